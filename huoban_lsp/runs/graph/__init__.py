@@ -1,0 +1,1 @@
+"""Pictures of a Flow, or of a Run over its Flow."""

@@ -1,0 +1,56 @@
+// Wires the parts together. The rules of Huoban all live in the server.
+
+import * as vscode from "vscode";
+import { newObject, newRun } from "./create";
+import { whenHuobanAppears } from "./discovery";
+import { showLocations } from "./locations";
+import { trackMenus } from "./menus";
+import { preflightView } from "./preflight";
+import { previewView } from "./preview";
+import type { Location, Position } from "./protocol";
+import { claimHuobanFiles } from "./redhat";
+import { Server } from "./server";
+import { showStatus } from "./status";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Huoban", { log: true });
+  const server = (running = new Server(context.extensionPath, log));
+  const preview = previewView(context.extensionUri, server);
+  const preflight = preflightView(context.extensionUri, server);
+
+  server.intercept("huoban.showPreflight", (uri: string, { line, character }: Position) =>
+    preflight.open(vscode.Uri.parse(uri), new vscode.Position(line, character)),
+  );
+  server.intercept("huoban.showLocations", (uri: string, at: Position, found: Location[]) =>
+    showLocations(uri, at, found),
+  );
+
+  const command = vscode.commands.registerCommand;
+  context.subscriptions.push(
+    log,
+    preview,
+    preflight,
+    command("huoban.openPreview", (uri?: vscode.Uri) => preview.open(uri)),
+    command("huoban.openPreflight", (uri?: vscode.Uri) => preflight.open(uri)),
+    command("huoban.newObject", () => newObject(server)),
+    command("huoban.newRun", () => newRun(server)),
+    command("huoban.restart", () => server.restart()),
+    command("huoban.showLog", () => log.show(true)),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration("huoban.server.path")) server.reconsiderProgram();
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.reconsiderProgram()),
+    showStatus(server),
+    claimHuobanFiles(server, log),
+    whenHuobanAppears(log, () => {
+      context.subscriptions.push(trackMenus());
+      server.start();
+    }),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

@@ -1,0 +1,5 @@
+// The page of the Preflight view.
+
+import { start } from "./page";
+
+start();

@@ -1,0 +1,139 @@
+// The page of the Flow preview: theme, pan and zoom.
+
+import { content, editor, element, start } from "./page";
+
+interface Camera {
+  x: number;
+  y: number;
+  scale: number;
+}
+
+interface State {
+  title?: string;
+  /** Absent until the user pans or zooms; till then the picture follows the panel's size. */
+  camera?: Camera;
+}
+
+const MARGIN = 12;
+const STEP = 1.25;
+const [MIN_SCALE, MAX_SCALE] = [0.05, 4];
+const READABLE_SCALE = 0.6;
+const DRAG_THRESHOLD = 4;
+const ARROW_DISTANCE = 40;
+
+// The editor discards a hidden page, and hands its state to the next one.
+let state = (editor.getState() ?? {}) as State;
+
+function picture(): SVGSVGElement | null {
+  return content.querySelector("svg");
+}
+
+/** The whole picture or, where that would be smaller than `floor`, its whole width from the top. */
+function fitted(floor: number): Camera {
+  const width = picture()?.width.baseVal.value ?? 1;
+  const height = picture()?.height.baseVal.value ?? 1;
+  const across = Math.min(1, (content.clientWidth - 2 * MARGIN) / width);
+  const whole = Math.min(across, (content.clientHeight - 2 * MARGIN) / height);
+  const scale = Math.max(MIN_SCALE, whole < floor ? across : whole);
+  return { x: (content.clientWidth - width * scale) / 2, y: MARGIN, scale };
+}
+
+function camera(): Camera {
+  return state.camera ?? fitted(READABLE_SCALE);
+}
+
+function draw(): void {
+  const svg = picture();
+  if (!svg) return;
+  const { x, y, scale } = camera();
+  svg.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
+  const light = document.body.matches(".vscode-light, .vscode-high-contrast-light");
+  svg.classList.toggle("light", light);
+  svg.classList.toggle("dark", !light);
+}
+
+function move(to: Camera): void {
+  state = editor.setState({ ...state, camera: to });
+  draw();
+}
+
+function pan(right: number, down: number): void {
+  const { x, y, scale } = camera();
+  move({ x: x + right, y: y + down, scale });
+}
+
+/** Zooms while the given point stays where it is. */
+function zoom(factor: number, atX = content.clientWidth / 2, atY = content.clientHeight / 2): void {
+  const from = camera();
+  const scale = Math.min(MAX_SCALE, Math.max(MIN_SCALE, from.scale * factor));
+  const ratio = scale / from.scale;
+  move({ x: atX - (atX - from.x) * ratio, y: atY - (atY - from.y) * ratio, scale });
+}
+
+const zoomIn = () => zoom(STEP);
+const zoomOut = () => zoom(1 / STEP);
+const fit = () => move(fitted(0));
+
+const KEYS: Partial<Record<string, () => void>> = {
+  "+": zoomIn,
+  "=": zoomIn,
+  "-": zoomOut,
+  "0": fit,
+  ArrowLeft: () => pan(ARROW_DISTANCE, 0),
+  ArrowRight: () => pan(-ARROW_DISTANCE, 0),
+  ArrowUp: () => pan(0, ARROW_DISTANCE),
+  ArrowDown: () => pan(0, -ARROW_DISTANCE),
+};
+
+function drag(down: PointerEvent): void {
+  if (down.button !== 0) return;
+  const from = camera();
+  const ended = new AbortController();
+  const options = { signal: ended.signal };
+  function follow(event: PointerEvent): void {
+    const [right, lower] = [event.clientX - down.clientX, event.clientY - down.clientY];
+    const dragging = content.hasPointerCapture(down.pointerId);
+    if (!dragging && Math.hypot(right, lower) < DRAG_THRESHOLD) return;
+    // Capture also redirects the closing click, so a drag never opens the source.
+    content.setPointerCapture(down.pointerId);
+    move({ ...from, x: from.x + right, y: from.y + lower });
+  }
+  window.addEventListener("pointermove", follow, options);
+  window.addEventListener("pointerup", () => ended.abort(), options);
+  window.addEventListener("pointercancel", () => ended.abort(), options);
+}
+
+function wheel(event: WheelEvent): void {
+  event.preventDefault();
+  // A pinch arrives as the wheel with Ctrl.
+  if (event.ctrlKey || event.metaKey) {
+    zoom(STEP ** Math.max(-1, Math.min(1, -event.deltaY / 25)), event.clientX, event.clientY);
+  } else if (event.shiftKey) pan(-event.deltaY - event.deltaX, 0);
+  else pan(-event.deltaX, -event.deltaY);
+}
+
+/** Brings a part that the Tab key reached into sight. */
+function showFocused({ target }: FocusEvent): void {
+  if (!(target instanceof Element) || !target.matches(":focus-visible")) return;
+  const { left, right, top, bottom } = target.getBoundingClientRect();
+  const shift = (near: number, far: number, size: number) =>
+    near < 0 ? MARGIN - near : far > size ? size - MARGIN - far : 0;
+  pan(shift(left, right, content.clientWidth), shift(top, bottom, content.clientHeight));
+}
+
+element("zoom-in").addEventListener("click", zoomIn);
+element("zoom-out").addEventListener("click", zoomOut);
+element("fit").addEventListener("click", fit);
+content.addEventListener("pointerdown", drag);
+content.addEventListener("wheel", wheel, { passive: false });
+content.addEventListener("focusin", showFocused);
+window.addEventListener("keydown", (event) => {
+  if (!event.ctrlKey && !event.metaKey && !event.altKey) KEYS[event.key]?.();
+});
+new ResizeObserver(draw).observe(content);
+new MutationObserver(draw).observe(document.body, { attributeFilter: ["class"] });
+
+start((title) => {
+  if (title !== state.title) state = editor.setState({ title });
+  draw();
+});

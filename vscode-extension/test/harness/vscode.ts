@@ -1,0 +1,214 @@
+// A real VS Code (code-server, seen through Chromium) with the packed .vsix and an empty PATH.
+
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { createVSIX } from "@vscode/vsce";
+import { buildSync } from "esbuild";
+import { type Browser, chromium } from "playwright-core";
+import manifest from "../../package.json";
+import { eventually, TIMEOUT } from "./wait";
+import { Window } from "./window";
+
+/** The tests run from their bundles in out/. */
+export const EXTENSION = path.dirname(__dirname);
+export const ROOT = path.dirname(EXTENSION);
+
+const SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  // Tests ask for completion themselves, so that no pop-up swallows their next key.
+  "editor.quickSuggestions": { other: "off", comments: "off", strings: "off" },
+  "editor.suggestOnTriggerCharacters": false,
+  "editor.stickyScroll.enabled": false,
+  "editor.wordBasedSuggestions": "off",
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "json.schemaDownload.enable": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "telemetry.telemetryLevel": "off",
+  "update.mode": "none",
+  "workbench.colorTheme": "Default Light Modern",
+  "workbench.enableExperiments": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+const BROWSER_FLAGS = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-sync",
+  "--no-first-run",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+export interface Setup {
+  /** Folders of test/stand-ins to install as well. */
+  standIns?: string[];
+  untrusted?: boolean;
+  locale?: string;
+  settings?: Record<string, unknown>;
+}
+
+export interface Workspace {
+  /** A folder to copy: test/project unless told, and none for null. */
+  from?: string | null;
+  /** Files to add. Those that start with `#!` are executable. */
+  files?: Record<string, string>;
+  /** The file to open. */
+  open?: string;
+  viewport?: { width: number; height: number };
+  deviceScaleFactor?: number;
+}
+
+export class VSCode {
+  // Short, because VS Code puts sockets under it.
+  readonly home = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), "hb")));
+  /** The only folder on PATH. */
+  readonly bin = path.join(this.home, "bin");
+  private readonly data = path.join(this.home, "data");
+  private readonly extensions = path.join(this.home, "extensions");
+  private server: ChildProcess | undefined;
+  private browser: Browser | undefined;
+  private address = "";
+
+  constructor(private readonly setup: Setup = {}) {}
+
+  /** Where the installed extension keeps its frozen server. */
+  get bundle(): string {
+    const folder = fs.readdirSync(this.extensions).find((name) => name.startsWith("huoban-lsp."));
+    return path.join(this.extensions, folder ?? "", "server");
+  }
+
+  async start(): Promise<void> {
+    const { standIns = [], untrusted, locale, settings } = this.setup;
+    fs.mkdirSync(this.bin);
+    write(path.join(this.data, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+
+    const prefix = required("CODE_SERVER");
+    const node = path.join(prefix, "bin/node");
+    const common = [
+      path.join(prefix, "share/code-server/out/node/entry.js"),
+      ...["--user-data-dir", this.data, "--extensions-dir", this.extensions],
+      ...["--disable-telemetry", "--disable-update-check"],
+    ];
+    // VSCODE_CLI stops VS Code from taking PATH from a login shell.
+    const env = { HOME: this.home, PATH: this.bin, EXTENSIONS_GALLERY: "{}", VSCODE_CLI: "1" };
+
+    const name = `${manifest.name}-${manifest.version}-${process.platform}-${process.arch}.vsix`;
+    const packages = [path.join(ROOT, "dist", name)];
+    for (const standIn of standIns) packages.push(await this.pack(standIn));
+    const installs = packages.flatMap((file) => ["--install-extension", file]);
+    execFileSync(node, [...common, ...installs], { env, timeout: TIMEOUT });
+
+    const options = [
+      ...["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-proxy"],
+      ...(untrusted ? [] : ["--disable-workspace-trust"]),
+      ...(locale ? ["--locale", locale] : []),
+    ];
+    const server = spawn(node, [...common, ...options], { env, detached: true });
+    this.server = server;
+    // A detached group would survive an interrupted test run.
+    process.once("exit", () => this.kill());
+    process.once("SIGINT", () => process.exit(130));
+    let output = "";
+    for (const stream of [server.stdout, server.stderr]) {
+      stream.on("data", (data: Buffer) => (output += data.toString()));
+    }
+    this.address = await eventually(() => {
+      const address = /listening on http:\/\/(127\.0\.0\.1:\d+)/.exec(output)?.[1];
+      if (!address) throw new Error(`code-server is not listening:\n${output}`);
+      return address;
+    });
+    const executablePath = required("CHROMIUM");
+    this.browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS });
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    const exited = this.server?.exitCode === null ? once(this.server, "exit") : undefined;
+    this.kill();
+    await exited;
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Runs `use` in a new window on a new folder. A failure leaves a picture in build/. */
+  async inWindow(workspace: Workspace, use: (window: Window) => Promise<void>): Promise<void> {
+    if (!this.browser) throw new Error("VS Code has not started");
+    const { from = path.join(EXTENSION, "test/project"), files = {}, open } = workspace;
+    const parent = fs.mkdtempSync(path.join(this.home, "w"));
+    // A space and Chinese in the path, which every URI has to survive.
+    const folder = path.join(parent, workspace.from ? path.basename(workspace.from) : "活板 notes");
+    fs.mkdirSync(folder);
+    if (from) fs.cpSync(from, folder, { recursive: true });
+    for (const [name, text] of Object.entries(files)) write(path.join(folder, name), text);
+
+    const { viewport = { width: 1400, height: 900 }, deviceScaleFactor = 1 } = workspace;
+    const page = await this.browser.newPage({ viewport, deviceScaleFactor });
+    page.setDefaultTimeout(TIMEOUT);
+    const earlier = this.logs();
+    const window = new Window(page, folder, () => {
+      const own = this.logs().filter((file) => !earlier.includes(file));
+      return own.map((file) => fs.readFileSync(file, "utf8")).join("");
+    });
+    try {
+      const uri = `vscode-remote://${this.address}${encodeURI(path.join(folder, open ?? ""))}`;
+      const payload = encodeURIComponent(JSON.stringify(open ? [["openFile", uri]] : []));
+      await page.goto(`http://${this.address}/?folder=${encodeURIComponent(folder)}&payload=${payload}`);
+      await page.locator(open ? ".monaco-editor .view-line" : ".statusbar").first().waitFor();
+      await use(window);
+    } catch (error) {
+      const picture = path.join(ROOT, "build/editor-failures", `${path.basename(parent)}.png`);
+      await page.screenshot({ path: picture });
+      console.error(`See ${picture}. The extension's log:\n${window.log()}`);
+      throw error;
+    } finally {
+      // Leaving the page tells VS Code to end this window's extension host.
+      page.on("dialog", (dialog) => void dialog.accept());
+      await page.goto("about:blank");
+      await page.close();
+    }
+  }
+
+  private logs(): string[] {
+    const folder = path.join(this.data, "logs");
+    if (!fs.existsSync(folder)) return [];
+    const files = fs.readdirSync(folder, { recursive: true, encoding: "utf8" });
+    return files.filter((file) => file.endsWith("Huoban.log")).map((f) => path.join(folder, f));
+  }
+
+  private async pack(standIn: string): Promise<string> {
+    const cwd = path.join(this.home, standIn);
+    fs.cpSync(path.join(EXTENSION, "test/stand-ins", standIn), cwd, { recursive: true });
+    const source = path.join(cwd, "extension.ts");
+    if (fs.existsSync(source)) buildSync({ entryPoints: [source], format: "cjs", outdir: cwd });
+    write(path.join(cwd, ".vscodeignore"), "*.ts");
+    const packagePath = `${cwd}.vsix`;
+    const lenient = { allowMissingRepository: true, skipLicense: true };
+    await createVSIX({ cwd, packagePath, dependencies: false, ...lenient });
+    return packagePath;
+  }
+
+  private kill(): void {
+    const { pid, exitCode } = this.server ?? {};
+    this.server = undefined;
+    if (pid && exitCode === null) process.kill(-pid, "SIGKILL");
+  }
+}
+
+export function write(file: string, text: string): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+}
+
+function required(variable: string): string {
+  const value = process.env[variable];
+  if (!value) throw new Error(`${variable} is not set: run this through make`);
+  return value;
+}

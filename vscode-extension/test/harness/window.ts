@@ -1,0 +1,179 @@
+// What a user can do and see in one window of VS Code.
+
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+import { eventually } from "./wait";
+
+/** How long one try lasts inside `eventually`. */
+const BRIEFLY = { timeout: 3000 };
+
+export class Window {
+  readonly editor: Locator;
+  readonly errors: Locator;
+  readonly status: Locator;
+  readonly notifications: Locator;
+  readonly suggestions: Locator;
+  readonly view: FrameLocator;
+
+  constructor(
+    readonly page: Page,
+    readonly folder: string,
+    /** The extension's log so far. */
+    readonly log: () => string,
+  ) {
+    this.editor = page.locator(".editor-group-container .editor-instance .monaco-editor").first();
+    this.errors = this.editor.locator(".squiggly-error");
+    this.status = this.statusItem("huoban-lsp.huoban.status");
+    this.notifications = page.locator(".notification-toast .notification-list-item-message");
+    this.suggestions = page.locator(".suggest-widget.visible .monaco-list-row .label-name");
+    this.view = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+  }
+
+  statusItem(id: string): Locator {
+    return this.page.locator(`.statusbar-item[id="${id}"]`);
+  }
+
+  path(name: string): string {
+    return path.join(this.folder, name);
+  }
+
+  read(name: string): string {
+    return fs.readFileSync(this.path(name), "utf8");
+  }
+
+  /** Waits until one of the matches has this text. */
+  async sees(place: Locator, expected: RegExp): Promise<void> {
+    await eventually(async () => {
+      const texts = (await place.allInnerTexts()).map((text) => text.replaceAll("\u00a0", " "));
+      assert.ok(
+        texts.some((text) => expected.test(text)),
+        `Expected ${String(expected)} in ${JSON.stringify(texts)}`,
+      );
+    });
+  }
+
+  async counts(place: Locator, expected: number): Promise<void> {
+    await eventually(async () => assert.equal(await place.count(), expected));
+  }
+
+  async logs(expected: RegExp): Promise<void> {
+    await eventually(() => assert.match(this.log(), expected));
+  }
+
+  async ready(): Promise<void> {
+    await this.sees(this.status, /Huoban\W+\d+/);
+  }
+
+  /** The process ids of this window's servers, oldest first. */
+  servers(): number[] {
+    return [...this.log().matchAll(/The server is process (\d+)/g)].map((m) => Number(m[1]));
+  }
+
+  async press(key: string): Promise<void> {
+    await this.page.keyboard.press(key);
+  }
+
+  async type(text: string): Promise<void> {
+    await this.page.keyboard.type(text);
+  }
+
+  /** Chooses an entry of the list that is open at the top of the window. */
+  async pick(label: string, options?: { timeout: number }): Promise<void> {
+    const labels = this.page.locator(".quick-input-list .monaco-list-row .label-name");
+    await labels.filter({ hasText: label }).first().click(options);
+  }
+
+  async command(title: string): Promise<void> {
+    await this.quickOpen(`>${title}`, title);
+  }
+
+  async open(name: string): Promise<void> {
+    await this.quickOpen(name, path.basename(name));
+    await this.sees(this.page.locator(".tab.active"), new RegExp(path.basename(name)));
+  }
+
+  private async quickOpen(query: string, label: string): Promise<void> {
+    // The list is built when it opens, and may not hold a new command or file yet.
+    await eventually(async () => {
+      await this.press("Escape");
+      await this.press("F1");
+      await this.page.locator(".quick-input-widget input").first().fill(query, BRIEFLY);
+      await this.pick(label, BRIEFLY);
+    });
+  }
+
+  /** The middle of the first visible occurrence of `text` in the editor. */
+  private async pointAt(text: string): Promise<{ x: number; y: number }> {
+    const line = this.editor.locator(".view-line").filter({ hasText: text }).first();
+    return line.evaluate((element, wanted) => {
+      let offset = element.textContent.replaceAll("\u00a0", " ").indexOf(wanted);
+      offset += Math.floor(wanted.length / 2);
+      const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+      while (nodes.nextNode() && offset >= (nodes.currentNode as Text).length) {
+        offset -= (nodes.currentNode as Text).length;
+      }
+      const range = document.createRange();
+      range.setStart(nodes.currentNode, offset);
+      range.setEnd(nodes.currentNode, offset + 1);
+      const { x, y, width, height } = range.getBoundingClientRect();
+      return { x: x + width / 2, y: y + height / 2 };
+    }, text);
+  }
+
+  /** Selects the first occurrence of `text` through Find, wherever lenses have moved it. */
+  async select(text: string): Promise<void> {
+    await this.command("View: Focus First Editor Group");
+    await this.press("ControlOrMeta+Home");
+    await this.press("ControlOrMeta+f");
+    await this.editor.locator(".find-widget.visible .find-part textarea").fill(text);
+    await this.sees(this.editor.locator(".find-widget .matchesCount"), /^1 of/);
+    await this.press("Escape");
+    await this.sees(this.statusItem("status.editor.selection"), new RegExp(`\\(${text.length} sel`));
+  }
+
+  async replace(text: string, replacement: string): Promise<void> {
+    await this.select(text);
+    await this.press("Delete");
+    await this.type(replacement);
+  }
+
+  /** Rests the mouse on `text` until the hover says what is expected. */
+  async hover(text: string, expected: RegExp): Promise<void> {
+    const hover = this.page.locator(".monaco-hover:not(.hidden)").filter({ hasText: expected });
+    await eventually(async () => {
+      const { x, y } = await this.pointAt(text);
+      await this.page.mouse.move(0, 0);
+      await this.page.mouse.move(x, y, { steps: 5 });
+      await hover.first().waitFor(BRIEFLY);
+    });
+  }
+
+  async suggest(): Promise<string[]> {
+    return eventually(async () => {
+      await this.press("Escape");
+      await this.press("Control+Space");
+      await this.suggestions.first().waitFor(BRIEFLY);
+      return this.suggestions.allInnerTexts();
+    });
+  }
+
+  lens(title: RegExp): Locator {
+    return this.editor.locator(".codelens-decoration a").filter({ hasText: title }).first();
+  }
+
+  titleButton(label: string): Locator {
+    return this.page.locator(`.editor-actions [aria-label^="${label}"]`);
+  }
+
+  /** The count of errors in the whole workspace. */
+  async hasErrors(count: number): Promise<void> {
+    await this.sees(this.statusItem("status.problems"), new RegExp(`^\\s*${count}\\s`));
+  }
+
+  async cursorIsAt(file: string, line: number): Promise<void> {
+    await this.sees(this.page.locator(".editor-group-container.active .tab.active"), RegExp(file));
+    await this.sees(this.statusItem("status.editor.selection"), new RegExp(`Ln ${line},`));
+  }
+}

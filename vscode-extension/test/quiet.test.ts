@@ -1,0 +1,39 @@
+// A project without Huoban files must not notice the extension.
+
+import assert from "node:assert/strict";
+import { editorSuite } from "./harness/suite";
+
+const { editorTest } = editorSuite();
+
+const foreign = {
+  from: null,
+  files: {
+    "flow.yaml": "apiVersion: apps/v1\nkind: Flow\nspec: [half typed\n",
+    "package.json": '{"homepage": "https://huoban.dev/"}\n',
+  },
+  open: "flow.yaml",
+};
+
+editorTest("nothing starts or shows until a Huoban file is typed", foreign, async (w) => {
+  await w.logs(/No Huoban file found/);
+  await w.replace("half typed", "still not ours");
+  await w.sees(w.editor, /still not ours/);
+  assert.doesNotMatch(w.log(), /Starting/);
+  for (const ours of [w.status, w.notifications, w.errors, w.titleButton("Open Flow Preview")]) {
+    assert.equal(await ours.count(), 0);
+  }
+
+  await w.replace("apps/v1", "huoban.dev/v1alpha1");
+  await w.ready();
+  await w.errors.first().waitFor();
+});
+
+editorTest("New Object starts the server and fills an untitled file", { from: null }, async (w) => {
+  await w.logs(/No Huoban file found/);
+  await w.command("Huoban: New Run");
+  await w.sees(w.notifications, /A Run needs a Flow/);
+  await w.command("Huoban: New Object");
+  await w.pick("Skill");
+  await w.sees(w.editor, /kind: Skill/);
+  await w.hover("Skill", /活字/);
+});

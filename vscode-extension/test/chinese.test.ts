@@ -2,7 +2,7 @@
 
 import { editorSuite } from "./harness/suite";
 
-const { editorTest } = editorSuite({ standIns: ["chinese"], locale: "zh-cn" });
+const { editorTest } = editorSuite({ locale: "zh-cn" });
 
 editorTest("everything speaks Chinese", { open: "flow.yaml" }, async (w) => {
   await w.sees(w.status, /4 个对象/);

@@ -19,7 +19,8 @@ editorTest("nothing starts or shows until a Huoban file is typed", foreign, asyn
   await w.replace("half typed", "still not ours");
   await w.sees(w.editor, /still not ours/);
   assert.doesNotMatch(w.log(), /Starting/);
-  for (const ours of [w.status, w.notifications, w.errors, w.titleButton("Open Flow Preview")]) {
+  await w.hasMessages();
+  for (const ours of [w.status, w.errors, w.titleButton("Open Flow Preview")]) {
     assert.equal(await ours.count(), 0);
   }
 
@@ -31,7 +32,7 @@ editorTest("nothing starts or shows until a Huoban file is typed", foreign, asyn
 editorTest("New Object starts the server and fills an untitled file", { from: null }, async (w) => {
   await w.logs(/No Huoban file found/);
   await w.command("Huoban: New Run");
-  await w.sees(w.notifications, /A Run needs a Flow/);
+  await w.hasMessages(/A Run needs a Flow/);
   await w.command("Huoban: New Object");
   await w.pick("Skill");
   await w.sees(w.editor, /kind: Skill/);

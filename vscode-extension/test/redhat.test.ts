@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { editorSuite } from "./harness/suite";
 
-const { editorTest } = editorSuite({ standIns: ["redhat"] });
+const { editorTest } = editorSuite({ beside: "redhat-stand-in" });
 
 const workspace = { files: { "other/flow.yaml": "tasks: []\n" }, open: "flow.yaml" };
 

@@ -42,12 +42,11 @@ editorTest("a killed server comes back, until it keeps dying", { open: "flow.yam
   await w.replace("role: writer", "roll: writer");
   await w.counts(w.errors, 2);
   await w.hasErrors(2);
-  await w.counts(w.notifications, 0);
+  await w.hasMessages();
 
   for (const nth of [1, 2, 3, 4]) await kill(nth);
   await w.sees(w.status, /stopped/);
-  await w.sees(w.notifications, /keeps stopping/);
-  await w.counts(w.notifications, 1);
+  await w.hasMessages(/keeps stopping/);
   await w.command("Huoban: Restart Server");
   await w.ready();
   await w.hasErrors(2);
@@ -59,7 +58,7 @@ editorTest("Restart replaces the server", {}, async (w) => {
   await w.logs(/The server ended with 0/);
   await eventually(() => assert.equal(w.servers().length, 2));
   await w.ready();
-  await w.counts(w.notifications, 0);
+  await w.hasMessages();
 });
 
 for (const [fault, files] of Object.entries({
@@ -68,12 +67,11 @@ for (const [fault, files] of Object.entries({
 })) {
   editorTest(`a program that ${fault} gives one message`, { files }, async (w) => {
     await w.sees(w.status, /stopped/);
-    await w.sees(w.notifications, /could not start from .*huoban\.server\.path/);
     if ("broken" in files) await w.logs(/No pygls/);
+    await w.hasMessages(/could not start from .*huoban\.server\.path/);
 
     await w.command("Preferences: Open Workspace Settings (JSON)");
     await w.sees(w.editor, /huoban\.server\.path/);
-    await w.counts(w.notifications, 1);
     await w.press("ControlOrMeta+a");
     await w.type("{}");
     await w.press("ControlOrMeta+s");
@@ -94,7 +92,7 @@ test("without a bundle, the server comes from PATH", async (t) => {
   fs.renameSync(vscode.bundle, moved);
   t.after(() => fs.renameSync(moved, vscode.bundle));
   await vscode.inWindow({}, async (w) => {
-    await w.sees(w.notifications, /No working huoban-lsp was found on PATH/);
+    await w.hasMessages(/No working huoban-lsp was found on PATH/);
     write(`${vscode.bin}/huoban-lsp`, wrapper(moved));
     await w.status.click();
     await w.ready();

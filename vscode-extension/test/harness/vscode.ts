@@ -18,6 +18,7 @@ export const ROOT = path.dirname(EXTENSION);
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
+  "editor.find.seedSearchStringFromSelection": "never",
   "editor.minimap.enabled": false,
   // Tests ask for completion themselves, so that no pop-up swallows their next key.
   "editor.quickSuggestions": { other: "off", comments: "off", strings: "off" },
@@ -49,8 +50,8 @@ const BROWSER_FLAGS = [
 ];
 
 export interface Setup {
-  /** Folders of test/stand-ins to install as well. */
-  standIns?: string[];
+  /** The folder under test/ of another extension to install. */
+  beside?: string;
   untrusted?: boolean;
   locale?: string;
   settings?: Record<string, unknown>;
@@ -87,7 +88,7 @@ export class VSCode {
   }
 
   async start(): Promise<void> {
-    const { standIns = [], untrusted, locale, settings } = this.setup;
+    const { beside, untrusted, locale, settings } = this.setup;
     fs.mkdirSync(this.bin);
     write(path.join(this.data, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
 
@@ -103,9 +104,10 @@ export class VSCode {
 
     const name = `${manifest.name}-${manifest.version}-${process.platform}-${process.arch}.vsix`;
     const packages = [path.join(ROOT, "dist", name)];
-    for (const standIn of standIns) packages.push(await this.pack(standIn));
+    if (beside) packages.push(await this.pack(beside));
     const installs = packages.flatMap((file) => ["--install-extension", file]);
     execFileSync(node, [...common, ...installs], { env, timeout: TIMEOUT });
+    if (locale) this.addLanguage(locale);
 
     const options = [
       ...["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-proxy"],
@@ -183,11 +185,19 @@ export class VSCode {
     return files.filter((file) => file.endsWith("Huoban.log")).map((f) => path.join(folder, f));
   }
 
-  private async pack(standIn: string): Promise<string> {
-    const cwd = path.join(this.home, standIn);
-    fs.cpSync(path.join(EXTENSION, "test/stand-ins", standIn), cwd, { recursive: true });
-    const source = path.join(cwd, "extension.ts");
-    if (fs.existsSync(source)) buildSync({ entryPoints: [source], format: "cjs", outdir: cwd });
+  /** VS Code takes a language only with a pack for it. This one leaves its own text in English. */
+  private addLanguage(locale: string): void {
+    const vscode = path.join(this.home, "main.i18n.json");
+    write(vscode, JSON.stringify({ contents: {} }));
+    const extensions = [{ extensionIdentifier: { id: "stand-in.language" }, version: "0.0.0" }];
+    const pack = { hash: "0", extensions, translations: { vscode } };
+    write(path.join(this.data, "languagepacks.json"), JSON.stringify({ [locale]: pack }));
+  }
+
+  private async pack(folder: string): Promise<string> {
+    const cwd = path.join(this.home, folder);
+    fs.cpSync(path.join(EXTENSION, "test", folder), cwd, { recursive: true });
+    buildSync({ entryPoints: [path.join(cwd, "extension.ts")], format: "cjs", outdir: cwd });
     write(path.join(cwd, ".vscodeignore"), "*.ts");
     const packagePath = `${cwd}.vsix`;
     const lenient = { allowMissingRepository: true, skipLicense: true };

@@ -13,7 +13,6 @@ export class Window {
   readonly editor: Locator;
   readonly errors: Locator;
   readonly status: Locator;
-  readonly notifications: Locator;
   readonly suggestions: Locator;
   readonly view: FrameLocator;
 
@@ -26,7 +25,6 @@ export class Window {
     this.editor = page.locator(".editor-group-container .editor-instance .monaco-editor").first();
     this.errors = this.editor.locator(".squiggly-error");
     this.status = this.statusItem("huoban-lsp.huoban.status");
-    this.notifications = page.locator(".notification-toast .notification-list-item-message");
     this.suggestions = page.locator(".suggest-widget.visible .monaco-list-row .label-name");
     this.view = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
   }
@@ -60,6 +58,17 @@ export class Window {
 
   async logs(expected: RegExp): Promise<void> {
     await eventually(() => assert.match(this.log(), expected));
+  }
+
+  /** Waits until these are the only messages, including those whose pop-ups have gone. */
+  async hasMessages(...expected: RegExp[]): Promise<void> {
+    const centre = this.page.locator(".notifications-center.visible");
+    const messages = centre.locator(".notification-list-item-message");
+    await this.statusItem("status.notifications").click();
+    await centre.waitFor();
+    for (const message of expected) await this.sees(messages, message);
+    await this.counts(messages, expected.length);
+    await this.statusItem("status.notifications").click();
   }
 
   async ready(): Promise<void> {
@@ -127,7 +136,9 @@ export class Window {
     await this.command("View: Focus First Editor Group");
     await this.press("ControlOrMeta+Home");
     await this.press("ControlOrMeta+f");
-    await this.editor.locator(".find-widget.visible .find-part textarea").fill(text);
+    const input = this.editor.locator(".find-widget.visible .find-part textarea");
+    await input.clear();
+    await input.fill(text);
     await this.sees(this.editor.locator(".find-widget .matchesCount"), /^1 of/);
     await this.press("Escape");
     await this.sees(this.statusItem("status.editor.selection"), new RegExp(`\\(${text.length} sel`));

@@ -20,3 +20,6 @@ spec:
       requires:
         capability: example.dev/proofreading
         role: reader
+      timeoutSeconds: 10
+      retry:
+        maxAttempts: 1

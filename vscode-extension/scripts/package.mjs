@@ -39,7 +39,9 @@ async function bundle() {
 }
 
 function copyLicences(inputs) {
-  const folders = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
+  const folders = inputs.flatMap(
+    (input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
+  );
   const notices = [...new Set(folders)].sort().flatMap((folder) =>
     fs
       .readdirSync(path.join(extension, folder))

@@ -73,7 +73,12 @@ async function findHuobanFile(): Promise<vscode.Uri | undefined> {
   const limit = new vscode.CancellationTokenSource();
   const timer = setTimeout(() => limit.cancel(), MAX_MILLISECONDS);
   try {
-    for (const uri of await vscode.workspace.findFiles(CANDIDATES, SKIPPED, MAX_FILES, limit.token)) {
+    for (const uri of await vscode.workspace.findFiles(
+      CANDIDATES,
+      SKIPPED,
+      MAX_FILES,
+      limit.token,
+    )) {
       if (basename(uri.fsPath) === SETTINGS) return uri;
       if (looksLikeHuoban(uri.path, await beginning(uri.fsPath))) return uri;
     }

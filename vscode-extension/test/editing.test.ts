@@ -7,36 +7,44 @@ import { eventually } from "./harness/wait";
 
 const { editorTest } = editorSuite();
 
-editorTest("a mistake is underlined as it is typed, and fixed", { open: "flow.yaml" }, async (w) => {
-  await w.sees(w.status, /Huoban: 4 objects/);
-  await w.replace("stage.succeeded", "stage.succeded");
-  await w.counts(w.errors, 1);
-  await w.hover("stage.succeded", /stage\.succeeded.*unknown-event/s);
+editorTest(
+  "a mistake is underlined as it is typed, and fixed",
+  { open: "flow.yaml" },
+  async (w) => {
+    await w.sees(w.status, /Huoban: 4 objects/);
+    await w.replace("stage.succeeded", "stage.succeded");
+    await w.counts(w.errors, 1);
+    await w.hover("stage.succeded", /stage\.succeeded.*unknown-event/s);
 
-  const fix = w.page.locator(".action-widget .monaco-list-row", { hasText: "stage.succeeded" });
-  await eventually(async () => {
-    await w.press("Escape");
-    await w.press("ControlOrMeta+.");
-    await fix.first().waitFor({ timeout: 3000 });
-  });
-  await w.press("Enter");
-  await w.sees(w.editor, /on: stage\.succeeded/);
-  await w.counts(w.errors, 0);
-});
+    const fix = w.page.locator(".action-widget .monaco-list-row", { hasText: "stage.succeeded" });
+    await eventually(async () => {
+      await w.press("Escape");
+      await w.press("ControlOrMeta+.");
+      await fix.first().waitFor({ timeout: 3000 });
+    });
+    await w.press("Enter");
+    await w.sees(w.editor, /on: stage\.succeeded/);
+    await w.counts(w.errors, 0);
+  },
+);
 
 editorTest("hover explains a kind", { open: "flow.yaml" }, async (w) => {
   await w.ready();
   await w.hover("Flow", /版式/);
 });
 
-editorTest("a binding completes to the providers that fit", { open: "runs/monday.yaml" }, async (w) => {
-  await w.ready();
-  await w.replace("typo-finder", "");
-  assert.deepEqual(await w.suggest(), ["typo-finder"]);
-  await w.press("Enter");
-  await w.sees(w.editor, /skillRef: typo-finder/);
-  await w.hasErrors(0);
-});
+editorTest(
+  "a binding completes to the providers that fit",
+  { open: "runs/monday.yaml" },
+  async (w) => {
+    await w.ready();
+    await w.replace("typo-finder", "");
+    assert.deepEqual(await w.suggest(), ["typo-finder"]);
+    await w.press("Enter");
+    await w.sees(w.editor, /skillRef: typo-finder/);
+    await w.hasErrors(0);
+  },
+);
 
 editorTest("a rename reaches other files", { open: "providers/note-writer.yaml" }, async (w) => {
   await w.ready();
@@ -49,10 +57,14 @@ editorTest("a rename reaches other files", { open: "providers/note-writer.yaml" 
   await w.hasErrors(0);
 });
 
-editorTest("a provider's lens lists its uses", { open: "providers/note-writer.yaml" }, async (w) => {
-  await w.lens(/1/).click();
-  await w.sees(w.page.locator(".peekview-widget"), /monday\.yaml/);
-});
+editorTest(
+  "a provider's lens lists its uses",
+  { open: "providers/note-writer.yaml" },
+  async (w) => {
+    await w.lens(/1/).click();
+    await w.sees(w.page.locator(".peekview-widget"), /monday\.yaml/);
+  },
+);
 
 editorTest("a folder is renamed, deleted and restored", { open: "runs/monday.yaml" }, async (w) => {
   await w.sees(w.status, /4 objects/);

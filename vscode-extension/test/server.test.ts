@@ -18,7 +18,11 @@ editorTest("a folder with Huoban files starts the bundle, with no Python", {}, a
   assert.match(w.log(), /Starting the server from the bundle/);
   if (process.platform === "linux") {
     const variables = fs.readFileSync(`/proc/${w.servers().join()}/environ`, "utf8").split("\0");
-    const folders = variables.find((v) => v.startsWith("PATH="))?.slice(5).split(":") ?? [];
+    const folders =
+      variables
+        .find((v) => v.startsWith("PATH="))
+        ?.slice(5)
+        .split(":") ?? [];
     assert.ok(folders.includes(vscode.bin));
     assert.ok(!folders.some((folder) => fs.existsSync(`${folder}/python3`)));
   }

@@ -21,7 +21,10 @@ editorTest("the workspace's program runs only once it is trusted", { files }, as
   assert.doesNotMatch(w.log(), /from the setting/);
 
   await w.command("Workspaces: Manage Workspace Trust");
-  await w.page.getByRole("button", { name: /^Trust(,|$)/ }).first().click();
+  await w.page
+    .getByRole("button", { name: /^Trust(,|$)/ })
+    .first()
+    .click();
   await w.logs(/from the setting: .*by-workspace/);
   await w.sees(w.status, /stopped/);
   assert.ok(existsSync(w.path("by-workspace/lsp.ran")));

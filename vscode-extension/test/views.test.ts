@@ -20,29 +20,35 @@ function stage(w: Window, id: string) {
   return w.view.locator(".part.stage", { hasText: id }).first();
 }
 
-editorTest("the preview follows edits and leads to the source", { open: "flow.yaml" }, async (w) => {
-  const violations: string[] = [];
-  w.page.on("console", (message) => {
-    if (message.text().includes("style-src 'nonce-")) violations.push(message.text());
-  });
-  const picture = await openPreview(w);
-  const styled = await picture.locator("style").evaluate((s: SVGStyleElement) => Boolean(s.sheet));
-  assert.ok(styled, "The content policy must admit the picture's style sheet");
+editorTest(
+  "the preview follows edits and leads to the source",
+  { open: "flow.yaml" },
+  async (w) => {
+    const violations: string[] = [];
+    w.page.on("console", (message) => {
+      if (message.text().includes("style-src 'nonce-")) violations.push(message.text());
+    });
+    const picture = await openPreview(w);
+    const styled = await picture
+      .locator("style")
+      .evaluate((s: SVGStyleElement) => Boolean(s.sheet));
+    assert.ok(styled, "The content policy must admit the picture's style sheet");
 
-  await w.replace("draft", "compose");
-  await stage(w, "compose").click();
-  await w.cursorIsAt("flow.yaml", 8);
+    await w.replace("draft", "compose");
+    await stage(w, "compose").click();
+    await w.cursorIsAt("flow.yaml", 8);
 
-  await w.replace("role: writer", "roll: writer");
-  await w.counts(w.view.locator(".part.stage.has-errors"), 1);
-  await stage(w, "proofread").press("Enter");
-  await w.cursorIsAt("flow.yaml", 12);
+    await w.replace("role: writer", "roll: writer");
+    await w.counts(w.view.locator(".part.stage.has-errors"), 1);
+    await stage(w, "proofread").press("Enter");
+    await w.cursorIsAt("flow.yaml", 12);
 
-  await w.replace("kind: Flow", "kind: Skill");
-  await w.sees(w.view.locator("#notice"), /no Flow or Run/);
-  await w.counts(w.titleButton("Open Flow Preview"), 0);
-  assert.deepEqual(violations, []);
-});
+    await w.replace("kind: Flow", "kind: Skill");
+    await w.sees(w.view.locator("#notice"), /no Flow or Run/);
+    await w.counts(w.titleButton("Open Flow Preview"), 0);
+    assert.deepEqual(violations, []);
+  },
+);
 
 editorTest("the preview pans, zooms and follows the theme", { open: "flow.yaml" }, async (w) => {
   const picture = await openPreview(w);
@@ -52,7 +58,9 @@ editorTest("the preview pans, zooms and follows the theme", { open: "flow.yaml" 
   await w.view.getByLabel("Zoom in").click();
   await eventually(async () => assert.ok((await box()).width > first.width * 1.2));
   await w.view.getByLabel("Fit").click();
-  await eventually(async () => assert.equal(Math.round((await box()).width), Math.round(first.width)));
+  await eventually(async () =>
+    assert.equal(Math.round((await box()).width), Math.round(first.width)),
+  );
 
   const { x, y } = await box();
   await w.page.mouse.move(x + 20, y + 20);
@@ -86,13 +94,17 @@ editorTest("the preview keeps to the object that it was opened on", twoFlows, as
   await stage(w, "still-second").waitFor();
 });
 
-editorTest("a Run's lens opens its Preflight, kept fresh", { open: "runs/monday.yaml" }, async (w) => {
-  await w.lens(/Preflight: blocked/).click();
-  await w.sees(w.view.locator("table"), /snapshot/i);
+editorTest(
+  "a Run's lens opens its Preflight, kept fresh",
+  { open: "runs/monday.yaml" },
+  async (w) => {
+    await w.lens(/Preflight: blocked/).click();
+    await w.sees(w.view.locator("table"), /snapshot/i);
 
-  await w.replace("typo-finder", "nobody");
-  const row = w.view.locator("tr", { hasText: "nobody" }).first();
-  await w.press("ControlOrMeta+Home");
-  await row.getByRole("link").first().click();
-  await w.cursorIsAt("monday.yaml", 14);
-});
+    await w.replace("typo-finder", "nobody");
+    const row = w.view.locator("tr", { hasText: "nobody" }).first();
+    await w.press("ControlOrMeta+Home");
+    await row.getByRole("link").first().click();
+    await w.cursorIsAt("monday.yaml", 14);
+  },
+);

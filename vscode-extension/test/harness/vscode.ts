@@ -162,8 +162,13 @@ export class VSCode {
     try {
       const uri = `vscode-remote://${this.address}${encodeURI(path.join(folder, open ?? ""))}`;
       const payload = encodeURIComponent(JSON.stringify(open ? [["openFile", uri]] : []));
-      await page.goto(`http://${this.address}/?folder=${encodeURIComponent(folder)}&payload=${payload}`);
-      await page.locator(open ? ".monaco-editor .view-line" : ".statusbar").first().waitFor();
+      await page.goto(
+        `http://${this.address}/?folder=${encodeURIComponent(folder)}&payload=${payload}`,
+      );
+      await page
+        .locator(open ? ".monaco-editor .view-line" : ".statusbar")
+        .first()
+        .waitFor();
       await use(window);
     } catch (error) {
       const picture = path.join(ROOT, "build/editor-failures", `${path.basename(parent)}.png`);

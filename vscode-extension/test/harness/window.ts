@@ -141,7 +141,10 @@ export class Window {
     await input.fill(text);
     await this.sees(this.editor.locator(".find-widget .matchesCount"), /^1 of/);
     await this.press("Escape");
-    await this.sees(this.statusItem("status.editor.selection"), new RegExp(`\\(${text.length} sel`));
+    await this.sees(
+      this.statusItem("status.editor.selection"),
+      new RegExp(`\\(${text.length} sel`),
+    );
   }
 
   async replace(text: string, replacement: string): Promise<void> {

@@ -1,0 +1,1 @@
+"""Text to positioned nodes, with recovery from errors. Knows nothing of Huoban."""

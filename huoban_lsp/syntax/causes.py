@@ -1,0 +1,158 @@
+"""Names the cause of a syntax error from the look of the bad line.
+
+No message quotes the line: it may hold a private value.
+"""
+
+import re
+
+from huoban_lsp.i18n import _
+from huoban_lsp.syntax.lines import QUOTED, Line, in_block_scalar, line_at
+from huoban_lsp.syntax.scalars import quote
+from huoban_lsp.syntax.tree import Problem
+from huoban_lsp.text import Edit
+
+WIDE_SPACES = "\u3000\xa0"
+
+_WIDE_COLON = re.compile(r"""([^\s:："']+?|"[^"]*"|'[^']*')[ ]*(：[ \u3000]*|:[\u3000\xa0]+ *)""")
+_TIGHT_COLON = re.compile(r"[\w./-]+:(?=[^\s/])")
+_CLOSED = re.compile(QUOTED, re.VERBOSE)
+_BAD_INDENT = re.compile(
+    r"(?<![^\r\n])(?: *+\t[ \t]*+(?=[^\s#])"
+    r"|[ -]*+[\u3000\xa0][ \u3000\xa0]*+(?=[\r\n#]|\Z|- |[\w./-]++:(?:\s|\Z)))"
+)
+_ASCII = dict(zip("：，“”‘’｛｝［］【】－\u3000\xa0", ":,\"\"''{}[][]-  ", strict=True))
+
+
+def wide_character(text: str, start: int, end: int) -> Problem | None:
+    """Punctuation of a Chinese input method, in a span where only ASCII makes sense."""
+    places = [offset for offset in range(start, end) if text[offset] in _ASCII]
+    if not places:
+        return None
+    found = text[places[0]]
+    if found in WIDE_SPACES:
+        message = _("This is a full-width or no-break space (U+{code:04X}). Type a plain space.")
+    else:
+        message = _("`{found}` is full-width punctuation. Type the ASCII `{plain}`.")
+    return Problem(
+        "full-width-punctuation",
+        places[0],
+        places[0] + 1,
+        message.format(found=found, plain=_ASCII[found], code=ord(found)),
+        _("Replace with ASCII punctuation"),
+        [Edit(offset, offset + 1, _ASCII[text[offset]]) for offset in places],
+    )
+
+
+def mistyped_colon(text: str, start: int) -> Problem | None:
+    """An entry at `start` whose colon YAML does not take for one."""
+    end = line_at(text, start).end
+    if wide := _WIDE_COLON.match(text, start, end):
+        problem = wide_character(text, *wide.span(2))
+        assert problem
+        colon = ":" if wide.end() == end else ": "
+        return problem._replace(repair=[Edit(wide.end(1), wide.end(), colon)], safe=True)
+    if tight := _TIGHT_COLON.match(text, start, end):
+        after = tight.end()
+        message = _("A space must follow this colon.")
+        repair = [Edit(after, after, " ")]
+        return Problem("syntax-error", after - 1, after, message, _("Insert a space"), repair)
+    return None
+
+
+def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Problem | None:
+    """One problem for all the lines indented with tabs, or with wide spaces; a repair each."""
+    matches = [
+        match
+        for match in _BAD_INDENT.finditer(text, start, end)
+        if ("\t" in match[0]) == tabs and not in_block_scalar(text, line_at(text, match.start()))
+    ]
+    if not matches:
+        return None
+    widths = {ord("\t"): "  ", ord("\u3000"): "  ", ord("\xa0"): " "}
+    repair = [Edit(*m.span(), m[0].replace("-\u3000", "- ").translate(widths)) for m in matches]
+    tab = _("A tab is used to indent. YAML indents with spaces only.")
+    problem = wide_character(text, *matches[0].span()) or Problem(
+        "syntax-error", *matches[0].span(), tab
+    )
+    return problem._replace(repair_title=_("Indent with spaces"), repair=repair)
+
+
+def has_open_quote(line: Line) -> bool:
+    return line.value.startswith(("'", '"')) and not _CLOSED.match(line.value)
+
+
+def explain(text: str, line: Line, complaint: str) -> Problem:
+    """`complaint` is the parser's own, used only to tell causes apart."""
+    end = line.body + len(line.content)
+    value = line.value
+    start = end - len(value)
+
+    def problem(message: str, start: int = start) -> Problem:
+        return Problem("syntax-error", start, end, message)
+
+    if has_open_quote(line):
+        return wide_character(text, end - 1, end) or problem(_("This quote is never closed."))
+    if "escape" in complaint or "hexdecimal" in complaint:
+        return problem(_("A backslash in double quotes starts an escape. Use single quotes."))
+    if value.startswith(("[", "{")) and ("flow" in complaint or "simple key" in complaint):
+        message = _("A comma or a closing bracket is missing or out of place here.")
+        return wide_character(text, start, end) or problem(message)
+    if not line.entry:
+        if colon := mistyped_colon(text, line.body):
+            return colon
+        if not line.is_item and not value.startswith("-"):
+            return problem(_("This key needs a colon after it."))
+    if line.content.startswith("-"):
+        return problem(_("A space must follow the dash of a list item."), line.body)
+    if quoted := _CLOSED.match(value):
+        if value[quoted.end() :].strip()[:1] not in ("", "#"):
+            return problem(_("Text follows the closing quote. Quote the whole value."))
+    elif value and not re.fullmatch(r"[|>][-+0-9]*\s*(#.*)?|[\[{].*|\*[\w-]+", value):
+        plain = re.split(r"\s#", value, maxsplit=1)[0].rstrip()
+        message = ""
+        if re.search(r":(\s|$)", plain):
+            message = _("A colon and a space in a value start a new key. Quote the value.")
+        elif re.match(r"[@`%*&!|>,\]}]|[-?](\s|$)", plain):
+            message = _("A value that starts with `{first}` must be quoted.").format(first=plain[0])
+        if message:
+            end = start + len(plain)
+            repair = [Edit(start, end, quote(plain))]
+            return Problem("syntax-error", start, end, message, _("Quote the value"), repair)
+    return problem(_("This line does not line up with the lines around it."), line.first)
+
+
+def explain_json(text: str, offset: int, complaint: str) -> Problem:
+    """The problem spans the token at fault, which is often the one before the parser's."""
+    before = len(text[:offset].rstrip())
+    start, end = offset, min(len(text), offset + 1)
+    if wide := wide_character(text, start, end):
+        return wide
+    if text.startswith(("//", "/*", "#"), offset):
+        message = _("JSON has no comments.")
+    elif "control character" in complaint or "Unterminated" in complaint:
+        start, end = text.rfind('"', 0, end), line_at(text, offset).end
+        message = _("This quote is never closed, or holds a tab that must be written `\\t`.")
+    elif "escape" in complaint:
+        message = _("A backslash in JSON starts an escape. Write it twice.")
+    elif "trailing comma" in complaint or (
+        text.endswith(",", 0, before) and text.startswith(("}", "]"), offset)
+    ):
+        start = text.rfind(",", 0, end)
+        message = _("JSON allows no comma before a closing bracket.")
+        repair = [Edit(start, start + 1, "")]
+        title = _("Remove the comma")
+        return Problem("syntax-error", start, start + 1, message, title, repair, safe=True)
+    elif "delimiter" in complaint:
+        start, end = before - 1, before
+        message = (
+            _("This key needs a colon after it.")
+            if "':'" in complaint
+            else _("A comma or a closing bracket is missing or out of place here.")
+        )
+    elif "property name" in complaint:
+        message = _("A key in double quotes is expected here.")
+    elif "Extra" in complaint:
+        message = _("A JSON file holds one value, and it has ended before this.")
+    else:
+        message = _("A value is expected here. JSON puts text in double quotes.")
+    return Problem("syntax-error", start, end, message)

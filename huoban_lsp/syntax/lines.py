@@ -1,0 +1,91 @@
+"""Block YAML seen as indented lines, for text that a parser cannot or did not read."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.text import line_end, line_start, next_line
+
+QUOTED = r""" "(?:[^"\\]|\\.)*+" | '(?:[^']|'')*+' """
+_LEAD = re.compile(r"( *)((?:-(?: +|$))*)")
+_ENTRY = re.compile(
+    rf"""(?P<key>{QUOTED}|[^\s"'\[{{\#](?:[^:\#]|:(?=[^ \t])|(?<=\S)\#)*+)
+         [ ]*+:(?:[ \t]++|$)(?:[&!]\S*+[ \t]*+)*+""",
+    re.VERBOSE,
+)
+_BLOCK_SCALAR_HEADER = re.compile(r"(?:^|\s)[|>][-+0-9]*\s*(?:#.*)?$")
+
+
+class Line(NamedTuple):
+    """`start`, then spaces up to `first`, then any list dashes up to `body`, up to `end`."""
+
+    start: int
+    first: int
+    body: int
+    end: int
+    content: str
+
+    @property
+    def indent(self) -> int:
+        return self.first - self.start
+
+    @property
+    def body_column(self) -> int:
+        return self.body - self.start
+
+    @property
+    def is_item(self) -> bool:
+        return self.body > self.first
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.is_item and self.content.lstrip(" \t")[:1] in ("", "#")
+
+    @property
+    def entry(self) -> re.Match[str] | None:
+        """Matches `key: ` with any anchor or tag after it, at the start of `content`."""
+        return _ENTRY.match(self.content)
+
+    @property
+    def value(self) -> str:
+        """What follows the dashes and the key, unless that is only a comment."""
+        entry = self.entry
+        value = self.content[entry.end() :] if entry else self.content
+        return "" if value.startswith("#") else value
+
+
+def line_at(text: str, offset: int) -> Line:
+    start, end = line_start(text, offset), line_end(text, offset)
+    lead = _LEAD.match(text, start, end)
+    assert lead
+    return Line(start, lead.end(1), lead.end(), end, text[lead.end() : end].rstrip(" \t"))
+
+
+def lines_above(text: str, line: Line) -> Iterator[Line]:
+    """The lines that are not blank, nearest first."""
+    while line.start > 0 and text[line.start - 1] in "\r\n":
+        line = line_at(text, line.start - (2 if text.endswith("\r\n", 0, line.start) else 1))
+        if not line.is_blank:
+            yield line
+
+
+def lines_below(text: str, line: Line) -> Iterator[Line]:
+    while line.end < len(text):
+        line = line_at(text, next_line(text, line.end))
+        if not line.is_blank:
+            yield line
+
+
+def parents(text: str, line: Line) -> Iterator[Line]:
+    """The lines above that are less and less indented."""
+    indent = line.indent
+    for above in lines_above(text, line):
+        if indent == 0:
+            return
+        if above.indent < indent:
+            indent = above.indent
+            yield above
+
+
+def in_block_scalar(text: str, line: Line) -> bool:
+    return any(_BLOCK_SCALAR_HEADER.search(parent.content) for parent in parents(text, line))

@@ -1,0 +1,127 @@
+"""Takes a bad line out of block YAML, keeping every offset, so that the rest can be parsed.
+
+A half-typed entry becomes `?`, an entry with no key, which holds its mapping and list item open.
+A line that belongs nowhere is blanked. Either way the lines nested under it go too.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from _ruamel_yaml import CParser
+from ruamel.yaml.error import MarkedYAMLError
+
+from huoban_lsp.syntax.causes import has_open_quote
+from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below, parents
+from huoban_lsp.text import Span
+
+_LOOK_AHEAD = 2000
+_LOOK_BACK = 200
+
+
+class Failure(NamedTuple):
+    """A parser's error: where it stopped, where the construct began, and its words."""
+
+    offset: int
+    context: int
+    complaint: str
+
+    @classmethod
+    def of(cls, error: MarkedYAMLError) -> "Failure":
+        stop = error.problem_mark or error.context_mark
+        complaint = f"{error.context}: {error.problem}"
+        return cls(stop.index, (error.context_mark or stop).index, complaint)
+
+
+class Repair(NamedTuple):
+    text: str
+    line: Line
+    damage: Span
+
+
+def probe(text: str) -> Failure | None:
+    """Parse without building anything, which is eight times as fast."""
+    try:
+        CParser(text).raw_parse()
+    except MarkedYAMLError as error:
+        return Failure.of(error)
+    return None
+
+
+def repair(text: str, failure: Failure) -> Repair:
+    """Of the likely repairs, the first that takes the parser furthest."""
+    failure = failure._replace(offset=min(failure.offset, max(0, len(text.rstrip()) - 1)))
+    best, furthest = None, -1
+    for line in dict.fromkeys(_suspects(text, failure)):
+        for attempt in _repairs(text, line):
+            horizon = line_at(text, min(len(text), failure.offset + _LOOK_AHEAD)).start
+            horizon = horizon if failure.offset < horizon < len(text) - 200 else len(text)
+            again = probe(attempt.text[: min(horizon, failure.offset + 10 * _LOOK_AHEAD)])
+            if again is None:
+                return attempt
+            reach = _reach(again, failure, attempt)
+            if reach > furthest:
+                best, furthest = attempt, reach
+    assert best
+    return best
+
+
+def _reach(again: Failure, failure: Failure, attempt: Repair) -> int:
+    """How far a repair got. One that ends at a separate, later mistake cannot be bettered."""
+    later = again.context > failure.offset and "simple key" in again.complaint
+    return len(attempt.text) if later else again.offset
+
+
+def blank(text: str, line: Line) -> Repair:
+    end = _end_of_nested(text, line, line.indent)
+    # An over-indented line would have continued the value above it, which is in doubt too.
+    above = next(lines_above(text, line), None)
+    doubtful = above and above.entry and above.value and above.body_column < line.indent
+    start = above.body + len(above.content) - 1 if above and doubtful else line.first
+    return Repair(_overwrite(text, line.first, end, ""), line, Span(start, end))
+
+
+def _suspects(text: str, failure: Failure) -> Iterator[Line]:
+    line, context = line_at(text, failure.offset), line_at(text, failure.context)
+    above = list(islice(lines_above(text, line), _LOOK_BACK))
+    # An open quote swallows lines up to the next quote, and the error comes after that.
+    yield from islice(filter(has_open_quote, above), 1)
+    if re.search("simple key|quoted|flow", failure.complaint):
+        yield context
+        yield from islice(filter(lambda up: up.value[:1] in ("[", "{"), above), 2)
+    if "mapping values" in failure.complaint:
+        # A word with no colon runs on over the following lines, up to the next colon.
+        run = list(takewhile(lambda up: not up.entry, above))
+        yield from run[-1:] + run[:1]
+    yield line
+    yield from above[:1]
+    yield from islice(parents(text, line), 2 if "flow" in failure.complaint else 0)
+
+
+def _repairs(text: str, line: Line) -> Iterator[Repair]:
+    above = next(lines_above(text, line), None)
+    continues_a_value = (
+        above is not None
+        and bool(above.value)
+        and line.indent > (above.body_column if above.entry else above.indent)
+    )
+    if line.content and not continues_a_value:
+        end = _end_of_nested(text, line, line.body_column, with_items=True)
+        yield Repair(_overwrite(text, line.body, end, "?"), line, Span(line.body, end))
+    yield blank(text, line)
+
+
+def _end_of_nested(text: str, line: Line, column: int, *, with_items: bool = False) -> int:
+    end = line.end
+    for below in lines_below(text, line):
+        belongs = below.content.startswith(("]", "}")) or (with_items and below.is_item)
+        if below.indent < column or (below.indent == column and not belongs):
+            break
+        end = below.end
+    return end
+
+
+def _overwrite(text: str, start: int, end: int, mark: str) -> str:
+    spaces = re.sub(r"[^\r\n]+", lambda run: " " * len(run[0]), text[start + len(mark) : end])
+    return text[:start] + mark + spaces + text[end:]

@@ -1,0 +1,56 @@
+"""What a scalar means under the YAML 1.2 core schema, and how to write one that means a string."""
+
+import json
+import math
+import re
+from typing import Any
+
+_WORDS: dict[str, Any] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+    **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
+    **{sign + word: math.inf for sign in ("", "+") for word in (".inf", ".Inf", ".INF")},
+    **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
+}
+_NUMBER = re.compile(
+    r"(?P<radix>0o[0-7]{1,300}|0x[0-9a-fA-F]{1,250})"
+    r"|[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
+)
+_BARE = re.compile(r"[\w./][\w./:@+-]*(?<!:)")
+
+# Only a plain scalar that starts with one of these can be anything but a string.
+SPECIAL_STARTS = frozenset([*"~nNtTfF.+-0123456789", ""])
+
+
+def resolve(text: str) -> Any:
+    """The value of a plain scalar. Numbers are JavaScript's, since digests are defined in it."""
+    if text in _WORDS:
+        return _WORDS[text]
+    match = _NUMBER.fullmatch(text)
+    if not match:
+        return text
+    number = float(int(text, 0) if match["radix"] else text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def join_surrogates(text: str) -> str:
+    """Escapes such as `\\ud83d\\ude00` spell one character. Half of one cannot be written out."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def needs_quotes(text: str) -> bool:
+    return not (_BARE.fullmatch(text) and isinstance(resolve(text), str))
+
+
+def quote(text: str, style: str = '"') -> str:
+    if style == "'" and text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def spell(value: Any, *, is_json: bool = False) -> str:
+    """A scalar as it is written in block style, flow style or JSON."""
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return quote(value) if is_json or needs_quotes(value) else value

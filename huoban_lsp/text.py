@@ -1,0 +1,107 @@
+"""Offsets, lines, columns and encodings. An offset counts code points from the start of a file."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterable
+from io import StringIO
+from itertools import accumulate
+from typing import NamedTuple
+
+BOM = "\ufeff"
+
+# Codec and bytes per unit of each way to count columns, by its name in LSP.
+_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that do not overlap. Insertions at one offset keep their order."""
+    parts: list[str] = []
+    done = 0
+    for edit in sorted(edits, key=lambda edit: edit[:2]):
+        parts += text[done : edit.start], edit.text
+        done = edit.end
+    return "".join(parts) + text[done:]
+
+
+def decode(raw: bytes, errors: str = "strict") -> str:
+    """UTF-8, UTF-16 or UTF-32, told apart as YAML 1.2 and JSON do, less the byte order mark."""
+    return raw.decode(json.detect_encoding(raw), errors)
+
+
+def encode_like(text: str, raw: bytes) -> bytes:
+    """Encode `text` as `raw` is encoded: same codec, byte order and byte order mark."""
+    for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        if raw.startswith(BOM.encode(codec)):
+            return (BOM + text).encode(codec)
+    return text.encode(json.detect_encoding(raw))
+
+
+def line_start(text: str, offset: int) -> int:
+    start = text.rfind("\n", 0, offset) + 1
+    start = max(start, text.rfind("\r", start, offset) + 1)
+    return 1 if start == 0 and offset and text.startswith(BOM) else start
+
+
+def line_end(text: str, offset: int) -> int:
+    """The offset of the line break at or after `offset`, or of the end of the text."""
+    end = text.find("\n", offset)
+    end = len(text) if end < 0 else end
+    carriage_return = text.find("\r", offset, end)
+    return end if carriage_return < 0 else carriage_return
+
+
+def next_line(text: str, offset: int) -> int:
+    end = line_end(text, offset)
+    return min(len(text), end + (2 if text.startswith("\r\n", end) else 1))
+
+
+def column(text: str, offset: int) -> int:
+    return offset - line_start(text, offset)
+
+
+def newline(text: str) -> str:
+    """The line break that this text uses."""
+    return text[line_end(text, 0) : next_line(text, 0)] or "\n"
+
+
+class Lines:
+    """Converts between offsets and zero-based positions. Only LF, CRLF and CR end a line."""
+
+    __slots__ = ("starts", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.starts = list(accumulate(map(len, StringIO(text, newline="")), initial=0))
+        if text and text[-1] not in "\r\n":
+            self.starts.pop()
+
+    def line(self, number: int) -> str:
+        start = self.starts[number]
+        return self.text[start : line_end(self.text, start)]
+
+    def position(self, offset: int, encoding: str = "utf-32") -> tuple[int, int]:
+        number = bisect_right(self.starts, offset) - 1
+        if encoding == "utf-32":
+            return number, offset - self.starts[number]
+        codec, size = _UNITS[encoding]
+        before = self.text[self.starts[number] : offset]
+        return number, len(before.encode(codec, "surrogatepass")) // size
+
+    def offset(self, number: int, character: int, encoding: str = "utf-32") -> int:
+        """A position past the end of its line, or of the text, means that end."""
+        if number >= len(self.starts):
+            return len(self.text)
+        codec, size = _UNITS[encoding]
+        units = self.line(number).encode(codec, "replace")[: character * size]
+        return self.starts[number] + len(units.decode(codec, "ignore"))

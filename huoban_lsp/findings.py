@@ -1,0 +1,54 @@
+"""What a check reports, and how it can be put right."""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from huoban_lsp.text import Edit
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    HINT = "hint"
+
+
+class Related(NamedTuple):
+    """The other end of a problem."""
+
+    path: str
+    start: int
+    end: int
+    message: str
+
+
+class NewFile(NamedTuple):
+    path: str
+    text: str
+
+
+class Fix(NamedTuple):
+    """Edits of the finding's own file, or a file to create."""
+
+    title: str
+    edits: Sequence[Edit] = ()
+    create: NewFile | None = None
+
+
+Fixes = Callable[[], Iterable[Fix]]
+
+
+class Finding(NamedTuple):
+    """A `severity` of None is the rule's own. `fixes` come best first, and are built on demand.
+
+    `safe` says that the first fix is the only possible meaning, so `--fix` may apply it.
+    """
+
+    rule: str
+    start: int
+    end: int
+    message: str
+    severity: Severity | None = None
+    related: Sequence[Related] = ()
+    fixes: Fixes | None = None
+    safe: bool = False

@@ -1,0 +1,125 @@
+"""Loads the schema files as one table of definitions, and exports them for other tools."""
+
+import json
+import os
+import re
+from functools import cache
+from typing import Any
+
+from huoban_lsp.i18n import language
+
+Schema = dict[str, Any]
+
+API_VERSION = "huoban.dev/v1alpha1"
+ENVELOPE = "EventEnvelope"
+
+_POINTER = "#/definitions/"
+_FILE_REF = re.compile(r'"([a-z-]+)\.schema\.json(?:#/definitions/(\w+))?"')
+_MAPS_OF_SCHEMAS = ("properties", "definitions")
+_PROSE = ("description", "title", "examples")
+
+
+def _folder() -> str:
+    """A wheel carries the schemas inside the package; a checkout has them beside it."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    inside = os.path.join(package, "schemas", "v1alpha1")
+    beside = os.path.join(os.path.dirname(package), "schemas", "v1alpha1")
+    return inside if os.path.isdir(inside) else beside
+
+
+@cache
+def definitions() -> dict[str, Schema]:
+    """Every file, under its title, and every definition. All `$ref`s point into this table."""
+
+    def local(match: re.Match[str]) -> str:
+        return f'"{_POINTER}{match[2] or match[1].title().replace("-", "")}"'
+
+    table: dict[str, Schema] = {}
+    folder = _folder()
+    for name in sorted(os.listdir(folder)):
+        with open(os.path.join(folder, name), encoding="utf-8") as file:
+            schema = json.loads(_FILE_REF.sub(local, file.read()))
+        del schema["$schema"]
+        table.update(schema.pop("definitions", {}))
+        if "type" in schema:
+            table[schema["title"]] = schema
+    return table
+
+
+def target(reference: str) -> Schema:
+    return definitions()[reference.removeprefix(_POINTER)]
+
+
+@cache
+def kinds() -> tuple[str, ...]:
+    return tuple(definitions()["Kind"]["enum"])
+
+
+def description(schema: Schema) -> str:
+    return str(schema.get("x-description-zh" if language() == "zh" else "description", ""))
+
+
+def constraints(schema: Any) -> Any:
+    """A schema with its references written out and all annotations gone: quick to compile."""
+    if isinstance(schema, list):
+        return [constraints(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return constraints(target(schema["$ref"]))
+    return {
+        keyword: {key: constraints(part) for key, part in value.items()}
+        if keyword in _MAPS_OF_SCHEMAS
+        else constraints(value)
+        for keyword, value in schema.items()
+        if not keyword.startswith("x-") and keyword not in _PROSE
+    }
+
+
+def export() -> Schema:
+    """One draft-07 schema for any Huoban document, in standard keywords and one language."""
+
+    def when(condition: Schema, name: str) -> Schema:
+        return {"if": {"type": "object", **condition}, "then": {"$ref": _POINTER + name}}
+
+    header = [{"required": ["apiVersion"]}, {"required": ["kind"]}]
+    schema = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": f"Huoban {API_VERSION}",
+        "type": "object",
+        "if": {"anyOf": header},
+        "then": {
+            "required": ["apiVersion", "kind"],
+            "properties": {
+                "apiVersion": {"$ref": _POINTER + "ApiVersion"},
+                "kind": {"$ref": _POINTER + "Kind"},
+            },
+            "allOf": [
+                when({"required": ["kind"], "properties": {"kind": {"const": kind}}}, kind)
+                for kind in kinds()
+            ],
+        },
+        "else": {"$ref": _POINTER + ENVELOPE},
+        "definitions": definitions(),
+    }
+    exported: Schema = _standard(schema)
+    return exported
+
+
+def _standard(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_standard(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result = {
+        keyword: {key: _standard(part) for key, part in value.items()}
+        if keyword in _MAPS_OF_SCHEMAS
+        else _standard(value)
+        for keyword, value in schema.items()
+        if not keyword.startswith("x-")
+    }
+    if "description" in schema:
+        values = schema.get("x-values", {})
+        listed = "".join(f"\n- `{value}`: {description(text)}" for value, text in values.items())
+        result["description"] = description(schema) + ("\n" + listed if listed else "")
+    return result

@@ -1,0 +1,168 @@
+"""Explains a mapping whose keys its schema rejects, one finding for each mistake."""
+
+from collections.abc import Iterator, Set
+
+from huoban_lsp.findings import Fix
+from huoban_lsp.i18n import _, ngettext, sentences
+from huoban_lsp.schema import earlier
+from huoban_lsp.schema.site import Explainer, Site
+from huoban_lsp.schema.skeleton import skeleton
+from huoban_lsp.schema.values import as_finding, because
+from huoban_lsp.syntax.causes import mistyped_colon
+from huoban_lsp.syntax.tree import MapNode, Node
+from huoban_lsp.wording import advice, code, codes, nearest
+
+KEYWORDS = frozenset({"additionalProperties", "required", "oneOf", "anyOf", "minProperties"})
+
+
+def absent_fields(site: Site) -> list[str]:
+    return [key for key in site.shape.current_fields if key not in site.node]
+
+
+def missing_fields(site: Site) -> list[str]:
+    return [key for key in site.shape.required if key not in site.node]
+
+
+def _lacks_alternative(site: Site) -> bool:
+    options = site.shape.alternatives
+    return bool(options) and not any(key in site.node for key in options)
+
+
+def _wanted(site: Site) -> list[str]:
+    return missing_fields(site) + (site.shape.alternatives if _lacks_alternative(site) else [])
+
+
+def explain_unknown(explainer: Explainer, site: Site, accounted: set[tuple[Node, str]]) -> None:
+    """Adds to `accounted` each field of each mapping whose absence these keys explain."""
+    node, shape = site.node, site.shape
+    closed = shape.get("additionalProperties") is False
+    unknown = [field for key, field in node.fields.items() if key not in shape.fields]
+    absent, wanted = absent_fields(site), _wanted(site)
+    for field in unknown:
+        key = field.label
+        near = nearest(key.text, absent if closed else wanted)
+        if not closed and not near:
+            continue
+        if explainer.tree.overlaps_damage(field):
+            explainer.doubt(node, [shape])
+            continue
+        if not closed or not earlier.explain_key(explainer, site, field):
+            if home := closed and next(_homes(site, key.text), None):
+                _misplaced(explainer, site, field, home)
+                accounted.add((home.node, key.text))
+                explainer.doubt(home.node, [home.shape.fields[key.text]])
+                continue
+            if not near and len(unknown) == 1:
+                fitting = [name for name in wanted if shape.fields[name].accepts(field.data)]
+                near = fitting[0] if len(fitting) == 1 else None
+            _unknown(explainer, site, field, near)
+            meant = [near] if near else []
+        else:
+            meant = wanted
+        accounted.update((node, name) for name in meant)
+        explainer.doubt(node, (shape.fields[name] for name in meant or absent))
+
+
+def _homes(site: Site, key: str) -> Iterator[Site]:
+    """The mappings one step in or out where this key would be welcome."""
+    inner = (site.child(field) for field in site.node.fields.values())
+    outer = (other for other in site.outwards[1:3] if isinstance(other.node, MapNode))
+    for other in (*inner, *outer):
+        takes_keys = isinstance(other.node, MapNode) or other.node.data is None
+        if takes_keys and key in absent_fields(other):
+            yield other
+
+
+def _misplaced(explainer: Explainer, site: Site, field: Node, home: Site) -> None:
+    if home.outer is site:
+        message = _("{field} belongs inside {other}. Indent it further.")
+    else:
+        message = _("{field} belongs beside {other}, not inside it. Indent it less.")
+    other = home.key if home.outer is site else site.key
+    message = message.format(field=code(field.label.text), other=code(other))
+    explainer.report("unknown-field", field.label, message)
+
+
+def _unknown(explainer: Explainer, site: Site, field: Node, near: str | None) -> None:
+    key = field.label
+    if "：" in key.text and (colon := mistyped_colon(explainer.tree.text, key.start)):
+        explainer.verdict.findings.append(as_finding(colon))
+        return
+    message = _("Unknown field {field}.").format(field=code(key.text))
+    message = sentences(message, advice(near, absent_fields(site)))
+    fixes = explainer.renaming(key, near) if near else explainer.removing(site.node, field)
+    safe = near is not None and near.lower() == key.text.lower()
+    explainer.report("unknown-field", key, message, fixes, safe=safe)
+
+
+def explain_forbidden(explainer: Explainer, site: Site) -> None:
+    rule = site.shape.get("x-rule", "field-not-allowed")
+    if rule == "match-on-non-stage-event":
+        message = _("`match` selects stages, so it needs a `stage.*` event, not {event}.")
+        message = message.format(event=code(site.parent["on"].text))
+    else:
+        message = _("{field} is not allowed here.").format(field=code(site.key))
+        message = sentences(message, because(site, "not"))
+    explainer.doubt(site.node, [])
+    explainer.report(rule, site.node.label, message, explainer.removing(site.parent, site.node))
+
+
+def explain_missing(
+    explainer: Explainer, site: Site, failed: Set[str], accounted: Set[tuple[Node, str]]
+) -> None:
+    node, shape, writer = site.node, site.shape, explainer.writer
+    options = shape.alternatives
+    if "oneOf" in failed and not _lacks_alternative(site):
+        first, second = [field for key, field in node.fields.items() if key in options][:2]
+        message = _("Write only one of {fields}.").format(fields=codes(options))
+        explainer.doubt(node, [])
+        drop_first, drop_second = (explainer.removing(node, field) for field in (first, second))
+        explainer.report(
+            "conflicting-fields", second.label, message, lambda: [*drop_second(), *drop_first()]
+        )
+    if "minProperties" in failed:
+        options = list(shape.fields)
+    elif not _lacks_alternative(site) or any((node, key) in accounted for key in options):
+        options = []
+    missing = [key for key in missing_fields(site) if (node, key) not in accounted]
+    if not (missing or options):
+        return
+    explainer.doubt(node, (shape.fields[key] for key in missing + options))
+    if explainer.tree.may_be_incomplete(node):
+        return
+
+    def add() -> Iterator[Fix]:
+        for option in options or [""]:
+            keys = missing + ([option] if option else [])
+            values = {key: skeleton(shape.fields[key], key) for key in keys}
+            title = _("Add {fields}").format(fields=codes(keys))
+            yield Fix(title, writer.set_fields(site.parent, node, values))
+
+    message = sentences(
+        ngettext(
+            "Missing required field {fields}.", "Missing required fields {fields}.", len(missing)
+        ).format(fields=codes(missing))
+        if missing
+        else "",
+        _("One of {fields} is required.").format(fields=codes(options)) if options else "",
+    )
+    explainer.report("missing-field", node.label, message, add)
+
+
+def explain_wrong_branch(explainer: Explainer, site: Site) -> bool:
+    """Several findings are one mistake if another `type` would make the mapping valid."""
+    for key in dict.fromkeys(branch["if"]["required"][0] for branch in site.base.branches):
+        field = site.node[key]
+        if field.text not in site.shape.child(key).get("enum", ()):
+            continue
+        for value in site.base.fields[key].values:
+            if site.base.accepts({**site.node.data, key: value}):
+                message = _("The other fields do not fit {old}. They are those of {new}.").format(
+                    old=code(f"{key}: {field.text}"), new=code(f"{key}: {value}")
+                )
+                explainer.doubt(field, [])
+                explainer.doubt(site.node, [])
+                fixes = explainer.replacing(site.child(field), [value])
+                explainer.report("invalid-value", field, message, fixes)
+                return True
+    return False

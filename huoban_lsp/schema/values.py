@@ -1,0 +1,202 @@
+"""Explains a value that its schema rejects."""
+
+import re
+from collections.abc import Set
+from typing import Any
+
+from huoban_lsp.findings import Finding, Fix
+from huoban_lsp.i18n import _, language, sentences
+from huoban_lsp.schema import earlier
+from huoban_lsp.schema.site import Explainer, Site
+from huoban_lsp.syntax.causes import mistyped_colon, wide_character
+from huoban_lsp.syntax.edit import Raw
+from huoban_lsp.syntax.scalars import quote, resolve
+from huoban_lsp.syntax.tree import ListNode, MapNode, Node, Problem
+from huoban_lsp.wording import advice, code, codes, nearest
+
+FINALIZING = "run.finalizing"
+
+
+def as_finding(problem: Problem) -> Finding:
+    fixes = (lambda: [Fix(problem.repair_title, problem.repair)]) if problem.repair else None
+    return Finding(*problem[:4], fixes=fixes, safe=problem.safe)
+
+
+def explain_value(explainer: Explainer, site: Site, failed: Set[str]) -> None:
+    """One finding for the gravest of the keywords that fail on a value."""
+    node, shape = site.node, site.shape
+    if "uniqueItems" in failed:
+        _repeated_items(explainer, site)
+        return
+    explainer.doubt(node, [shape])
+    if _has_mistyped_punctuation(explainer, site, failed) or earlier.explain_value(explainer, site):
+        return
+    if "type" in failed:
+        _wrong_type(explainer, site)
+    elif "enum" in failed:
+        _unknown_value(explainer, site)
+    elif "not" in failed:
+        _required_on_terminal_event(explainer, site)
+    elif "pattern" in failed:
+        message = sentences(
+            _("{value} is not a valid {field}.").format(value=site.shown, field=code(site.key))
+            if site.shown
+            else _("This is not a valid {field}.").format(field=code(site.key)),
+            _("Expected {value}.").format(value=shape.get("x-expected")[language()]),
+        )
+        tidy = re.sub(r"[\s_.]+", "-", node.text.strip()).lower()
+        guesses = [tidy] if shape.accepts(tidy) and not site.private else []
+        explainer.report("invalid-value", node, message, explainer.replacing(site, guesses))
+    elif failed & {"minimum", "maximum"}:
+        limit = shape.get("minimum" if "minimum" in failed else "maximum")
+        message = (
+            _("{field} is {value}, but must be at least {limit}.")
+            if "minimum" in failed
+            else _("{field} is {value}, but must be at most {limit}.")
+        ).format(field=code(site.key), value=site.shown, limit=limit)
+        message = sentences(message, because(site, "minimum" if "minimum" in failed else "maximum"))
+        explainer.report("invalid-value", node, message, explainer.replacing(site, [limit]))
+    else:
+        message = _("{field} must not be empty.").format(field=code(site.key))
+        explainer.report("invalid-value", node, message)
+
+
+def because(site: Site, keyword: str) -> str:
+    """Names the sibling field whose value put `keyword` on this one."""
+    for branch in site.outer.base.chosen(site.parent.data) if site.outer else ():
+        if keyword in branch["then"].get("properties", {}).get(site.key, {}):
+            key = branch["if"]["required"][0]
+            return _("That follows from {cause}.").format(
+                cause=code(f"{key}: {site.parent[key].text}")
+            )
+    return ""
+
+
+def _has_mistyped_punctuation(explainer: Explainer, site: Site, failed: Set[str]) -> bool:
+    """YAML reads `role：a` as text without complaint. Only the schema shows that it is not."""
+    node, text = site.node, explainer.tree.text
+    if node.style or node.anchor or not node.text or "type" not in failed:
+        problem = None
+    elif site.shape.type == "object":
+        problem = mistyped_colon(text, node.start) if not site.private else None
+    else:
+        problem = wide_character(text, node.start, node.end)
+    if not problem and "enum" in failed and node.text and not node.anchor:
+        problem = wide_character(text, node.start, node.end)
+    if problem:
+        explainer.verdict.findings.append(as_finding(problem))
+    return problem is not None
+
+
+def _type_name(kind: str) -> str:
+    return {
+        "object": _("a mapping"),
+        "array": _("a list"),
+        "string": _("text"),
+        "integer": _("a whole number"),
+        "boolean": _("`true` or `false`"),
+    }[kind]
+
+
+def _wrong_type(explainer: Explainer, site: Site) -> None:
+    node, shape = site.node, site.shape
+    written = explainer.tree.text[node.origin.start : node.origin.end]
+    subject = code(site.key) if node.key else _("An item of {field}").format(field=code(site.key))
+    if not written:
+        message = _("{subject} has no value.").format(subject=subject)
+        if shape.values:
+            hint = advice(None, shape.values)
+        elif wanted := shape.required or shape.alternatives[:1]:
+            hint = _("Expected a mapping with {fields}.").format(fields=codes(wanted))
+        else:
+            hint = _("Expected {value}.").format(value=_type_name(shape.type))
+        empty = [value for value in list[Any](([], {})) if shape.accepts(value)]
+        fixes = explainer.replacing(site, empty or shape.values)
+        explainer.report("wrong-type", node, sentences(message, hint), fixes)
+        return
+
+    scalar = type(node) is Node
+    # `status: true` means "True", as `status: True` does.
+    as_text = next((v for v in shape.values if v.lower() == written.lower()), written)
+    if scalar and shape.type == "string" and shape.accepts(as_text):
+        message = _("{subject} must be text, and YAML does not read this as text. Quote it.")
+        safe = node.data is not None and not node.anchor
+        fixes = explainer.replacing(site, [Raw(quote(as_text))])
+        explainer.report("wrong-type", node, message.format(subject=subject), fixes, safe=safe)
+        return
+    if scalar and shape.values:
+        _unknown_value(explainer, site)
+        return
+
+    if scalar:
+        # Where a mapping belongs, a scalar may be the value of any field, a private one too.
+        found = code(written) if not site.private and shape.type != "object" else ""
+        found = found or (_("text") if node.text else _("a single value"))
+    else:
+        found = _type_name("object" if isinstance(node, MapNode) else "array")
+    message = _("{subject} must be {expected}, not {found}.").format(
+        subject=subject, expected=_type_name(shape.type), found=found
+    )
+    if shape.type == "object" and (wanted := shape.required or shape.alternatives[:1]):
+        message = sentences(message, _("It needs {fields}.").format(fields=codes(wanted)))
+    guesses = [] if site.private else [guess for guess in _guesses(site) if shape.accepts(guess)]
+    explainer.report("wrong-type", node, message, explainer.replacing(site, guesses))
+
+
+def _guesses(site: Site) -> list[Any]:
+    """What the author may have meant, at the right type."""
+    node = site.node
+    if isinstance(node, MapNode):
+        return [node["name"].text] if list(node.fields) == ["name"] else []
+    if isinstance(node, ListNode):
+        return [item.data for item in node.items[:1] if len(node.items) == 1 and not item.children]
+    answers = {"yes": True, "on": True, "no": False, "off": False}
+    named = [{"name": node.data}] if site.shape.uses else []
+    return [answers.get(node.text.lower(), resolve(node.text)), [node.data], *named]
+
+
+def _unknown_value(explainer: Explainer, site: Site) -> None:
+    node, shape = site.node, site.shape
+    rule = shape.get("x-rule")
+    rule = rule if rule in ("unknown-event", "unknown-kind") else "invalid-value"
+    text = node.text or explainer.tree.text[node.origin.start : node.origin.end]
+    if rule == "unknown-event":
+        near = earlier.HOOKS.get(text) or nearest(text, shape.values, cutoff=0)
+        message = (
+            _("{value} is an earlier hook name, not an event.")
+            if text in earlier.HOOKS
+            else _("Unknown event {value}.")
+        )
+    else:
+        near = nearest(text, shape.values)
+        message = (
+            _("Unknown kind {value}.")
+            if rule == "unknown-kind"
+            else _("{value} is not a valid {field}.")
+        )
+    message = message.format(value=code(text), field=code(site.key))
+    message = sentences(message, advice(near, shape.values), because(site, "enum"))
+    fixes = explainer.replacing(site, [near] if near else shape.values)
+    safe = near is not None and near.lower() == text.lower() and not node.anchor
+    explainer.report(rule, node, message, fixes, safe=safe)
+
+
+def _required_on_terminal_event(explainer: Explainer, site: Site) -> None:
+    event, writer = site.parent["on"], explainer.writer
+    message = _(
+        "{event} fires after the Run has ended, so its delivery cannot be `required`. "
+        "Use `bestEffort`, or move work that must finish to `run.finalizing`."
+    ).format(event=code(event.text))
+    best_effort = explainer.replacing(site, site.shape.values)
+    move = Fix(_("Move the handler to `run.finalizing`"), [writer.respell(event, FINALIZING)])
+    explainer.report(site.shape.get("x-rule"), site.node, message, lambda: [*best_effort(), move])
+
+
+def _repeated_items(explainer: Explainer, site: Site) -> None:
+    seen: set[str] = set()
+    for item in site.node:
+        if item.text and item.text in seen:
+            message = _("{value} is already in this list.").format(value=code(item.text))
+            explainer.verdict.faulty.add(item)
+            explainer.report("duplicate-item", item, message, explainer.removing(site.node, item))
+        seen.add(item.text)

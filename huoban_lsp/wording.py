@@ -1,0 +1,70 @@
+"""The phrases that messages share: a quoted value, a short list, the nearest valid word."""
+
+from bisect import bisect
+from collections.abc import Collection, Iterable
+
+from huoban_lsp.i18n import _, join
+
+_SHORT_LIST = 13
+_NEIGHBOURS = 4
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
+
+
+def code(value: object) -> str:
+    text = str(value)
+    return f"`{printable(text if len(text) <= 80 else text[:79] + '…')}`" if text else '""'
+
+
+def codes(values: Iterable[object]) -> str:
+    listed = list(values)
+    more = ["…"] if len(listed) > _SHORT_LIST else []
+    return join([*map(code, listed[:_SHORT_LIST]), *more])
+
+
+def nearest(word: str, candidates: Collection[str], cutoff: float = 0.7) -> str | None:
+    """The candidate that `word` most looks like, in any letter case, or that it begins."""
+    from difflib import SequenceMatcher
+
+    if len(candidates) > 6 * _NEIGHBOURS:
+        # A slip leaves the start or the end of a word as it was.
+        backwards = _neighbours(word[::-1], [candidate[::-1] for candidate in candidates])
+        candidates = [*_neighbours(word.lower(), candidates), *(text[::-1] for text in backwards)]
+    folded = word[:100].lower()
+    matcher = SequenceMatcher(b=folded)
+
+    def likeness(candidate: str) -> float:
+        other = candidate[:100].lower()
+        matcher.set_seq1(other)
+        ratio = matcher.ratio()
+        related = (len(folded) > 1 and other.startswith(folded)) or sorted(other) == sorted(folded)
+        return max(ratio, 0.7 + ratio / 10) if related else ratio
+
+    scores = {candidate: likeness(candidate) for candidate in sorted(candidates)}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best is not None and scores[best] >= cutoff else None
+
+
+def _neighbours(word: str, candidates: Iterable[str]) -> list[str]:
+    ordered = sorted(candidates)
+    at = bisect(ordered, word)
+    return ordered[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+
+
+def advice(near: str | None, candidates: Collection[str]) -> str:
+    if near is not None:
+        return _("Did you mean {value}?").format(value=code(near))
+    if len(candidates) == 1:
+        return _("Expected {value}.").format(value=codes(candidates))
+    if 0 < len(candidates) <= _SHORT_LIST:
+        return _("Expected one of {values}.").format(values=codes(candidates))
+    return ""
+
+
+def change_to(value: object) -> str:
+    return _("Change to {value}").format(value=code(value))

@@ -1,0 +1,152 @@
+"""Huoban's digests: how one is made, and what each digest in a Run covers."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import rfc8785
+
+from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.project import NoDigest, Project
+from huoban_lsp.model.resolve import follow
+from huoban_lsp.syntax.tree import ListNode, MapNode, Node
+
+SNAPSHOT_KEYS = (
+    "flowSpecHash",
+    "profileRefHash",
+    "policyRefHash",
+    "bindingHash",
+    "inputBindingHash",
+)
+# The field of `spec` that each of the last four covers.
+COVERED = {
+    "profileRefHash": "profileRefs",
+    "policyRefHash": "policyRefs",
+    "bindingHash": "bindings",
+    "inputBindingHash": "inputBindings",
+}
+
+
+def digest(data: Any) -> str:
+    """SHA-256 of Huoban canonical JSON v1, which is RFC 8785."""
+    try:
+        canonical = rfc8785.dumps(data)
+    except rfc8785.FloatDomainError:
+        canonical = rfc8785.dumps(_finite(data))
+    return "sha256:" + hashlib.sha256(canonical).hexdigest()
+
+
+def _finite(data: Any) -> Any:
+    """`JSON.stringify` writes null for infinity and NaN."""
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_finite(item) for item in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+class Draft:
+    """Documents as they would be with some scalars and keys changed. With none, as they are."""
+
+    def __init__(self) -> None:
+        self.changes: dict[Document, dict[Node, str]] = {}
+        self._digests: dict[Document, dict[Node, str]] = {}
+
+    def change(self, document: Document, node: Node, text: str) -> None:
+        self.changes.setdefault(document, {})[node.origin] = text
+        self._digests[document] = {}
+
+    def data(self, document: Document, node: Node) -> Any:
+        changes = self.changes.get(document)
+        if not changes or not (document.tree.aliases or _holds_any(node, changes)):
+            return node.data
+        if isinstance(node, MapNode):
+            return {
+                changes.get(field.label, key): self.data(document, field)
+                for key, field in node.fields.items()
+            }
+        if isinstance(node, ListNode):
+            return [self.data(document, item) for item in node]
+        return changes.get(node.origin, node.data)
+
+    def digest(self, document: Document, node: Node) -> str:
+        """An absent mapping counts as an empty one."""
+        known = self._digests.get(document, document.digests)
+        if node not in known:
+            data = self.data(document, node) if node else {}
+            untouched = known is not document.digests and data is node.data
+            known[node] = TODAY.digest(document, node) if untouched else digest(data)
+        return known[node]
+
+
+def _holds_any(node: Node, changes: dict[Node, str]) -> bool:
+    """False only when that is quick to see."""
+    return len(changes) > 8 or any(node.start <= other.start <= node.end for other in changes)
+
+
+TODAY = Draft()
+
+
+def merged_refs(flow: Document | None, run: Document, key: str) -> list[Place]:
+    """The Flow's references in order, the Run's entry winning, then the Run's others."""
+    by_name = {
+        reference["name"].text: Place(owner, reference)
+        for owner in filter(None, (flow, run))
+        for reference in owner.spec[key]
+    }
+    return list(by_name.values())
+
+
+def snapshot_digest(key: str, run: Document, flow: Document | None, draft: Draft = TODAY) -> str:
+    """What `snapshot[key]` should be. With no Flow, the reference lists are the Run's own."""
+    if key == "flowSpecHash":
+        assert flow
+        return draft.digest(flow, flow.spec)
+    field = COVERED[key]
+    if not field.endswith("Refs"):
+        return draft.digest(run, run.spec[field])
+    return _list_digest(json.dumps([draft.data(*place) for place in merged_refs(flow, run, field)]))
+
+
+@lru_cache(maxsize=1024)
+def _list_digest(references: str) -> str:
+    """The Runs of a project mostly repeat a few lists of references."""
+    return digest(json.loads(references))
+
+
+def stale_keys(run: Document, flow: Document) -> list[str]:
+    snapshot = run.spec["snapshot"]
+    return [key for key in SNAPSHOT_KEYS if snapshot[key].text != snapshot_digest(key, run, flow)]
+
+
+class Pinned(NamedTuple):
+    """What an input binding's `hash` pins: a file or an object, named by `subject`."""
+
+    binding: Node
+    subject: Node
+    digest: str | NoDigest
+    target: Document | None = None
+
+
+def file_path(holder: Node) -> Node | None:
+    content = holder["contentRef"]
+    return content["path"] if content["type"].text == "file" and "path" in content else None
+
+
+def pinned_inputs(project: Project, run: Document, draft: Draft = TODAY) -> Iterator[Pinned]:
+    for binding in run.spec["inputBindings"].fields.values():
+        kind = binding["type"].text
+        if kind in ("content", "file") and (path := file_path(binding)):
+            yield Pinned(binding, path, project.file_digest(path.text))
+        elif kind in ("objectRef", "artifactRef"):
+            reference = binding[kind]
+            target = follow(project, reference, "Artifact" if kind == "artifactRef" else "")
+            found: str | NoDigest = NoDigest.MISSING
+            if target and kind == "objectRef" and not target.tree.damage:
+                found = draft.digest(target, target.spec)
+            elif target and kind == "artifactRef":
+                found = draft.data(target, target.spec["hash"]) or NoDigest.UNREADABLE
+            yield Pinned(binding, reference["name"], found, target)

@@ -1,0 +1,212 @@
+"""A Huoban document: an object of one of the ten kinds, or an event envelope."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+from huoban_lsp.findings import Related
+from huoban_lsp.model import names
+from huoban_lsp.model.names import Name
+from huoban_lsp.schema.catalog import ENVELOPE
+from huoban_lsp.schema.shape import definition, header
+from huoban_lsp.schema.site import Verdict, token
+from huoban_lsp.schema.validate import validate
+from huoban_lsp.syntax.edit import Writer
+from huoban_lsp.syntax.tree import Node, Tree
+from huoban_lsp.text import Lines
+
+PROVIDER_KEYS = {"skillRef": "Skill", "adapterRef": "Adapter"}
+PREFLIGHT_REPORT = "huoban.dev/preflight-report"
+
+_FINAL_PHASES = ("Completed", "Succeeded", "Failed", "Cancelled")
+
+
+class File:
+    def __init__(self, path: str, text: str, *, is_json: bool) -> None:
+        self.path = path
+        self.text = text
+        self.is_json = is_json
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.text)
+
+    @cached_property
+    def writer(self) -> Writer:
+        return Writer(self.text, is_json=self.is_json)
+
+
+class Need(NamedTuple):
+    """A stage or a handler, as something that a role must serve."""
+
+    node: Node
+    is_handler: bool
+
+    @property
+    def id(self) -> str:
+        return self.node["id"].text
+
+    @property
+    def role(self) -> Node:
+        return self.node["requires"]["role"]
+
+    @property
+    def capability(self) -> Node:
+        return self.node["requires"]["capability"]
+
+    @property
+    def optional(self) -> bool:
+        return self.is_handler and self.node["delivery"].text != "required"
+
+    def fires_on(self, stage: str) -> bool:
+        selected = [entry.text for entry in self.node["match"]["stages"]]
+        return self.node["on"].text.startswith("stage.") and (not selected or stage in selected)
+
+
+class Document:
+    """`kind` is "" when it is not known, and so is `name`."""
+
+    def __init__(self, file: File, tree: Tree, kind: str) -> None:
+        self.file = file
+        self.tree = tree
+        self.kind = kind
+        self.root = root = tree.root
+        self.spec = root["spec"]
+        self.name_node = root["metadata"]["name"]
+        self.name = self.name_node.text if kind != ENVELOPE else ""
+        self.shape = definition(kind) if kind else header()
+        self.is_template = False
+        self.digests: dict[Node, str] = {}
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return validate(self.tree, self.shape, self.kind, is_json=self.file.is_json)
+
+    @cached_property
+    def names(self) -> list[Name]:
+        return names.collect(self.root, self.shape)
+
+    @cached_property
+    def _definitions(self) -> dict[tuple[str, str], dict[str, list[Name]]]:
+        table: dict[tuple[str, str], dict[str, list[Name]]] = {}
+        for name in self.names:
+            if name.defines:
+                table.setdefault((name.sort, name.within), {}).setdefault(name.text, []).append(
+                    name
+                )
+        return table
+
+    def definitions(self, sort: str, within: str = "") -> dict[str, list[Name]]:
+        return self._definitions.get((sort, within), {})
+
+    @cached_property
+    def defined_names(self) -> list[Name]:
+        """The first definition of each name."""
+        return [found[0] for table in self._definitions.values() for found in table.values()]
+
+    def may_define(self, sort: str, text: str) -> bool:
+        """Whether a mistake in this document could be hiding a definition."""
+        return sort in self._unsure_sorts or self.tree.damage_mentions(text)
+
+    @cached_property
+    def _unsure_sorts(self) -> set[str]:
+        # One of two equal ids was meant to be another, which its users would still spell.
+        repeated = {
+            sort
+            for (sort, _within), table in self._definitions.items()
+            if sort != names.ROLE and any(len(found) > 1 for found in table.values())
+        }
+        return self.verdict.partial | repeated
+
+    def is_sound(self, node: Node) -> bool:
+        """Whether `node` is there, with no syntax or schema finding of its own."""
+        if not node or node in self.verdict.faulty:
+            return False
+        return not (self.tree.damage and self.tree.overlaps_damage(node))
+
+    @property
+    def is_well_formed(self) -> bool:
+        return not (self.tree.damage or self.verdict.findings)
+
+    @property
+    def generation(self) -> int | None:
+        """None when it is there, or may be, but cannot be read."""
+        metadata = self.root["metadata"]
+        if "generation" not in metadata:
+            return 1 if self.is_sound(metadata) else None
+        generation: int = metadata["generation"].data
+        return generation if self.is_sound(metadata["generation"]) else None
+
+    @cached_property
+    def capabilities(self) -> list[str]:
+        listed = self.spec["capabilities"] if self.kind in PROVIDER_KEYS.values() else ()
+        return [entry.text for entry in listed if entry.text]
+
+    @cached_property
+    def needs(self) -> list[Need]:
+        """A Flow's stages, then its handlers."""
+        stages = [Need(stage, False) for stage in self.spec["stages"]]
+        return stages + [Need(handler, True) for handler in self.spec["lifecycle"]]
+
+    @cached_property
+    def roles(self) -> dict[str, list[Need]]:
+        table: dict[str, list[Need]] = {}
+        for need in self.needs:
+            if isinstance(need.role.data, str):
+                table.setdefault(need.role.text, []).append(need)
+        return table
+
+    def capabilities_of(self, role: str) -> list[str]:
+        return self._role_capabilities.get(role, [])
+
+    @cached_property
+    def _role_capabilities(self) -> dict[str, list[str]]:
+        return {
+            role: list(
+                dict.fromkeys(n.capability.text for n in needs if self.is_sound(n.capability))
+            )
+            for role, needs in self.roles.items()
+        }
+
+    @cached_property
+    def unlocked_stages(self) -> list[Node]:
+        """Stages that name their provider with `uses`, where no Run can lock it."""
+        stages = self.spec["stages"]
+        return [stage for stage in stages if stage["uses"].text and "requires" not in stage]
+
+    @cached_property
+    def is_finished(self) -> bool:
+        status = self.root["status"]
+        return self.kind == "Run" and (
+            status["phase"].text in _FINAL_PHASES
+            or any(
+                condition["type"].text in ("RunCompleted", "RunFailed")
+                and condition["status"].data in ("True", True)
+                for condition in status["conditions"]
+            )
+        )
+
+    @property
+    def is_report(self) -> bool:
+        return self.kind == "Artifact" and self.spec["type"].text == PREFLIGHT_REPORT
+
+    @property
+    def mode(self) -> str:
+        return self.spec["mode"].text or "execute"
+
+    def name_at(self, offset: int) -> Name | None:
+        return next(
+            (name for name in self.names if name.node.start <= offset <= name.node.end), None
+        )
+
+    def related(self, node: Node, message: str) -> Related:
+        return Related(self.file.path, *token(node, self.file.text), message)
+
+
+class Place(NamedTuple):
+    document: Document
+    node: Node

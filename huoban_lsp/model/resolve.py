@@ -1,0 +1,127 @@
+"""The one resolver: from a name or a reference to what it means."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
+from huoban_lsp.model.names import CAPABILITY, FLOW_SORTS, OBJECT, PATH, Name
+from huoban_lsp.model.project import Project
+from huoban_lsp.schema.catalog import ENVELOPE
+from huoban_lsp.syntax.tree import Node
+
+
+class Symbol(NamedTuple):
+    """What all the places that write one name have in common.
+
+    `owner` is the document that a local name belongs to. `within` is an object's kind, or an
+    output's stage.
+    """
+
+    sort: str
+    text: str
+    owner: Document | None = None
+    within: str = ""
+
+
+def follow(
+    project: Project, reference: Node, kind: str = "", *, any_generation: bool = False
+) -> Document | None:
+    """The one object that a reference, or a bare name, stands for."""
+    kind = kind or reference["kind"].text
+    found = project.objects(kind, reference.text or reference["name"].text)
+    if len(found) != 1 or reference["kind"].text not in ("", kind):
+        return None
+    pinned = reference["generation"]
+    return found[0] if any_generation or not pinned or pinned.data == found[0].generation else None
+
+
+def run_of(project: Project, record: Document) -> Document | None:
+    holder = record.root if record.kind == ENVELOPE else record.spec
+    is_record = record.kind in ("Checkpoint", "Artifact", ENVELOPE)
+    return follow(project, holder["runRef"], "Run", any_generation=True) if is_record else None
+
+
+def flow_of(
+    project: Project, document: Document, *, any_generation: bool = False
+) -> Document | None:
+    """The Flow whose stages, roles, inputs and handlers this document speaks of."""
+    if document.kind == "Flow":
+        return document
+    run = document if document.kind == "Run" else run_of(project, document)
+    return run and follow(project, run.spec["flowRef"], "Flow", any_generation=any_generation)
+
+
+def is_record(project: Project, document: Document) -> bool:
+    """A finished Run, what belongs to one, or a Preflight report: the past, left as it is."""
+    if document.kind == "Run" or document.is_report:
+        return document.is_finished or document.is_report
+    run = run_of(project, document)
+    return run is not None and run.is_finished
+
+
+def targets(binding: Node) -> Iterator[tuple[Node, str, Node]]:
+    """Of a binding and then of its fallback: the mapping, the provider's kind, and its name."""
+    for holder in (binding, binding["fallback"]):
+        for key, kind in PROVIDER_KEYS.items():
+            if holder[key].text:
+                yield holder, kind, holder[key]
+
+
+def binding_to(provider: Document) -> dict[str, str]:
+    return {key: provider.name for key, kind in PROVIDER_KEYS.items() if kind == provider.kind}
+
+
+def capable(project: Project, capabilities: list[str], kinds: Iterable[str]) -> Iterator[Document]:
+    """The providers of these kinds that have every capability."""
+    for kind in kinds:
+        pool = project.providers(capabilities[0]) if capabilities else project.of_kind(kind)
+        for provider in pool:
+            if provider.kind == kind and provider.name:
+                if all(capability in provider.capabilities for capability in capabilities):
+                    yield provider
+
+
+def objects_named(project: Project, name: Name) -> list[Document]:
+    return [found for kind in name.kinds for found in project.objects(kind, name.text)]
+
+
+def symbol_of(project: Project, document: Document, name: Name) -> Symbol | None:
+    if name.sort == PATH:
+        return None
+    if name.sort == CAPABILITY:
+        return Symbol(CAPABILITY, name.text)
+    if name.sort == OBJECT:
+        if name.defines:
+            return Symbol(OBJECT, name.text, within=document.kind)
+        found = objects_named(project, name)
+        return Symbol(OBJECT, name.text, within=found[0].kind if found else name.kinds[0])
+    in_flow = name.sort in FLOW_SORTS
+    owner = flow_of(project, document, any_generation=True) if in_flow else document
+    return Symbol(name.sort, name.text, owner, name.within) if owner else None
+
+
+def definitions(project: Project, symbol: Symbol) -> list[Place]:
+    if symbol.sort == OBJECT:
+        return [Place(d, d.name_node) for d in project.objects(symbol.within, symbol.text)]
+    owners = [symbol.owner] if symbol.owner else project.providers(symbol.text)
+    return [
+        Place(owner, name.node)
+        for owner in owners
+        for name in owner.definitions(symbol.sort, symbol.within).get(symbol.text, ())
+    ]
+
+
+def occurrences(
+    project: Project, symbol: Symbol, among: Iterable[Document] | None = None
+) -> Iterator[tuple[Document, Name]]:
+    """Every definition and use of a symbol."""
+    text, sort = symbol.text, symbol.sort
+    if among is None and symbol.owner:
+        runs = project.runs_of(symbol.owner) if sort in FLOW_SORTS else []
+        records = dict.fromkeys(record for run in runs for record in project.records_of(run))
+        among = [symbol.owner, *runs, *records]
+    for document in project.documents() if among is None else among:
+        for name in document.names:
+            if name.text == text and name.sort == sort:
+                if symbol_of(project, document, name) == symbol:
+                    yield document, name

@@ -1,0 +1,14 @@
+"""Every rule, by topic. Importing a topic registers its rules and checks."""
+
+from huoban_lsp.rules import (  # noqa: F401
+    bindings,
+    digests,
+    flows,
+    form,
+    inputs,
+    providers,
+    records,
+    references,
+    revisions,
+    suppressions,
+)

@@ -1,0 +1,244 @@
+"""A Run's roles and the providers bound to them."""
+
+from collections.abc import Iterator
+from functools import partial
+from heapq import nsmallest
+
+from huoban_lsp.findings import Fix, Severity
+from huoban_lsp.i18n import N_, _, sentences
+from huoban_lsp.model import names, policy
+from huoban_lsp.model.document import PROVIDER_KEYS, Document
+from huoban_lsp.model.resolve import binding_to, capable, follow, targets
+from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
+from huoban_lsp.schema.site import removal
+from huoban_lsp.syntax.tree import MapNode, Node
+from huoban_lsp.text import Edit
+from huoban_lsp.wording import advice, code, codes, nearest
+
+_MOST_FIXES = 10
+
+UNBOUND_ROLE = rule(
+    "unbound-role",
+    Severity.ERROR,
+    what=N_("A role of the Flow that the Run does not bind."),
+    why=N_(
+        "Nothing can do that role's work, and Preflight fails. It is a warning when only "
+        "`bestEffort` handlers use the role."
+    ),
+    example=Example(RUN, "bindings:\n    writer:\n      skillRef: article-writer", "bindings:"),
+)
+UNKNOWN_ROLE = rule(
+    "unknown-role",
+    Severity.WARNING,
+    what=N_("A binding for a role that the Flow does not have."),
+    why=N_("The binding has no effect. It is an error when it is a misspelling of a needed role."),
+    example=Example(RUN, "checker:", "cheker:"),
+)
+MISSING_CAPABILITY = rule(
+    "missing-capability",
+    Severity.ERROR,
+    what=N_("A bound provider or fallback that lacks a capability which its role needs."),
+    why=N_("A provider must serve every stage and handler that shares the role."),
+    example=Example(RUN, "skillRef: fact-checker", "skillRef: article-writer"),
+)
+USES_IN_EXECUTE = rule(
+    "uses-in-execute",
+    Severity.ERROR,
+    what=N_("An `execute` Run, or one with no mode, of a Flow in which a stage has `uses`."),
+    why=N_("The Run does not lock that provider, and Preflight fails: `LegacyUseNotLocked`."),
+    example=Example(
+        "flows/news-brief.yaml",
+        "requires: {capability: example.com/drafting, role: 记者}",
+        "uses: article-writer",
+    ),
+)
+DENY_RULE_MATCHES = rule(
+    "deny-rule-matches",
+    Severity.WARNING,
+    what=N_("A bound provider or fallback that meets every condition of a `deny` rule."),
+    why=N_("A runner may refuse it. The protocol sets no precedence, so this is not a verdict."),
+    example=Example(
+        "policies/editorial-rules.yaml",
+        "sideEffects: [spendMoney, deleteFile]",
+        "sideEffects: [spendMoney, sendMessage]",
+    ),
+)
+
+
+def is_readable(cx: Context, key: str) -> bool:
+    """Whether what a mapping of `spec` lacks is really not written."""
+    run, mapping = cx.document, cx.spec[key]
+    if mapping:
+        return isinstance(mapping, MapNode) and not run.tree.may_be_incomplete(mapping)
+    return run.is_sound(cx.spec) and run.is_sound(run.root)
+
+
+def anchor(cx: Context, key: str) -> Node:
+    """Where to report what a mapping of `spec` lacks."""
+    return cx.spec[key].label if key in cx.spec else cx.spec["flowRef"]["name"]
+
+
+def add_entries(cx: Context, key: str, entries: dict[str, object]) -> list[Edit]:
+    writer = cx.document.file.writer
+    if key in cx.spec:
+        return writer.set_fields(cx.spec, cx.spec[key], entries)
+    return writer.set_fields(cx.document.root, cx.spec, {key: entries})
+
+
+@check("Run")
+def roles(cx: Context) -> None:
+    if not (flow := cx.flow):
+        return
+    run, bindings = cx.document, cx.spec["bindings"]
+    unbound = [role for role in flow.roles if role not in bindings]
+    unbound = [role for role in unbound if flow.is_sound(flow.roles[role][0].role)]
+    strays = [binding for role, binding in bindings.fields.items() if role not in flow.roles]
+    for binding in strays:
+        role = binding.label.text
+        near = nearest(role, unbound) or _role_served_by(cx, flow, binding, unbound)
+        if near:
+            unbound.remove(near)
+        if not (flow.may_define(names.ROLE, role) or _has_roleless_stage(flow)):
+            if isinstance(binding, MapNode) and not run.tree.overlaps_damage(binding):
+                _unknown_role(cx, flow, binding, near)
+    for role in unbound if is_readable(cx, "bindings") else ():
+        needs = flow.roles[role]
+        message = _("The role {role} is not bound.").format(role=code(role))
+        if needed := flow.capabilities_of(role):
+            message = sentences(message, _("It needs {fields}.").format(fields=codes(needed)))
+        cx.report(
+            UNBOUND_ROLE,
+            anchor(cx, "bindings"),
+            message,
+            severity=_gravity(flow, role),
+            related=[flow.related(needs[0].role, _("The role is used here"))],
+            fixes=partial(_bind, cx, flow, role, unbound),
+        )
+
+
+def _has_roleless_stage(flow: Document) -> bool:
+    return any("requires" in need.node and not need.role for need in flow.needs)
+
+
+def _gravity(flow: Document, role: str) -> Severity:
+    return Severity.WARNING if all(need.optional for need in flow.roles[role]) else Severity.ERROR
+
+
+def _role_served_by(cx: Context, flow: Document, binding: Node, roles: list[str]) -> str | None:
+    for _holder, kind, name in targets(binding):
+        provider = follow(cx.project, name, kind)
+        offered = set(provider.capabilities if provider else ())
+        return next((role for role in roles if set(flow.capabilities_of(role)) <= offered), None)
+    return None
+
+
+def _unknown_role(cx: Context, flow: Document, binding: Node, near: str | None) -> None:
+    key = binding.label
+    message = _("{flow} has no role {role}.").format(flow=code(flow), role=code(key.text))
+    remove = removal(cx.document.file.writer, cx.spec["bindings"], binding)
+    there = flow.roles[near][0].role if near else flow.name_node
+    cx.report(
+        UNKNOWN_ROLE,
+        key,
+        sentences(message, advice(near, ())),
+        severity=_gravity(flow, near) if near else None,
+        related=[
+            flow.related(there, _("The role is used here") if near else _("The Flow is here"))
+        ],
+        fixes=lambda: cx.respellings(key, [near]) or remove(),
+    )
+
+
+def _candidates(cx: Context, flow: Document, role: str) -> list[Document]:
+    found = capable(cx.project, flow.capabilities_of(role), PROVIDER_KEYS.values())
+    return nsmallest(_MOST_FIXES, found, key=lambda provider: (provider.name, provider.kind))
+
+
+def _bind(cx: Context, flow: Document, role: str, unbound: list[str]) -> Iterator[Fix]:
+    providers = _candidates(cx, flow, role)
+    for provider in providers:
+        title = _("Bind {role} to {provider}").format(role=code(role), provider=code(provider))
+        yield Fix(title, add_entries(cx, "bindings", {role: binding_to(provider)}))
+    if providers and len(unbound) > 1:
+        choices = {other: _candidates(cx, flow, other) for other in unbound}
+        entries: dict[str, object] = {r: binding_to(c[0]) for r, c in choices.items() if c}
+        if len(entries) > 1:
+            yield Fix(_("Bind all unbound roles"), add_entries(cx, "bindings", entries))
+
+
+@check("Run")
+def bound_providers(cx: Context) -> None:
+    if not (flow := cx.flow):
+        return
+    policies = policy.policies_of(cx.project, cx.document, flow)
+    for role, binding in cx.spec["bindings"].fields.items():
+        for holder, kind, name in targets(binding) if role in flow.roles else ():
+            provider = follow(cx.project, name, kind)
+            if provider and cx.document.is_sound(holder) and cx.document.is_sound(name):
+                if _has_capabilities(cx, flow, role, name, provider):
+                    _deny_rules(cx, policies, name, provider)
+
+
+def _has_capabilities(
+    cx: Context, flow: Document, role: str, name: Node, provider: Document
+) -> bool:
+    lacking = [
+        capability
+        for capability in flow.capabilities_of(role)
+        if capability not in provider.capabilities
+        and names.CAPABILITY not in provider.verdict.partial
+        and not provider.tree.damage_mentions(capability)
+    ]
+    if not lacking:
+        return True
+
+    def rebind() -> Iterator[Fix]:
+        writer = cx.document.file.writer
+        for other in _candidates(cx, flow, role):
+            [(key, text)] = binding_to(other).items()
+            title = _("Bind {role} to {provider}").format(role=code(role), provider=code(other))
+            yield Fix(title, [writer.respell(name.label, key), writer.respell(name, text)])
+
+    need = next(need for need in flow.roles[role] if need.capability.text == lacking[0])
+    message = _("{provider} does not provide {capabilities}, which the role {role} needs.")
+    cx.report(
+        MISSING_CAPABILITY,
+        name,
+        message.format(provider=code(provider), capabilities=codes(lacking), role=code(role)),
+        related=[
+            flow.related(need.capability, _("Required here")),
+            provider.related(provider.spec["capabilities"].label, _("Its capabilities are here")),
+        ],
+        fixes=rebind,
+    )
+    return False
+
+
+def _deny_rules(cx: Context, policies: list[Document], name: Node, provider: Document) -> None:
+    found = [m for m in policy.matches(cx.project, policies, provider) if m.effect == "deny"]
+    if found:
+        message = _("{provider} matches a `deny` rule of {policy}, on {values}.").format(
+            provider=code(provider), policy=code(found[0].policy), values=codes(found[0].values)
+        )
+        related = [m.policy.related(m.rule["effect"], _("The rule is here")) for m in found]
+        cx.report(DENY_RULE_MATCHES, name, message, related=related)
+
+
+@check("Run")
+def uses_in_execute(cx: Context) -> None:
+    run, mode = cx.document, cx.spec["mode"]
+    if not (flow := cx.flow) or run.mode != "execute" or not run.is_sound(mode or cx.spec):
+        return
+    if stages := flow.unlocked_stages:
+        message = _(
+            "Execute mode needs `requires` and a role, but these stages have `uses`: {ids}."
+        )
+        cx.report(
+            USES_IN_EXECUTE,
+            mode or cx.spec["flowRef"]["name"],
+            sentences(
+                message.format(ids=codes(stage["id"].text for stage in stages)),
+                "" if mode else _("A Run with no `mode` is in execute mode."),
+            ),
+            related=[flow.related(stage["uses"], _("The stage is here")) for stage in stages[:10]],
+        )

@@ -1,0 +1,148 @@
+"""Runs the rules on a project's files, and keeps each result until something it read changes."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from huoban_lsp.findings import Finding, Severity
+from huoban_lsp.i18n import _
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.project import Key, Project
+from huoban_lsp.model.resolve import flow_of, is_record
+from huoban_lsp.rules import suppressions
+from huoban_lsp.rules.registry import RULES, Context, checks_for
+
+OFF = "off"
+
+
+class _Result(NamedTuple):
+    """Findings as the rules gave them, before settings and suppressions."""
+
+    findings: list[Finding]
+    reads: set[Key]
+
+
+class Checker:
+    """`levels` maps a rule id to a severity or OFF. `crashes` counts the checks that raised."""
+
+    def __init__(self, project: Project, levels: Mapping[str, str]) -> None:
+        self.project = project
+        self.levels = levels
+        self.crashes = 0
+        self._early: dict[str, dict[Document, _Result]] = {}
+        self._late: dict[str, dict[Document, _Result]] = {}
+        self._readers: dict[Key, set[str]] = {}
+
+    def invalidate(self, keys: Iterable[Key], paths: Iterable[str] = ()) -> set[str]:
+        """Forget these files' results and all that read these keys. Returns the files."""
+        stale = set(paths).union(*(self._readers.get(key, ()) for key in keys))
+        for path in stale:
+            results = [*self._early.pop(path, {}).values(), *self._late.pop(path, {}).values()]
+            for key in set[Key]().union(*(result.reads for result in results)):
+                readers = self._readers[key]
+                readers.remove(path)
+                if not readers:
+                    del self._readers[key]
+        return stale
+
+    def findings(self, path: str) -> list[Finding]:
+        """What to show for a file, in order, each with its severity."""
+        source = self.project.sources.get(path)
+        return [finding for d in (source.documents if source else ()) for finding in self.shown(d)]
+
+    def shown(self, document: Document) -> list[Finding]:
+        raw = (
+            self._result(document, late=False).findings + self._result(document, late=True).findings
+        )
+        silencers = suppressions.suppressions(document)
+        if not (raw or silencers):
+            return []
+        idle = [s for s in silencers if not any(map(s.silences, raw))]
+        if idle and self._is_all_checked(document):
+            off = {rule for rule, level in self.levels.items() if level == OFF}
+            raw += suppressions.unused(document.file, idle, off)
+        shown = _once_each(document, self._effective(raw, silencers))
+        if is_record(self.project, document):
+            shown = [finding._replace(fixes=None, safe=False) for finding in shown]
+        return sorted(shown, key=lambda finding: (finding.start, finding.end, finding.rule))
+
+    def errors(self, document: Document) -> list[Finding]:
+        """The protocol's errors, which no setting or comment can take away."""
+        if is_record(self.project, document):
+            found = [f for late in (False, True) for f in self._run(document, late, as_live=True)]
+        else:
+            found = [
+                f for late in (False, True) for f in self._result(document, late=late).findings
+            ]
+        return [f for f in found if (f.severity or RULES[f.rule].severity) is Severity.ERROR]
+
+    def _is_all_checked(self, document: Document) -> bool:
+        """A broken document, or a broken Flow, puts rules to sleep that a comment may be for."""
+        flow = flow_of(self.project, document)
+        return document.is_well_formed and (flow is None or flow.is_well_formed)
+
+    def _effective(
+        self, findings: Iterable[Finding], silencers: Sequence[suppressions.Suppression]
+    ) -> Iterator[Finding]:
+        for finding in findings:
+            level = (
+                self.levels.get(finding.rule) or finding.severity or RULES[finding.rule].severity
+            )
+            if level != OFF and not any(silencer.silences(finding) for silencer in silencers):
+                yield finding._replace(severity=Severity(level))
+
+    def _early_errors(self, document: Document) -> list[Finding]:
+        findings, reads = self._result(document, late=False)
+        self.project.reads |= reads
+        # No one is shown a borrowed object's errors, so they cannot stand in for a stale digest.
+        if not findings or self.project.is_borrowed(document):
+            return []
+        shown = self._effective(findings, suppressions.suppressions(document))
+        return [finding for finding in shown if finding.severity is Severity.ERROR]
+
+    def _result(self, document: Document, *, late: bool) -> _Result:
+        path, project = document.file.path, self.project
+        results = (self._late if late else self._early).setdefault(path, {})
+        if document not in results:
+            outer, project.reads = project.reads, set()
+            results[document] = _Result(self._run(document, late), project.reads)
+            for key in project.reads:
+                self._readers.setdefault(key, set()).add(path)
+            project.reads = outer
+        return results[document]
+
+    def _run(self, document: Document, late: bool, *, as_live: bool = False) -> list[Finding]:
+        checks = checks_for(document.kind, late=late)
+        if not checks:
+            return []
+        cx = Context(self.project, document, self._early_errors, as_live=as_live)
+        for check in checks:
+            try:
+                check(cx)
+            except Exception:
+                import traceback
+
+                self.crashes += 1
+                print(f"{check.__name__} failed on {document.file.path}", file=sys.stderr)
+                traceback.print_exc()
+        # A fix refers to its context, which must not refer back.
+        findings, cx.findings = cx.findings, []
+        return findings
+
+
+def _once_each(document: Document, findings: Iterable[Finding]) -> list[Finding]:
+    """What aliases repeat is reported at the anchor, with the aliases as related places."""
+    aliases = document.tree.aliases
+    if not aliases:
+        return list(findings)
+    anchors = {alias.start: alias.origin.start for alias in aliases}
+    unique: dict[tuple[str, int, str], Finding] = {}
+    for finding in sorted(findings, key=lambda finding: finding.start):
+        start = anchors.get(finding.start, finding.start)
+        if (finding.rule, start, finding.message) not in unique:
+            uses = (a for a in aliases if a.origin.start <= finding.start < a.origin.end)
+            related = [document.related(alias, _("Used again here")) for alias in islice(uses, 10)]
+            finding = finding._replace(related=[*finding.related, *related])
+            unique[finding.rule, start, finding.message] = finding
+    return list(unique.values())

@@ -1,0 +1,131 @@
+"""A Run's input bindings against its Flow's inputs."""
+
+from functools import partial
+
+from huoban_lsp.findings import Fix, Severity
+from huoban_lsp.i18n import N_, _, sentences
+from huoban_lsp.model import names
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.inputs import binding_for, input_type, object_kinds
+from huoban_lsp.rules.bindings import add_entries, anchor, is_readable
+from huoban_lsp.rules.references import UNKNOWN_INPUT
+from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
+from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.schema.site import removal
+from huoban_lsp.syntax.tree import MapNode, Node
+from huoban_lsp.wording import advice, change_to, code, nearest
+
+_ANGLE = (
+    "angle:\n      type: text\n      value: How shore power changed the night shift at the harbour."
+)
+
+UNBOUND_INPUT = rule(
+    "unbound-input",
+    Severity.ERROR,
+    what=N_("A required input of the Flow that the Run does not bind."),
+    why=N_("The stages that read it have nothing to read, and Preflight fails."),
+    example=Example(RUN, _ANGLE, "# angle is not bound"),
+)
+INPUT_MISMATCH = rule(
+    "input-mismatch",
+    Severity.ERROR,
+    what=N_("An input binding whose type, media type or object kind the Flow does not accept."),
+    why=N_("The Flow's inputs are a contract, and Preflight holds the Run to it."),
+    example=Example(RUN, "mediaType: text/markdown", "mediaType: application/pdf"),
+)
+
+
+@check("Run")
+def input_bindings(cx: Context) -> None:
+    if not (flow := cx.flow):
+        return
+    bindings = cx.spec["inputBindings"]
+    declared = {text: found[0].parent for text, found in flow.definitions(names.INPUT).items()}
+    unbound = [text for text in declared if text not in bindings]
+    for text, binding in bindings.fields.items():
+        if text in declared:
+            if len(flow.definitions(names.INPUT)[text]) == 1:
+                _agreement(cx, flow, declared[text], binding)
+            continue
+        alike = [other for other in unbound if input_type(declared[other]) == input_type(binding)]
+        required = [other for other in alike if declared[other]["required"].data is True]
+        near = nearest(text, unbound) or (required[0] if len(required) == 1 else None)
+        if near:
+            unbound.remove(near)
+        # If the Flow's own stages read this name, the slip is in its declaration.
+        read = any(name.sort == names.INPUT and name.text == text for name in flow.names)
+        if isinstance(binding, MapNode) and not (read or flow.may_define(names.INPUT, text)):
+            _unknown(cx, flow, binding, near, unbound)
+    for text in unbound if is_readable(cx, "inputBindings") else ():
+        entry = declared[text]
+        if entry["required"].data is True and flow.is_sound(entry["name"]):
+            cx.report(
+                UNBOUND_INPUT,
+                anchor(cx, "inputBindings"),
+                _("The required input {name} is not bound.").format(name=code(text)),
+                related=[flow.related(entry["name"], _("Declared here"))],
+                fixes=partial(_bind, cx, flow, entry),
+            )
+
+
+def _bind(cx: Context, flow: Document, declared: Node) -> list[Fix]:
+    if not flow.is_sound(declared["type"]):
+        return []
+    name = declared["name"].text
+    edits = add_entries(cx, "inputBindings", {name: binding_for(cx.project, declared)})
+    return [Fix(_("Bind the input {name}").format(name=code(name)), edits)]
+
+
+def _unknown(cx: Context, flow: Document, binding: Node, near: str | None, free: list[str]) -> None:
+    key = binding.label
+    message = _("{flow} declares no input {name}.").format(flow=code(flow), name=code(key.text))
+    remove = removal(cx.document.file.writer, cx.spec["inputBindings"], binding)
+    cx.report(
+        UNKNOWN_INPUT,
+        key,
+        sentences(message, advice(near, free)),
+        related=[flow.related(flow.spec["inputs"].key or flow.name_node, _("The Flow is here"))],
+        fixes=lambda: cx.respellings(key, [near]) or remove(),
+    )
+
+
+def _agreement(cx: Context, flow: Document, declared: Node, binding: Node) -> None:
+    run, writer = cx.document, cx.document.file.writer
+    if not (run.is_sound(binding["type"]) and flow.is_sound(declared["type"])):
+        return
+    name = code(declared["name"].text)
+
+    def mismatch(node: Node, message: str, key: str, allowed: list[str], *fixes: Fix) -> None:
+        if all(map(flow.is_sound, declared[key])):
+            message = sentences(
+                message.format(name=name, value=code(node.text)), advice(None, allowed)
+            )
+            related = [flow.related(declared[key] or declared["type"], _("Declared here"))]
+            cx.report(INPUT_MISMATCH, node, message, related=related, fixes=lambda: fixes)
+
+    media_types = [entry.text for entry in declared["mediaTypes"]]
+    media_type, kind = binding["mediaType"], binding["objectRef"]["kind"]
+    if input_type(binding) != input_type(declared):
+        message = _("The input {name} does not take the type {value}.")
+        mismatch(binding["type"], message, "type", [input_type(declared)])
+    elif media_types and binding["type"].text == "content" and media_type.text not in media_types:
+        if run.is_sound(media_type or binding):
+            fixes = [
+                Fix(
+                    change_to(f"mediaType: {text}"),
+                    writer.set_fields(cx.spec["inputBindings"], binding, {"mediaType": text}),
+                )
+                for text in media_types[:5]
+            ]
+            message = (
+                _("The input {name} does not take the media type {value}.")
+                if media_type
+                else _("The input {name} limits its media types, so this needs a `mediaType`.")
+            )
+            mismatch(media_type or binding.label, message, "mediaTypes", media_types, *fixes)
+    elif allowed := object_kinds(declared):
+        message = _("The input {name} does not take an object of this kind.")
+        if kind.text in kinds() and kind.text not in allowed:
+            mismatch(kind, message, "objectKinds", allowed)
+        elif binding["type"].text == "artifactRef" and "Artifact" not in allowed:
+            mismatch(binding["type"], message, "objectKinds", allowed)

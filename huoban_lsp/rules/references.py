@@ -1,0 +1,336 @@
+"""Names: each is defined once, and each use of one finds its definition."""
+
+import os
+from collections.abc import Iterator
+
+from huoban_lsp.findings import Fix, NewFile, Severity
+from huoban_lsp.i18n import N_, _, sentences
+from huoban_lsp.model import names
+from huoban_lsp.model.document import PROVIDER_KEYS, Document
+from huoban_lsp.model.names import Name
+from huoban_lsp.model.resolve import capable, objects_named
+from huoban_lsp.rules.registry import FLOW, RUN, Context, Example, check, rule
+from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.schema.shape import definition
+from huoban_lsp.schema.skeleton import skeleton
+from huoban_lsp.syntax.edit import Writer
+from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import advice, change_to, code, codes, nearest
+
+DUPLICATE_OBJECT = rule(
+    "duplicate-object",
+    Severity.ERROR,
+    what=N_("Two objects of one project with the same kind and name."),
+    why=N_("A reference cannot tell them apart, and Preflight fails."),
+    example=Example("profiles/harbour-beat.yaml", "name: harbour-beat", "name: house-style"),
+)
+DUPLICATE_ID = rule(
+    "duplicate-id",
+    Severity.ERROR,
+    what=N_("Two stages, handlers, Flow inputs, outputs of a stage or Requirements with one name."),
+    why=N_("What refers to the name cannot tell them apart."),
+    example=Example(FLOW, "- id: report-failure", "- id: report-progress"),
+)
+UNKNOWN_OBJECT = rule(
+    "unknown-object",
+    Severity.ERROR,
+    what=N_("A reference to an object that is not in the local registry."),
+    why=N_(
+        "Preflight cannot resolve it. It is a warning in a record, a status, a Registry "
+        "or an optional Requirement, which block nothing."
+    ),
+    example=Example(RUN, "skillRef: article-writer", "skillRef: articel-writer"),
+)
+WRONG_KIND = rule(
+    "wrong-kind",
+    Severity.ERROR,
+    what=N_("A reference that names an object of another kind than it needs."),
+    why=N_("Objects are found by kind and name, so the reference resolves to nothing."),
+    example=Example(RUN, "adapterRef: desk-chat", "skillRef: desk-chat"),
+)
+STALE_GENERATION = rule(
+    "stale-generation",
+    Severity.ERROR,
+    what=N_("A reference that asks for a generation that its object is not at."),
+    why=N_(
+        "The object has changed since it was pinned. Review the change, then update the number."
+    ),
+    example=Example(RUN, "generation: 2", "generation: 1"),
+)
+AMBIGUOUS_USES = rule(
+    "ambiguous-uses",
+    Severity.ERROR,
+    what=N_("A stage's `uses` that names both a Skill and an Adapter."),
+    why=N_("`uses` has no kind, so it must match exactly one provider."),
+    example=Example(
+        "flows/news-brief.yaml",
+        "        - {name: 英文稿, artifactType: markdown}",
+        "        - {name: 英文稿, artifactType: markdown}\n"
+        "    - {id: notify, uses: desk-chat}\n---\n"
+        "apiVersion: huoban.dev/v1alpha1\nkind: Skill\nmetadata: {name: desk-chat}\n"
+        "spec: {capabilities: [example.com/chat], sideEffects: {declared: []}}",
+    ),
+)
+UNKNOWN_STAGE = rule(
+    "unknown-stage",
+    Severity.ERROR,
+    what=N_("A stage id that the Flow does not have."),
+    why=N_(
+        "A handler would never fire, or an input has no source. It is a warning in a "
+        "checkpoint, a record or a status, where upstream lets it through."
+    ),
+    example=Example(FLOW, "stages: [fact-check, publish]", "stages: [factcheck, publish]"),
+)
+UNKNOWN_OUTPUT = rule(
+    "unknown-output",
+    Severity.ERROR,
+    what=N_("A `stageOutput` that names an output which that stage does not declare."),
+    why=N_("The input has no source, and Preflight fails."),
+    example=Example(FLOW, "output: article", "output: articles"),
+)
+UNKNOWN_INPUT = rule(
+    "unknown-input",
+    Severity.ERROR,
+    what=N_(
+        "A `flowInput`, or a Run's input binding, for an input that the Flow does not declare."
+    ),
+    why=N_("Preflight fails on either."),
+    example=Example(FLOW, "flowInput: angle", "flowInput: angel"),
+)
+UNKNOWN_HANDLER = rule(
+    "unknown-handler",
+    Severity.WARNING,
+    what=N_("An invocation of a handler that the Run's Flow does not have."),
+    why=N_("The status cannot be traced to anything that the Flow declares."),
+    example=Example(RUN, "handlerId: report-progress", "handlerId: report-success"),
+)
+UNPROVIDED_CAPABILITY = rule(
+    "unprovided-capability",
+    Severity.HINT,
+    what=N_("A capability that a Flow requires and nothing in the local registry provides."),
+    why=N_("No Run can bind the role yet. That is fine in a Flow meant for other registries."),
+    example=Example(FLOW, "capability: example.com/archiving", "capability: example.com/archive"),
+)
+
+
+@check()
+def duplicates(cx: Context) -> None:
+    document = cx.document
+    for name in document.names:
+        if not name.defines or name.sort in (names.ROLE, names.CAPABILITY):
+            continue
+        if name.sort == names.OBJECT:
+            _duplicate_object(cx)
+            continue
+        first = document.definitions(name.sort, name.within)[name.text][0]
+        # The outputs of two stages with one id are not duplicates of each other.
+        if first is not name and (name.sort != names.OUTPUT or first.stage is name.stage):
+            message = _("{name} is already defined above.").format(name=code(name.text))
+            related = [document.related(first.node, _("First defined here"))]
+            severity = Severity.WARNING if name.sort == names.OUTPUT else None
+            cx.report(DUPLICATE_ID, name.node, message, related=related, severity=severity)
+
+
+def _duplicate_object(cx: Context) -> None:
+    document = cx.document
+    same = cx.project.objects(document.kind, document.name)
+    if len(same) < 2 or document not in same:
+        return
+    others = [other for other in same if other is not document]
+    earlier = any(o.file is document.file and o.tree.start < document.tree.start for o in others)
+    if earlier or any(other.file is not document.file for other in others):
+        message = _("{object} is defined more than once in this project.")
+        related = [other.related(other.name_node, _("Also defined here")) for other in others[:10]]
+        message = message.format(object=code(document))
+        cx.report(DUPLICATE_OBJECT, document.name_node, message, related=related)
+
+
+@check()
+def uses(cx: Context) -> None:
+    """A Run's roles and inputs are checked with its bindings, which pair a typo with a gap."""
+    document = cx.document
+    for name in () if cx.is_record else document.names:
+        if name.defines or name.sort == names.PATH or "x-evidence" in name.marks:
+            continue
+        if name.sort == names.OBJECT:
+            if document.is_sound(name.node) and name.parent not in document.verdict.faulty:
+                _object(cx, name)
+        elif name.sort == names.CAPABILITY:
+            if document.kind == "Flow" and not cx.project.is_provided(name.text):
+                _capability(cx, name)
+        elif cx.flow and (name.sort in (names.STAGE, names.HANDLER) or cx.flow is document):
+            if name.text not in cx.flow.definitions(name.sort, name.within):
+                _local(cx, name, cx.flow)
+
+
+def _severity(cx: Context, name: Name) -> Severity | None:
+    for requirement in cx.spec["requirements"]:
+        if requirement["target"] is name.parent:
+            doubtful = requirement["reviewStatus"].text == "needsReview"
+            return Severity.WARNING if requirement["optional"].data is True or doubtful else None
+    return Severity.WARNING if "x-lenient" in name.marks else None
+
+
+def _local(cx: Context, name: Name, flow: Document) -> None:
+    if not cx.document.is_sound(name.node) or flow.may_define(name.sort, name.text):
+        return
+    known = list(flow.definitions(name.sort, name.within))
+    where = flow.related(flow.name_node, _("The Flow is here"))
+    if name.sort == names.OUTPUT:
+        stages = flow.definitions(names.STAGE).get(name.within) if name.stage else None
+        if not stages or flow.may_define(names.STAGE, name.text):
+            return
+        where = flow.related(stages[0].node, _("The stage is here"))
+        found, message = UNKNOWN_OUTPUT, _("Stage {stage} has no output {name}.")
+    elif name.sort == names.STAGE:
+        found, message = UNKNOWN_STAGE, _("{flow} has no stage {name}.")
+        if name.shape.get("x-earlier") and name.stage and name.stage.text in known:
+            known = known[: known.index(name.stage.text)]
+    elif name.sort == names.INPUT:
+        found, message = UNKNOWN_INPUT, _("{flow} declares no input {name}.")
+    else:
+        found, message = UNKNOWN_HANDLER, _("{flow} has no handler {name}.")
+    near = nearest(name.text, known, cutoff=0)
+    message = message.format(flow=code(flow), stage=code(name.within), name=code(name.text))
+    cx.report(
+        found,
+        name.node,
+        sentences(message, advice(near, known), _full_width_comma(name.text)),
+        severity=_severity(cx, name),
+        related=[where] if flow is not cx.document or name.sort == names.OUTPUT else [],
+        fixes=lambda: cx.respellings(name.node, [near]),
+    )
+
+
+def _full_width_comma(text: str) -> str:
+    return _("A list needs the ASCII comma, not `，` or `、`.") if {"，", "、"} & set(text) else ""
+
+
+def _capability(cx: Context, name: Name) -> None:
+    if cx.document.is_sound(name.node) and not cx.project.may_hide_capability(name.text):
+        near = nearest(name.text, cx.project.capabilities(), cutoff=0.85)
+        message = _("No Skill or Adapter in the local registry provides {capability} yet.")
+        cx.report(
+            UNPROVIDED_CAPABILITY,
+            name.node,
+            sentences(message.format(capability=code(name.text)), advice(near, ())),
+            fixes=lambda: cx.respellings(name.node, [near]),
+        )
+
+
+def _object(cx: Context, name: Name) -> None:
+    stated = name.reference["kind"]
+    if stated and not cx.document.is_sound(stated):
+        return
+    if stated and (stated.text not in name.kinds or stated.text not in kinds()):
+        allowed = name.shape.kinds or kinds()
+        near = nearest(stated.text, allowed, cutoff=0 if name.shape.kinds else 0.7)
+        message = _("{kind} is not a kind that this can refer to.").format(kind=code(stated.text))
+        cx.report(
+            WRONG_KIND,
+            stated,
+            sentences(message, advice(near, allowed)),
+            severity=_severity(cx, name),
+            fixes=lambda: cx.respellings(stated, [near]),
+        )
+        return
+    found = objects_named(cx.project, name)
+    if not found:
+        if not cx.project.may_hide(name.kinds, name.text):
+            _unresolved(cx, name)
+    elif found[0].kind != found[-1].kind:
+        message = _("{name} is both a Skill and an Adapter.").format(name=code(name.text))
+        related = [target.related(target.name_node, _("Defined here")) for target in found]
+        cx.report(AMBIGUOUS_USES, name.node, message, related=related)
+    elif len(found) == 1 and (pinned := name.reference["generation"]):
+        _generation(cx, name, pinned, found[0])
+
+
+def _generation(cx: Context, name: Name, pinned: Node, target: Document) -> None:
+    actual, writer = target.generation, cx.document.file.writer
+    if actual not in (None, pinned.data) and cx.document.is_sound(pinned):
+        message = _("{object} is at generation {actual}, not {pinned}.")
+        title = _("Update to generation {actual}").format(actual=actual)
+        there = target.root["metadata"]["generation"] or target.name_node
+        cx.report(
+            STALE_GENERATION,
+            pinned,
+            message.format(object=code(target), actual=actual, pinned=pinned.data),
+            severity=_severity(cx, name),
+            related=[target.related(there, _("Defined here"))],
+            fixes=lambda: [Fix(title, [writer.replace(name.parent, pinned, actual)])],
+        )
+
+
+def _unresolved(cx: Context, name: Name) -> None:
+    project, wanted = cx.project, " / ".join(name.kinds)
+    known = [text for kind in name.kinds for text in project.names(kind)]
+    near = nearest(name.text, known)
+    key = name.node.label.text
+    search = [*PROVIDER_KEYS.values(), *kinds()] if key in PROVIDER_KEYS else kinds()
+    if other := next((o for kind in search for o in project.objects(kind, name.text)), None):
+        message = _("{name} is of kind {actual}, not {wanted}.")
+        message = message.format(name=code(name.text), actual=other.kind, wanted=wanted)
+        swaps = [
+            k for k, kind in PROVIDER_KEYS.items() if kind == other.kind and key in PROVIDER_KEYS
+        ]
+        node, options = (name.node.label, swaps) if swaps else (name.node, [near] if near else [])
+        if not name.shape.kinds and name.reference["kind"]:
+            node, options = name.reference["kind"], [other.kind]
+        hint = _("Write {key}.").format(key=code(swaps[0])) if swaps else advice(near, known)
+        cx.report(
+            WRONG_KIND,
+            name.node,
+            sentences(message, hint),
+            severity=_severity(cx, name),
+            related=[other.related(other.name_node, _("Defined here"))],
+            fixes=lambda: cx.respellings(node, options),
+        )
+        return
+    few = not near and 0 < len(known) <= 5
+    remote = any(
+        source["type"].text in ("git", "http", "mcp")
+        for registry in project.of_kind("Registry")
+        for source in registry.spec["sources"]
+    )
+    message = sentences(
+        _("No {kind} named {name} is in the local registry.").format(
+            kind=wanted, name=code(name.text)
+        ),
+        advice(near, ()),
+        _("It has {values}.").format(values=codes(sorted(known))) if few else "",
+        _("The Registry's git, http and mcp sources are not searched.") if remote else "",
+    )
+    cx.report(
+        UNKNOWN_OBJECT,
+        name.node,
+        message,
+        severity=_severity(cx, name),
+        fixes=lambda: _unresolved_fixes(cx, name, near),
+    )
+
+
+def _unresolved_fixes(cx: Context, name: Name, near: str | None) -> Iterator[Fix]:
+    yield from cx.respellings(name.node, [near])
+    needed: list[str] = []
+    for role, binding in cx.spec["bindings"].fields.items():
+        if cx.flow and name.parent in (binding, binding["fallback"]):
+            needed = cx.flow.capabilities_of(role)
+    others = sorted(p.name for p in capable(cx.project, needed, name.kinds)) if needed else []
+    for other in [other for other in others if other != near][:5]:
+        yield Fix(change_to(other), [cx.document.file.writer.respell(name.node, other)])
+    if "Skill" in name.kinds and definition("Name").accepts(name.text):
+        yield from _create_skill(cx, name.text, needed)
+
+
+def _create_skill(cx: Context, name: str, capabilities: list[str]) -> Iterator[Fix]:
+    project, shape = cx.project, definition("Skill")
+    siblings = (s.file.path for s in project.of_kind("Skill") if not project.is_borrowed(s))
+    folder = os.path.dirname(min(siblings, default=cx.document.file.path))
+    path = os.path.join(folder, f"{name}.yaml")
+    if not project.disk.exists(path):
+        given = {"capabilities": capabilities} if capabilities else {}
+        spec = skeleton(shape.fields["spec"], given=given)
+        skill = skeleton(shape, given={"metadata": {"name": name}, "spec": spec})
+        text = Writer(cx.document.file.writer.newline, is_json=False).document(skill)
+        yield Fix(_("Create the Skill {name}").format(name=code(name)), create=NewFile(path, text))

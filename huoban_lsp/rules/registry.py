@@ -1,0 +1,104 @@
+"""How a rule describes itself, and how a check is registered and reports."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from huoban_lsp.findings import Finding, Fix, Fixes, Related, Severity
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import flow_of, is_record
+from huoban_lsp.schema.site import token
+from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import change_to
+
+
+class Example(NamedTuple):
+    """`good` is an excerpt of a file in examples/newsroom. A test puts `bad` in its place."""
+
+    file: str
+    good: str
+    bad: str
+
+
+class Rule(NamedTuple):
+    id: str
+    severity: Severity
+    what: str
+    why: str
+    example: Example
+
+
+RULES: dict[str, Rule] = {}
+
+# The files that most examples come from.
+FLOW = "flows/publish-article.yaml"
+RUN = "runs/harbour-feature.yaml"
+
+
+def rule(id: str, severity: Severity, *, what: str, why: str, example: Example) -> str:
+    RULES[id] = Rule(id, severity, what, why, example)
+    return id
+
+
+class Context:
+    """One document under check. With `as_live`, a record is checked as if it were not one.
+
+    `errors_of` gives a document's errors from the checks that are not `late`.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        document: Document,
+        errors_of: Callable[[Document], Sequence[Finding]],
+        *,
+        as_live: bool = False,
+    ) -> None:
+        self.project = project
+        self.document = document
+        self.spec = document.spec
+        self.errors_of = errors_of
+        self.is_record = not as_live and is_record(project, document)
+        self.findings: list[Finding] = []
+
+    @cached_property
+    def flow(self) -> Document | None:
+        """The Flow to check against: none for a record, or at another generation."""
+        return None if self.is_record else flow_of(self.project, self.document)
+
+    def report(
+        self,
+        rule: str,
+        node: Node,
+        message: str,
+        *,
+        severity: Severity | None = None,
+        related: Sequence[Related] = (),
+        fixes: Fixes | None = None,
+    ) -> None:
+        span = token(node, self.document.file.text)
+        self.findings.append(Finding(rule, *span, message, severity, related, fixes))
+
+    def respellings(self, node: Node, texts: Iterable[str | None]) -> list[Fix]:
+        writer = self.document.file.writer
+        return [Fix(change_to(text), [writer.respell(node, text)]) for text in texts if text]
+
+
+Check = Callable[[Context], None]
+_CHECKS: list[tuple[Check, tuple[str, ...], bool]] = []
+
+
+def check(*kinds: str, late: bool = False) -> Callable[[Check], Check]:
+    """Run on documents of these kinds, or on all. Only a late check may ask for `errors_of`."""
+
+    def register(function: Check) -> Check:
+        _CHECKS.append((function, kinds, late))
+        return function
+
+    return register
+
+
+@cache
+def checks_for(kind: str, *, late: bool) -> list[Check]:
+    return [f for f, kinds, is_late in _CHECKS if is_late == late and (not kinds or kind in kinds)]

@@ -1,0 +1,46 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from huoban_lsp.i18n import set_locale
+from tests.harness import NEWSROOM
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def english(monkeypatch):
+    monkeypatch.setenv("LANGUAGE", "en")
+    for name in ("FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    set_locale("en")
+
+
+@pytest.fixture
+def newsroom(tmp_path, monkeypatch):
+    """A copy of the correct example project, as the current folder."""
+    root = Path(shutil.copytree(NEWSROOM, tmp_path / "newsroom")).resolve()
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def published(tmp_path):
+    """A copy of upstream's example files, which are not part of this repository."""
+    source = os.environ.get("HUOBAN_PUBLISHED_EXAMPLES")
+    if not source:
+        pytest.skip("HUOBAN_PUBLISHED_EXAMPLES is not set")
+    root = Path(shutil.copytree(source, tmp_path / "published", copy_function=shutil.copyfile))
+    for folder in [root, *filter(Path.is_dir, root.rglob("*"))]:
+        folder.chmod(0o755)
+    return root

@@ -1,0 +1,156 @@
+"""Projects in memory, written as one marked-up string.
+
+#- flow.yaml                  starts a file; the first is main.yaml unless it is named
+    on: stage.done
+#       ^^^^^^^^^^ unknown-event           announces a finding on the line above
+    role: wri$0               marks the cursor
+"""
+
+import hashlib
+import re
+from pathlib import Path
+from textwrap import dedent
+
+from huoban_lsp.ide.completion import complete
+from huoban_lsp.model.project import NoDigest, Project
+from huoban_lsp.model.source import SUFFIXES, from_bytes
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.text import apply_edits
+
+REPOSITORY = Path(__file__).parent.parent
+NEWSROOM = REPOSITORY / "examples" / "newsroom"
+FLOW = "flows/publish-article.yaml"
+RUN = "runs/harbour-feature.yaml"
+ROOT = "/project"
+
+_CARETS = re.compile(r"#( *)(\^+) ([a-z-]+)(?: (error|warning|hint))?(?:: (.*))?")
+
+
+def head(kind, name):
+    return f"apiVersion: huoban.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}}}\n"
+
+
+class Memory:
+    """A project whose disk is the mapping `files`."""
+
+    def __init__(self, files, levels=None):
+        self.files = {}
+        self.project = Project(ROOT, self)
+        self.checker = Checker(self.project, levels or {})
+        for name, text in files.items():
+            self.write(name, text)
+
+    def write(self, name, text):
+        self.files[name] = text
+        path = f"{ROOT}/{name}"
+        touched = {("file", name)}
+        if name.endswith(SUFFIXES):
+            touched |= self.project.put(path, from_bytes(path, self._bytes(name)))
+        self.checker.invalidate(touched, [path])
+
+    def edit(self, name, old, new):
+        assert old in self.files[name]
+        self.write(name, self.files[name].replace(old, new, 1))
+        return self
+
+    def apply(self, name, edits):
+        self.write(name, apply_edits(self.files[name], edits))
+
+    def apply_change(self, change):
+        for file, edits in change.items():
+            self.apply(file.path.removeprefix(f"{ROOT}/"), edits)
+
+    def apply_fix(self, name, fix):
+        self.apply(name, fix.edits)
+        if fix.create:
+            self.write(fix.create.path.removeprefix(f"{ROOT}/"), fix.create.text)
+
+    def source(self, name):
+        path = f"{ROOT}/{name}"
+        return self.project.sources.get(path) or from_bytes(path, self._bytes(name))
+
+    def document(self, name, index=0):
+        return self.source(name).documents[index]
+
+    def at(self, name, marked):
+        """The document and offset of the `$0` in an excerpt of a file."""
+        offset = self.files[name].index(marked.replace("$0", "")) + marked.index("$0")
+        return self.source(name).document_at(offset), offset
+
+    def findings(self):
+        found = [(name, f) for name in self.files for f in self.checker.findings(f"{ROOT}/{name}")]
+        assert self.checker.crashes == 0
+        return found
+
+    def rules(self):
+        return sorted(finding.rule for _name, finding in self.findings())
+
+    def complete(self, name, text):
+        """Completion at the `$0` of a file's new text."""
+        self.write(name, text.replace("$0", ""))
+        return complete(self.project, self.source(name), text.index("$0"))
+
+    def _bytes(self, name):
+        return self.files[name].encode(errors="surrogateescape")
+
+    def digest(self, path):
+        if path not in self.files:
+            return NoDigest.MISSING
+        return "sha256:" + hashlib.sha256(self._bytes(path)).hexdigest()
+
+    def exists(self, path):
+        path = path.removeprefix(f"{ROOT}/")
+        return any(f"{name}/".startswith(f"{path}/") for name in self.files)
+
+    def listing(self, folder):
+        inside = (name[len(folder) :] for name in self.files if name.startswith(folder))
+        return sorted({re.match("[^/]*/?", name)[0] for name in inside})
+
+
+def newsroom_files():
+    paths = sorted(filter(Path.is_file, NEWSROOM.rglob("*")))
+    return {p.relative_to(NEWSROOM).as_posix(): p.read_text(encoding="utf-8") for p in paths}
+
+
+def newsroom():
+    return Memory(newsroom_files())
+
+
+def unmark(marked):
+    """The files of a marked-up string, and the findings that it announces.
+
+    A line `@Kind name` stands for an object's `apiVersion`, `kind` and `metadata`.
+    """
+    files, expected, name = {}, [], "main.yaml"
+    for line in dedent(marked).strip("\n").split("\n"):
+        if line.startswith("#- "):
+            name = line[3:]
+        elif carets := _CARETS.fullmatch(line):
+            start = files[name].rfind("\n", 0, -1) + 1 + carets.start(2)
+            expected.append((name, start, start + len(carets[2]), *carets.group(3, 4, 5)))
+        else:
+            text = head(*line[1:].split()) if line.startswith("@") else line + "\n"
+            files[name] = files.get(name, "") + text
+    return files, expected
+
+
+def check(marked, levels=None):
+    """Every finding must be announced, with its exact span, under both line endings."""
+    files, expected = unmark(marked)
+    memory = Memory(files, levels)
+    found = memory.findings()
+
+    def show(name, start, end, rule):
+        return name, files[name].count("\n", 0, start) + 1, start, files[name][start:end], rule
+
+    assert sorted(show(name, f.start, f.end, f.rule) for name, f in found) == sorted(
+        show(*announced[:4]) for announced in expected
+    ), [finding.message for _name, finding in found]
+    for name, start, _end, rule, severity, words in expected:
+        same = [f for n, f in found if (n, f.start, f.rule) == (name, start, rule)]
+        assert any(severity in (None, f.severity) and (words or "") in f.message for f in same), (
+            same
+        )
+    crlf = {n: t.replace("\n", "\r\n") if n.endswith(SUFFIXES) else t for n, t in files.items()}
+    assert Memory(crlf, levels).rules() == memory.rules()
+    return memory

@@ -1,0 +1,1 @@
+"""The disk: finding projects and their files, and keeping them current."""

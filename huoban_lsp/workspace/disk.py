@@ -1,0 +1,115 @@
+"""Reads, hashes and replaces files."""
+
+import contextlib
+import hashlib
+import os
+import stat
+from collections.abc import Collection
+
+from huoban_lsp.model.project import NoDigest
+from huoban_lsp.model.source import MAX_BYTES
+
+Signature = tuple[int, int, int, int]
+
+
+def signature(path: str) -> Signature | None:
+    """Changes when the file does. Its first part is the file's mode."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def is_regular(found: Signature | None) -> bool:
+    return found is not None and stat.S_ISREG(found[0])
+
+
+def read(path: str, size: int = MAX_BYTES) -> bytes:
+    """The file, up to one byte past the size limit. A known `size` saves a large buffer."""
+    with open(path, "rb") as file:
+        return file.read(min(size, MAX_BYTES) + 1)
+
+
+def contains(folder: str, path: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def replace(path: str, content: bytes) -> None:
+    """Whatever happens, the file is either as it was or whole. Links and its mode survive."""
+    path = os.path.realpath(path)
+    existing = signature(path)
+    if existing and not (is_regular(existing) and os.access(path, os.W_OK)):
+        raise PermissionError(13, os.strerror(13), path)
+    temporary = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(temporary, "xb") as file:
+            if existing:
+                os.chmod(temporary, stat.S_IMODE(existing[0]))
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from error
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(temporary)
+
+
+class ProjectDisk:
+    """The files that a project's documents name, each remembered until `refresh` sees it change."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.watched: dict[str, Signature | None] = {}
+        self._digests: dict[str, str | NoDigest] = {}
+
+    def locate(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def exists(self, path: str) -> bool:
+        if path not in self.watched:
+            self.watched[path] = signature(self.locate(path))
+        return self.watched[path] is not None
+
+    def digest(self, path: str) -> str | NoDigest:
+        if path not in self._digests:
+            self._digests[path] = self._hash(path)
+        return self._digests[path]
+
+    def _hash(self, path: str) -> str | NoDigest:
+        exists = self.exists(path)
+        real = self._inside(path)
+        if real is None:
+            return NoDigest.OUTSIDE
+        if not is_regular(self.watched[path]):
+            return NoDigest.NOT_A_FILE if exists else NoDigest.MISSING
+        try:
+            with open(real, "rb") as file:
+                return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError:
+            return NoDigest.UNREADABLE
+
+    def _inside(self, path: str) -> str | None:
+        real = os.path.realpath(self.locate(path.replace("\0", "?")))
+        return real if self.root and contains(self.root, real) else None
+
+    def listing(self, folder: str) -> list[str]:
+        real = self._inside(folder)
+        with contextlib.suppress(OSError), os.scandir(real or "") as entries:
+            return sorted(entry.name + "/" * entry.is_dir() for entry in entries)
+        return []
+
+    def refresh(self, reported: Collection[str]) -> list[str]:
+        """Forget and return the paths that have changed, or were `reported` to have."""
+        changed = [
+            path
+            for path, known in self.watched.items()
+            if signature(self.locate(path)) != known
+            or os.path.normpath(self.locate(path)) in reported
+        ]
+        for path in changed:
+            del self.watched[path]
+            self._digests.pop(path, None)
+        return changed

@@ -1,0 +1,188 @@
+"""The result of a Preflight, and its forms in the protocol: conditions, summary and report."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from huoban_lsp.model.digests import TODAY, digest
+from huoban_lsp.model.document import PREFLIGHT_REPORT, Document
+from huoban_lsp.model.policy import Match
+from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN, Outcome, gate
+from huoban_lsp.schema.catalog import API_VERSION
+from huoban_lsp.syntax.tree import Node
+from huoban_lsp.text import Edit
+
+_OPTIONAL = "OptionalDependencyUnavailable"
+_CENTURY = 100 * 365 * 24 * 3600
+
+
+class Part(NamedTuple):
+    """Whom a check is for: a stage, a handler, or with neither the Run as a whole."""
+
+    stage: str | None = None
+    handler: str | None = None
+    optional: bool = False
+
+
+class Check(NamedTuple):
+    """`owner` and `offset` say where to look."""
+
+    id: str
+    type: str
+    part: Part
+    owner: Document
+    offset: int
+    resolution: Outcome
+    readiness: Outcome
+    max_age: int | None = None
+
+    @property
+    def status(self) -> str:
+        return gate((self.resolution.status, self.readiness.status))
+
+
+class Exposure(NamedTuple):
+    """What a Run could do through one provider. `effects` pairs each with its declarer."""
+
+    role: str
+    provider: Document
+    is_fallback: bool
+    effects: list[tuple[str, Document]]
+    matches: list[Match]
+
+
+class Preflight(NamedTuple):
+    run: Document
+    stage: str | None
+    at: datetime
+    checks: list[Check]
+    exposures: list[Exposure]
+
+    @property
+    def required(self) -> list[Check]:
+        return [check for check in self.checks if not check.part.optional]
+
+    @property
+    def readiness(self) -> str:
+        return gate({check.status for check in self.required})
+
+    def blocks(self, check: Check) -> bool:
+        tolerated = (TRUE, UNKNOWN) if self.run.mode in ("dryRun", "explain") else (TRUE,)
+        return not check.part.optional and check.status not in tolerated
+
+    @property
+    def passes(self) -> bool:
+        return not any(map(self.blocks, self.checks))
+
+    def conditions(self) -> list[dict[str, str]]:
+        prefix = "Preflight" if self.stage is None else "StagePreflight"
+        resolved = gate({check.resolution.status for check in self.required})
+        resolutions = {TRUE: "Resolved", FALSE: "Unresolved", UNKNOWN: "ResolutionUnknown"}
+        readinesses = {TRUE: "Ready", FALSE: "NotReady", UNKNOWN: "ReadinessUnknown"}
+        rows = [
+            (f"{prefix}Resolved", resolved, f"Dependencies{resolutions[resolved]}"),
+            (f"{prefix}Ready", self.readiness, f"Dependencies{readinesses[self.readiness]}"),
+        ]
+        if self.stage is None and any(c.part.optional and c.status != TRUE for c in self.checks):
+            rows.append((_OPTIONAL, TRUE, "OptionalCheckNotReady"))
+        time = _timestamp(self.at)
+        return [
+            {"type": kind, "status": status, "reason": reason, "lastTransitionTime": time}
+            for kind, status, reason in rows
+        ]
+
+    def check_records(self) -> list[dict[str, Any]]:
+        def outcome(value: Outcome) -> dict[str, str]:
+            return {key: text for key, text in value._asdict().items() if text}
+
+        return [
+            _without_none(
+                id=check.id,
+                ownerRef={"kind": check.owner.kind, "name": check.owner.name},
+                requirementType=check.type,
+                optional=check.part.optional,
+                stage=check.part.stage,
+                handlerId=check.part.handler,
+                resolution=outcome(check.resolution),
+                readiness=outcome(check.readiness),
+                checkedAt=_timestamp(self.at),
+                validUntil=self._valid_until([check]),
+            )
+            for check in self.checks
+        ]
+
+    def _valid_until(self, checks: list[Check]) -> str | None:
+        ages = [c.max_age for c in checks if c.max_age and c.readiness.status != UNKNOWN]
+        if not ages:
+            return None
+        room = datetime.max.replace(tzinfo=UTC) - self.at
+        return _timestamp(self.at + min(room, timedelta(seconds=min(*ages, _CENTURY))))
+
+    def _summary(self) -> dict[str, Any]:
+        return _without_none(
+            scope={"type": "run"} if self.stage is None else {"type": "stage", "stage": self.stage},
+            snapshotHash=TODAY.digest(self.run, self.run.spec),
+            checkedAt=_timestamp(self.at),
+            validUntil=self._valid_until(self.required),
+        )
+
+    @property
+    def report_name(self) -> str:
+        return f"{self.run.name}-preflight-report"
+
+    def report(self) -> dict[str, Any]:
+        data = {**self._summary(), "checks": self.check_records()}
+        return {
+            "apiVersion": API_VERSION,
+            "kind": "Artifact",
+            "metadata": {"name": self.report_name},
+            "spec": {
+                "type": PREFLIGHT_REPORT,
+                "runRef": {"name": self.run.name},
+                "contentRef": {"type": "object", "data": data},
+                "hash": digest(data),
+            },
+        }
+
+    def status_edits(self) -> list[Edit]:
+        """Write the conditions and the summary into the Run, leaving all else as it is."""
+        root, writer = self.run.root, self.run.file.writer
+        status = root["status"]
+        summary = {**self._summary(), "reportRef": {"kind": "Artifact", "name": self.report_name}}
+        fresh = {condition["type"]: condition for condition in self.conditions()}
+        if not status.fields:
+            values = {"conditions": list(fresh.values()), "preflight": summary}
+            return writer.set_fields(root, root, {"status": values})
+        edits: list[Edit] = []
+        fields: dict[str, Any] = {}
+        if status["conditions"].items:
+            edits += self._condition_edits(status, status["conditions"], fresh)
+        else:
+            fields["conditions"] = list(fresh.values())
+        if status["preflight"].fields:
+            edits += writer.rewrite(status, status["preflight"], summary)
+        else:
+            fields["preflight"] = summary
+        return edits + writer.set_fields(root, status, fields)
+
+    def _condition_edits(self, status: Node, old: Node, fresh: dict[str, Any]) -> list[Edit]:
+        """Each old condition of ours gives its place to a new one."""
+        writer = self.run.file.writer
+        ours = {*fresh, *([_OPTIONAL] if self.stage is None else [])}
+        places = [condition for condition in old if condition["type"].text in ours]
+        new = list(fresh.values())
+        edits = [e for pair in zip(places, new, strict=False) for e in writer.rewrite(old, *pair)]
+        for surplus in places[len(new) :]:
+            edits.append(writer.remove(old, surplus))
+        if added := new[len(places) :]:
+            edits.append(writer.append(status, old, added))
+        return edits
+
+
+def _timestamp(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _without_none(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}

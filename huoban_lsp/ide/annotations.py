@@ -1,0 +1,65 @@
+"""What the editor shows beside the text: code lenses and inlay hints."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.i18n import _, join, ngettext
+from huoban_lsp.model import names
+from huoban_lsp.model.digests import stale_keys
+from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import Symbol, flow_of, occurrences
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.runs import details
+from huoban_lsp.runs.preflight import preflight
+
+
+class Lens(NamedTuple):
+    """It opens `places`, or with None the Run's Preflight."""
+
+    title: str
+    places: list[Place] | None = None
+
+
+def lens(checker: Checker, document: Document) -> Lens | None:
+    project = checker.project
+    if not document.name:
+        return None
+    if document.kind == "Run":
+        if document.is_finished:
+            return Lens(_("Finished: kept as a record"), _flow_place(project, document))
+        return Lens(details.verdict(preflight(checker, document)))
+    if document.kind == "Flow":
+        runs = project.runs_of(document)
+        title = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
+        if stale := sum(_is_stale(project, run, document) for run in runs):
+            title = join([title, _("{count} stale").format(count=stale)])
+        return Lens(title, [Place(run, run.name_node or run.root.label) for run in runs])
+    if document.kind in PROVIDER_KEYS.values():
+        found = occurrences(project, Symbol(names.OBJECT, document.name, within=document.kind))
+        uses = [Place(user, name.node) for user, name in found if not name.defines]
+        return Lens(
+            ngettext("{count} use", "{count} uses", len(uses)).format(count=len(uses)), uses
+        )
+    return None
+
+
+def _flow_place(project: Project, run: Document) -> list[Place]:
+    flow = flow_of(project, run, any_generation=True)
+    return [Place(flow, flow.name_node)] if flow else []
+
+
+def _is_stale(project: Project, run: Document, flow: Document) -> bool:
+    if run.is_finished:
+        return False
+    if flow_of(project, run) is not flow:
+        return True
+    return "snapshot" in run.spec and bool(stale_keys(run, flow))
+
+
+def role_hints(project: Project, document: Document) -> Iterator[tuple[int, str]]:
+    """After each bound role's colon, the capabilities that its provider must have."""
+    flow = flow_of(project, document) if not document.is_finished else None
+    for role, binding in document.spec["bindings"].fields.items():
+        if flow and (needed := flow.capabilities_of(role)):
+            yield document.file.writer.colon_end(binding.label), join(needed)

@@ -1,0 +1,48 @@
+"""Puts users' text into Markdown so that it stays text."""
+
+import re
+from collections.abc import Iterable
+
+from huoban_lsp.i18n import _, join
+from huoban_lsp.wording import printable
+
+_MOST = 10
+
+
+def escape(text: str) -> str:
+    return re.sub(r"[\\`*_{}\[\]()<>#+!|~&$:@-]|(?<=www)\.", r"\\\g<0>", printable(text))
+
+
+def tick(value: object) -> str:
+    text = printable(str(value)) or " "
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def ticks(values: Iterable[object]) -> str:
+    return some([tick(value) for value in values])
+
+
+def some(parts: list[str]) -> str:
+    """The first few of a list."""
+    more = len(parts) - 2 * _MOST
+    return join(
+        [*parts[: 2 * _MOST], *([_("{count} more").format(count=more)] if more > 0 else [])]
+    )
+
+
+def fact(label: str, value: str) -> str:
+    return _("**{label}:** {value}").format(label=label, value=value) if value else ""
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def message(text: str) -> str:
+    """A message, whose own backticks mark code, for a cell of a table."""
+    parts = text.split("`")
+    return "".join(
+        tick(part) if index % 2 and "|" not in part and part.strip() else escape(part)
+        for index, part in enumerate(parts)
+    )

@@ -1,0 +1,58 @@
+"""Definitions, references, highlights and links."""
+
+import os
+from collections.abc import Iterator
+
+from huoban_lsp.model import names, resolve
+from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.names import Name
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import Symbol
+from huoban_lsp.model.source import Source
+from huoban_lsp.syntax.tree import Node
+
+
+def symbol_at(project: Project, document: Document, offset: int) -> Symbol | None:
+    name = document.name_at(offset)
+    return resolve.symbol_of(project, document, name) if name else None
+
+
+def definitions(project: Project, document: Document, offset: int) -> list[Place]:
+    symbol = symbol_at(project, document, offset)
+    found = resolve.definitions(project, symbol) if symbol else []
+    aliases = (alias for alias in document.tree.aliases if alias.start <= offset <= alias.end)
+    return _in_order(found or [Place(document, alias.origin) for alias in aliases])
+
+
+def references(
+    project: Project, document: Document, offset: int, *, with_definitions: bool
+) -> list[Place]:
+    symbol = symbol_at(project, document, offset)
+    return uses(project, symbol, with_definitions=with_definitions) if symbol else []
+
+
+def uses(project: Project, symbol: Symbol, *, with_definitions: bool = False) -> list[Place]:
+    found = resolve.occurrences(project, symbol)
+    # Each stage that names a role both defines it and uses it.
+    every = with_definitions or symbol.sort == names.ROLE
+    return _in_order([Place(d, name.node) for d, name in found if every or not name.defines])
+
+
+def highlights(project: Project, source: Source, offset: int) -> list[Name]:
+    document = source.document_at(offset)
+    symbol = document and symbol_at(project, document, offset)
+    found = resolve.occurrences(project, symbol, source.documents) if symbol else ()
+    return [name for _document, name in found]
+
+
+def links(project: Project, document: Document) -> Iterator[tuple[Node, str]]:
+    """Each path that leads to a file, and that file."""
+    for name in document.names:
+        if name.sort == names.PATH:
+            target = os.path.normpath(os.path.join(project.root, name.text))
+            if project.root and os.path.isfile(target):
+                yield name.node, target
+
+
+def _in_order(places: list[Place]) -> list[Place]:
+    return sorted(set(places), key=lambda place: (place.document.file.path, place.node.start))

@@ -1,0 +1,161 @@
+"""Renames a name everywhere, and carries along the digests that were right before."""
+
+import os
+
+from huoban_lsp.i18n import _, language, sentences
+from huoban_lsp.model import names
+from huoban_lsp.model.digests import SNAPSHOT_KEYS, Draft, pinned_inputs, snapshot_digest
+from huoban_lsp.model.document import PROVIDER_KEYS, Document, File
+from huoban_lsp.model.lock import Refusal
+from huoban_lsp.model.names import Name
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import Symbol, definitions, flow_of, is_record, occurrences, symbol_of
+from huoban_lsp.schema.shape import definition
+from huoban_lsp.syntax.tree import Node
+from huoban_lsp.text import Edit
+from huoban_lsp.wording import code
+
+Change = dict[File, list[Edit]]
+
+_MOST_ROUNDS = 10
+
+
+def prepare(project: Project, document: Document, offset: int) -> tuple[Name, Symbol] | None:
+    """None where there is no name. Raises Refusal for a name that cannot be changed."""
+    name = document.name_at(offset)
+    if name is None or name.sort == names.PATH:
+        return None
+    symbol = symbol_of(project, document, name)
+    owners = [place.document for place in definitions(project, symbol)] if symbol else []
+    if symbol is None or not (owners or symbol.sort == names.CAPABILITY):
+        raise Refusal(
+            _("{name} is not defined, so it cannot be renamed.").format(name=code(name.text))
+        )
+    for owner in (document, *owners):
+        _require_editable(project, owner)
+        if is_record(project, owner):
+            message = _("{object} records a finished Run or a Preflight, and stays as it is.")
+            raise Refusal(message.format(object=code(owner)))
+    if len(owners) > 1 and symbol.sort not in (names.ROLE, names.CAPABILITY):
+        raise Refusal(
+            _("{name} is defined twice. Change one by hand.").format(name=code(name.text))
+        )
+    return name, symbol
+
+
+def _require_editable(project: Project, document: Document) -> None:
+    if project.is_borrowed(document):
+        message = _("This name is in {object}, which is outside the project and is not edited.")
+        raise Refusal(message.format(object=code(document)))
+
+
+def rename(project: Project, document: Document, offset: int, new: str) -> Change:
+    prepared = prepare(project, document, offset)
+    if prepared is None:
+        raise Refusal(_("There is no name here to rename."))
+    symbol = prepared[1]
+    if new == symbol.text:
+        return {}
+    places = [
+        (owner, name)
+        for owner, name in occurrences(project, symbol)
+        if not is_record(project, owner) and "x-evidence" not in name.marks
+    ]
+    _require_valid(symbol, new)
+    _require_free(project, symbol, new, places)
+    for other in project.documents():
+        if other.tree.damage and other.tree.damage_mentions(symbol.text):
+            message = _("{path} has this name in text that cannot be read. Fix that first.")
+            raise Refusal(message.format(path=code(os.path.basename(other.file.path))))
+    draft = Draft()
+    for owner, name in places:
+        _require_editable(project, owner)
+        draft.change(owner, name.node, new)
+    _require_unshared(draft, {name for _owner, name in places})
+    _carry_digests(project, draft)
+    change: Change = {}
+    for owner, nodes in draft.changes.items():
+        edits = (owner.file.writer.respell(node, text) for node, text in nodes.items())
+        change.setdefault(owner.file, []).extend(edits)
+    return change
+
+
+def _require_valid(symbol: Symbol, new: str) -> None:
+    is_free_text = symbol.sort in (names.STAGE, names.OUTPUT, names.INPUT, names.ROLE)
+    shape = definition("Capability" if symbol.sort == names.CAPABILITY else "Name")
+    message = _("{name} is not a valid name.").format(name=code(new))
+    if not new.strip() or not new.isprintable():
+        raise Refusal(message)
+    if not (is_free_text or shape.accepts(new)):
+        expected = _("Expected {value}.").format(value=shape.get("x-expected")[language()])
+        raise Refusal(sentences(message, expected))
+
+
+def _require_free(
+    project: Project, symbol: Symbol, new: str, places: list[tuple[Document, Name]]
+) -> None:
+    renamed = symbol._replace(text=new)
+    taken = bool(definitions(project, renamed))
+    if symbol.sort == names.OBJECT:
+        # `uses` has no kind, so a provider of the other kind takes the name as well.
+        if any(len(name.shape.kinds) > 1 for _owner, name in places):
+            taken |= any(project.objects(kind, new) for kind in PROVIDER_KEYS.values())
+    else:
+        taken |= any(name.node.key is None and new in name.parent for _owner, name in places)
+    if taken:
+        raise Refusal(_("The name {name} is taken.").format(name=code(new)))
+
+
+def _require_unshared(draft: Draft, renamed: set[Name]) -> None:
+    for owner, nodes in draft.changes.items():
+        for name in owner.names if owner.tree.aliases else ():
+            if name.node.origin in nodes and name not in renamed:
+                message = _(
+                    "In {object}, an alias shares this text with another name. Write it out first."
+                )
+                raise Refusal(message.format(object=code(owner)))
+
+
+def _carry_digests(project: Project, draft: Draft) -> None:
+    """A new digest changes its Run's `spec`, which another Run may pin, so this goes round."""
+    runs = [run for run in project.of_kind("Run") if project.is_own(run) and not run.is_finished]
+    pinning = [
+        run
+        for run in runs
+        if any("objectRef" in binding for binding in run.spec["inputBindings"].fields.values())
+    ]
+    changed = set(draft.changes)
+    users = {run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow)}
+    pending = [run for run in runs if run in changed or run in users]
+    for _round in range(_MOST_ROUNDS):
+        moved = [run for run in dict.fromkeys(pending + pinning) if _carry(project, draft, run)]
+        if not (moved and pinning):
+            break
+        pending = []
+
+
+def _carry(project: Project, draft: Draft, run: Document) -> bool:
+    moved = False
+
+    def update(node: Node, digest: object) -> None:
+        nonlocal moved
+        if isinstance(digest, str) and draft.data(run, node) != digest:
+            draft.change(run, node, digest)
+            moved = True
+
+    for old, new in zip(
+        pinned_inputs(project, run), pinned_inputs(project, run, draft), strict=True
+    ):
+        if old.binding["hash"].text == old.digest:
+            update(old.binding["hash"], new.digest)
+    flow = flow_of(project, run, any_generation=True)
+    for key in SNAPSHOT_KEYS if "snapshot" in run.spec else ():
+        written = run.spec["snapshot"][key]
+        # The reference lists may have been hashed with or without the Flow's.
+        for basis in (flow,) if key == "flowSpecHash" else (flow, None):
+            if (basis or key != "flowSpecHash") and written.text == snapshot_digest(
+                key, run, basis
+            ):
+                update(written, snapshot_digest(key, run, basis, draft))
+                break
+    return moved

@@ -1,0 +1,5 @@
+"""`python -m huoban_lsp`."""
+
+from huoban_lsp.cli.main import run
+
+run()

@@ -1,0 +1,152 @@
+"""`huoban-lsp check`."""
+
+import os
+import sys
+from argparse import Namespace
+from collections import Counter
+
+from huoban_lsp.cli import formats
+from huoban_lsp.cli.formats import Report
+from huoban_lsp.cli.load import load, rewrite
+from huoban_lsp.cli.terminal import Progress, emit, relative
+from huoban_lsp.findings import Severity
+from huoban_lsp.i18n import _, join, ngettext
+from huoban_lsp.model.lock import Refusal
+from huoban_lsp.model.source import MAX_BYTES, Source, from_bytes, from_text
+from huoban_lsp.rules import digests, records, references
+from huoban_lsp.rules.autofix import fixed_text
+from huoban_lsp.text import encode_like
+from huoban_lsp.wording import code, printable
+from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.scope import MAX_CANDIDATES, Scope
+from huoban_lsp.workspace.workspace import Workspace
+
+_DEPEND_ON_THE_ROOT = (
+    references.UNKNOWN_OBJECT,
+    digests.MISSING_FILE,
+    records.MISSING_REGISTRY_SOURCE,
+)
+
+
+def check(options: Namespace) -> int:
+    paths = options.paths or (["-"] if options.stdin_filename else ["."])
+    stdin, raw = None, b""
+    if "-" in paths:
+        raw = sys.stdin.buffer.read(MAX_BYTES + 1)
+        stdin = from_bytes(os.path.realpath(options.stdin_filename or "-"), raw)
+    elif options.stdin_filename:
+        raise Refusal(_("--stdin-filename needs the path `-`."))
+    workspace = load([path for path in paths if path != "-"], stdin)
+    checked = _checked(workspace)
+    for folder in filter(os.path.isdir, paths):
+        real = os.path.realpath(folder)
+        if not any(disk.contains(real, source.file.path) for _scope, source in checked):
+            raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
+
+    if options.diff:
+        return _diff(checked)
+    if options.fix and stdin:
+        # Standard output is the fixed file, so only the status tells of what is left.
+        text = stdin.file.text
+        for scope, source in checked:
+            if source.file is stdin.file:
+                text = fixed_text(scope.checker, source)
+        emit(raw + sys.stdin.buffer.read() if text == stdin.file.text else encode_like(text, raw))
+        if text != stdin.file.text:
+            workspace.open(from_text(stdin.file.path, text))
+    elif options.fix:
+        _fix(workspace, checked)
+    if options.fix:
+        workspace.settle()
+        checked = _checked(workspace)
+
+    reports = _reports(checked)
+    counts = Counter(report.finding.severity for report in reports)
+    if not (options.fix and stdin):
+        formats.write(options.output_format, reports)
+        if options.output_format in ("full", "concise"):
+            _summarise(reports, counts, len(checked))
+    scopes = workspace.scopes.values()
+    if any(scope.is_truncated for scope in scopes):
+        message = _("The scan stopped at the limit of {limit} files. Use `exclude` to narrow it.")
+        raise Refusal(message.format(limit=f"{MAX_CANDIDATES:,}"))
+    if any(scope.checker.crashes for scope in scopes):
+        raise Refusal(_("A rule failed, so the result is incomplete. Please report this."))
+    return int(
+        bool(counts[Severity.ERROR] or (options.error_on_warning and counts[Severity.WARNING]))
+    )
+
+
+def _checked(workspace: Workspace) -> list[tuple[Scope, Source]]:
+    found = {
+        path: (scope, source)
+        for scope in workspace.scopes.values()
+        for path, source in scope.project.sources.items()
+        if workspace.scope_of(path) is scope and workspace.is_checked(path)
+    }
+    return [found[path] for path in sorted(found)]
+
+
+def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
+    progress = Progress()
+    reports: list[Report] = []
+    for done, (scope, source) in enumerate(checked):
+        for finding in scope.checker.findings(source.file.path):
+            reports.append(Report(scope.project, source.file, finding))
+        if progress.is_due():
+            progress.show(
+                _("Checking files: {count} of {total}").format(count=done, total=len(checked))
+            )
+    progress.clear()
+    return reports
+
+
+def _fix(workspace: Workspace, checked: list[tuple[Scope, Source]]) -> None:
+    count = 0
+    for scope, source in checked:
+        path, text = source.file.path, fixed_text(scope.checker, source)
+        if text != source.file.text:
+            rewrite(path, source.file.text, text)
+            workspace.report([path])
+            count += 1
+    if count:
+        message = ngettext("Fixed {count} file.", "Fixed {count} files.", count)
+        print(message.format(count=count), file=sys.stderr)
+
+
+def _diff(checked: list[tuple[Scope, Source]]) -> int:
+    from difflib import unified_diff
+    from io import StringIO
+
+    status = 0
+    for scope, source in checked:
+        texts = source.file.text, fixed_text(scope.checker, source)
+        if texts[0] != texts[1]:
+            status, name = 1, relative(source.file.path)
+            old, new = (list(StringIO(text, newline="")) for text in texts)
+            for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
+                emit(
+                    line
+                    if line.endswith(("\n", "\r"))
+                    else line + "\n\\ No newline at end of file\n"
+                )
+    return status
+
+
+def _summarise(reports: list[Report], counts: Counter[Severity | None], files: int) -> None:
+    unresolved = (r for r in reports if r.finding.rule in _DEPEND_ON_THE_ROOT)
+    for root in dict.fromkeys(report.project.root for report in unresolved):
+        message = _("Names and paths were looked up in the project at {root}.")
+        print(message.format(root=printable(root)))
+    errors, warnings, hints = (counts[severity] for severity in Severity)
+    parts = [
+        ngettext("{count} error", "{count} errors", errors).format(count=errors) if errors else "",
+        ngettext("{count} warning", "{count} warnings", warnings).format(count=warnings)
+        if warnings
+        else "",
+        ngettext("{count} hint", "{count} hints", hints).format(count=hints) if hints else "",
+    ]
+    message = ngettext("Checked {count} file: {result}.", "Checked {count} files: {result}.", files)
+    print(message.format(count=files, result=join(filter(None, parts)) or _("no problems")))
+    if fixable := sum(report.finding.safe for report in reports):
+        print(_("--fix can fix {count} of them.").format(count=fixable))

@@ -1,0 +1,161 @@
+"""The output formats of `check`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from huoban_lsp import __version__
+from huoban_lsp.cli import terminal
+from huoban_lsp.cli.terminal import paint, relative, width
+from huoban_lsp.findings import Finding, Severity
+from huoban_lsp.i18n import _
+from huoban_lsp.model.document import File
+from huoban_lsp.model.project import Project
+from huoban_lsp.rules.registry import RULES
+from huoban_lsp.wording import printable
+
+_EXCERPT = 120
+_COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.CYAN}
+
+
+class Report(NamedTuple):
+    project: Project
+    file: File
+    finding: Finding
+
+    def record(self) -> dict[str, Any]:
+        finding = self.finding
+        related = [
+            {**_place(self.project.sources[path].file, start, end), "message": message}
+            for path, start, end, message in finding.related
+        ]
+        return {
+            **_place(self.file, finding.start, finding.end),
+            "severity": str(finding.severity),
+            "rule": finding.rule,
+            "message": finding.message,
+            "related": related,
+            "fixable": finding.safe,
+        }
+
+
+def _place(file: File, start: int, end: int) -> dict[str, Any]:
+    numbers = (number + 1 for offset in (start, end) for number in file.lines.position(offset))
+    keys = ("line", "column", "endLine", "endColumn")
+    return {"path": relative(file.path), **dict(zip(keys, numbers, strict=True))}
+
+
+def write(format: str, reports: list[Report]) -> None:
+    records = [report.record() for report in reports]
+    if format in ("json", "sarif"):
+        data = records if format == "json" else _sarif(records)
+        # JSON's own escapes keep it readable whatever a console's encoding is taken to be.
+        plain = sys.stdout.encoding.lower() != "utf-8"
+        terminal.emit(json.dumps(data, ensure_ascii=plain, indent=2) + "\n")
+    elif format == "github":
+        terminal.emit("".join(map(_github, records)))
+    else:
+        for report, record in zip(reports, records, strict=True):
+            print("\n".join(_full(report.file, record)) if format == "full" else _concise(record))
+
+
+def _location(record: dict[str, Any]) -> str:
+    return f"{printable(record['path'])}:{record['line']}:{record['column']}"
+
+
+def _heading(record: dict[str, Any]) -> str:
+    labels = {Severity.ERROR: _("error"), Severity.WARNING: _("warning"), Severity.HINT: _("hint")}
+    return paint(f"{labels[record['severity']]}[{record['rule']}]", _COLOURS[record["severity"]])
+
+
+def _concise(record: dict[str, Any]) -> str:
+    return f"{_location(record)}: {_heading(record)} {record['message']}"
+
+
+def _full(file: File, record: dict[str, Any]) -> Iterator[str]:
+    line, start = file.lines.line(record["line"] - 1), record["column"] - 1
+    end = record["endColumn"] - 1 if record["endLine"] == record["line"] else len(line)
+    first = max(0, start - _EXCERPT // 2) if len(line) > _EXCERPT else 0
+    last = first + _EXCERPT
+    before, marked, after = (
+        printable(part.replace("\t", "    "))
+        for part in (line[first:start], line[start : min(end, last)], line[end:last])
+    )
+    before, after = "…" * bool(first) + before, after + "…" * (len(line) > last)
+    number = str(record["line"])
+    margin = " " * len(number)
+    carets = paint("^" * max(1, width(marked)), _COLOURS[record["severity"]])
+    yield f"{_heading(record)}: {paint(record['message'], terminal.BOLD)}"
+    yield f"{margin}{paint('-->', terminal.BLUE)} {_location(record)}"
+    yield paint(f"{margin} |", terminal.BLUE)
+    yield f"{paint(f'{number} |', terminal.BLUE)} {before}{marked}{after}"
+    yield f"{paint(f'{margin} |', terminal.BLUE)} {' ' * width(before)}{carets}"
+    for other in record["related"]:
+        yield f"{paint(f'{margin} =', terminal.BLUE)} {other['message']}: {_location(other)}"
+    yield ""
+
+
+def _github(record: dict[str, Any]) -> str:
+    def escape(value: object, reserved: str) -> str:
+        return str(value).translate({ord(c): f"%{ord(c):02X}" for c in "%\r\n" + reserved})
+
+    properties = {
+        "title": f"huoban-lsp ({record['rule']})",
+        "file": record["path"],
+        "line": record["line"],
+        "col": record["column"],
+        "endLine": record["endLine"],
+        "endColumn": record["endColumn"],
+    }
+    listed = ",".join(f"{key}={escape(value, ':,')}" for key, value in properties.items())
+    level = record["severity"].replace("hint", "notice")
+    return f"::{level} {listed}::{escape(record['message'], '')}\n"
+
+
+def _sarif(records: list[dict[str, Any]]) -> dict[str, Any]:
+    from urllib.parse import quote
+
+    def level(severity: str) -> str:
+        return severity.replace("hint", "note")
+
+    def text(message: str) -> dict[str, str]:
+        """SARIF reads square brackets in a message as a link."""
+        return {"text": message.translate({ord(c): "\\" + c for c in "[]"})}
+
+    def location(place: dict[str, Any]) -> dict[str, Any]:
+        region = {"startLine": place["line"], "startColumn": place["column"]}
+        region |= {key: place[key] for key in ("endLine", "endColumn")}
+        artifact = {"uri": quote(place["path"], errors="surrogateescape")}
+        return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
+
+    used = sorted({record["rule"] for record in records})
+    rules = [
+        {
+            "id": id,
+            "shortDescription": {"text": _(RULES[id].what)},
+            "fullDescription": {"text": _(RULES[id].why)},
+            "defaultConfiguration": {"level": level(RULES[id].severity)},
+        }
+        for id in used
+    ]
+    results = [
+        {
+            "ruleId": record["rule"],
+            "ruleIndex": used.index(record["rule"]),
+            "level": level(record["severity"]),
+            "message": text(record["message"]),
+            "locations": [location(record)],
+            "relatedLocations": [
+                {"id": index, "message": text(other["message"]), **location(other)}
+                for index, other in enumerate(record["related"])
+            ],
+        }
+        for record in records
+    ]
+    tool = {"driver": {"name": "huoban-lsp", "version": __version__, "rules": rules}}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": tool, "columnKind": "unicodeCodePoints", "results": results}],
+    }

@@ -1,0 +1,94 @@
+"""Loads the projects of the paths on a command line, and saves the files that it changes."""
+
+import errno
+import os
+from collections.abc import Collection, Sequence
+
+from huoban_lsp.cli.terminal import Progress, relative
+from huoban_lsp.i18n import _, sentences
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.lock import Refusal
+from huoban_lsp.model.source import Source
+from huoban_lsp.text import decode, encode_like
+from huoban_lsp.wording import code, codes
+from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.finder import Finder
+from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.settings import FILE_NAME
+from huoban_lsp.workspace.workspace import Workspace
+
+
+def load(paths: Sequence[str], stdin: Source | None = None) -> Workspace:
+    for path in paths:
+        if not (os.path.isfile(path) or os.path.isdir(path)):
+            os.stat(path)
+            raise Refusal(_("{path} is not a regular file.").format(path=code(path)))
+        if not os.access(path, os.R_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+    real = [os.path.realpath(path) for path in paths]
+    folders = list(filter(os.path.isdir, real))
+    workspace = Workspace([os.path.realpath(os.getcwd()), *folders], folders)
+    if stdin:
+        workspace.open(stdin)
+    for path in real:
+        if path not in folders:
+            workspace.name(path)
+    _settle(workspace)
+
+    # A folder that is named is searched, even if its project would pass it over.
+    for folder in folders:
+        scope = workspace.scope_of(os.path.join(folder, FILE_NAME))
+        if scope and not scope.finders[0].searches(folder):
+            for entry in Finder(folder, one_project=False).walk():
+                if entry and not entry.is_symlink():
+                    workspace.name(entry.path)
+            _settle(workspace)
+    for scope in workspace.scopes.values():
+        if scope.settings_error:
+            raise Refusal(
+                f"{relative(os.path.join(scope.root, FILE_NAME))}: {scope.settings_error}"
+            )
+    return workspace
+
+
+def _settle(workspace: Workspace) -> None:
+    progress = Progress()
+    while workspace.is_busy:
+        workspace.step()
+        if progress.is_due():
+            progress.show(_("Reading files: {count}").format(count=len(workspace.stale)))
+    progress.clear()
+
+
+def candidates(
+    workspace: Workspace, path: str, kinds: Collection[str], name: str | None
+) -> tuple[Scope, list[Document]]:
+    """The objects of these kinds in a file, at least one."""
+    real = os.path.realpath(path)
+    scope = workspace.scope_of(real)
+    source = scope and scope.project.sources.get(real)
+    documents = source.documents if source else []
+    found = [d for d in documents if d.kind in kinds and name in (None, d.name)]
+    if scope and found:
+        return scope, found
+    wanted = " / ".join(kinds) + (f" {code(name)}" if name else "")
+    message = _("{path} holds no {object}.").format(path=code(path), object=wanted)
+    causes = [problem.message for d in documents if not d.kind for problem in d.tree.problems]
+    raise Refusal(sentences(message, *causes[:1]))
+
+
+def only(path: str, found: list[Document]) -> Document:
+    if len(found) > 1:
+        message = _("{path} holds {objects}. Choose one with --name.")
+        raise Refusal(message.format(path=code(path), objects=codes(found)))
+    return found[0]
+
+
+def rewrite(path: str, old: str, new: str, to: str | None = None) -> None:
+    """Save a file's new text in the encoding that it has, unless it has changed meanwhile."""
+    raw = disk.read(path)
+    if decode(raw, "replace") != old:
+        raise Refusal(
+            _("{path} changed while it was being read.").format(path=code(relative(path)))
+        )
+    disk.replace(to or path, encode_like(new, raw))

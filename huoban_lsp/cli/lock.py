@@ -1,0 +1,52 @@
+"""`huoban-lsp lock`."""
+
+import sys
+from argparse import Namespace
+
+from huoban_lsp.cli.load import candidates, load, only, rewrite
+from huoban_lsp.cli.terminal import relative
+from huoban_lsp.i18n import _
+from huoban_lsp.model import lock as locking
+from huoban_lsp.text import apply_edits
+from huoban_lsp.wording import code, printable
+
+_MOST_ROUNDS = 5
+
+
+def lock(options: Namespace) -> int:
+    """Status 1 if a Run was refused or an input could not be read. The others are still locked."""
+    workspace = load(options.files)
+    for path in options.files:
+        only(path, candidates(workspace, path, ["Run"], options.name)[1])
+    outcomes: dict[str, str] = {}
+    complaints: dict[str, list[str]] = {}
+    # A Run may pin another that is locked after it, so go round until nothing moves.
+    for _round in range(_MOST_ROUNDS):
+        moved = False
+        for path in options.files:
+            scope, [run] = candidates(workspace, path, ["Run"], options.name)
+            file = run.file
+            try:
+                edits, unread = locking.lock(scope.project, run)
+            except locking.Refusal as refusal:
+                complaints[file.path] = [str(refusal)]
+                continue
+            message = _("The input {name} cannot be read, and keeps its hash.")
+            complaints[file.path] = [
+                message.format(name=code(p.binding.label.text)) for p in unread
+            ]
+            outcomes.setdefault(file.path, _("{run} is up to date.").format(run=code(run)))
+            if edits:
+                rewrite(file.path, file.text, apply_edits(file.text, edits))
+                outcomes[file.path] = _("Locked {run}.").format(run=code(run))
+                workspace.report([file.path])
+                workspace.settle()
+                moved = True
+        if not moved:
+            break
+    for path, outcome in outcomes.items():
+        print(f"{printable(relative(path))}: {outcome}")
+    for path, messages in complaints.items():
+        for message in messages:
+            print(f"{printable(relative(path))}: {printable(message)}", file=sys.stderr)
+    return int(any(complaints.values()))

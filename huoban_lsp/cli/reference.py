@@ -1,0 +1,57 @@
+"""`huoban-lsp rule` and `huoban-lsp schema`: what the product knows, printed."""
+
+import json
+import os
+from argparse import Namespace
+from textwrap import dedent
+
+from huoban_lsp.cli.terminal import columns, emit
+from huoban_lsp.i18n import _, sentences
+from huoban_lsp.model.lock import Refusal
+from huoban_lsp.rules.registry import RULES, Rule
+from huoban_lsp.schema import catalog
+from huoban_lsp.wording import advice, code, nearest
+
+
+def schema(options: Namespace) -> int:
+    emit(json.dumps(catalog.export(), ensure_ascii=False, indent=2) + "\n")
+    return 0
+
+
+def rule(options: Namespace) -> int:
+    rules = sorted(RULES.values())
+    if options.all:
+        print("# " + _("Rules") + "\n")
+        print(_("`huoban-lsp rule --all` prints this page. Examples are from `examples/newsroom`."))
+        print(f"\n| {_('Rule')} | {_('Default')} | {_('Reports')} |\n|---|---|---|")
+        for entry in rules:
+            print(f"| [`{entry.id}`](#{entry.id}) | {entry.severity} | {_(entry.what)} |")
+        print("".join(f"\n#{_page(entry)}" for entry in rules), end="")
+    elif options.rule is None:
+        for cells in columns([(entry.id, entry.severity, _(entry.what)) for entry in rules]):
+            print("  ".join(cells))
+    elif options.rule in RULES:
+        print(_page(RULES[options.rule]), end="")
+    else:
+        message = _("There is no rule {rule}.").format(rule=code(options.rule))
+        raise Refusal(sentences(message, advice(nearest(options.rule, RULES), ())))
+    return 0
+
+
+def _page(rule: Rule) -> str:
+    example = rule.example
+
+    def block(text: str) -> str:
+        shown = dedent(text).encode(errors="surrogateescape").decode(errors="backslashreplace")
+        return f"```{os.path.splitext(example.file)[1][1:]}\n{shown}\n```"
+
+    paragraphs = [
+        f"# {rule.id}",
+        sentences(_(rule.what), _("Default: {level}.").format(level=rule.severity)),
+        _(rule.why),
+        _("Bad, in {path}:").format(path=code(example.file)),
+        block(example.bad),
+        _("Good:"),
+        block(example.good),
+    ]
+    return "\n\n".join(paragraphs) + "\n"

@@ -1,0 +1,114 @@
+"""The editor at the other end: what it can do, and its names for files and positions."""
+
+import os
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls import uris
+
+from huoban_lsp.findings import NewFile
+from huoban_lsp.ide.rename import Change
+from huoban_lsp.model.document import File, Place
+from huoban_lsp.server.wire import Json
+from huoban_lsp.text import Edit
+from huoban_lsp.workspace.disk import contains
+
+_ENCODINGS = ("utf-8", "utf-16", "utf-32")
+
+
+class Client:
+    def __init__(self, params: Json) -> None:
+        self._params = params
+        offered = self.can("general.positionEncodings") or ()
+        self.encoding: str = next((name for name in offered if name in _ENCODINGS), "utf-16")
+        self.folders: dict[str, str] = {}
+        self.versions: dict[str, int] = {}
+        self.spellings: dict[str, str] = {}
+        self._uris: dict[str, str] = {}
+
+    def can(self, capability: str) -> Any:
+        return self.said(f"capabilities.{capability}")
+
+    def said(self, path: str) -> Any:
+        """A value in the parameters of `initialize`, or None."""
+        value: Any = self._params
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    @property
+    def creates_files(self) -> bool:
+        return "create" in (self.can("workspace.workspaceEdit.resourceOperations") or ())
+
+    @staticmethod
+    def path(uri: str, *, follow_link: bool = True) -> str | None:
+        """One key for every spelling of a file. None for schemes such as `git:`."""
+        if uri.startswith("untitled:"):
+            return uri.replace("/", "%2F")
+        path = uris.to_fs_path(uri) if uri.startswith("file:") else None
+        if not path or "\0" in path:
+            return None
+        if follow_link:
+            return os.path.realpath(path)
+        folder, name = os.path.split(os.path.abspath(path))
+        return os.path.join(os.path.realpath(folder), name)
+
+    def set_folders(self, added: list[str], removed: list[str]) -> None:
+        for uri in removed:
+            self.folders.pop(self.path(uri) or "", None)
+        self.folders.update({path: uri for uri in added if (path := self.path(uri))})
+        self._uris.clear()
+
+    def uri(self, path: str) -> str:
+        """As the client spelt the file, or else the workspace folder that it is in."""
+        if path in self.spellings:
+            return self.spellings[path]
+        if path not in self._uris:
+            uri = uris.from_fs_path(path) if os.path.isabs(path) else path
+            for folder, spelling in self.folders.items():
+                if uri and contains(folder, path):
+                    prefix = (uris.from_fs_path(folder) or "").rstrip("/")
+                    uri = spelling.rstrip("/") + uri[len(prefix) :]
+                    break
+            self._uris[path] = uri or path
+        return self._uris[path]
+
+    def offset(self, file: File, position: Json) -> int:
+        line, character = max(0, position["line"]), max(0, position["character"])
+        return file.lines.offset(line, character, self.encoding)
+
+    def position(self, file: File, offset: int) -> lsp.Position:
+        return lsp.Position(*file.lines.position(offset, self.encoding))
+
+    def range(self, file: File, start: int, end: int) -> lsp.Range:
+        return lsp.Range(self.position(file, start), self.position(file, end))
+
+    def location(self, place: Place) -> lsp.Location:
+        file = place.document.file
+        return lsp.Location(self.uri(file.path), self.range(file, place.node.start, place.node.end))
+
+    def text_edit(self, file: File, edit: Edit) -> lsp.TextEdit:
+        return lsp.TextEdit(self.range(file, edit.start, edit.end), edit.text)
+
+    def markup(self, capability: str, text: str) -> lsp.MarkupContent:
+        formats = self.can(capability)
+        kind = lsp.MarkupKind.Markdown if not formats or "markdown" in formats else None
+        return lsp.MarkupContent(kind or lsp.MarkupKind.PlainText, text)
+
+    def edit(self, change: Change, create: NewFile | None = None) -> lsp.WorkspaceEdit:
+        edits = {
+            file.path: [self.text_edit(file, e) for e in es] for file, es in change.items() if es
+        }
+        if not (create or self.can("workspace.workspaceEdit.documentChanges")):
+            return lsp.WorkspaceEdit(changes={self.uri(path): es for path, es in edits.items()})
+        steps: list[Any] = []
+        if create:
+            steps.append(lsp.CreateFile(self.uri(create.path)))
+            edits[create.path] = [
+                self.text_edit(File("", "", is_json=False), Edit(0, 0, create.text))
+            ]
+        for path, text_edits in edits.items():
+            # The version is null, not absent, for a file that is not open.
+            document = {"uri": self.uri(path), "version": self.versions.get(path)}
+            steps.append({"textDocument": document, "edits": text_edits})
+        return lsp.WorkspaceEdit(document_changes=steps)

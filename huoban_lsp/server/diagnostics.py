@@ -1,0 +1,101 @@
+"""Pushes diagnostics: the edited file first, then all else that an edit or a scan made stale."""
+
+import os
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.findings import Finding, Severity
+from huoban_lsp.model.document import File
+from huoban_lsp.model.project import Project
+from huoban_lsp.rules.form import FORM_RULES
+from huoban_lsp.server.client import Client
+from huoban_lsp.server.session import Session
+from huoban_lsp.text import decode
+from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.settings import FILE_NAME, SettingsError
+
+SOURCE = "huoban"
+
+_LEVELS = {
+    Severity.ERROR: lsp.DiagnosticSeverity.Error,
+    Severity.WARNING: lsp.DiagnosticSeverity.Warning,
+    Severity.HINT: lsp.DiagnosticSeverity.Hint,
+}
+
+
+def diagnostic(client: Client, project: Project, file: File, finding: Finding) -> lsp.Diagnostic:
+    related = [
+        lsp.DiagnosticRelatedInformation(
+            lsp.Location(client.uri(path), client.range(project.sources[path].file, start, end)),
+            message,
+        )
+        for path, start, end, message in finding.related
+    ]
+    return lsp.Diagnostic(
+        range=client.range(file, finding.start, finding.end),
+        message=finding.message,
+        severity=_LEVELS[finding.severity or Severity.ERROR],
+        code=finding.rule,
+        source=SOURCE,
+        related_information=related or None,
+    )
+
+
+class Publisher:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._shown: dict[str, tuple[str, list[lsp.Diagnostic]]] = {}
+
+    def step(self) -> bool:
+        """Bring one file up to date. Closed files wait until the disk has been read."""
+        session, workspace = self._session, self._session.workspace
+        if session.edited:
+            path, owed = session.edited.popitem()[0], True
+        elif waiting := [path for path in session.texts if path in workspace.stale]:
+            path, owed = waiting[0], False
+        elif workspace.stale and not workspace.is_busy:
+            path, owed = workspace.stale.pop(), False
+        else:
+            return False
+        workspace.stale.discard(path)
+        self._publish(path, self._diagnostics(path), owed)
+        return True
+
+    def _publish(self, path: str, diagnostics: list[lsp.Diagnostic], owed: bool) -> None:
+        client = self._session.client
+        uri = client.uri(path)
+        old_uri, old = self._shown.pop(path, (uri, []))
+        if diagnostics:
+            self._shown[path] = uri, diagnostics
+        if old_uri != uri:
+            self._send(old_uri, [], None)
+        if owed or diagnostics != old or old_uri != uri:
+            self._send(uri, diagnostics, client.versions.get(path))
+
+    def _send(self, uri: str, diagnostics: list[lsp.Diagnostic], version: int | None) -> None:
+        params = lsp.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)
+        self._session.wire.notify(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+
+    def _diagnostics(self, path: str) -> list[lsp.Diagnostic]:
+        client, workspace = self._session.client, self._session.workspace
+        scope = workspace.scope_of(path)
+        if scope and scope.settings_error and path == os.path.join(scope.root, FILE_NAME):
+            return [_bad_settings(client, path, scope.settings_error)]
+        source = scope and scope.project.sources.get(path)
+        if not (scope and source and workspace.is_checked(path)):
+            return []
+        return [
+            diagnostic(client, scope.project, source.file, finding)
+            for finding in scope.checker.findings(path)
+            # Until the first scan ends, what is not found may only not have been read yet.
+            if scope.is_ready or finding.rule in FORM_RULES
+        ]
+
+
+def _bad_settings(client: Client, path: str, error: SettingsError) -> lsp.Diagnostic:
+    text = decode(disk.read(path), "replace") if os.access(path, os.R_OK) else ""
+    start = max(0, text.find(error.word))
+    where = client.range(
+        File(path, text, is_json=False), start, min(len(text), start + len(error.word))
+    )
+    return lsp.Diagnostic(where, str(error), lsp.DiagnosticSeverity.Error, source=SOURCE)

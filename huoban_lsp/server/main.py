@@ -1,0 +1,181 @@
+"""The server's life: the handshake, and one loop that puts requests before background work."""
+
+import gc
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+
+from huoban_lsp import __version__
+from huoban_lsp.i18n import set_locale
+from huoban_lsp.model.lock import Refusal
+from huoban_lsp.server import completing, editing, reading, runs, sync  # noqa: F401
+from huoban_lsp.server.client import Client
+from huoban_lsp.server.diagnostics import Publisher
+from huoban_lsp.server.routes import ROUTES, Handler, route
+from huoban_lsp.server.session import Session
+from huoban_lsp.server.upkeep import Upkeep
+from huoban_lsp.server.wire import Json, Wire, connect, log
+
+_REST = 0.2
+_STEPS_PER_COLLECTION = 200
+
+
+def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
+    logging.basicConfig(format="%(levelname)s %(message)s")
+    # The reader's thread should not have to wait long to queue a request.
+    sys.setswitchinterval(0.0005)
+    server, wire = connect()
+    session = Session(wire)
+    for method, handler in ROUTES.items():
+        server.feature(method)(_bound(session, handler))
+    wire.listen(reader, writer)
+    _watch_parent(wire, parent)
+    with session.cleanups:
+        _loop(session)
+    return 0 if wire.is_shut_down else 1
+
+
+def _bound(session: Session, handler: Handler) -> Callable[[Json], Any]:
+    def handle(params: Json) -> Any:
+        try:
+            return handler(session, params)
+        except Refusal as refusal:
+            raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed) from None
+
+    return handle
+
+
+def _loop(session: Session) -> None:
+    wire, workspace = session.wire, session.workspace
+    while not (session.is_started or wire.is_closed):
+        wire.handle_next(None)
+    publisher, upkeep = Publisher(session), Upkeep(session)
+    upkeep.start()
+    steps, is_rested, others_changed = 0, False, False
+    while not wire.is_closed:
+        # The collector is off. Each round sees only what was made since the last, so it is short.
+        steps += 1
+        if steps % _STEPS_PER_COLLECTION == 0:
+            gc.collect()
+            gc.freeze()
+        if wire.handle_next(0):
+            continue
+        others_changed |= workspace.is_busy or (bool(session.edited) and len(session.texts) > 1)
+        try:
+            worked = _work(session, publisher)
+            upkeep.note_scan()
+        except BrokenPipeError:
+            return
+        except Exception:
+            log.exception("Background work failed")
+            continue
+        if worked:
+            is_rested = False
+        elif not wire.handle_next(None if is_rested else _REST):
+            upkeep.at_rest(others_changed=others_changed)
+            is_rested, others_changed = True, False
+            # Have it ready for the first mistake.
+            import huoban_lsp.schema.violations  # noqa: F401
+
+
+def _work(session: Session, publisher: Publisher) -> bool:
+    """One short piece of what is owed. False if nothing is."""
+    if session.unparsed:
+        session.parse_buffers()
+    elif session.is_worth_waiting() or not publisher.step():
+        if not session.workspace.is_busy:
+            return False
+        session.workspace.step()
+    return True
+
+
+def _watch_parent(wire: Wire, pid: int | None) -> None:
+    """A pipe may outlive the editor. Windows has no harmless signal, and relies on the pipe."""
+
+    def is_alive(pid: int) -> bool:
+        try:
+            os.kill(pid, 0)
+        except (ProcessLookupError, OverflowError):
+            return False
+        except PermissionError:
+            pass
+        return True
+
+    def watch(pid: int) -> None:
+        while is_alive(pid):
+            time.sleep(1)
+        wire.close()
+
+    # An editor in another container has an id that means nothing here.
+    if isinstance(pid, int) and pid > 0 and os.name == "posix" and is_alive(pid):
+        threading.Thread(target=watch, args=[pid], daemon=True).start()
+
+
+@route(lsp.INITIALIZE)
+def initialize(session: Session, params: Json) -> lsp.InitializeResult:
+    session.client = client = Client(params)
+    if locale := params.get("locale"):
+        set_locale(locale)
+    folders = [folder["uri"] for folder in params.get("workspaceFolders") or ()]
+    client.set_folders(folders or [uri for uri in [params.get("rootUri")] if uri], [])
+    session.workspace.set_folders(client.folders)
+    _watch_parent(session.wire, params.get("processId"))
+
+    everything = lsp.FileOperationRegistrationOptions(
+        [lsp.FileOperationFilter(lsp.FileOperationPattern("**/*"), "file")]
+    )
+    capabilities = lsp.ServerCapabilities(
+        position_encoding=client.encoding,
+        text_document_sync=lsp.TextDocumentSyncOptions(
+            open_close=True, change=lsp.TextDocumentSyncKind.Incremental, save=True
+        ),
+        completion_provider=lsp.CompletionOptions(trigger_characters=completing.TRIGGERS),
+        hover_provider=True,
+        definition_provider=True,
+        references_provider=True,
+        document_highlight_provider=True,
+        document_symbol_provider=True,
+        workspace_symbol_provider=True,
+        document_link_provider=lsp.DocumentLinkOptions(),
+        rename_provider=lsp.RenameOptions(prepare_provider=True),
+        code_action_provider=lsp.CodeActionOptions(
+            [editing.QUICK_FIX, editing.REFACTOR, editing.FIX_ALL]
+        ),
+        code_lens_provider=lsp.CodeLensOptions(),
+        inlay_hint_provider=True,
+        execute_command_provider=lsp.ExecuteCommandOptions(runs.COMMANDS),
+        workspace=lsp.WorkspaceOptions(
+            workspace_folders=lsp.WorkspaceFoldersServerCapabilities(True, True),
+            file_operations=lsp.FileOperationOptions(
+                did_create=everything, did_rename=everything, did_delete=everything
+            ),
+        ),
+    )
+    return lsp.InitializeResult(capabilities, lsp.ServerInfo("huoban-lsp", __version__))
+
+
+@route(lsp.INITIALIZED)
+def initialized(session: Session, _params: Json) -> None:
+    session.is_started = True
+
+
+@route(lsp.SHUTDOWN)
+def shutdown(session: Session, _params: Json) -> None:
+    session.wire.is_shut_down = True
+
+
+@route(lsp.EXIT)
+def exit_(session: Session, _params: Json) -> None:
+    session.wire.is_closed = True
+
+
+@route(lsp.SET_TRACE)
+def set_trace(_session: Session, _params: Json) -> None:
+    """The server has no trace to turn on, and this keeps the log free of a complaint."""

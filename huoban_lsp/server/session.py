@@ -1,0 +1,84 @@
+"""The state that handlers share: the client, the workspace and the open buffers."""
+
+import time
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from huoban_lsp.model.document import Document, File
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.source import Source, from_text
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.server.client import Client
+from huoban_lsp.server.wire import Json, Wire
+from huoban_lsp.workspace.workspace import Workspace
+
+# For this long after it starts, answers and diagnostics wait for a scan. Most end sooner.
+_PATIENCE = 0.25
+
+
+class Here(NamedTuple):
+    """The file that a request is about, and its position or else 0."""
+
+    checker: Checker
+    source: Source
+    offset: int
+
+    @property
+    def project(self) -> Project:
+        return self.checker.project
+
+    @property
+    def file(self) -> File:
+        return self.source.file
+
+    @property
+    def document(self) -> Document | None:
+        return self.source.document_at(self.offset)
+
+
+class Session:
+    def __init__(self, wire: Wire) -> None:
+        self.wire = wire
+        self.client = Client({})
+        self.workspace = Workspace([])
+        self.is_started = False
+        self.cleanups = ExitStack()
+        self.texts: dict[str, File] = {}
+        # Buffers whose text has not been parsed, and those whose diagnostics are owed.
+        self.unparsed: dict[str, None] = {}
+        self.edited: dict[str, None] = {}
+        self._busy_since: float | None = None
+
+    def set_text(self, file: File) -> None:
+        self.texts[file.path] = file
+        self.unparsed[file.path] = self.edited[file.path] = None
+
+    def parse_buffers(self) -> None:
+        while self.unparsed:
+            file = self.texts[self.unparsed.popitem()[0]]
+            self.workspace.open(from_text(file.path, file.text, is_json=file.is_json))
+
+    def is_worth_waiting(self) -> bool:
+        if not self.workspace.is_busy:
+            self._busy_since = None
+            return False
+        self._busy_since = self._busy_since or time.monotonic()
+        return time.monotonic() < self._busy_since + _PATIENCE
+
+    def catch_up(self, *, fully: bool = False) -> None:
+        self.parse_buffers()
+        while self.is_worth_waiting() or (fully and self.workspace.is_busy):
+            self.workspace.step()
+
+    def here(self, params: Json, *, fully: bool = False) -> Here | None:
+        """None unless the file has a Huoban document. `fully` waits for any scan to end."""
+        self.catch_up(fully=fully)
+        path = self.client.path(params["textDocument"]["uri"])
+        scope = self.workspace.scope_of(path) if path else None
+        source = scope.project.sources.get(path) if scope and path else None
+        if not (scope and source):
+            return None
+        position = params.get("position")
+        return Here(
+            scope.checker, source, self.client.offset(source.file, position) if position else 0
+        )

@@ -1,0 +1,85 @@
+"""Notifications that keep the server's view of buffers, files and folders current."""
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.model.document import File
+from huoban_lsp.server.routes import route
+from huoban_lsp.server.session import Session
+from huoban_lsp.server.wire import Json
+
+
+@route(lsp.TEXT_DOCUMENT_DID_OPEN)
+def did_open(session: Session, params: Json) -> None:
+    item, client = params["textDocument"], session.client
+    if path := client.path(item["uri"]):
+        client.spellings[path], client.versions[path] = item["uri"], item.get("version", 0)
+        is_json = path.lower().endswith(".json") or item.get("languageId") == "json"
+        session.set_text(File(path, item["text"], is_json=is_json))
+
+
+@route(lsp.TEXT_DOCUMENT_DID_CHANGE)
+def did_change(session: Session, params: Json) -> None:
+    client = session.client
+    file = session.texts.get(client.path(params["textDocument"]["uri"]) or "")
+    if file is None:
+        return
+    # The parsed file has the same text, and may have its line table already.
+    if file.path not in session.unparsed and file.path in session.workspace.files.buffers:
+        file = session.workspace.files.buffers[file.path].file
+    for change in params["contentChanges"]:
+        text = change["text"]
+        if span := change.get("range"):
+            start, end = sorted(client.offset(file, span[side]) for side in ("start", "end"))
+            text = file.text[:start] + text + file.text[end:]
+        file = File(file.path, text, is_json=session.texts[file.path].is_json)
+    client.versions[file.path] = params["textDocument"].get("version", 0)
+    session.set_text(file)
+
+
+@route(lsp.TEXT_DOCUMENT_DID_CLOSE)
+def did_close(session: Session, params: Json) -> None:
+    path = session.client.path(params["textDocument"]["uri"])
+    if path and session.texts.pop(path, None):
+        session.unparsed.pop(path, None)
+        session.edited.pop(path, None)
+        session.client.versions.pop(path, None)
+        session.workspace.close(path)
+
+
+@route(lsp.TEXT_DOCUMENT_DID_SAVE)
+def did_save(session: Session, params: Json) -> None:
+    _report(session, [params["textDocument"]["uri"]])
+    # A client that does not watch everything may have missed changes. This is the time to look.
+    if not session.client.said("initializationOptions.watchFolders"):
+        session.workspace.rescan()
+
+
+@route(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+def did_change_watched_files(session: Session, params: Json) -> None:
+    _report(session, [change["uri"] for change in params["changes"]])
+
+
+@route(
+    lsp.WORKSPACE_DID_CREATE_FILES, lsp.WORKSPACE_DID_DELETE_FILES, lsp.WORKSPACE_DID_RENAME_FILES
+)
+def did_operate_on_files(session: Session, params: Json) -> None:
+    _report(session, [uri for file in params["files"] for uri in file.values()])
+
+
+def _report(session: Session, uris: list[str]) -> None:
+    paths = (session.client.path(uri, follow_link=False) for uri in uris if uri.startswith("file:"))
+    session.workspace.report(filter(None, paths))
+
+
+@route(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+def did_change_folders(session: Session, params: Json) -> None:
+    added, removed = ([f["uri"] for f in params["event"][key]] for key in ("added", "removed"))
+    session.client.set_folders(added, removed)
+    session.workspace.set_folders(session.client.folders)
+    for scope in session.workspace.scopes.values():
+        session.workspace.stale.update(scope.project.sources)
+
+
+@route(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
+def did_change_configuration(session: Session, _params: Json) -> None:
+    session.workspace.rescan()

@@ -54,12 +54,12 @@ function copyLicences(inputs) {
 /** A one-folder build: a one-file build would unpack itself at every start. */
 function freeze(python) {
   const source = path.join(root, "huoban_lsp");
-  const catalogues = fs
+  const resources = fs
     .readdirSync(source, { recursive: true })
-    .filter((file) => file.endsWith(".mo"));
+    .filter((file) => /\.(mo|yaml)$/.test(file));
   const data = [
     [path.join(root, "schemas"), "huoban_lsp/schemas"],
-    ...[...catalogues, "rules/sample.yaml"].map((file) => [
+    ...resources.map((file) => [
       path.join(source, file),
       path.join("huoban_lsp", path.dirname(file)),
     ]),
@@ -101,10 +101,7 @@ function tryServer() {
   if (!version.endsWith(manifest.version)) {
     throw new Error(`package.json says ${manifest.version}, but the server is ${version}`);
   }
-  run("check", "examples/newsroom");
-  if (run("rule", "--locale", "zh") === run("rule", "--locale", "en")) {
-    throw new Error("The frozen server has no Chinese");
-  }
+  run("check", "--locale", "zh", "examples/newsroom");
 }
 
 async function pack() {

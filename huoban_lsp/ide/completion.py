@@ -16,14 +16,12 @@ from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.schema.shape import Shape
 from huoban_lsp.syntax.cursor import Cursor, Step, locate
 from huoban_lsp.syntax.lines import line_at
-from huoban_lsp.syntax.parse import split
+from huoban_lsp.syntax.parse import NO_CONTENT, split
 from huoban_lsp.syntax.scalars import quote, spell
 from huoban_lsp.syntax.tree import ABSENT
 from huoban_lsp.text import Edit, Span, column
 
 MOST = 100
-
-_NO_CONTENT = re.compile(r"(?:\s|---|#[^\r\n]*+)*+")
 
 
 class Item(NamedTuple):
@@ -98,7 +96,7 @@ def _start_document(file: File, offset: int) -> Completions | None:
     spans = (span for span in split(text, is_json=file.is_json) if span.start <= offset <= span.end)
     start, end = max(spans, default=Span(0, 0))
     around = (start, max(start, line.start)), (min(line.end, end), end)
-    if not all(_NO_CONTENT.fullmatch(text, *span) for span in around):
+    if not all(NO_CONTENT.fullmatch(text, *span) for span in around):
         return None
     typed = text[line.start : line.end]
     if version := re.fullmatch(r"apiVersion:( *)(\S*)", typed):

@@ -126,7 +126,9 @@ class Document:
         """Whether `node` is there, with no syntax or schema finding of its own."""
         if not node or node in self.verdict.faulty:
             return False
-        return not (self.tree.damage and self.tree.overlaps_damage(node))
+        tree = self.tree
+        doubtful = tree.overlaps_damage if type(node) is Node else tree.may_be_incomplete
+        return not (tree.damage and doubtful(node))
 
     @property
     def is_well_formed(self) -> bool:

@@ -61,12 +61,16 @@ class Name:
 
 
 @cache
-def _plan(shape: Shape) -> tuple[bool, frozenset[str], list[tuple[str, Shape]]]:
+def _plan(shape: Shape) -> tuple[bool, frozenset[str], list[tuple[str, Shape, bool]]]:
     """Whether a name is here, the marks here, and the fields that lead to names."""
     is_name = bool(shape.defines or shape.uses or shape.get("x-path"))
     marks = frozenset(mark for mark in ("x-lenient", "x-evidence") if shape.get(mark))
-    fields = shape.fields.items()
-    return is_name, marks, [(key, f) for key, f in fields if f.has_names and not f.forbidden]
+    fields = [
+        (key, field, STAGE in (field.defines, field.uses))
+        for key, field in shape.fields.items()
+        if field.has_names and not field.forbidden
+    ]
+    return is_name, marks, fields
 
 
 def collect(root: Node, shape: Shape) -> list[Name]:
@@ -101,11 +105,12 @@ def _visit(
             _visit(names, item, node, shape.item, stage, marks)
     elif fields:
         children = node.fields
-        for key, field in fields:
-            if key in children:
-                name = _visit(names, children[key], node, field, stage, marks)
-                if name is not None and name.sort == STAGE:
-                    stage = name
+        for key, field, is_stage in fields:
+            name = (
+                _visit(names, children[key], node, field, stage, marks) if key in children else None
+            )
+            if is_stage:
+                stage = name
     elif shape.keys.has_names:
         for child in node.fields.values():
             _visit(names, child.label, node, shape.keys, stage, marks)

@@ -75,5 +75,5 @@ def matches(project: Project, policies: list[Document], provider: Document) -> I
                     break
                 values += shared
             else:
-                if values and policy.is_sound(when) and not policy.tree.may_be_incomplete(when):
+                if values and policy.is_sound(when):
                     yield Match(policy, rule, values)

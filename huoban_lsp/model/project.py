@@ -172,14 +172,13 @@ class Project:
     def may_hide(self, wanted: Collection[str], name: str) -> bool:
         """Whether a broken document could be the object that `name` fails to find."""
         for document in self._get(_OBSCURE, ""):
-            if document.kind in wanted and document.name:
+            if document.kind not in wanted:
+                hides = not document.kind and document.name == name
+            elif document.name:
                 hides = not _is_named(document) and bool(nearest(document.name, [name], 0.6))
-            elif document.kind in wanted:
-                hides = True
             else:
-                unknown = not document.kind
-                hides = unknown and (document.name == name or document.tree.damage_mentions(name))
-            if hides:
+                hides = True
+            if hides or (_may_hold_others(document) and document.tree.damage_mentions(name)):
                 return True
         return False
 
@@ -210,12 +209,17 @@ def _is_named(document: Document) -> bool:
     )
 
 
+def _may_hold_others(document: Document) -> bool:
+    """Whether whole objects may be lost in it, as when a `---` is missing."""
+    return not document.kind or document.tree.damage_mentions("metadata")
+
+
 def _entries(document: Document) -> set[tuple[str, str]]:
     kind, spec = document.kind, document.spec
     if kind == ENVELOPE:
         return {(_OF_RUN, document.root["runRef"]["name"].text)}
     entries = {(kind, document.name)} if kind and document.name else set()
-    if not (kind and _is_named(document)):
+    if _may_hold_others(document) or not _is_named(document):
         entries.add((_OBSCURE, ""))
     if kind in PROVIDER_KEYS.values():
         entries.update((CAPABILITY, capability) for capability in document.capabilities)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document, File
 from huoban_lsp.schema.catalog import ENVELOPE, kinds
-from huoban_lsp.syntax.parse import parse, split
+from huoban_lsp.syntax.parse import NO_CONTENT, parse, split
 from huoban_lsp.syntax.tree import MAX_NODES, MapNode, Node, Problem, Tree
 from huoban_lsp.text import Span, decode, line_end, line_start
 from huoban_lsp.wording import nearest
@@ -17,7 +17,7 @@ MAX_BYTES = 10 * 1024 * 1024
 
 _ENVELOPE_SUFFIXES = tuple(f".lifecycle-event{suffix}" for suffix in SUFFIXES)
 _KEY = r"""["']?{}["']?[ \t]*[:：][ \t\u3000]*"""
-_BRACED = re.compile(r"(?:\s|---|#[^\r\n]*+)*+\{(?![{%#])")
+_BRACED = re.compile(NO_CONTENT.pattern + r"\{(?![{%#])")
 _TEMPLATE_TAG = re.compile(r"\{\{[^\r\n]*?\}\}|\{%[^\r\n]*?%\}")
 
 
@@ -127,7 +127,7 @@ def _mentions(tree: Tree, key: str, value: str = "") -> bool:
         if braced:
             top_level = sum(map(before.count, "{[")) - sum(map(before.count, "}]")) == 1
         else:
-            top_level = before.endswith(("\r", "\n")) or not before.strip()
+            top_level = before.endswith(("\r", "\n")) or bool(NO_CONTENT.fullmatch(before))
         if top_level:
             return True
     return False

@@ -69,8 +69,8 @@ def is_readable(cx: Context, key: str) -> bool:
     """Whether what a mapping of `spec` lacks is really not written."""
     run, mapping = cx.document, cx.spec[key]
     if mapping:
-        return isinstance(mapping, MapNode) and not run.tree.may_be_incomplete(mapping)
-    return run.is_sound(cx.spec) and run.is_sound(run.root)
+        return isinstance(mapping, MapNode) and run.is_sound(mapping)
+    return run.is_sound(cx.spec) and run.is_sound(cx.spec["flowRef"])
 
 
 def anchor(cx: Context, key: str) -> Node:
@@ -99,7 +99,7 @@ def roles(cx: Context) -> None:
         if near:
             unbound.remove(near)
         if not (flow.may_define(names.ROLE, role) or _has_roleless_stage(flow)):
-            if isinstance(binding, MapNode) and not run.tree.overlaps_damage(binding):
+            if run.is_sound(binding) and run.is_sound(bindings):
                 _unknown_role(cx, flow, binding, near)
     for role in unbound if is_readable(cx, "bindings") else ():
         needs = flow.roles[role]

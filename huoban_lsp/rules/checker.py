@@ -80,7 +80,7 @@ class Checker:
     def _is_all_checked(self, document: Document) -> bool:
         """A broken document, or a broken Flow, puts rules to sleep that a comment may be for."""
         flow = flow_of(self.project, document)
-        return document.is_well_formed and (flow is None or flow.is_well_formed)
+        return not document.tree.damage and (not flow or flow is document or flow.is_well_formed)
 
     def _effective(
         self, findings: Iterable[Finding], silencers: Sequence[suppressions.Suppression]

@@ -92,7 +92,7 @@ def _touches(findings: Iterable[Finding], node: Node) -> bool:
 
 def _is_settled(cx: Context, document: Document, node: Node) -> bool:
     """Whether a part is written as its author means it, so that its digest says something."""
-    if not document.is_sound(node) or document.tree.may_be_incomplete(node):
+    if not document.is_sound(node):
         return False
     # A field of `spec` that lost its indentation shows as a fault of the root.
     return document.is_sound(document.root) and not _touches(cx.errors_of(document), node)

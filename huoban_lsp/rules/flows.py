@@ -59,8 +59,7 @@ def stage_providers(cx: Context) -> None:
             fixes = removal(flow.file.writer, stage, stage["uses"])
             cx.report(REQUIRES_WITH_USES, stage["uses"].label, message, fixes=fixes)
         elif "role" not in requires and flow.is_sound(requires):
-            if not flow.tree.may_be_incomplete(requires):
-                _missing_role(cx, stage, requires)
+            _missing_role(cx, stage, requires)
 
 
 def _missing_role(cx: Context, stage: Node, requires: Node) -> None:

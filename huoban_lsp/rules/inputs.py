@@ -12,7 +12,7 @@ from huoban_lsp.rules.references import UNKNOWN_INPUT
 from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.site import removal
-from huoban_lsp.syntax.tree import MapNode, Node
+from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, change_to, code, nearest
 
 _ANGLE = (
@@ -54,7 +54,8 @@ def input_bindings(cx: Context) -> None:
             unbound.remove(near)
         # If the Flow's own stages read this name, the slip is in its declaration.
         read = any(name.sort == names.INPUT and name.text == text for name in flow.names)
-        if isinstance(binding, MapNode) and not (read or flow.may_define(names.INPUT, text)):
+        sound = cx.document.is_sound(binding) and cx.document.is_sound(bindings)
+        if sound and not (read or flow.may_define(names.INPUT, text)):
             _unknown(cx, flow, binding, near, unbound)
     for text in unbound if is_readable(cx, "inputBindings") else ():
         entry = declared[text]

@@ -153,7 +153,7 @@ def uses(cx: Context) -> None:
         if name.defines or name.sort == names.PATH or "x-evidence" in name.marks:
             continue
         if name.sort == names.OBJECT:
-            if document.is_sound(name.node) and name.parent not in document.verdict.faulty:
+            if document.is_sound(name.node) and _is_in_place(document, name):
                 _object(cx, name)
         elif name.sort == names.CAPABILITY:
             if document.kind == "Flow" and not cx.project.is_provided(name.text):
@@ -161,6 +161,12 @@ def uses(cx: Context) -> None:
         elif cx.flow and (name.sort in (names.STAGE, names.HANDLER) or cx.flow is document):
             if name.text not in cx.flow.definitions(name.sort, name.within):
                 _local(cx, name, cx.flow)
+
+
+def _is_in_place(document: Document, name: Name) -> bool:
+    """Whether the keys around a name can be trusted to say what it refers to."""
+    is_doubtful = name.reference in document.verdict.faulty or document.tree.is_misaligned
+    return not is_doubtful and not all(key in name.parent for key in PROVIDER_KEYS)
 
 
 def _severity(cx: Context, name: Name) -> Severity | None:

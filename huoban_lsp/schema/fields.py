@@ -1,22 +1,20 @@
 """Explains a mapping whose keys its schema rejects, one finding for each mistake."""
 
+import re
 from collections.abc import Iterator, Set
 
 from huoban_lsp.findings import Fix
 from huoban_lsp.i18n import _, ngettext, sentences
-from huoban_lsp.schema import earlier
+from huoban_lsp.schema import earlier, nesting
+from huoban_lsp.schema.nesting import Accounted
 from huoban_lsp.schema.site import Explainer, Site
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.schema.values import as_finding, because
 from huoban_lsp.syntax.causes import mistyped_colon
-from huoban_lsp.syntax.tree import MapNode, Node
+from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, codes, nearest
 
 KEYWORDS = frozenset({"additionalProperties", "required", "oneOf", "anyOf", "minProperties"})
-
-
-def absent_fields(site: Site) -> list[str]:
-    return [key for key in site.shape.current_fields if key not in site.node]
 
 
 def missing_fields(site: Site) -> list[str]:
@@ -32,64 +30,45 @@ def _wanted(site: Site) -> list[str]:
     return missing_fields(site) + (site.shape.alternatives if _lacks_alternative(site) else [])
 
 
-def explain_unknown(explainer: Explainer, site: Site, accounted: set[tuple[Node, str]]) -> None:
-    """Adds to `accounted` each field of each mapping whose absence these keys explain."""
+def explain_unknown(explainer: Explainer, site: Site, accounted: Accounted) -> None:
     node, shape = site.node, site.shape
     closed = shape.get("additionalProperties") is False
     unknown = [field for key, field in node.fields.items() if key not in shape.fields]
-    absent, wanted = absent_fields(site), _wanted(site)
+    absent, wanted = site.absent_fields, _wanted(site)
+    is_reported = False
     for field in unknown:
         key = field.label
-        near = nearest(key.text, absent if closed else wanted)
+        near = nearest(re.split("[:：]", key.text)[0], absent if closed else wanted)
         if not closed and not near:
             continue
+        meant = [near] if near else []
         if explainer.tree.overlaps_damage(field):
-            explainer.doubt(node, [shape])
-            continue
-        if not closed or not earlier.explain_key(explainer, site, field):
-            if home := closed and next(_homes(site, key.text), None):
-                _misplaced(explainer, site, field, home)
-                accounted.add((home.node, key.text))
-                explainer.doubt(home.node, [home.shape.fields[key.text]])
-                continue
+            meant = []
+        elif closed and earlier.explain_key(explainer, site, field):
+            meant = wanted
+        elif home := closed and next(nesting.homes(site, field), None):
+            # Lines that are out of place together are one slip.
+            if not is_reported:
+                explainer.report("unknown-field", key, home.message)
+            nesting.account(explainer, site, home, accounted)
+            is_reported = True
+        else:
             if not near and len(unknown) == 1:
                 fitting = [name for name in wanted if shape.fields[name].accepts(field.data)]
-                near = fitting[0] if len(fitting) == 1 else None
-            _unknown(explainer, site, field, near)
-            meant = [near] if near else []
-        else:
-            meant = wanted
+                meant = fitting if len(fitting) == 1 else []
+            _unknown(explainer, site, field, next(iter(meant), None))
         accounted.update((node, name) for name in meant)
         explainer.doubt(node, (shape.fields[name] for name in meant or absent))
 
 
-def _homes(site: Site, key: str) -> Iterator[Site]:
-    """The mappings one step in or out where this key would be welcome."""
-    inner = (site.child(field) for field in site.node.fields.values())
-    outer = (other for other in site.outwards[1:3] if isinstance(other.node, MapNode))
-    for other in (*inner, *outer):
-        takes_keys = isinstance(other.node, MapNode) or other.node.data is None
-        if takes_keys and key in absent_fields(other):
-            yield other
-
-
-def _misplaced(explainer: Explainer, site: Site, field: Node, home: Site) -> None:
-    if home.outer is site:
-        message = _("{field} belongs inside {other}. Indent it further.")
-    else:
-        message = _("{field} belongs beside {other}, not inside it. Indent it less.")
-    other = home.key if home.outer is site else site.key
-    message = message.format(field=code(field.label.text), other=code(other))
-    explainer.report("unknown-field", field.label, message)
-
-
 def _unknown(explainer: Explainer, site: Site, field: Node, near: str | None) -> None:
     key = field.label
-    if "：" in key.text and (colon := mistyped_colon(explainer.tree.text, key.start)):
+    has_colon = not key.style and re.search("[:：]", key.text)
+    if has_colon and (colon := mistyped_colon(explainer.tree.text, key.start)):
         explainer.verdict.findings.append(as_finding(colon))
         return
     message = _("Unknown field {field}.").format(field=code(key.text))
-    message = sentences(message, advice(near, absent_fields(site)))
+    message = sentences(message, advice(near, site.absent_fields))
     fixes = explainer.renaming(key, near) if near else explainer.removing(site.node, field)
     safe = near is not None and near.lower() == key.text.lower()
     explainer.report("unknown-field", key, message, fixes, safe=safe)
@@ -108,7 +87,7 @@ def explain_forbidden(explainer: Explainer, site: Site) -> None:
 
 
 def explain_missing(
-    explainer: Explainer, site: Site, failed: Set[str], accounted: Set[tuple[Node, str]]
+    explainer: Explainer, site: Site, failed: Set[str], accounted: Accounted
 ) -> None:
     node, shape, writer = site.node, site.shape, explainer.writer
     options = shape.alternatives

@@ -46,6 +46,10 @@ class Site(NamedTuple):
         return ".".join(key.text for key in keys if key)
 
     @property
+    def absent_fields(self) -> list[str]:
+        return [key for key in self.shape.current_fields if key not in self.node]
+
+    @property
     def private(self) -> bool:
         """Whether the text here may be a secret, which no message repeats."""
         return any(site.shape.get("x-private") for site in self.outwards) or (

@@ -1,6 +1,6 @@
 """Checks a document against its schema, with one finding for each mistake."""
 
-from huoban_lsp.schema import fields
+from huoban_lsp.schema import fields, nesting
 from huoban_lsp.schema.shape import Shape
 from huoban_lsp.schema.site import Explainer, Site, Verdict
 from huoban_lsp.schema.values import explain_value
@@ -9,6 +9,7 @@ from huoban_lsp.syntax.tree import MapNode, Node, Tree
 
 _CLEAN = Verdict()
 _ABOUT_KEYS = ("unknown-field", "missing-field", "field-not-allowed")
+_ABOUT_STRUCTURE = (*_ABOUT_KEYS, "conflicting-fields", "wrong-type", "earlier-spelling")
 
 
 def validate(tree: Tree, shape: Shape, kind: str, *, is_json: bool) -> Verdict:
@@ -33,7 +34,7 @@ def _assess_damage(explainer: Explainer, root: Site) -> None:
         if span == (tree.start, tree.end) or not isinstance(site.node, MapNode):
             explainer.doubt(site.node, [site.shape])
         if mapping := next((s for s in site.outwards if isinstance(s.node, MapNode)), None):
-            absent = fields.absent_fields(mapping)
+            absent = mapping.absent_fields
             explainer.doubt(mapping.node, (mapping.shape.fields[key] for key in absent))
 
 
@@ -53,7 +54,10 @@ def _explain(explainer: Explainer, root: Site) -> None:
             failures.append((sites[path], failed))
 
     # Unknown keys go first: a misspelt or misplaced one is not also a missing one.
-    accounted: set[tuple[Node, str]] = set()
+    accounted: nesting.Accounted = set()
+    failures = [
+        pair for pair in failures if not nesting.explain_stray(explainer, pair[0], accounted)
+    ]
     mappings = [
         site
         for site, failed in failures
@@ -74,9 +78,11 @@ def _explain(explainer: Explainer, root: Site) -> None:
             explain_value(explainer, site, failed)
 
     findings = explainer.verdict.findings
+    if tree.is_misaligned:
+        findings[:] = [finding for finding in findings if finding.rule not in _ABOUT_STRUCTURE]
     for site in sites.values() if len(findings) > 1 else ():
         if site.base.branches and site.node.anchor is None:
-            span = range(site.node.start, site.node.end)
+            span = range(site.node.label.start, site.node.end)
             inside = [finding for finding in findings if finding.start in span]
             several = len(inside) > 1 and all(finding.rule in _ABOUT_KEYS for finding in inside)
             if several and fields.explain_wrong_branch(explainer, site):

@@ -25,7 +25,8 @@ _TOKEN = re.compile(
         (?P<mark>[{}\[\],:])
       | (?P<double>"(?:[^"\\\r\n]++|\\.)*+")
       | (?P<single>'(?:[^'\r\n]++|'')*+')
-      | (?P<plain>(?:[^\s{}\[\],:]++|:(?=[^\s{}\[\],])|[ ]++(?=[^\s{}\[\],:\#"]))++)
+      | (?P<plain>["'][^\r\n,}\]]*+
+                | (?:[^\s{}\[\],:]++|:(?=[^\s{}\[\],])|[ ]++(?=[^\s{}\[\],:\#"]))++)
       | (?P<mark_end>\Z))""",
     re.VERBOSE,
 )
@@ -96,6 +97,7 @@ class BracketReader:
             if self._token == ":" and type(value) is Node:
                 # The value is missing, and this is already the next key.
                 following, value = value, Node(colon_end, colon_end, None, "")
+                self._tree.damage.append(Span(colon_end, colon_end))
             if not isinstance(key.data, str):
                 key.data = self._tree.text[key.start : key.end]
             if key.data in node.fields:

@@ -81,8 +81,13 @@ def has_open_quote(line: Line) -> bool:
     return line.value.startswith(("'", '"')) and not _CLOSED.match(line.value)
 
 
-def explain(text: str, line: Line, complaint: str) -> Problem:
-    """`complaint` is the parser's own, used only to tell causes apart."""
+def has_open_bracket(line: Line) -> bool:
+    opened, closed = (sum(map(line.value.count, brackets)) for brackets in ("[{", "]}"))
+    return line.value.startswith(("[", "{")) and opened > closed
+
+
+def explain(text: str, line: Line, complaint: str) -> Problem | None:
+    """None if the line is sound in itself. The parser's `complaint` only tells causes apart."""
     end = line.body + len(line.content)
     value = line.value
     start = end - len(value)
@@ -94,7 +99,7 @@ def explain(text: str, line: Line, complaint: str) -> Problem:
         return wide_character(text, end - 1, end) or problem(_("This quote is never closed."))
     if "escape" in complaint or "hexdecimal" in complaint:
         return problem(_("A backslash in double quotes starts an escape. Use single quotes."))
-    if value.startswith(("[", "{")) and ("flow" in complaint or "simple key" in complaint):
+    if has_open_bracket(line) or (value[:1] in ("[", "{") and "block" not in complaint):
         message = _("A comma or a closing bracket is missing or out of place here.")
         return wide_character(text, start, end) or problem(message)
     if not line.entry:
@@ -102,6 +107,8 @@ def explain(text: str, line: Line, complaint: str) -> Problem:
             return colon
         if not line.is_item and not value.startswith("-"):
             return problem(_("This key needs a colon after it."))
+    if line.body_column == 0 and not line.content.strip("-"):
+        return problem(_("Documents are separated by exactly three dashes."))
     if line.content.startswith("-"):
         return problem(_("A space must follow the dash of a list item."), line.body)
     if quoted := _CLOSED.match(value):
@@ -118,7 +125,12 @@ def explain(text: str, line: Line, complaint: str) -> Problem:
             end = start + len(plain)
             repair = [Edit(start, end, quote(plain))]
             return Problem("syntax-error", start, end, message, _("Quote the value"), repair)
-    return problem(_("This line does not line up with the lines around it."), line.first)
+    return None
+
+
+def misalignment(line: Line) -> Problem:
+    message = _("This line does not line up with those above. Check its indentation and theirs.")
+    return Problem("syntax-error", line.first, line.body + len(line.content), message)
 
 
 def explain_json(text: str, offset: int, complaint: str) -> Problem:

@@ -1,6 +1,7 @@
 """Where a cursor is in a document, whether or not its line can be parsed."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from huoban_lsp.syntax.brackets import BracketReader
@@ -63,7 +64,8 @@ def locate(tree: Tree, offset: int) -> Cursor | None:
     if path[-1].node.style == FLOW and path[-1].node.start < line.start:
         return _in_flow(tree, path, offset) if offset < path[-1].node.end else None
     for _dash in range(text.count("-", line.first, line.body)):
-        items = (item for item in path[-1].node if line.first <= item.start <= line.end)
+        later = (item for item in path[-1].node if item.start >= line.first)
+        items = (item for item in islice(later, 1) if _entry_start(text, item) < line.end)
         path.append(Step(None, next(items, ABSENT)))
     return _on_line(tree, path, line, offset) if offset >= line.body else None
 
@@ -176,11 +178,8 @@ def _in_flow(tree: Tree, path: list[Step], offset: int) -> Cursor | None:
         path.append(Step(None, next(touched, ABSENT)))
 
     after = "" if following in (",", "}", "]", ":") else ","
-    if path[0].node.style != FLOW and not text[word.end : line_at(text, offset).end].strip():
-        still_open = [
-            s.node for s in reversed(path) if s.node.style == FLOW and _is_open(text, s.node)
-        ]
-        after = "".join("}" if isinstance(node, MapNode) else "]" for node in still_open) or after
+    if closers := _closers(text, path, word):
+        after = closers + (after if path[0].node.style == FLOW else "")
     last = max((c.end for c in holder.children if c.end <= word.start), default=None)
     lacks_comma = not is_value and last is not None and "," not in text[last : word.start]
     return Cursor(
@@ -193,6 +192,16 @@ def _in_flow(tree: Tree, path: list[Step], offset: int) -> Cursor | None:
         after=after,
         comma_at=last if lacks_comma else None,
     )
+
+
+def _closers(text: str, path: list[Step], word: Span) -> str:
+    """The brackets that a line being typed has opened and that nothing closes."""
+    line = line_at(text, word.start)
+    nodes = [step.node for step in path if step.node.style == FLOW and step.node.start < word.start]
+    if text[word.end : line.end].strip() or not _is_open(text, nodes[0]):
+        return ""
+    opened = (node for node in reversed(nodes) if node.start >= line.start)
+    return "".join("}" if isinstance(node, MapNode) else "]" for node in opened)
 
 
 def _flow_word(tree: Tree, holder: Node, offset: int) -> Span:

@@ -17,7 +17,9 @@ from huoban_lsp.syntax.scalars import join_surrogates
 # Line breaks in 1.1 only, and characters that 1.2 allows inside quotes.
 _MISREAD = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
 # In 1.1 these end a plain scalar in flow style, as in `{url: http://a?b}`.
-_INSIDE_PLAIN = re.compile(r"""(?<=[^\s"'\]}]):(?=[^\s,\[\]{}])|(?<=[^\s,\[{])\?""")
+_INSIDE_PLAIN = re.compile(
+    r"""(?<!["'\]}])(?<!["'] ):(?=[^\s,\[\]{}])|(?<=[^\s,\[{])\?|(?<=[^\s,\[{:-] )\?"""
+)
 _SURROGATE_ESCAPE = re.compile("[dD][89a-fA-F]")
 
 

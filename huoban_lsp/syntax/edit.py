@@ -10,7 +10,7 @@ from huoban_lsp.syntax.scalars import needs_quotes, quote, spell
 from huoban_lsp.syntax.tree import BLOCK, FLOW, ListNode, MapNode, Node
 from huoban_lsp.text import Edit, column, line_end, line_start, newline, next_line
 
-_NESTED = re.compile(r"^( *)[^\s#-][^\r\n]*:[ ]*\r?\n( *)(- )?(?=[^\s#])", re.MULTILINE)
+_NESTED = re.compile(r"^( *)[^\s#-][^\r\n]*:[ ]*\r?\n(?=( *)(- )?[^\s#])", re.MULTILINE)
 _COLON = re.compile(r"\s*:")
 
 

@@ -16,6 +16,8 @@ from huoban_lsp.syntax.recovery import Failure
 from huoban_lsp.syntax.tree import MAX_NODES, Problem, Tree, Unreadable
 from huoban_lsp.text import BOM, Span, line_end, line_start
 
+NO_CONTENT = re.compile(r"(?:\s|---|#[^\r\n]*+)*+")
+
 _MARKER = re.compile(r"(?:---|\.\.\.)(?=\s|\Z)")
 _PREAMBLE = re.compile(r"(?:\s|#[^\r\n]*+|%[A-Z][^\r\n]*+)*+")
 _OPENS_WITH_BRACE = re.compile(_PREAMBLE.pattern + r"(?:---\s++)?(?=\{(?!\{))")
@@ -83,15 +85,16 @@ def _parse_yaml(tree: Tree, node_budget: int) -> None:
     problems: list[Problem] = []
     damage: list[Span] = []
 
-    def accept(repair: recovery.Repair, problem: Problem) -> None:
+    def accept(repair: recovery.Repair, problem: Problem | None) -> None:
         dialect.text = repair.text
-        problems.append(problem)
+        problems.extend(filter(None, [problem]))
         damage.append(Span(base + repair.damage.start, base + repair.damage.end))
 
     def unindent(problem: Problem) -> None:
         # The width that was meant is unknown. One such line can be spared; many cannot.
         if len(problem.repair) > 1:
             raise Unreadable(problem)
+        tree.is_misaligned = True
         accept(recovery.blank(dialect.text, line_at(dialect.text, problem.start - base)), problem)
 
     if control := _CONTROL.search(text, base, tree.end):
@@ -128,8 +131,12 @@ def _parse_yaml(tree: Tree, node_budget: int) -> None:
         repair = recovery.repair(dialect.text, failure)
         line = line_at(text, base + repair.line.start)
         stuck = repair.text == dialect.text
-        accept(repair, causes.explain(text, line, failure.complaint))
-        if stuck or len(problems) >= _MAX_PROBLEMS:
+        problem = causes.explain(text, line, failure.complaint)
+        # One slip in indentation can put many later lines out of step.
+        if not (problem or tree.is_misaligned):
+            problem, tree.is_misaligned = causes.misalignment(line), True
+        accept(repair, problem)
+        if stuck or len(damage) >= _MAX_PROBLEMS:
             break
     fallback = Problem("syntax-error", base, line_end(text, base), _("This is not valid YAML."))
     tree.give_up(fallback)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from _ruamel_yaml import CParser
 from ruamel.yaml.error import MarkedYAMLError
 
-from huoban_lsp.syntax.causes import has_open_quote
-from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below, parents
+from huoban_lsp.syntax.causes import has_open_bracket, has_open_quote
+from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below
 from huoban_lsp.text import Span
 
 _LOOK_AHEAD = 2000
@@ -58,19 +58,20 @@ def repair(text: str, failure: Failure) -> Repair:
             horizon = line_at(text, min(len(text), failure.offset + _LOOK_AHEAD)).start
             horizon = horizon if failure.offset < horizon < len(text) - 200 else len(text)
             again = probe(attempt.text[: min(horizon, failure.offset + 10 * _LOOK_AHEAD)])
-            if again is None:
+            if again is None or _is_another_mistake(again, failure, attempt):
                 return attempt
-            reach = _reach(again, failure, attempt)
-            if reach > furthest:
-                best, furthest = attempt, reach
+            if again.offset > furthest:
+                best, furthest = attempt, again.offset
     assert best
     return best
 
 
-def _reach(again: Failure, failure: Failure, attempt: Repair) -> int:
-    """How far a repair got. One that ends at a separate, later mistake cannot be bettered."""
-    later = again.context > failure.offset and "simple key" in again.complaint
-    return len(attempt.text) if later else again.offset
+def _is_another_mistake(again: Failure, failure: Failure, attempt: Repair) -> bool:
+    """Whether the parser now stops at a later line that is plainly bad in itself."""
+    below = islice(lines_below(attempt.text, attempt.line), _LOOK_BACK)
+    passed = takewhile(lambda line: line.start <= again.offset, below)
+    is_plain = "simple key" in again.complaint or any(map(has_open_quote, passed))
+    return is_plain and again.offset > failure.offset
 
 
 def blank(text: str, line: Line) -> Repair:
@@ -85,18 +86,17 @@ def blank(text: str, line: Line) -> Repair:
 def _suspects(text: str, failure: Failure) -> Iterator[Line]:
     line, context = line_at(text, failure.offset), line_at(text, failure.context)
     above = list(islice(lines_above(text, line), _LOOK_BACK))
-    # An open quote swallows lines up to the next quote, and the error comes after that.
-    yield from islice(filter(has_open_quote, above), 1)
     if re.search("simple key|quoted|flow", failure.complaint):
         yield context
-        yield from islice(filter(lambda up: up.value[:1] in ("[", "{"), above), 2)
+    # An open quote swallows lines up to the next quote, and the error comes after that.
+    yield from islice(filter(has_open_quote, above), 1)
+    yield from islice(filter(has_open_bracket, above), 2)
     if "mapping values" in failure.complaint:
         # A word with no colon runs on over the following lines, up to the next colon.
         run = list(takewhile(lambda up: not up.entry, above))
         yield from run[-1:] + run[:1]
     yield line
     yield from above[:1]
-    yield from islice(parents(text, line), 2 if "flow" in failure.complaint else 0)
 
 
 def _repairs(text: str, line: Line) -> Iterator[Repair]:

@@ -121,9 +121,23 @@ def too_many_nodes(offset: int) -> Unreadable:
 
 
 class Tree:
-    """One document of a file. `damage` is the text that was left out of `root`, or guessed at."""
+    """One document of a file. `damage` is the text that was left out of `root`, or guessed at.
 
-    __slots__ = ("aliases", "damage", "end", "problems", "root", "size", "start", "text")
+    `is_misaligned` says that a line is wrongly indented. Which line cannot be known for sure, so
+    any entry may have ended up in the wrong collection.
+    """
+
+    __slots__ = (
+        "aliases",
+        "damage",
+        "end",
+        "is_misaligned",
+        "problems",
+        "root",
+        "size",
+        "start",
+        "text",
+    )
 
     def __init__(self, text: str, start: int, end: int) -> None:
         self.text = text
@@ -131,6 +145,7 @@ class Tree:
         self.end = end
         self.root = ABSENT
         self.size = 0
+        self.is_misaligned = False
         self.problems: list[Problem] = []
         self.damage: list[Span] = []
         self.aliases: list[Node] = []
@@ -142,10 +157,12 @@ class Tree:
         self.aliases = []
 
     def repeat(self, mapping: Node, key: Node, value: Node) -> None:
-        """Drop an entry whose key the mapping has. A run of them is one forgotten `-` or `---`."""
-        last = self.damage[-1] if self.damage else Span(0, 0)
-        in_a_run = last.start > mapping.start and self._adjoins(last.end, key.start)
-        if not (in_a_run and self.problems and self.problems[-1].rule == "duplicate-key"):
+        """Drop an entry whose key the mapping has. A run of them is one lost `-` or `---`."""
+        recent = (
+            span for span in self.damage[:50] + self.damage[-1:] if span.start > mapping.start
+        )
+        in_a_run = any(s.end <= key.start and self._adjoins(s.end, key.start) for s in recent)
+        if not (in_a_run or self.is_misaligned):
             message = _("This mapping already has the key `{key}`.").format(key=key.data[:60])
             self.problems.append(Problem("duplicate-key", key.start, key.end, message))
         self.damage.append(Span(key.start, value.end))
@@ -155,13 +172,16 @@ class Tree:
 
     def may_be_incomplete(self, node: Node) -> bool:
         """Whether damaged text lies in this node or straight after it."""
-        return any(
+        return self.is_misaligned or any(
             node.start <= span.end
             and (span.start <= node.end or self._adjoins(node.end, span.start))
             for span in self.damage
         )
 
     def damage_mentions(self, word: str) -> bool:
+        """Whether `word` may be a value that did not reach its place in the tree."""
+        if self.is_misaligned and self.text.find(f": {word}", self.start, self.end) >= 0:
+            return True
         return any(self.text.find(word, *span) >= 0 for span in self.damage)
 
     def trail(self, offset: int) -> list[Node]:

@@ -7,7 +7,7 @@ from collections import Counter
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import load, rewrite
+from huoban_lsp.cli.load import insist_complete, load, rewrite
 from huoban_lsp.cli.terminal import Progress, emit, relative
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import _, join, ngettext
@@ -18,7 +18,7 @@ from huoban_lsp.rules.autofix import fixed_text
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace import disk
-from huoban_lsp.workspace.scope import MAX_CANDIDATES, Scope
+from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
 _DEPEND_ON_THE_ROOT = (
@@ -32,6 +32,8 @@ def check(options: Namespace) -> int:
     paths = options.paths or (["-"] if options.stdin_filename else ["."])
     stdin, raw = None, b""
     if "-" in paths:
+        if options.fix and len(paths) > 1:
+            raise Refusal(_("--fix prints the fixed standard input, so it takes no other path."))
         raw = sys.stdin.buffer.read(MAX_BYTES + 1)
         stdin = from_bytes(os.path.realpath(options.stdin_filename or "-"), raw)
     elif options.stdin_filename:
@@ -41,10 +43,13 @@ def check(options: Namespace) -> int:
     for folder in filter(os.path.isdir, paths):
         real = os.path.realpath(folder)
         if not any(disk.contains(real, source.file.path) for _scope, source in checked):
+            insist_complete(workspace)
             raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
 
     if options.diff:
-        return _diff(checked)
+        status = _diff(checked)
+        insist_complete(workspace)
+        return status
     if options.fix and stdin:
         # Standard output is the fixed file, so only the status tells of what is left.
         text = stdin.file.text
@@ -66,12 +71,7 @@ def check(options: Namespace) -> int:
         formats.write(options.output_format, reports)
         if options.output_format in ("full", "concise"):
             _summarise(reports, counts, len(checked))
-    scopes = workspace.scopes.values()
-    if any(scope.is_truncated for scope in scopes):
-        message = _("The scan stopped at the limit of {limit} files. Use `exclude` to narrow it.")
-        raise Refusal(message.format(limit=f"{MAX_CANDIDATES:,}"))
-    if any(scope.checker.crashes for scope in scopes):
-        raise Refusal(_("A rule failed, so the result is incomplete. Please report this."))
+    insist_complete(workspace)
     return int(
         bool(counts[Severity.ERROR] or (options.error_on_warning and counts[Severity.WARNING]))
     )

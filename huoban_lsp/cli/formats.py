@@ -1,7 +1,5 @@
 """The output formats of `check`."""
 
-import json
-import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -49,10 +47,7 @@ def _place(file: File, start: int, end: int) -> dict[str, Any]:
 def write(format: str, reports: list[Report]) -> None:
     records = [report.record() for report in reports]
     if format in ("json", "sarif"):
-        data = records if format == "json" else _sarif(records)
-        # JSON's own escapes keep it readable whatever a console's encoding is taken to be.
-        plain = sys.stdout.encoding.lower() != "utf-8"
-        terminal.emit(json.dumps(data, ensure_ascii=plain, indent=2) + "\n")
+        terminal.emit_json(records if format == "json" else _sarif(records))
     elif format == "github":
         terminal.emit("".join(map(_github, records)))
     else:
@@ -70,7 +65,7 @@ def _heading(record: dict[str, Any]) -> str:
 
 
 def _concise(record: dict[str, Any]) -> str:
-    return f"{_location(record)}: {_heading(record)} {record['message']}"
+    return f"{_location(record)}: {_heading(record)} {printable(record['message'])}"
 
 
 def _full(file: File, record: dict[str, Any]) -> Iterator[str]:
@@ -86,13 +81,14 @@ def _full(file: File, record: dict[str, Any]) -> Iterator[str]:
     number = str(record["line"])
     margin = " " * len(number)
     carets = paint("^" * max(1, width(marked)), _COLOURS[record["severity"]])
-    yield f"{_heading(record)}: {paint(record['message'], terminal.BOLD)}"
+    yield f"{_heading(record)}: {paint(printable(record['message']), terminal.BOLD)}"
     yield f"{margin}{paint('-->', terminal.BLUE)} {_location(record)}"
     yield paint(f"{margin} |", terminal.BLUE)
     yield f"{paint(f'{number} |', terminal.BLUE)} {before}{marked}{after}"
     yield f"{paint(f'{margin} |', terminal.BLUE)} {' ' * width(before)}{carets}"
     for other in record["related"]:
-        yield f"{paint(f'{margin} =', terminal.BLUE)} {other['message']}: {_location(other)}"
+        note = f"{printable(other['message'])}: {_location(other)}"
+        yield f"{paint(f'{margin} =', terminal.BLUE)} {note}"
     yield ""
 
 
@@ -108,6 +104,9 @@ def _github(record: dict[str, Any]) -> str:
         "endLine": record["endLine"],
         "endColumn": record["endColumn"],
     }
+    if record["line"] != record["endLine"]:
+        # GitHub takes columns only for an annotation within one line.
+        del properties["col"], properties["endColumn"]
     listed = ",".join(f"{key}={escape(value, ':,')}" for key, value in properties.items())
     level = record["severity"].replace("hint", "notice")
     return f"::{level} {listed}::{escape(record['message'], '')}\n"

@@ -13,7 +13,7 @@ from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.finder import Finder
-from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.scope import MAX_CANDIDATES, Scope
 from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -44,10 +44,9 @@ def load(paths: Sequence[str], stdin: Source | None = None) -> Workspace:
                     workspace.name(entry.path)
             _settle(workspace)
     for scope in workspace.scopes.values():
-        if scope.settings_error:
-            raise Refusal(
-                f"{relative(os.path.join(scope.root, FILE_NAME))}: {scope.settings_error}"
-            )
+        if error := scope.settings_error:
+            line = error.lines.position(error.span.start)[0] + 1
+            raise Refusal(f"{relative(os.path.join(scope.root, FILE_NAME))}:{line}: {error}")
     return workspace
 
 
@@ -60,10 +59,21 @@ def _settle(workspace: Workspace) -> None:
     progress.clear()
 
 
+def insist_complete(workspace: Workspace) -> None:
+    """A result that rests on part of a project, or of the rules, must not pass for the whole."""
+    scopes = workspace.scopes.values()
+    if any(scope.is_truncated for scope in scopes):
+        message = _("The scan stopped at the limit of {limit} files. Use `exclude` to narrow it.")
+        raise Refusal(message.format(limit=f"{MAX_CANDIDATES:,}"))
+    if workspace.files.crashes or any(scope.checker.crashes for scope in scopes):
+        raise Refusal(_("A rule failed, so the result is incomplete. Please report this."))
+
+
 def candidates(
     workspace: Workspace, path: str, kinds: Collection[str], name: str | None
 ) -> tuple[Scope, list[Document]]:
     """The objects of these kinds in a file, at least one."""
+    insist_complete(workspace)
     real = os.path.realpath(path)
     scope = workspace.scope_of(real)
     source = scope and scope.project.sources.get(real)
@@ -80,6 +90,11 @@ def candidates(
 def only(path: str, found: list[Document]) -> Document:
     if len(found) > 1:
         message = _("{path} holds {objects}. Choose one with --name.")
+        if len({document.name for document in found}) == 1:
+            # A Run may share the name of its Flow, and its picture shows both.
+            if len(runs := [document for document in found if document.kind == "Run"]) == 1:
+                return runs[0]
+            message = _("{path} holds {objects}. Give each a name of its own.")
         raise Refusal(message.format(path=code(path), objects=codes(found)))
     return found[0]
 

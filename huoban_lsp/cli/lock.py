@@ -10,8 +10,6 @@ from huoban_lsp.model import lock as locking
 from huoban_lsp.text import apply_edits
 from huoban_lsp.wording import code, printable
 
-_MOST_ROUNDS = 5
-
 
 def lock(options: Namespace) -> int:
     """Status 1 if a Run was refused or an input could not be read. The others are still locked."""
@@ -21,8 +19,8 @@ def lock(options: Namespace) -> int:
     outcomes: dict[str, str] = {}
     complaints: dict[str, list[str]] = {}
     # A Run may pin another that is locked after it, so go round until nothing moves.
-    for _round in range(_MOST_ROUNDS):
-        moved = False
+    for _round in range(len(options.files) + 1):
+        moved: list[str] = []
         for path in options.files:
             scope, [run] = candidates(workspace, path, ["Run"], options.name)
             file = run.file
@@ -41,9 +39,12 @@ def lock(options: Namespace) -> int:
                 outcomes[file.path] = _("Locked {run}.").format(run=code(run))
                 workspace.report([file.path])
                 workspace.settle()
-                moved = True
+                moved.append(file.path)
         if not moved:
             break
+    for path in moved:
+        del outcomes[path]
+        complaints[path].append(_("Its inputs pin Runs in a circle, so no hash can be right."))
     for path, outcome in outcomes.items():
         print(f"{printable(relative(path))}: {outcome}")
     for path, messages in complaints.items():

@@ -25,6 +25,13 @@ def run() -> NoReturn:
         status = 130
     except BrokenPipeError:
         status = 141
+    except OSError as error:
+        print(f"huoban-lsp: {error.strerror}", file=sys.stderr)
+        status = 2
+    except Exception:
+        # Python's own status for this is 1, which would read as "errors found".
+        sys.excepthook(*sys.exc_info())
+        status = 2
     # Freeing a large project object by object takes a tenth of the whole run.
     sys.stderr.flush()
     os._exit(status)
@@ -50,7 +57,7 @@ def main(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
-        reason = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        reason = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
     except Refusal as refusal:
         reason = str(refusal)
     print(f"huoban-lsp: {printable(reason)}", file=sys.stderr)
@@ -141,6 +148,7 @@ def _parser() -> argparse.ArgumentParser:
         help=_("a capability that the runner has; may be repeated"),
     )
     add("--at", metavar="TIME", help=_("the time of the check, in ISO 8601 (default: now)"))
+    add("--all", action="store_true", help=_("give every passing check a line of its own"))
     add("--report", metavar="FILE", help=_("write the report Artifact"))
     add("--out", metavar="FILE", help=_("write the Run with its new status; needs --report"))
 

@@ -1,11 +1,10 @@
 """`huoban-lsp rule` and `huoban-lsp schema`: what the product knows, printed."""
 
-import json
 import os
 from argparse import Namespace
 from textwrap import dedent
 
-from huoban_lsp.cli.terminal import columns, emit
+from huoban_lsp.cli.terminal import columns, emit_json, wrap
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.model.lock import Refusal
 from huoban_lsp.rules.registry import RULES, Rule
@@ -14,7 +13,7 @@ from huoban_lsp.wording import advice, code, nearest
 
 
 def schema(options: Namespace) -> int:
-    emit(json.dumps(catalog.export(), ensure_ascii=False, indent=2) + "\n")
+    emit_json(catalog.export())
     return 0
 
 
@@ -28,8 +27,8 @@ def rule(options: Namespace) -> int:
             print(f"| [`{entry.id}`](#{entry.id}) | {entry.severity} | {_(entry.what)} |")
         print("".join(f"\n#{_page(entry)}" for entry in rules), end="")
     elif options.rule is None:
-        for cells in columns([(entry.id, entry.severity, _(entry.what)) for entry in rules]):
-            print("  ".join(cells))
+        for id, level, what in columns([(r.id, r.severity, _(r.what)) for r in rules]):
+            print(*wrap(f"{id}  {level}  ", what), sep="\n")
     elif options.rule in RULES:
         print(_page(RULES[options.rule]), end="")
     else:

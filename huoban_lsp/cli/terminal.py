@@ -1,6 +1,8 @@
 """What a terminal needs: colour, display widths, progress, and output that is a file's content."""
 
+import json
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -8,6 +10,10 @@ from collections.abc import Iterator, Sequence
 from huoban_lsp.wording import printable
 
 RED, GREEN, YELLOW, BLUE, CYAN, BOLD, DIM = "1;31", "32", "1;33", "1;34", "1;36", "1", "2"
+
+_WIDEST = 100
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
+_WORD = re.compile(r"(?:[\u4e00-\u9fff]|[^ \u4e00-\u9fff、。，；]+)[、。，； ]*|.")
 
 
 def paint(text: str, style: str) -> str:
@@ -33,6 +39,29 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
         yield [c + " " * (w - width(c)) for c, w in zip(row[:-1], widths, strict=False)] + [row[-1]]
 
 
+def room() -> int:
+    """The columns to fill. Output that goes to a file or a pipe gets the most."""
+    try:
+        return max(60, min(_WIDEST, os.get_terminal_size(sys.stdout.fileno()).columns or _WIDEST))
+    except (OSError, ValueError):
+        return _WIDEST
+
+
+def wrap(lead: str, text: str) -> Iterator[str]:
+    """`text` after `lead`, and under itself when a line is full. Chinese breaks anywhere."""
+    line, indent, limit = "", width(_STYLE.sub("", lead)), room()
+    for word in _WORD.findall(printable(text)):
+        if line and indent + width(line + word.rstrip()) > limit:
+            yield lead + line.rstrip()
+            lead, line = " " * indent, ""
+        line += word
+    yield (lead + line).rstrip()
+
+
+def can_show(text: str) -> bool:
+    return text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding) == text
+
+
 def relative(path: str) -> str:
     """As seen from the current folder, where there is a way."""
     here = os.getcwd().rstrip(os.sep) + os.sep
@@ -49,6 +78,12 @@ def emit(content: str | bytes) -> None:
     sys.stdout.buffer.write(
         content.encode(errors="backslashreplace") if isinstance(content, str) else content
     )
+
+
+def emit_json(data: object) -> None:
+    """JSON's own escapes keep it readable whatever a console's encoding is taken to be."""
+    plain = sys.stdout.encoding.lower() != "utf-8"
+    emit(json.dumps(data, ensure_ascii=plain, indent=2) + "\n")
 
 
 class Progress:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.model.document import Document
-from huoban_lsp.runs.evidence import Check, Preflight
+from huoban_lsp.model.policy import Match
+from huoban_lsp.runs.evidence import Check, Exposure, Preflight
 from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN
 
 MARKS = {TRUE: "✓", FALSE: "✗", UNKNOWN: "?"}
@@ -56,50 +57,74 @@ def summary(result: Preflight) -> list[str]:
     return lines
 
 
-def tables(result: Preflight) -> Iterator[Table]:
-    def rank(check: Check) -> int:
-        return 0 if result.blocks(check) else 1
+class Effects(NamedTuple):
+    role: str
+    provider: str
+    declared: str
+    where: Link
 
+
+def sections(result: Preflight) -> Iterator[tuple[str, list[Check]]]:
+    """Blockers first. Within each, the Run's own checks, then the stages and the handlers."""
     order = {part: i for i, part in enumerate(dict.fromkeys(c.part[:2] for c in result.checks))}
-    checks = sorted(result.checks, key=lambda c: (rank(c), any(c.part[:2]), order[c.part[:2]]))
-    header = [_("For"), _("Check"), _("Resolved"), _("Ready"), _("Where"), _("Why")]
-    for title, wanted in ((_("Blockers"), 0), (_("Checks"), 1)):
-        if rows := [_row(check) for check in checks if rank(check) == wanted]:
-            yield Table(title, header, rows)
+    checks = sorted(result.checks, key=lambda c: (any(c.part[:2]), order[c.part[:2]]))
+    for title, blocks in ((_("Blockers"), True), (_("Checks"), False)):
+        if found := [check for check in checks if result.blocks(check) == blocks]:
+            yield title, found
 
-    effects: list[list[Cell]] = []
-    rules: list[list[Cell]] = []
-    for role, provider, is_fallback, declared, matches in result.exposures:
-        label = (
-            _("{provider} (fallback)").format(provider=provider) if is_fallback else str(provider)
-        )
-        for link in dict.fromkeys(link for _effect, link in declared):
-            listed = join(effect for effect, owner in declared if owner is link)
-            through = label if link is provider else f"{label} → {link}"
-            effects.append([role, through, listed, Link(link, link.spec["sideEffects"].start)])
-        for match in matches:
-            where = Link(match.policy, match.rule.start)
-            rules.append([label, match.effect, join(match.values), str(match.policy), where])
-    if effects:
+
+def label(check: Check) -> tuple[str, str]:
+    """Whom a check is for, and the rest of its id."""
+    stage, handler, _optional = check.part
+    if stage is None and handler is None:
+        return "Run", check.id
+    sort, name = ("stage", stage) if handler is None else ("handler", handler)
+    return f"{sort} {name}", check.id.removeprefix(f"{sort}.{name}.")
+
+
+def effects(result: Preflight) -> Iterator[Effects]:
+    for exposure in result.exposures:
+        for link in dict.fromkeys(link for _effect, link in exposure.effects):
+            listed = join(effect for effect, owner in exposure.effects if owner is link)
+            through = _provider(exposure) + ("" if link is exposure.provider else f" → {link}")
+            where = Link(link, link.spec["sideEffects"].start)
+            yield Effects(exposure.role, through, listed, where)
+
+
+def matches(result: Preflight) -> list[tuple[str, Match]]:
+    """Each once, however many roles its provider has."""
+    pairs = ((_provider(e), match) for e in result.exposures for match in e.matches)
+    return list({(provider, match.rule): (provider, match) for provider, match in pairs}.values())
+
+
+def _provider(exposure: Exposure) -> str:
+    name = str(exposure.provider)
+    return _("{provider} (fallback)").format(provider=name) if exposure.is_fallback else name
+
+
+def tables(result: Preflight) -> Iterator[Table]:
+    """Everything, in tables as wide as they need to be."""
+    header = [_("For"), _("Check"), _("Resolved"), _("Ready"), _("Where"), _("Why")]
+    for title, checks in sections(result):
+        yield Table(title, header, list(map(_row, checks)))
+    rows: list[list[Cell]] = [[e.role, e.provider, e.declared, e.where] for e in effects(result)]
+    if rows:
         header = [_("Role"), _("Provider"), _("Side effects"), _("Where")]
-        yield Table(_("Side effects that this Run could have"), header, effects)
-    if rules:
+        yield Table(_("Side effects that this Run could have"), header, rows)
+    rows = [
+        [provider, m.effect, join(m.values), str(m.policy), Link(m.policy, m.rule.start)]
+        for provider, m in matches(result)
+    ]
+    if rows:
         header = [_("Provider"), _("Effect"), _("Matches on"), "Policy", _("Where")]
-        yield Table(_("Policy rules that match"), header, rules)
+        yield Table(_("Policy rules that match"), header, rows)
 
 
 def _row(check: Check) -> list[Cell]:
-    part = check.part
-    if part.handler is not None:
-        subject, prefix = f"handler {part.handler}", f"handler.{part.handler}."
-    elif part.stage is not None:
-        subject, prefix = f"stage {part.stage}", f"stage.{part.stage}."
-    else:
-        subject, prefix = "Run", ""
-    name = check.id.removeprefix(prefix)
+    subject, name = label(check)
     return [
         subject,
-        _("{check} (optional)").format(check=name) if part.optional else name,
+        _("{check} (optional)").format(check=name) if check.part.optional else name,
         *(f"{MARKS[o.status]} {o.status}" for o in (check.resolution, check.readiness)),
         Link(check.owner, check.offset),
         check.readiness.message,

@@ -127,16 +127,12 @@ class Preflight(NamedTuple):
             validUntil=self._valid_until(self.required),
         )
 
-    @property
-    def report_name(self) -> str:
-        return f"{self.run.name}-preflight-report"
-
-    def report(self) -> dict[str, Any]:
+    def report(self, name: str) -> dict[str, Any]:
         data = {**self._summary(), "checks": self.check_records()}
         return {
             "apiVersion": API_VERSION,
             "kind": "Artifact",
-            "metadata": {"name": self.report_name},
+            "metadata": {"name": name},
             "spec": {
                 "type": PREFLIGHT_REPORT,
                 "runRef": {"name": self.run.name},
@@ -145,11 +141,11 @@ class Preflight(NamedTuple):
             },
         }
 
-    def status_edits(self) -> list[Edit]:
+    def status_edits(self, report: str) -> list[Edit]:
         """Write the conditions and the summary into the Run, leaving all else as it is."""
         root, writer = self.run.root, self.run.file.writer
         status = root["status"]
-        summary = {**self._summary(), "reportRef": {"kind": "Artifact", "name": self.report_name}}
+        summary = {**self._summary(), "reportRef": {"kind": "Artifact", "name": report}}
         fresh = {condition["type"]: condition for condition in self.conditions()}
         if not status.fields:
             values = {"conditions": list(fresh.values()), "preflight": summary}

@@ -23,8 +23,17 @@ from huoban_lsp.model.project import NoDigest
 from huoban_lsp.model.resolve import flow_of, follow, targets
 from huoban_lsp.rules import bindings, digests, flows, inputs, providers, references
 from huoban_lsp.rules.checker import Checker
+from huoban_lsp.rules.form import FORM_RULES
 from huoban_lsp.runs.evidence import Check, Exposure, Part, Preflight
-from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN, Outcome, not_contacted, probe
+from huoban_lsp.runs.readiness import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    Outcome,
+    not_contacted,
+    probe,
+    redact_quoted,
+)
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, nearest
@@ -70,7 +79,7 @@ def preflight(
 
 def _failure(error: Finding) -> Outcome:
     reason = _REASONS.get(error.rule) or error.rule.title().replace("-", "")
-    return Outcome(FALSE, reason, error.message)
+    return Outcome(FALSE, reason, redact_quoted(error.message))
 
 
 class _Walk:
@@ -105,9 +114,9 @@ class _Walk:
         if flow:
             self._inputs(flow)
             for need in flow.needs:
-                if not need.is_handler:
-                    self._sources(flow, need)
                 if stage is None or (need.fires_on(stage) if need.is_handler else need.id == stage):
+                    if not need.is_handler:
+                        self._sources(flow, need)
                     self._need(flow, need)
             # Bindings out of scope, or for no role, are not reached.
             self._claim(run, run.spec["bindings"], _is_about_a_reference)
@@ -142,6 +151,10 @@ class _Walk:
             errors = self.checker.errors(document)
             self._errors[document] = [error for error in errors if error.rule not in _RESTATED]
         return self._errors[document]
+
+    def _own_errors(self, document: Document) -> list[Finding]:
+        """Of an object that is only pointed at: what it names in turn is not reached."""
+        return [error for error in self._errors_of(document) if error.rule in FORM_RULES]
 
     def _claim(
         self, document: Document, node: Node, only: Callable[[Finding], bool] | None = None
@@ -213,14 +226,14 @@ class _Walk:
         shape = definition("Requirement")
         if not shape.accepts(requirement.data):
             return
-        readiness = None
-        if providers.awaits_review(requirement):
+        resolution, readiness = _RESOLVED, None
+        if requirement["type"].text == "objectRef":
+            target, resolution = self._find(owner, requirement["target"], "")
+            if target and (errors := self._own_errors(target)):
+                resolution = _failure(errors[0])
+        if resolution.status == TRUE and providers.awaits_review(requirement):
             message = _("This inferred Requirement awaits review.")
             resolution = Outcome(UNKNOWN, "RequirementNeedsReview", message)
-        elif requirement["type"].text == "objectRef":
-            resolution = self._find(owner, requirement["target"], "")[1]
-        else:
-            resolution = _RESOLVED
         if resolution.status == TRUE:
             if requirement not in self._probed:
                 found = probe(requirement, self.project.root, self.runner_capabilities)
@@ -282,7 +295,7 @@ class _Walk:
     ) -> Outcome:
         if target is None:
             return self._find(self.run, binding["objectRef"] or binding["artifactRef"], "")[1]
-        if errors := self._errors_of(target) if target.kind == "Artifact" else []:
+        if errors := (self._errors_of if target.kind == "Artifact" else self._own_errors)(target):
             return _failure(errors[0])
         if found is not NoDigest.UNREADABLE and found != binding["hash"].text:
             message = _("This is not the hash of {subject} as it is now.")

@@ -1,6 +1,7 @@
 """Whether this machine meets a Requirement, by looking only. Nothing is run or contacted."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from huoban_lsp.wording import code, codes
 TRUE, FALSE, UNKNOWN = "True", "False", "Unknown"
 
 _ACCESS = {"read": os.R_OK, "write": os.W_OK, "execute": os.X_OK}
+_URL_LIKE = re.compile(r"://|:.*@|[?#].*=")
 
 
 class Outcome(NamedTuple):
@@ -33,7 +35,21 @@ def redact(url: str) -> str:
     before, _at, after = rest.rpartition("@")
     if "?" in before or "#" in before:
         after = "…"
+    elif "/" in before:
+        after = "…@" + after
     return scheme + separator + after.partition("#")[0].partition("?")[0]
+
+
+def redact_quoted(message: str) -> str:
+    """A rule quotes a bad URL as it is written, or its start, but a report gets passed around."""
+
+    def replace(quoted: re.Match[str]) -> str:
+        text = quoted[1]
+        if not _URL_LIKE.search(text):
+            return quoted[0]
+        return code(redact(text[:-1] + "?@" if text.endswith("…") else text))
+
+    return re.sub(r"`((?:[^`]|`(?=[\w@/%=&-]))*)`", replace, message)
 
 
 def not_contacted(url: str) -> Outcome:

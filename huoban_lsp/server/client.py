@@ -1,6 +1,7 @@
 """The editor at the other end: what it can do, and its names for files and positions."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
@@ -24,6 +25,8 @@ class Client:
         self.folders: dict[str, str] = {}
         self.versions: dict[str, int] = {}
         self.spellings: dict[str, str] = {}
+        # A buffer keeps its key until it closes, even if a link on the way to it changes.
+        self.opened: dict[str, str] = {}
         self._uris: dict[str, str] = {}
 
     def can(self, capability: str) -> Any:
@@ -40,12 +43,13 @@ class Client:
     def creates_files(self) -> bool:
         return "create" in (self.can("workspace.workspaceEdit.resourceOperations") or ())
 
-    @staticmethod
-    def path(uri: str, *, follow_link: bool = True) -> str | None:
+    def path(self, uri: str, *, follow_link: bool = True) -> str | None:
         """One key for every spelling of a file. None for schemes such as `git:`."""
+        if follow_link and uri in self.opened:
+            return self.opened[uri]
         if uri.startswith("untitled:"):
             return uri.replace("/", "%2F")
-        path = uris.to_fs_path(uri) if uri.startswith("file:") else None
+        path = uris.to_fs_path(uri.replace("file://localhost/", "file:///", 1))
         if not path or "\0" in path:
             return None
         if follow_link:
@@ -64,13 +68,12 @@ class Client:
         if path in self.spellings:
             return self.spellings[path]
         if path not in self._uris:
-            uri = uris.from_fs_path(path) if os.path.isabs(path) else path
+            uri = Path(path).as_uri() if os.path.isabs(path) else path
             for folder, spelling in self.folders.items():
-                if uri and contains(folder, path):
-                    prefix = (uris.from_fs_path(folder) or "").rstrip("/")
-                    uri = spelling.rstrip("/") + uri[len(prefix) :]
+                if contains(folder, path):
+                    uri = spelling.rstrip("/") + uri[len(Path(folder).as_uri().rstrip("/")) :]
                     break
-            self._uris[path] = uri or path
+            self._uris[path] = uri
         return self._uris[path]
 
     def offset(self, file: File, position: Json) -> int:

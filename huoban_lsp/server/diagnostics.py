@@ -10,8 +10,6 @@ from huoban_lsp.model.project import Project
 from huoban_lsp.rules.form import FORM_RULES
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.session import Session
-from huoban_lsp.text import decode
-from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.settings import FILE_NAME, SettingsError
 
 SOURCE = "huoban"
@@ -80,7 +78,7 @@ class Publisher:
         client, workspace = self._session.client, self._session.workspace
         scope = workspace.scope_of(path)
         if scope and scope.settings_error and path == os.path.join(scope.root, FILE_NAME):
-            return [_bad_settings(client, path, scope.settings_error)]
+            return [_bad_settings(client, scope.settings_error)]
         source = scope and scope.project.sources.get(path)
         if not (scope and source and workspace.is_checked(path)):
             return []
@@ -92,10 +90,8 @@ class Publisher:
         ]
 
 
-def _bad_settings(client: Client, path: str, error: SettingsError) -> lsp.Diagnostic:
-    text = decode(disk.read(path), "replace") if os.access(path, os.R_OK) else ""
-    start = max(0, text.find(error.word))
-    where = client.range(
-        File(path, text, is_json=False), start, min(len(text), start + len(error.word))
+def _bad_settings(client: Client, error: SettingsError) -> lsp.Diagnostic:
+    start, end = (lsp.Position(*error.lines.position(at, client.encoding)) for at in error.span)
+    return lsp.Diagnostic(
+        lsp.Range(start, end), str(error), lsp.DiagnosticSeverity.Error, source=SOURCE
     )
-    return lsp.Diagnostic(where, str(error), lsp.DiagnosticSeverity.Error, source=SOURCE)

@@ -13,6 +13,7 @@ def did_open(session: Session, params: Json) -> None:
     item, client = params["textDocument"], session.client
     if path := client.path(item["uri"]):
         client.spellings[path], client.versions[path] = item["uri"], item.get("version", 0)
+        client.opened[item["uri"]] = path
         is_json = path.lower().endswith(".json") or item.get("languageId") == "json"
         session.set_text(File(path, item["text"], is_json=is_json))
 
@@ -39,7 +40,8 @@ def did_change(session: Session, params: Json) -> None:
 @route(lsp.TEXT_DOCUMENT_DID_CLOSE)
 def did_close(session: Session, params: Json) -> None:
     path = session.client.path(params["textDocument"]["uri"])
-    if path and session.texts.pop(path, None):
+    session.client.opened.pop(params["textDocument"]["uri"], None)
+    if path and path not in session.client.opened.values() and session.texts.pop(path, None):
         session.unparsed.pop(path, None)
         session.edited.pop(path, None)
         session.client.versions.pop(path, None)

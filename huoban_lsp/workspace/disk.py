@@ -1,6 +1,7 @@
 """Reads, hashes and replaces files."""
 
 import contextlib
+import errno
 import hashlib
 import os
 import stat
@@ -9,7 +10,7 @@ from collections.abc import Collection
 from huoban_lsp.model.project import NoDigest
 from huoban_lsp.model.source import MAX_BYTES
 
-Signature = tuple[int, int, int, int]
+Signature = tuple[int, int, int, int, int]
 
 
 def signature(path: str) -> Signature | None:
@@ -18,7 +19,7 @@ def signature(path: str) -> Signature | None:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns
+    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def is_regular(found: Signature | None) -> bool:
@@ -36,16 +37,20 @@ def contains(folder: str, path: str) -> bool:
 
 
 def replace(path: str, content: bytes) -> None:
-    """Whatever happens, the file is either as it was or whole. Links and its mode survive."""
+    """Whatever happens, the file is either as it was or whole. Links, mode and owner survive."""
     path = os.path.realpath(path)
-    existing = signature(path)
-    if existing and not (is_regular(existing) and os.access(path, os.W_OK)):
-        raise PermissionError(13, os.strerror(13), path)
-    temporary = f"{path}.{os.getpid()}.tmp"
+    existing = os.stat(path) if os.path.exists(path) else None
+    if existing and not (stat.S_ISREG(existing.st_mode) and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+    temporary = os.path.join(os.path.dirname(path), f".huoban-lsp-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb") as file:
             if existing:
-                os.chmod(temporary, stat.S_IMODE(existing[0]))
+                # Only root may give a file away, and some file systems know no modes.
+                with contextlib.suppress(AttributeError, OSError):
+                    os.chown(temporary, existing.st_uid, existing.st_gid)
+                with contextlib.suppress(OSError):
+                    os.chmod(temporary, stat.S_IMODE(existing.st_mode))
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -53,7 +58,7 @@ def replace(path: str, content: bytes) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from error
     finally:
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             os.remove(temporary)
 
 
@@ -92,12 +97,15 @@ class ProjectDisk:
             return NoDigest.UNREADABLE
 
     def _inside(self, path: str) -> str | None:
-        real = os.path.realpath(self.locate(path.replace("\0", "?")))
+        try:
+            real = os.path.realpath(self.locate(path))
+        except ValueError:  # a character that no file name can hold
+            real = os.path.abspath(self.locate(path))
         return real if self.root and contains(self.root, real) else None
 
     def listing(self, folder: str) -> list[str]:
         real = self._inside(folder)
-        with contextlib.suppress(OSError), os.scandir(real or "") as entries:
+        with contextlib.suppress(OSError, ValueError), os.scandir(real or "") as entries:
             return sorted(entry.name + "/" * entry.is_dir() for entry in entries)
         return []
 

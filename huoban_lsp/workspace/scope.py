@@ -1,5 +1,6 @@
 """One project on disk: its settings, which files are in it, and its checker."""
 
+import contextlib
 import os
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -42,7 +43,8 @@ class Scope:
         self._files, self._guests, self._stale = files, guests, stale
         self._entries: dict[str, _Entry] = {}
         self._shelves: dict[str, Kinds] = {}
-        self._links: set[str] = set()
+        self._link_targets: set[str] = set()
+        self.links: set[str] = set()
         self.finders: list[Finder] = []
         self._configure()
 
@@ -69,9 +71,9 @@ class Scope:
         links: set[str] = set()
         for finder in self.finders[:1]:
             yield from self._walk(finder, seen, links)
-        self._links = links
+        self._follow(links)
         # Only the Registries that are still there say where else to look.
-        for path in [*self._entries, *self._guests, *self._files.buffers, *links]:
+        for path in [*self._entries, *self._guests, *self._files.buffers, *self._link_targets]:
             if path not in seen:
                 self.sync(path)
         self._shelves = self._wanted_shelves()
@@ -79,7 +81,8 @@ class Scope:
         own = set(seen)
         for finder in self.finders[1:]:
             yield from self._walk(finder, seen, links)
-        for path in [*self._entries, *self._shelves, *links]:
+        self._follow(links)
+        for path in [*self._entries, *self._shelves, *self._link_targets]:
             if path not in own:
                 self.sync(path)
                 yield
@@ -93,11 +96,14 @@ class Scope:
                 self.is_truncated = True
                 return
             if entry and entry.is_symlink():
-                links.add(os.path.realpath(entry.path))
+                links.add(entry.path)
             elif entry and entry.path not in seen:
                 seen.add(entry.path)
                 self.sync(entry.path, is_own=finder is self.finders[0])
             yield
+
+    def _follow(self, links: set[str]) -> None:
+        self.links, self._link_targets = links, set(map(os.path.realpath, links))
 
     def _wanted_shelves(self) -> dict[str, Kinds]:
         """The folders and files to borrow objects from, with the kinds to take from each."""
@@ -110,9 +116,9 @@ class Scope:
                 wanted += [(source["path"].text, kinds) for source in sources]
         shelves: dict[str, Kinds] = {}
         for path, kinds in wanted:
-            if path and "\0" not in path:
-                top = os.path.realpath(self.disk.locate(path))
-                shelves[top] = _union([kinds, shelves.get(top, kinds)])
+            with contextlib.suppress(ValueError):  # a character that no file name can hold
+                if top := path and os.path.realpath(self.disk.locate(path)):
+                    shelves[top] = _union([kinds, shelves.get(top, kinds)])
         return shelves
 
     def has_new_shelves(self) -> bool:
@@ -142,7 +148,7 @@ class Scope:
             return Standing.OWN, None
         if path in self._guests:
             return Standing.GUEST, None
-        if path in self._links:
+        if path in self._link_targets:
             return Standing.BORROWED, None
         shelves = [self._shelves[f.top] for f in self.finders[1:] if f.admits(path)]
         return (Standing.BORROWED, _union(shelves)) if shelves else (None, None)

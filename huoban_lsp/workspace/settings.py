@@ -1,17 +1,22 @@
 """Reads `huoban-lsp.toml`."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.rules.checker import OFF
 from huoban_lsp.rules.registry import RULES
-from huoban_lsp.text import decode
+from huoban_lsp.text import Lines, Span, decode, line_end
 from huoban_lsp.wording import advice, code, nearest
+from huoban_lsp.workspace import disk
 
 FILE_NAME = "huoban-lsp.toml"
+
+_LISTS = ("exclude", "registry-paths")
+_LEVELS = (*Severity, OFF)
 
 
 class Settings(NamedTuple):
@@ -21,11 +26,11 @@ class Settings(NamedTuple):
 
 
 class SettingsError(Exception):
-    """`word` is the text at fault, if there is one to point at."""
+    """`span` is the text at fault."""
 
-    def __init__(self, message: str, word: str = "") -> None:
+    def __init__(self, message: str, lines: Lines, span: Span) -> None:
         super().__init__(message)
-        self.word = word
+        self.lines, self.span = lines, span
 
 
 def load(root: str) -> Settings:
@@ -34,32 +39,43 @@ def load(root: str) -> Settings:
         return Settings()
     import tomllib
 
+    text = ""
     try:
-        with open(path, "rb") as file:
-            table = tomllib.loads(decode(file.read()))
-    except (OSError, ValueError) as error:
-        raise SettingsError(
-            _("It cannot be read as TOML: {reason}").format(reason=error)
-        ) from error
-    for key in table:
-        _expect(key, ("exclude", "registry-paths", "rules"), _("Unknown setting {value}."))
-    rules = table.get("rules", {})
-    if not isinstance(rules, dict):
-        raise SettingsError(_("`rules` must be a table."), "rules")
-    for rule, level in rules.items():
-        _expect(rule, RULES, _("There is no rule {value}."))
-        _expect(str(level), (*Severity, OFF), _("{value} is not a level."))
-    return Settings(_strings(table, "exclude"), _strings(table, "registry-paths"), rules)
+        text = decode(disk.read(path))
+        table = tomllib.loads(text)
+    except (OSError, ValueError, RecursionError) as error:
+        lines, place = Lines(text), re.search(r"at line (\d+), column (\d+)", str(error))
+        at = lines.offset(int(place[1]) - 1, int(place[2]) - 1) if place else len(text.rstrip())
+        message = _("It cannot be read as TOML: {reason}").format(reason=error)
+        if isinstance(error, UnicodeError):
+            message = _("This file is not valid UTF-8 or UTF-16. Save it as UTF-8.")
+        raise SettingsError(message, lines, Span(at, line_end(text, at))) from error
+    for message, key in _complaints(table):
+        found = re.search(rf"^[^#\n]*?(?<![\w-])({re.escape(key)})(?![\w-])", text, re.MULTILINE)
+        raise SettingsError(message, Lines(text), Span(*found.span(1) if found else (0, 0)))
+    exclude, registry_paths = (table.get(key, []) for key in _LISTS)
+    return Settings(exclude, registry_paths, table.get("rules", {}))
 
 
-def _expect(word: str, allowed: Collection[str], complaint: str) -> None:
-    if word not in allowed:
-        hint = advice(nearest(word, allowed), allowed)
-        raise SettingsError(sentences(complaint.format(value=code(word)), hint), word)
+def _complaints(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """What is wrong, and with which key."""
+    for key, value in table.items():
+        if key in _LISTS:
+            if not (isinstance(value, list) and all(isinstance(entry, str) for entry in value)):
+                yield _("{field} must be a list of strings.").format(field=code(key)), key
+        elif key != "rules":
+            yield _unknown(_("Unknown setting {value}."), key, (*_LISTS, "rules")), key
+        elif not isinstance(value, dict):
+            yield _("`rules` must be a table."), key
+        else:
+            for rule, level in value.items():
+                if rule in _LISTS:
+                    yield _("{field} must come before `[rules]`.").format(field=code(rule)), rule
+                elif rule not in RULES:
+                    yield _unknown(_("There is no rule {value}."), rule, RULES), rule
+                elif level not in _LEVELS:
+                    yield _unknown(_("{value} is not a level."), str(level), _LEVELS), rule
 
 
-def _strings(table: dict[str, Any], key: str) -> list[str]:
-    value = table.get(key, [])
-    if not (isinstance(value, list) and all(isinstance(entry, str) for entry in value)):
-        raise SettingsError(_("{field} must be a list of strings.").format(field=code(key)), key)
-    return value
+def _unknown(complaint: str, word: str, allowed: Collection[str]) -> str:
+    return sentences(complaint.format(value=code(word)), advice(nearest(word, allowed), allowed))

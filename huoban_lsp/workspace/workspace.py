@@ -145,6 +145,8 @@ class Workspace:
             )
         if any(finder.has_searched(path) or contains(path, finder.top) for finder in finders):
             return True
+        if any(path in scope.links for scope in self.scopes.values()):
+            return True
         if os.path.islink(path):
             return any(finder.admits(path) for finder in finders)
         return os.path.isdir(path) and any(f.searches(path) or path in f.nested for f in finders)

@@ -1,0 +1,114 @@
+"""A Preflight laid out for a terminal."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from huoban_lsp.cli import terminal
+from huoban_lsp.cli.terminal import BOLD, DIM, columns, paint, relative, width, wrap
+from huoban_lsp.i18n import _, join, sentences
+from huoban_lsp.runs import details
+from huoban_lsp.runs.details import Link
+from huoban_lsp.runs.evidence import Check, Preflight
+from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN
+from huoban_lsp.wording import printable
+
+_COLOURS = {TRUE: terminal.GREEN, FALSE: terminal.RED, UNKNOWN: terminal.YELLOW}
+_LONGEST_NAME = 38
+_NOTE = " " * 6
+
+
+def lines(result: Preflight, *, fold: bool) -> Iterator[str]:
+    verdict = paint(details.verdict(result), _COLOURS[result.readiness])
+    yield f"{paint(printable(str(result.run)), BOLD)}  {verdict}"
+    for sentence in details.summary(result):
+        yield from wrap("", sentence)
+    for title, checks in details.sections(result):
+        yield from _checks(title, checks, fold)
+    yield from _effects(result)
+    yield from _matches(result)
+
+
+def _checks(title: str, checks: list[Check], fold: bool) -> Iterator[str]:
+    groups = [
+        (subject, list(_rows(list(group), fold)))
+        for subject, group in groupby(checks, lambda check: details.label(check)[0])
+    ]
+    names = (width(name) for _subject, rows in groups for name, _check in rows)
+    span = 4 + max(12, min(_LONGEST_NAME, max(names)))
+    header = _pad(_("Resolved"), 11) + _pad(_("Ready"), 11) + _("Where")
+    yield "\n" + paint(_pad(title, span + 2), BOLD) + paint(header, DIM)
+    for subject, rows in groups:
+        yield "  " + paint(printable(subject), BOLD)
+        for name, check in rows:
+            name = "    " + name
+            if width(name) > span:
+                yield name
+                name = ""
+            statuses = "".join(_status(o.status) for o in (check.resolution, check.readiness))
+            row, where = _pad(name, span + 2) + statuses, _where(Link(check.owner, check.offset))
+            if span + 24 + width(where) <= terminal.room():
+                yield row + where
+            else:
+                yield from (row.rstrip(), _NOTE + where)
+            if check.status != TRUE:
+                optional = _("Optional.") if check.part.optional else ""
+                yield from wrap(_NOTE, sentences(optional, check.readiness.message))
+
+
+def _rows(checks: list[Check], fold: bool) -> Iterator[tuple[str, Check]]:
+    """Folded, a passing check stands for those that passed under it, or beside it in a series."""
+    rows: dict[str, list[Check]] = {}
+    head = ""
+    for check in checks:
+        name = printable(details.label(check)[1])
+        if fold and check.status == TRUE:
+            if check.type == "inputSource" or name.startswith("snapshot."):
+                head = name.partition(".")[0]
+            elif not (head and name.startswith(head + ".")):
+                head = name
+            name = head
+        rows.setdefault(name, []).append(check)
+    for name, (first, *more) in rows.items():
+        folded = _("{check} ({count} checks)").format(check=name, count=len(more) + 1)
+        yield folded if more else printable(details.label(first)[1]), first
+
+
+def _effects(result: Preflight) -> Iterator[str]:
+    arrow = "→" if terminal.can_show("→") else "->"
+    rows = [(e.role, e.provider.replace("→", arrow), e.declared) for e in details.effects(result)]
+    if rows:
+        yield "\n" + paint(_("Side effects that this Run could have"), BOLD)
+    for role, provider, declared in columns(rows):
+        lead = f"  {role}  {provider}  "
+        if width(lead) > terminal.room() - 30:
+            yield lead.rstrip()
+            lead = _NOTE
+        yield from wrap(lead, declared)
+
+
+def _matches(result: Preflight) -> Iterator[str]:
+    rules: dict[tuple[str, str, str], list[tuple[str, str]]] = {}
+    for provider, match in details.matches(result):
+        where = _where(Link(match.policy, match.rule.start))
+        key = match.effect, str(match.policy), where
+        rules.setdefault(key, []).append((provider, join(match.values)))
+    if rules:
+        yield "\n" + paint(_("Policy rules that match"), BOLD)
+    for cells, matched in zip(columns(list(rules)), rules.values(), strict=True):
+        yield "  " + "  ".join(cells)
+        for provider, values in matched:
+            yield from wrap(_NOTE, f"{provider}: {values}")
+
+
+def _status(status: str) -> str:
+    marks = details.MARKS
+    text = f"{marks[status]} {status}" if terminal.can_show(marks[TRUE]) else status
+    return paint(text, _COLOURS[status]) + " " * (11 - len(text))
+
+
+def _where(link: Link) -> str:
+    return printable(f"{relative(link.document.file.path)}:{link.line}")
+
+
+def _pad(text: str, size: int) -> str:
+    return text + " " * (size - width(text))

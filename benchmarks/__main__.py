@@ -1,0 +1,42 @@
+"""`python -m benchmarks [SECTION...]` prints Markdown tables. It needs Linux or macOS."""
+
+import os
+import sys
+import tempfile
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+
+from benchmarks import report
+from benchmarks.bench import Bench
+from benchmarks.commands import check, commands, growth
+from benchmarks.editor import editor, start
+from benchmarks.requests import popular, requests
+from benchmarks.scale import endurance, keystroke, scan
+
+# Those that read a child's peak memory go first: on Linux it starts from this process's own.
+_ORDER = check, growth, commands, editor, start, keystroke, scan, requests, popular, endurance
+SECTIONS = {section.__name__: section for section in _ORDER}
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    chosen = parser.parse_args().sections or list(SECTIONS)
+    if unknown := [name for name in chosen if name not in SECTIONS]:
+        parser.error(f"no section {unknown[0]}; choose from {', '.join(SECTIONS)}")
+    # Answers are checked by their English text, and an installed program has its bytecode.
+    os.environ |= {"LANGUAGE": "en", "NO_COLOR": "1"}
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    report.setting()
+    with tempfile.TemporaryDirectory(prefix="huoban-bench-") as folder:
+        bench = Bench(Path(folder).resolve())
+        for name in filter(chosen.__contains__, SECTIONS):
+            started = time.monotonic()
+            SECTIONS[name](bench)
+            sys.stdout.flush()
+            print(f"({name}: {time.monotonic() - started:.0f} s)", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

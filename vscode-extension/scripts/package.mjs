@@ -54,12 +54,12 @@ function copyLicences(inputs) {
 /** A one-folder build: a one-file build would unpack itself at every start. */
 function freeze(python) {
   const source = path.join(root, "huoban_lsp");
-  const resources = fs
+  const catalogues = fs
     .readdirSync(source, { recursive: true })
-    .filter((file) => /\.(mo|yaml)$/.test(file));
+    .filter((file) => file.endsWith(".mo"));
   const data = [
     [path.join(root, "schemas"), "huoban_lsp/schemas"],
-    ...resources.map((file) => [
+    ...catalogues.map((file) => [
       path.join(source, file),
       path.join("huoban_lsp", path.dirname(file)),
     ]),

@@ -2,13 +2,13 @@
 
 import * as vscode from "vscode";
 import { l10n } from "vscode";
-import { FLOWS, SKELETONS } from "./protocol";
+import { request } from "./protocol";
 import type { Server } from "./server";
 
 export async function newObject(server: Server): Promise<void> {
   const client = await server.ready();
   if (!client) return;
-  const skeletons = await client.sendRequest(SKELETONS, {});
+  const skeletons = await request(client, "huoban/skeletons", {});
   const choice = await vscode.window.showQuickPick(
     skeletons.map(({ kind, detail, snippet }) => ({ label: kind, description: detail, snippet })),
     { placeHolder: l10n.t("Which kind of object?"), matchOnDescription: true },
@@ -28,7 +28,7 @@ async function emptyYamlEditor(): Promise<vscode.TextEditor> {
 export async function newRun(server: Server): Promise<void> {
   const client = await server.ready();
   if (!client) return;
-  const flows = await client.sendRequest(FLOWS, {});
+  const flows = await request(client, "huoban/flows", {});
   if (flows.length === 0) {
     void vscode.window.showInformationMessage(
       l10n.t("A Run needs a Flow, and this workspace has none. Create one with “New Object”."),

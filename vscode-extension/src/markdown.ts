@@ -2,6 +2,9 @@
 
 import MarkdownIt from "markdown-it";
 
+/** How the server begins a cell that holds a status. */
+const MARKS: Partial<Record<string, string>> = { "✓ ": "true", "✗ ": "false", "? ": "unknown" };
+
 /** Each link becomes a `data-target` attribute that indexes `links`. */
 export function render(markdown: string): { html: string; links: string[] } {
   const links: string[] = [];
@@ -14,6 +17,9 @@ export function render(markdown: string): { html: string; links: string[] } {
   };
   // A column's alignment would be a style attribute, which the content policy forbids.
   parser.renderer.rules.th_open = () => "<th>";
-  parser.renderer.rules.td_open = () => "<td>";
+  parser.renderer.rules.td_open = (tokens, index) => {
+    const status = MARKS[tokens[index + 1]?.content.slice(0, 2) ?? ""];
+    return status ? `<td class="${status}">` : "<td>";
+  };
   return { html: parser.render(markdown), links };
 }

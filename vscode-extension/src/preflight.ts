@@ -1,7 +1,7 @@
 // The Preflight view: the server's account of a Run, with links to the source.
 
 import { l10n, Location, Position, Uri } from "vscode";
-import { PREFLIGHT } from "./protocol";
+import { request } from "./protocol";
 import type { Server } from "./server";
 import { View } from "./view";
 
@@ -11,7 +11,7 @@ export function preflightView(root: Uri, server: Server): View {
     title: l10n.t("Preflight"),
     absent: l10n.t("There is no Run to check here."),
     async load(client, place) {
-      const preflight = await client.sendRequest(PREFLIGHT, place);
+      const preflight = await request(client, "huoban/preflight", place);
       if (!preflight) return null;
       // Loaded late, so that activation does not pay for it.
       const { render } = await import("./markdown");

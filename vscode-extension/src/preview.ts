@@ -2,7 +2,7 @@
 
 import { l10n, type Uri } from "vscode";
 import { asLocation } from "./locations";
-import { GRAPH } from "./protocol";
+import { request } from "./protocol";
 import type { Server } from "./server";
 import { View } from "./view";
 
@@ -17,7 +17,7 @@ export function previewView(root: Uri, server: Server): View {
       ${button("fit", l10n.t("Fit"), l10n.t("Fit the whole picture"))}
     </nav>`,
     async load(client, place) {
-      const graph = await client.sendRequest(GRAPH, place);
+      const graph = await request(client, "huoban/graph", place);
       if (!graph) return null;
       return { title: graph.title, html: graph.svg, targets: graph.targets.map(asLocation) };
     },

@@ -1,11 +1,10 @@
 // What huoban-lsp adds to the Language Server Protocol.
 
-import {
-  type Location,
-  NotificationType,
-  type Position,
-  RequestType,
-  type TextDocumentIdentifier,
+import type {
+  LanguageClient,
+  Location,
+  Position,
+  TextDocumentIdentifier,
 } from "vscode-languageclient/node";
 
 export type { Location, Position };
@@ -45,8 +44,19 @@ export interface Flow {
   position: Position;
 }
 
-export const STATUS = new NotificationType<Status>("huoban/status");
-export const GRAPH = new RequestType<Place, Graph | null, void>("huoban/graph");
-export const PREFLIGHT = new RequestType<Place, Preflight | null, void>("huoban/preflight");
-export const SKELETONS = new RequestType<object, Skeleton[], void>("huoban/skeletons");
-export const FLOWS = new RequestType<object, Flow[], void>("huoban/flows");
+export const STATUS = "huoban/status";
+
+interface Requests {
+  "huoban/graph": [Place, Graph | null];
+  "huoban/preflight": [Place, Preflight | null];
+  "huoban/skeletons": [object, Skeleton[]];
+  "huoban/flows": [object, Flow[]];
+}
+
+export function request<Method extends keyof Requests>(
+  client: LanguageClient,
+  method: Method,
+  params: Requests[Method][0],
+): Promise<Requests[Method][1]> {
+  return client.sendRequest(method, params);
+}

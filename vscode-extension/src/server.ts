@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { LanguageClient, Middleware } from "vscode-languageclient/node";
-import { Connection } from "./connection";
+import type { Connection } from "./connection";
 import { reportCrashes, reportFailedStart } from "./failure";
 import { chooseProgram, type Program } from "./program";
 import { STATUS, type Status } from "./protocol";
@@ -16,6 +16,8 @@ export class Server {
   private current: State = { state: "idle" };
   private connection: Connection | undefined;
   private program: Program | undefined;
+  /** Counts stops, so that a launch can tell that it has been overtaken. */
+  private epoch = 0;
   private crashes: number[] = [];
   private closed: Promise<unknown> = Promise.resolve();
   private readonly intercepted = new Map<string, (...args: never[]) => unknown>();
@@ -71,6 +73,7 @@ export class Server {
   async stop(): Promise<void> {
     const connection = this.connection;
     this.connection = undefined;
+    this.epoch++;
     this.closed = Promise.all([this.closed, connection?.close()]);
     await this.closed;
   }
@@ -88,6 +91,8 @@ export class Server {
 
   private async launch(): Promise<void> {
     const stopped = this.stop();
+    const epoch = this.epoch;
+    const isCurrent = () => this.epoch === epoch;
     const program = (this.program = this.choose());
     this.enter({ state: "starting" });
     if (program.path === undefined) {
@@ -95,6 +100,10 @@ export class Server {
       this.fail(() => reportFailedStart(program));
       return;
     }
+
+    // The language client is loaded late, so that other projects do not pay for it.
+    const [{ Connection }] = await Promise.all([import("./connection"), stopped]);
+    if (!isCurrent()) return;
 
     let opened = false;
     const connection = (this.connection = new Connection({
@@ -107,14 +116,10 @@ export class Server {
         if (opened && isCurrent()) this.recover();
       },
     }));
-    // A later launch or stop may overtake this one at any `await`.
-    const isCurrent = () => this.connection === connection;
-    connection.client.onNotification(STATUS, (status) => {
+    connection.client.onNotification(STATUS, (status: Status) => {
       if (isCurrent()) this.enter(status);
     });
 
-    await stopped;
-    if (!isCurrent()) return;
     this.log.info(`Starting the server from the ${program.origin}: ${program.path}`);
     try {
       await connection.open();
@@ -138,6 +143,7 @@ export class Server {
   }
 
   private enter(state: State): void {
+    if (state.state === "ready" && this.current.state !== "ready") this.log.info("Ready");
     this.current = state;
     this.stateChanged.fire(state);
     this.projectChanged.fire();

@@ -4,14 +4,18 @@ import * as path from "node:path";
 import { ROOT, VSCode } from "./harness/vscode";
 import type { Window } from "./harness/window";
 
+const WIDTH = 1360;
+
 const vscode = new VSCode({
   settings: {
     "breadcrumbs.enabled": false,
     "editor.cursorBlinking": "solid",
+    "editor.hover.above": false,
+    "editor.lightbulb.enabled": "off",
+    "editor.scrollbar.horizontal": "hidden",
     "editor.occurrencesHighlight": "off",
     "editor.selectionHighlight": false,
     "window.commandCenter": false,
-    "window.title": "${activeEditorShort} — ${rootName}",
     "workbench.activityBar.location": "hidden",
     "workbench.colorTheme": "Default Dark Modern",
     "workbench.layoutControl.enabled": false,
@@ -20,7 +24,7 @@ const vscode = new VSCode({
 
 async function shoot(name: string, open: string, height: number, pose: (w: Window) => unknown) {
   const from = path.join(ROOT, "examples/newsroom");
-  const viewport = { width: 1280, height };
+  const viewport = { width: WIDTH, height };
   await vscode.inWindow({ from, open, viewport, deviceScaleFactor: 1.5 }, async (w) => {
     await w.ready();
     await w.command("View: Toggle Primary Side Bar Visibility");
@@ -31,24 +35,45 @@ async function shoot(name: string, open: string, height: number, pose: (w: Windo
   });
 }
 
+/** Gives the view beside the text the larger share of the window. */
+async function widenView(w: Window, textWidth: number): Promise<void> {
+  await w.page.mouse.move(WIDTH / 2, 20);
+  await w.page.mouse.down();
+  await w.page.mouse.move(textWidth, 20, { steps: 5 });
+  await w.page.mouse.up();
+}
+
 async function main(): Promise<void> {
   await vscode.start();
 
-  await shoot("editor", "flows/publish-article.yaml", 620, async (w) => {
-    await w.replace("run.finalizing\n", "run.succeeded\n");
+  // Left: the providers that fit a role. Right: a lifecycle mistake and its message.
+  await shoot("editor", "runs/harbour-feature.yaml", 600, async (w) => {
+    await w.command("View: New Editor Group to the Right");
+    await w.open("flows/publish-article.yaml");
+    await w.command("View: Move Editor Group Left");
+    await w.replace("on: run.finalizing", "on: run.succeeded");
+    await w.command("View: Move Editor Group Right");
+    await w.replace("house-translator", "");
+    await w.suggest();
+    await w.hover("required", /run\.finalizing/, w.editors.last());
   });
 
   await shoot("preview", "flows/publish-article.yaml", 860, async (w) => {
     await w.titleButton("Open Flow Preview").click();
-    await w.view.locator(".part.stage", { hasText: "fact-check" }).first().click();
+    const stage = w.view.locator(".part.stage", { hasText: "fact-check" }).first();
+    await stage.waitFor();
+    await widenView(w, 480);
+    await stage.click();
     await w.sees(w.statusItem("status.editor.selection"), /selected/);
-    await w.page.mouse.move(0, 0);
+    await w.page.mouse.move(WIDTH - 200, 15);
   });
 
-  await shoot("preflight", "runs/harbour-feature.yaml", 860, async (w) => {
+  await shoot("preflight", "runs/harbour-feature.yaml", 760, async (w) => {
+    await w.replace("mode: dryRun", "mode: execute");
     await w.lens(/Preflight/).click();
-    await w.view.locator("table").first().waitFor();
-    await w.page.mouse.move(0, 0);
+    await w.sees(w.view.locator("main"), /execute/);
+    await widenView(w, 440);
+    await w.page.mouse.move(WIDTH - 200, 15);
   });
 }
 

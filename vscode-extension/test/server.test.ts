@@ -33,7 +33,7 @@ editorTest("a folder with Huoban files starts the bundle, with no Python", {}, a
 editorTest("a killed server comes back, until it keeps dying", { open: "flow.yaml" }, async (w) => {
   async function kill(nth: number): Promise<void> {
     const pid = await eventually(() => w.servers()[nth] ?? assert.fail("No new server"));
-    await w.ready();
+    await w.logs(new RegExp(`process ${pid}\\b.*Ready`, "s"));
     process.kill(pid, "SIGKILL");
   }
 

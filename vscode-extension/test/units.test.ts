@@ -65,6 +65,10 @@ test("Markdown can link to documents and do nothing else", () => {
   assert.doesNotMatch(html, /href|<img|<script/);
 });
 
+test("a status in a table gets its colour", () => {
+  assert.match(render("| a |\n|--:|\n| ✗ False |").html, /<td class="false">/);
+});
+
 test("every title and setting has English and Chinese", () => {
   const keys = captures(JSON.stringify(manifest), /"%([\w.]+)%"/g);
   assert.deepEqual(Object.keys(english).sort(), keys);

@@ -21,7 +21,7 @@ const SETTINGS = {
   "editor.find.seedSearchStringFromSelection": "never",
   "editor.minimap.enabled": false,
   // Tests ask for completion themselves, so that no pop-up swallows their next key.
-  "editor.quickSuggestions": { other: "off", comments: "off", strings: "off" },
+  "[yaml]": { "editor.quickSuggestions": { other: "off", comments: "off", strings: "off" } },
   "editor.suggestOnTriggerCharacters": false,
   "editor.stickyScroll.enabled": false,
   "editor.wordBasedSuggestions": "off",

@@ -10,6 +10,8 @@ import { eventually } from "./wait";
 const BRIEFLY = { timeout: 3000 };
 
 export class Window {
+  readonly editors: Locator;
+  /** The leftmost one. */
   readonly editor: Locator;
   readonly errors: Locator;
   readonly status: Locator;
@@ -22,7 +24,8 @@ export class Window {
     /** The extension's log so far. */
     readonly log: () => string,
   ) {
-    this.editor = page.locator(".editor-group-container .editor-instance .monaco-editor").first();
+    this.editors = page.locator(".editor-group-container .editor-instance > .monaco-editor");
+    this.editor = this.editors.first();
     this.errors = this.editor.locator(".squiggly-error");
     this.status = this.statusItem("huoban-lsp.huoban.status");
     this.suggestions = page.locator(".suggest-widget.visible .monaco-list-row .label-name");
@@ -114,8 +117,8 @@ export class Window {
   }
 
   /** The middle of the first visible occurrence of `text` in the editor. */
-  private async pointAt(text: string): Promise<{ x: number; y: number }> {
-    const line = this.editor.locator(".view-line").filter({ hasText: text }).first();
+  private async pointAt(text: string, editor: Locator): Promise<{ x: number; y: number }> {
+    const line = editor.locator(".view-line").filter({ hasText: text }).first();
     return line.evaluate((element, wanted) => {
       let offset = element.textContent.replaceAll("\u00a0", " ").indexOf(wanted);
       offset += Math.floor(wanted.length / 2);
@@ -154,10 +157,10 @@ export class Window {
   }
 
   /** Rests the mouse on `text` until the hover says what is expected. */
-  async hover(text: string, expected: RegExp): Promise<void> {
+  async hover(text: string, expected: RegExp, editor = this.editor): Promise<void> {
     const hover = this.page.locator(".monaco-hover:not(.hidden)").filter({ hasText: expected });
     await eventually(async () => {
-      const { x, y } = await this.pointAt(text);
+      const { x, y } = await this.pointAt(text, editor);
       await this.page.mouse.move(0, 0);
       await this.page.mouse.move(x, y, { steps: 5 });
       await hover.first().waitFor(BRIEFLY);

@@ -16,7 +16,7 @@ SUFFIXES = (".yaml", ".yml", ".json")
 MAX_BYTES = 10 * 1024 * 1024
 
 _ENVELOPE_SUFFIXES = tuple(f".lifecycle-event{suffix}" for suffix in SUFFIXES)
-_KEY = r"""["']?{}["']?[ \t]*[:：][ \t\u3000]*"""
+_KEY = r"""["']?{}["']?[ \t]*[:：][ \t\u3000\xa0]*"""
 _BRACED = re.compile(NO_CONTENT.pattern + r"\{(?![{%#])")
 _TEMPLATE_TAG = re.compile(r"\{\{[^\r\n]*?\}\}|\{%[^\r\n]*?%\}")
 

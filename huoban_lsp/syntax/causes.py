@@ -99,7 +99,7 @@ def explain(text: str, line: Line, complaint: str) -> Problem | None:
         return wide_character(text, end - 1, end) or problem(_("This quote is never closed."))
     if "escape" in complaint or "hexdecimal" in complaint:
         return problem(_("A backslash in double quotes starts an escape. Use single quotes."))
-    if has_open_bracket(line) or (value[:1] in ("[", "{") and "block" not in complaint):
+    if has_open_bracket(line) or (value[:1] in ("[", "{") and re.search("flow|plain", complaint)):
         message = _("A comma or a closing bracket is missing or out of place here.")
         return wide_character(text, start, end) or problem(message)
     if not line.entry:

@@ -62,9 +62,11 @@ def line_at(text: str, offset: int) -> Line:
 
 
 def lines_above(text: str, line: Line) -> Iterator[Line]:
-    """The lines that are not blank, nearest first."""
+    """The lines of the document that are not blank, nearest first."""
     while line.start > 0 and text[line.start - 1] in "\r\n":
         line = line_at(text, line.start - (2 if text.endswith("\r\n", 0, line.start) else 1))
+        if line.indent == 0 and line.content == "---":
+            return
         if not line.is_blank:
             yield line
 

@@ -120,7 +120,7 @@ def _parse_yaml(tree: Tree, node_budget: int) -> None:
         failure = failure._replace(offset=min(failure.offset, size))
         if dialect.tolerate(failure):
             continue
-        _refuse_conflict(tree)
+        _refuse_foreign_marks(tree)
         if opening := _OPENS_WITH_BRACE.match(text, base, tree.end):
             return _parse_broken_flow(tree, opening.end(), base + failure.offset)
         if dialect.text.startswith("\t", failure.offset) and (
@@ -148,11 +148,15 @@ def _can_probe(text: str) -> bool:
     return text.count("[") + text.count("{") < _MAX_PROBED_BRACKETS
 
 
-def _refuse_conflict(tree: Tree) -> None:
-    start = tree.text.find("<<<<<<< ", tree.start, tree.end)
-    if start >= 0 and start == line_start(tree.text, start):
-        message = _("This file has an unresolved merge conflict.")
-        raise Unreadable(Problem("syntax-error", start, line_end(tree.text, start), message))
+def _refuse_foreign_marks(tree: Tree) -> None:
+    """Marks that come in sets, left by other tools: one finding says more than one for each."""
+    for mark, message in (
+        ("<<<<<<< ", _("This file has an unresolved merge conflict.")),
+        ("```", _("This is a Markdown code fence. Remove it, and the one that pairs with it.")),
+    ):
+        start = tree.text.find(mark, tree.start, tree.end)
+        if start >= 0 and start == line_start(tree.text, start):
+            raise Unreadable(Problem("syntax-error", start, line_end(tree.text, start), message))
 
 
 def _parse_broken_flow(tree: Tree, start: int, offset: int) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from _ruamel_yaml import CParser
 from ruamel.yaml.error import MarkedYAMLError
 
-from huoban_lsp.syntax.causes import has_open_bracket, has_open_quote
+from huoban_lsp.syntax.causes import explain, has_open_bracket, has_open_quote
 from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below
 from huoban_lsp.text import Span
 
@@ -51,7 +51,6 @@ def probe(text: str) -> Failure | None:
 
 def repair(text: str, failure: Failure) -> Repair:
     """Of the likely repairs, the first that takes the parser furthest."""
-    failure = failure._replace(offset=min(failure.offset, max(0, len(text.rstrip()) - 1)))
     best, furthest = None, -1
     for line in dict.fromkeys(_suspects(text, failure)):
         for attempt in _repairs(text, line):
@@ -69,9 +68,13 @@ def repair(text: str, failure: Failure) -> Repair:
 def _is_another_mistake(again: Failure, failure: Failure, attempt: Repair) -> bool:
     """Whether the parser now stops at a later line that is plainly bad in itself."""
     below = islice(lines_below(attempt.text, attempt.line), _LOOK_BACK)
-    passed = takewhile(lambda line: line.start <= again.offset, below)
-    is_plain = "simple key" in again.complaint or any(map(has_open_quote, passed))
-    return is_plain and again.offset > failure.offset
+    passed = list(takewhile(lambda line: line.start <= again.offset, below))
+    is_elsewhere = again.offset != failure.offset and again.offset >= attempt.damage.end
+    return is_elsewhere and (
+        "simple key" in again.complaint
+        or any(map(has_open_quote, passed))
+        or any(explain(attempt.text, line, again.complaint) for line in passed[-1:])
+    )
 
 
 def blank(text: str, line: Line) -> Repair:
@@ -84,13 +87,14 @@ def blank(text: str, line: Line) -> Repair:
 
 
 def _suspects(text: str, failure: Failure) -> Iterator[Line]:
-    line, context = line_at(text, failure.offset), line_at(text, failure.context)
+    last = max(0, len(text.rstrip()) - 1)
+    line, context = (line_at(text, min(at, last)) for at in (failure.offset, failure.context))
     above = list(islice(lines_above(text, line), _LOOK_BACK))
-    if re.search("simple key|quoted|flow", failure.complaint):
-        yield context
-    # An open quote swallows lines up to the next quote, and the error comes after that.
+    # An open quote or bracket swallows the lines after it, and the error comes later.
     yield from islice(filter(has_open_quote, above), 1)
     yield from islice(filter(has_open_bracket, above), 2)
+    if re.search("simple key|quoted|flow", failure.complaint):
+        yield context
     if "mapping values" in failure.complaint:
         # A word with no colon runs on over the following lines, up to the next colon.
         run = list(takewhile(lambda up: not up.entry, above))

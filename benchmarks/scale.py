@@ -5,9 +5,11 @@ from itertools import count
 
 from benchmarks import keystrokes
 from benchmarks.bench import Bench
-from benchmarks.client import Buffer
+from benchmarks.client import Buffer, now
 from benchmarks.keystrokes import KEY, completion, hover, restore, wrong_value
 from benchmarks.report import LATENCY_HEADER, latency, ratio, ratio_header, table, verify
+
+_LONGEST_SCAN_MS = 120_000
 
 _LABELS = {
     wrong_value: "Edit to diagnostics",
@@ -40,13 +42,15 @@ def scan(bench: Bench) -> None:
             if phase == "checking":
                 milestones.setdefault("Start to all files read", client.arrived)
                 if not client.is_busy():
+                    milestones["Start to all files checked"] = now()
                     break
+            if now() - client.started > _LONGEST_SCAN_MS:
+                milestones[f"**Given up** while still {phase}"] = now()
+                break
             for key, label in _LABELS.items():
                 times[f"{label}, while {phase}"].append(key(buffer, lines[turn % len(lines)]))
                 restore(buffer)
                 client.listen(0.1)
-        milestones["Start to all files checked"] = client.arrived
-        client.settle()
         flagged = [uri for uri, latest in client.diagnostics.items() if latest["diagnostics"]]
         verify(not flagged, "diagnostics after the scan", flagged)
     rows = [latency(label, samples) for label, samples in times.items()]

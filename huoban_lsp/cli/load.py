@@ -12,7 +12,6 @@ from huoban_lsp.model.source import Source
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk
-from huoban_lsp.workspace.finder import Finder
 from huoban_lsp.workspace.scope import MAX_CANDIDATES, Scope
 from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
@@ -34,15 +33,6 @@ def load(paths: Sequence[str], stdin: Source | None = None) -> Workspace:
         if path not in folders:
             workspace.name(path)
     _settle(workspace)
-
-    # A folder that is named is searched, even if its project would pass it over.
-    for folder in folders:
-        scope = workspace.scope_of(os.path.join(folder, FILE_NAME))
-        if scope and not scope.finders[0].searches(folder):
-            for entry in Finder(folder, one_project=False).walk():
-                if entry and not entry.is_symlink():
-                    workspace.name(entry.path)
-            _settle(workspace)
     for scope in workspace.scopes.values():
         if error := scope.settings_error:
             line = error.lines.position(error.span.start)[0] + 1

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.model.project import Project, Standing, file_key
@@ -45,7 +45,9 @@ class Scope:
         self._shelves: dict[str, Kinds] = {}
         self._link_targets: set[str] = set()
         self.links: set[str] = set()
-        self.finders: list[Finder] = []
+        self._own: list[Finder] = []
+        self._annexes: list[Finder] = []
+        self._lenders: list[Finder] = []
         self._configure()
 
     def _configure(self) -> None:
@@ -59,17 +61,33 @@ class Scope:
             self.checker.levels = self.settings.rules
             self._stale |= self.checker.invalidate((), self._entries)
         self._exclude = patterns(self.root, self.settings.exclude)
-        own = [Finder(self.root, self._exclude, one_project=True)] if self.root else []
-        self.finders[:1] = own
+        self._own = [Finder(self.root, self._exclude, one_project=True)] if self.root else []
 
-    def scan(self) -> Iterator[None]:
-        """Bring everything up to date, a file at each step. Unchanged files are not read again."""
+    @property
+    def finders(self) -> list[Finder]:
+        return self._own + self._annexes + self._lenders
+
+    def is_found(self, path: str) -> bool:
+        """Whether a file would be checked without being named."""
+        standing = self.project.standing.get(path)
+        return standing is Standing.OWN or (standing is Standing.GUEST and self._is_annexed(path))
+
+    def _is_annexed(self, path: str) -> bool:
+        return any(finder.admits(path) for finder in self._annexes)
+
+    def scan(self, targets: Iterable[str]) -> Iterator[None]:
+        """Bring everything up to date, a file at each step. Unchanged files are not read again.
+
+        A target that the project passes over is searched all the same, and its files are guests.
+        """
         self._configure()
+        passed_over = (top for top in targets if not self._own[0].searches(top))
+        self._annexes = [Finder(top, self._exclude, one_project=True) for top in passed_over]
         self.is_truncated = False
         self.refresh_named_files(())
         seen: set[str] = set()
         links: set[str] = set()
-        for finder in self.finders[:1]:
+        for finder in self._own + self._annexes:
             yield from self._walk(finder, seen, links)
         self._follow(links)
         # Only the Registries that are still there say where else to look.
@@ -77,9 +95,9 @@ class Scope:
             if path not in seen:
                 self.sync(path)
         self._shelves = self._wanted_shelves()
-        self.finders[1:] = [Finder(top, self._exclude, one_project=False) for top in self._shelves]
+        self._lenders = [Finder(top, self._exclude, one_project=False) for top in self._shelves]
         own = set(seen)
-        for finder in self.finders[1:]:
+        for finder in self._lenders:
             yield from self._walk(finder, seen, links)
         self._follow(links)
         for path in [*self._entries, *self._shelves, *self._link_targets]:
@@ -99,7 +117,7 @@ class Scope:
                 links.add(entry.path)
             elif entry and entry.path not in seen:
                 seen.add(entry.path)
-                self.sync(entry.path, is_own=finder is self.finders[0])
+                self.sync(entry.path, is_own=finder in self._own)
             yield
 
     def _follow(self, links: set[str]) -> None:
@@ -144,13 +162,13 @@ class Scope:
     def _standing(self, path: str) -> tuple[Standing | None, Kinds]:
         if os.path.islink(path):
             return None, None
-        if self.root and self.finders[0].admits(path):
+        if self._own and self._own[0].admits(path):
             return Standing.OWN, None
-        if path in self._guests:
+        if path in self._guests or self._is_annexed(path):
             return Standing.GUEST, None
         if path in self._link_targets:
             return Standing.BORROWED, None
-        shelves = [self._shelves[f.top] for f in self.finders[1:] if f.admits(path)]
+        shelves = [self._shelves[f.top] for f in self._lenders if f.admits(path)]
         return (Standing.BORROWED, _union(shelves)) if shelves else (None, None)
 
     def refresh_named_files(self, reported: Collection[str]) -> None:

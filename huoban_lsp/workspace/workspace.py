@@ -7,7 +7,6 @@ server can answer requests in between and never works through a state that has b
 import os
 from collections.abc import Iterable, Iterator
 
-from huoban_lsp.model.project import Standing
 from huoban_lsp.model.source import Source
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.files import Files
@@ -90,8 +89,8 @@ class Workspace:
         if path in self._named:
             return True
         scope = self.scope_of(path)
-        is_own = scope is not None and scope.project.standing.get(path) is Standing.OWN
-        return is_own and any(contains(target, path) for target in self.targets)
+        is_found = scope is not None and scope.is_found(path)
+        return is_found and any(contains(target, path) for target in self.targets)
 
     def name(self, path: str) -> None:
         """Have a file checked, wherever it is."""
@@ -174,8 +173,8 @@ class Workspace:
             if (root := pending.pop()) not in done:
                 done.add(root)
                 scope = self._scope(root)
-                yield from scope.scan()
-                for nested in scope.finders[0].nested if root else ():
+                yield from scope.scan([t for t in self.targets if self._root_of_folder(t) == root])
+                for nested in (folder for finder in scope.finders for folder in finder.nested):
                     if any(contains(t, nested) or contains(nested, t) for t in self.targets):
                         pending.append(nested)
         for root in self.scopes.keys() - done:

@@ -16,25 +16,30 @@ _COLOURS = {TRUE: terminal.GREEN, FALSE: terminal.RED, UNKNOWN: terminal.YELLOW}
 _LONGEST_NAME = 38
 _NOTE = " " * 6
 
+# Whom the checks are for, and each check under the name to show.
+_Groups = list[tuple[str, list[tuple[str, Check]]]]
+
 
 def lines(result: Preflight, *, fold: bool) -> Iterator[str]:
     verdict = paint(details.verdict(result), _COLOURS[result.readiness])
     yield f"{paint(printable(str(result.run)), BOLD)}  {verdict}"
     for sentence in details.summary(result):
         yield from wrap("", sentence)
-    for title, checks in details.sections(result):
-        yield from _checks(title, checks, fold)
+    sections = {title: _groups(checks, fold) for title, checks in details.sections(result).items()}
+    names = (name for groups in sections.values() for _for, rows in groups for name, _check in rows)
+    span = 4 + max(12, min(_LONGEST_NAME, max(map(width, names))))
+    for title, groups in sections.items():
+        yield from _checks(title, groups, span)
     yield from _effects(result)
     yield from _matches(result)
 
 
-def _checks(title: str, checks: list[Check], fold: bool) -> Iterator[str]:
-    groups = [
-        (subject, list(_rows(list(group), fold)))
-        for subject, group in groupby(checks, lambda check: details.label(check)[0])
-    ]
-    names = (width(name) for _subject, rows in groups for name, _check in rows)
-    span = 4 + max(12, min(_LONGEST_NAME, max(names)))
+def _groups(checks: list[Check], fold: bool) -> _Groups:
+    grouped = groupby(checks, lambda check: details.label(check)[0])
+    return [(subject, list(_rows(list(group), fold))) for subject, group in grouped]
+
+
+def _checks(title: str, groups: _Groups, span: int) -> Iterator[str]:
     header = _pad(_("Resolved"), 11) + _pad(_("Ready"), 11) + _("Where")
     yield "\n" + paint(_pad(title, span + 2), BOLD) + paint(header, DIM)
     for subject, rows in groups:

@@ -64,13 +64,16 @@ class Effects(NamedTuple):
     where: Link
 
 
-def sections(result: Preflight) -> Iterator[tuple[str, list[Check]]]:
-    """Blockers first. Within each, the Run's own checks, then the stages and the handlers."""
+def sections(result: Preflight) -> dict[str, list[Check]]:
+    """Gravest first. Within each, the Run's own checks, then the stages and the handlers."""
     order = {part: i for i, part in enumerate(dict.fromkeys(c.part[:2] for c in result.checks))}
     checks = sorted(result.checks, key=lambda c: (any(c.part[:2]), order[c.part[:2]]))
-    for title, blocks in ((_("Blockers"), True), (_("Checks"), False)):
-        if found := [check for check in checks if result.blocks(check) == blocks]:
-            yield title, found
+    groups: dict[str, list[Check]] = {_("Blockers"): [], _("Not blocking"): [], _("Passed"): []}
+    blockers, tolerated, passed = groups.values()
+    for check in checks:
+        group = passed if check.status == TRUE else blockers if result.blocks(check) else tolerated
+        group.append(check)
+    return {title: group for title, group in groups.items() if group}
 
 
 def label(check: Check) -> tuple[str, str]:
@@ -105,7 +108,7 @@ def _provider(exposure: Exposure) -> str:
 def tables(result: Preflight) -> Iterator[Table]:
     """Everything, in tables as wide as they need to be."""
     header = [_("For"), _("Check"), _("Resolved"), _("Ready"), _("Where"), _("Why")]
-    for title, checks in sections(result):
+    for title, checks in sections(result).items():
         yield Table(title, header, list(map(_row, checks)))
     rows: list[list[Cell]] = [[e.role, e.provider, e.declared, e.where] for e in effects(result)]
     if rows:

@@ -43,16 +43,21 @@ def from_bytes(path: str, raw: bytes) -> Source:
         return _refuse(path, text, Problem("invalid-encoding", at, at + 1, message))
 
 
-def from_text(path: str, text: str, *, is_json: bool = False) -> Source:
+def from_text(
+    path: str, text: str, *, is_json: bool = False, previous: Source | None = None
+) -> Source:
+    """`previous` is the file before an edit. Its nodes are reused, so it must then be dropped."""
     if len(text) > MAX_BYTES // 4 and len(text.encode(errors="replace")) > MAX_BYTES:
         return _refuse(path, text, _too_large())
     file = File(path, text, is_json=is_json or path.lower().endswith(".json"))
     documents: list[Document] = []
     if _may_be_huoban(path, text, Span(0, len(text))):
         budget = MAX_NODES
+        old = [document.tree for document in previous.documents] if previous else []
         for span in split(text, is_json=file.is_json):
             if budget > 0 and _may_be_huoban(path, text, span):
-                tree = parse(text, span, is_json=file.is_json, node_budget=budget)
+                before = old[len(documents)] if len(documents) < len(old) else None
+                tree = parse(text, span, is_json=file.is_json, node_budget=budget, previous=before)
                 budget -= tree.size
                 if (kind := _kind_of(path, tree)) is not None:
                     documents.append(Document(file, tree, kind))

@@ -56,7 +56,10 @@ class Session:
     def parse_buffers(self) -> None:
         while self.unparsed:
             file = self.texts[self.unparsed.popitem()[0]]
-            self.workspace.open(from_text(file.path, file.text, is_json=file.is_json))
+            previous = self.workspace.files.buffers.get(file.path)
+            self.workspace.open(
+                from_text(file.path, file.text, is_json=file.is_json, previous=previous)
+            )
 
     def is_worth_waiting(self) -> bool:
         if not self.workspace.is_busy:

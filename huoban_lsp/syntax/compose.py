@@ -29,9 +29,17 @@ _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float",
 
 
 def compose(
-    tree: Tree, events: Iterable[Any], restore: Callable[[str], str] | None, node_budget: int
-) -> None:
-    """Fill `tree`. `restore` brings back the characters that were hidden from the parser."""
+    tree: Tree,
+    events: Iterable[Any],
+    restore: Callable[[str], str] | None,
+    node_budget: int,
+    max_depth: int = MAX_DEPTH,
+) -> bool:
+    """Fill `tree`. `restore` brings back the characters that were hidden from the parser.
+
+    True if each node depends on its own text alone: there was no anchor and no problem.
+    """
+    known = len(tree.problems), len(tree.damage)
     base, text = tree.start, tree.text
     scalar_event, mapping_event = yaml.ScalarEvent, yaml.MappingStartEvent
     sequence_event, mapping_end = yaml.SequenceStartEvent, yaml.MappingEndEvent
@@ -70,7 +78,7 @@ def compose(
                 anchors.define(event.anchor, node, 1)
         elif kind is mapping_event or kind is sequence_event:
             start = base + event.start_mark.index
-            if len(stack) >= MAX_DEPTH:
+            if len(stack) >= max_depth:
                 raise too_deep(start)
             stack.append((parent, key, event.anchor, size))
             size += 1
@@ -114,6 +122,9 @@ def compose(
             name = key.data
             if type(name) is not str or key.start == key.end:
                 _drop_entry(tree, key, node)
+                # A hole is not a node, and the parser puts its empty value at the next token.
+                if node.start == node.end:
+                    last_end, size = key.end, size - 2
             elif name in fields:
                 tree.repeat(parent, key, node)
             else:
@@ -125,6 +136,7 @@ def compose(
     tree.size = size
     if top.items:
         tree.root = top.items[0]
+    return not anchors.known and known == (len(tree.problems), len(tree.damage))
 
 
 def _skip_properties(node: Node, text: str) -> None:

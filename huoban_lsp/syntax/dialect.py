@@ -33,11 +33,11 @@ class Dialect:
         if not text.isascii() or "\x7f" in text:
             self._hide(_MISREAD)
 
-    def events(self) -> Iterator[Any]:
+    def events(self, start: int = 0, end: int | None = None) -> Iterator[Any]:
         if self.pure:
-            events: Iterator[Any] = YAML(typ="safe", pure=True).parse(self.text)
+            events: Iterator[Any] = YAML(typ="safe", pure=True).parse(self.text[start:end])
             return events
-        return iter(CParser(self.text).get_event, None)
+        return iter(CParser(self.text[start:end]).get_event, None)
 
     def restorer(self) -> Callable[[str], str] | None:
         if not (self._hidden or self.pure):

@@ -13,6 +13,7 @@ from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.recovery import Failure
+from huoban_lsp.syntax.splice import splice
 from huoban_lsp.syntax.tree import MAX_NODES, Problem, Tree, Unreadable
 from huoban_lsp.text import BOM, Span, line_end, line_start
 
@@ -27,7 +28,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _MAX_PROBLEMS = 50
 _MAX_WORK = 40_000_000
 # Past this size a build that fails costs more than a probe before every build.
-_PROBE_FIRST = 50_000
+_PROBE_FIRST = 10_000
 # A probe does not stop at the nesting limit, and its time is quadratic in the depth.
 _MAX_PROBED_BRACKETS = 10_000
 
@@ -48,13 +49,21 @@ def split(text: str, *, is_json: bool) -> Iterator[Span]:
     yield Span(start, len(text))
 
 
-def parse(text: str, span: Span, *, is_json: bool, node_budget: int = MAX_NODES) -> Tree:
+def parse(
+    text: str,
+    span: Span,
+    *,
+    is_json: bool,
+    node_budget: int = MAX_NODES,
+    previous: Tree | None = None,
+) -> Tree:
+    """`previous` is the document before an edit. It must not be used afterwards."""
     tree = Tree(text, *span)
     try:
         if is_json:
             _parse_json(tree)
         else:
-            _parse_yaml(tree, node_budget)
+            _parse_yaml(tree, node_budget, previous)
     except Unreadable as error:
         tree.give_up(error.problem)
     return tree
@@ -78,7 +87,7 @@ def _salvage(tree: Tree, reader: BracketReader, problem: Problem) -> None:
     tree.damage.append(doubt)
 
 
-def _parse_yaml(tree: Tree, node_budget: int) -> None:
+def _parse_yaml(tree: Tree, node_budget: int, previous: Tree | None) -> None:
     base, text = tree.start, tree.text
     dialect = Dialect(text[base : tree.end])
     size = len(dialect.text)
@@ -108,13 +117,17 @@ def _parse_yaml(tree: Tree, node_budget: int) -> None:
         unindent(problem)
 
     for attempt in range(max(3, min(2000, _MAX_WORK // (size + 1)))):
+        tree.problems, tree.damage, tree.aliases = problems[:], damage[:], []
+        if previous and splice(tree, dialect, previous, node_budget):
+            return None
         failure = None
         if (attempt or size > _PROBE_FIRST) and not dialect.pure and _can_probe(dialect.text):
             failure = recovery.probe(dialect.text)
         if failure is None:
-            tree.problems, tree.damage, tree.aliases = problems[:], damage[:], []
             try:
-                return compose(tree, dialect.events(), dialect.restorer(), node_budget)
+                if compose(tree, dialect.events(), dialect.restorer(), node_budget):
+                    tree.parsed_text = None if dialect.pure else dialect.text
+                return None
             except MarkedYAMLError as error:
                 failure = Failure.of(error)
         failure = failure._replace(offset=min(failure.offset, size))

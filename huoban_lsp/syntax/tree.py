@@ -124,7 +124,8 @@ class Tree:
     """One document of a file. `damage` is the text that was left out of `root`, or guessed at.
 
     `is_misaligned` says that a line is wrongly indented. Which line cannot be known for sure, so
-    any entry may have ended up in the wrong collection.
+    any entry may have ended up in the wrong collection. `parsed_text` is what the parser saw after
+    recovery, kept only while the nodes can be reused for the next edit.
     """
 
     __slots__ = (
@@ -132,6 +133,7 @@ class Tree:
         "damage",
         "end",
         "is_misaligned",
+        "parsed_text",
         "problems",
         "root",
         "size",
@@ -145,6 +147,7 @@ class Tree:
         self.end = end
         self.root = ABSENT
         self.size = 0
+        self.parsed_text: str | None = None
         self.is_misaligned = False
         self.problems: list[Problem] = []
         self.damage: list[Span] = []

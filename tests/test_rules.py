@@ -1,5 +1,11 @@
 """How rules act together: severities, records, revisions, suppressions."""
 
+import hashlib
+
+import rfc8785
+from hypothesis import given
+from hypothesis import strategies as st
+
 from huoban_lsp.model.digests import digest
 from tests.harness import FLOW, RUN, check, newsroom
 
@@ -215,3 +221,17 @@ def test_suppressions():
 def test_a_silenced_error_does_not_hide_a_stale_digest():
     memory = newsroom().edit(FLOW, "publish]", "gone] # huoban-lsp: ignore[unknown-stage]")
     assert memory.rules() == ["stale-snapshot"]
+
+
+@given(
+    st.recursive(
+        st.none()
+        | st.integers(-(2**52), 2**52)
+        | st.floats(allow_nan=False, allow_infinity=False)
+        | st.text('a\x7f\n"\uffff😀:1.', max_size=4),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text("a\uffff😀", max_size=2), inner),
+        max_leaves=6,
+    )
+)
+def test_a_digest_is_always_that_of_rfc_8785(data):
+    assert digest(data) == "sha256:" + hashlib.sha256(rfc8785.dumps(data)).hexdigest()

@@ -68,8 +68,12 @@ def _serve(parent: int | None) -> int:
     # From here on, stray output of any library goes to stderr and cannot break the framing.
     protocol_output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # Importing lsprotocol leaves 9 MB of cycles behind.
+    gc.enable()
     from huoban_lsp.server.main import serve
 
+    gc.disable()
+    gc.freeze()
     return serve(sys.stdin.buffer, protocol_output, parent)
 
 

@@ -54,9 +54,9 @@ def of_object(project: Project, target: Document) -> str:
     facts = [f"**{target.kind}** {tick(target.name)} · {generation}"]
     if target.kind in PROVIDER_KEYS.values():
         chain = policy.chain(project, target)
-        effects = dict.fromkeys(effect for link in chain for effect in policy.side_effects(link))
+        effects = dict.fromkeys(effect for link in chain for effect in link.side_effects)
         levels = [
-            f"{tick(t.spec['level'].text)} ({tick(t)})" for t in policy.trusts(project, target)
+            f"{tick(t.spec['level'].text)} ({tick(t)})" for t in policy.trusts(project, chain)
         ]
         facts += [
             fact(_("Capabilities"), ticks(target.capabilities)),

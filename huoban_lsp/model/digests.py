@@ -3,11 +3,9 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
-
-import rfc8785
 
 from huoban_lsp.model.document import Document, Place
 from huoban_lsp.model.project import NoDigest, Project
@@ -29,13 +27,21 @@ COVERED = {
     "inputBindingHash": "inputBindings",
 }
 
+_sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
+_MAY_DIFFER = re.compile(r"[:,\[]-?(?:[0-9]++[.e]|Infinity|NaN)|[\U00010000-\U0010ffff]")
+
 
 def digest(data: Any) -> str:
     """SHA-256 of Huoban canonical JSON v1, which is RFC 8785."""
-    try:
-        canonical = rfc8785.dumps(data)
-    except rfc8785.FloatDomainError:
+    # Python's own writer is ten times as fast. It differs only in how it spells fractions, and
+    # in where it sorts characters beyond the BMP.
+    text = _sorted_json(data)
+    if _MAY_DIFFER.search("[" + text):
+        import rfc8785
+
         canonical = rfc8785.dumps(_finite(data))
+    else:
+        canonical = text.encode()
     return "sha256:" + hashlib.sha256(canonical).hexdigest()
 
 
@@ -108,13 +114,7 @@ def snapshot_digest(key: str, run: Document, flow: Document | None, draft: Draft
     field = COVERED[key]
     if not field.endswith("Refs"):
         return draft.digest(run, run.spec[field])
-    return _list_digest(json.dumps([draft.data(*place) for place in merged_refs(flow, run, field)]))
-
-
-@lru_cache(maxsize=1024)
-def _list_digest(references: str) -> str:
-    """The Runs of a project mostly repeat a few lists of references."""
-    return digest(json.loads(references))
+    return digest([draft.data(*place) for place in merged_refs(flow, run, field)])
 
 
 def stale_keys(run: Document, flow: Document) -> list[str]:

@@ -113,14 +113,20 @@ class Document:
         return sort in self._unsure_sorts or self.tree.damage_mentions(text)
 
     @cached_property
+    def repeated_names(self) -> list[tuple[Name, Name]]:
+        """Each later definition of a name, after its first. Stages share roles, as they may."""
+        return [
+            (found[0], later)
+            for (sort, _within), table in self._definitions.items()
+            for found in table.values()
+            if len(found) > 1 and sort != names.ROLE
+            for later in found[1:]
+        ]
+
+    @cached_property
     def _unsure_sorts(self) -> set[str]:
         # One of two equal ids was meant to be another, which its users would still spell.
-        repeated = {
-            sort
-            for (sort, _within), table in self._definitions.items()
-            if sort != names.ROLE and any(len(found) > 1 for found in table.values())
-        }
-        return self.verdict.partial | repeated
+        return self.verdict.partial | {name.sort for _first, name in self.repeated_names}
 
     def is_sound(self, node: Node) -> bool:
         """Whether `node` is there, with no syntax or schema finding of its own."""
@@ -134,7 +140,7 @@ class Document:
     def is_well_formed(self) -> bool:
         return not (self.tree.damage or self.verdict.findings)
 
-    @property
+    @cached_property
     def generation(self) -> int | None:
         """None when it is there, or may be, but cannot be read."""
         metadata = self.root["metadata"]
@@ -147,6 +153,16 @@ class Document:
     def capabilities(self) -> list[str]:
         listed = self.spec["capabilities"] if self.kind in PROVIDER_KEYS.values() else ()
         return [entry.text for entry in listed if entry.text]
+
+    @cached_property
+    def side_effects(self) -> list[str]:
+        return [effect.text for effect in self.spec["sideEffects"]["declared"] if effect.text]
+
+    @cached_property
+    def policy_rules(self) -> list[Node]:
+        """A Policy's rules, less any that cannot be read whole."""
+        fits = definition("PolicyRule").accepts
+        return [rule for rule in self.spec["rules"] if fits(rule.data) and self.is_sound(rule)]
 
     @cached_property
     def needs(self) -> list[Need]:

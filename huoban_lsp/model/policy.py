@@ -22,19 +22,16 @@ class Match(NamedTuple):
 
 def chain(project: Project, provider: Document) -> list[Document]:
     """A provider, and the Adapter that a Skill works through."""
-    adapter = provider.kind == "Skill" and follow(project, provider.spec["adapterRef"], "Adapter")
+    has_one = provider.kind == "Skill" and "adapterRef" in provider.spec
+    adapter = has_one and follow(project, provider.spec["adapterRef"], "Adapter")
     return [provider, adapter] if adapter else [provider]
 
 
-def side_effects(provider: Document) -> list[str]:
-    return [effect.text for effect in provider.spec["sideEffects"]["declared"] if effect.text]
-
-
-def trusts(project: Project, provider: Document) -> list[Document]:
-    """The Trust that an Adapter names or, failing that, those that name the provider."""
+def trusts(project: Project, links: list[Document]) -> list[Document]:
+    """Along a provider's chain: the Trust that each names or, failing that, those that name it."""
     found: list[Document] = []
-    for link in chain(project, provider):
-        named = follow(project, link.spec["trustRef"], "Trust")
+    for link in links:
+        named = "trustRef" in link.spec and follow(project, link.spec["trustRef"], "Trust")
         found += [named] if named else project.trusts_of(link)
     return found
 
@@ -52,28 +49,26 @@ def _policies(project: Project, references: list[Node]) -> list[Document]:
     return list(dict.fromkeys(filter(None, (follow(project, r, "Policy") for r in references))))
 
 
-def matches(project: Project, policies: list[Document], provider: Document) -> Iterator[Match]:
+def matches(
+    project: Project, policies: list[Document], provider: Document, effect: str = ""
+) -> Iterator[Match]:
     """Rules whose every condition shares a value with the provider. Its Trusts add Policies."""
-    own_trusts = trusts(project, provider)
-    extra = _policies(project, [ref for trust in own_trusts for ref in trust.spec["policyRefs"]])
-    if not (policies or extra):
-        return
+    links = chain(project, provider)
+    own_trusts = trusts(project, links)
+    extra = [reference for trust in own_trusts for reference in trust.spec["policyRefs"]]
     facts = {
         "capabilities": provider.capabilities,
-        "sideEffects": [e for link in chain(project, provider) for e in side_effects(link)],
+        "sideEffects": [effect for link in links for effect in link.side_effects],
         "trustLevels": [trust.spec["level"].text for trust in own_trusts],
     }
-    for policy in dict.fromkeys(policies + extra):
-        for rule in policy.spec["rules"]:
-            when = rule["when"]
+    for policy in dict.fromkeys(policies + _policies(project, extra)) if extra else policies:
+        for rule in policy.policy_rules:
+            if effect not in ("", rule.data["effect"]):
+                continue
             values: list[str] = []
-            for key, condition in when.fields.items():
-                shared = [
-                    entry.data for entry in condition.items if entry.data in facts.get(key, ())
-                ]
-                if not shared:
+            for key, listed in rule.data["when"].items():
+                if not (shared := [value for value in listed if value in facts[key]]):
                     break
                 values += shared
             else:
-                if values and policy.is_sound(when):
-                    yield Match(policy, rule, values)
+                yield Match(policy, rule, values)

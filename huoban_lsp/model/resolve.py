@@ -27,12 +27,17 @@ def follow(
     project: Project, reference: Node, kind: str = "", *, any_generation: bool = False
 ) -> Document | None:
     """The one object that a reference, or a bare name, stands for."""
-    kind = kind or reference["kind"].text
-    found = project.objects(kind, reference.text or reference["name"].text)
-    if len(found) != 1 or reference["kind"].text not in ("", kind):
+    data = reference.data
+    if type(data) is not dict:
+        data = {"name": data}
+    stated, name = data.get("kind", kind), data.get("name")
+    if type(name) is not str or type(stated) is not str or kind not in ("", stated):
         return None
-    pinned = reference["generation"]
-    return found[0] if any_generation or not pinned or pinned.data == found[0].generation else None
+    found = project.objects(stated, name)
+    if len(found) != 1:
+        return None
+    is_pinned = "generation" in data and not any_generation
+    return None if is_pinned and data["generation"] != found[0].generation else found[0]
 
 
 def run_of(project: Project, record: Document) -> Document | None:
@@ -62,9 +67,9 @@ def is_record(project: Project, document: Document) -> bool:
 def targets(binding: Node) -> Iterator[tuple[Node, str, Node]]:
     """Of a binding and then of its fallback: the mapping, the provider's kind, and its name."""
     for holder in (binding, binding["fallback"]):
-        for key, kind in PROVIDER_KEYS.items():
-            if holder[key].text:
-                yield holder, kind, holder[key]
+        for key, name in holder.fields.items():
+            if key in PROVIDER_KEYS and name.text:
+                yield holder, PROVIDER_KEYS[key], name
 
 
 def binding_to(provider: Document) -> dict[str, str]:
@@ -120,7 +125,12 @@ def occurrences(
         runs = project.runs_of(symbol.owner) if sort in FLOW_SORTS else []
         records = dict.fromkeys(record for run in runs for record in project.records_of(run))
         among = [symbol.owner, *runs, *records]
-    for document in project.documents() if among is None else among:
+    if among is None:
+        # Only an escape can hide a name from a search of the text.
+        files = project.sources.values()
+        likely = (s for s in files if text in s.file.text or "\\" in s.file.text)
+        among = (document for source in likely for document in source.documents)
+    for document in among:
         for name in document.names:
             if name.text == text and name.sort == sort:
                 if symbol_of(project, document, name) == symbol:

@@ -215,7 +215,7 @@ def _has_capabilities(
 
 
 def _deny_rules(cx: Context, policies: list[Document], name: Node, provider: Document) -> None:
-    found = [m for m in policy.matches(cx.project, policies, provider) if m.effect == "deny"]
+    found = list(policy.matches(cx.project, policies, provider, "deny"))
     if found:
         message = _("{provider} matches a `deny` rule of {policy}, on {values}.").format(
             provider=code(provider), policy=code(found[0].policy), values=codes(found[0].values)

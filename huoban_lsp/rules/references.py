@@ -116,15 +116,12 @@ UNPROVIDED_CAPABILITY = rule(
 @check()
 def duplicates(cx: Context) -> None:
     document = cx.document
-    for name in document.names:
-        if not name.defines or name.sort in (names.ROLE, names.CAPABILITY):
-            continue
-        if name.sort == names.OBJECT:
-            _duplicate_object(cx)
-            continue
-        first = document.definitions(name.sort, name.within)[name.text][0]
+    _duplicate_object(cx)
+    for first, name in document.repeated_names:
         # The outputs of two stages with one id are not duplicates of each other.
-        if first is not name and (name.sort != names.OUTPUT or first.stage is name.stage):
+        if name.sort != names.CAPABILITY and (
+            name.sort != names.OUTPUT or first.stage is name.stage
+        ):
             message = _("{name} is already defined above.").format(name=code(name.text))
             related = [document.related(first.node, _("First defined here"))]
             severity = Severity.WARNING if name.sort == names.OUTPUT else None

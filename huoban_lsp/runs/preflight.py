@@ -375,7 +375,7 @@ class _Walk:
         self._object(id, provider, part)
         if (role, provider) not in self.exposures:
             chain = policy.chain(self.project, provider)
-            effects = [(effect, link) for link in chain for effect in policy.side_effects(link)]
+            effects = [(effect, link) for link in chain for effect in link.side_effects]
             matches = list(policy.matches(self.project, self._policies, provider))
             self.exposures[role, provider] = Exposure(role, provider, is_fallback, effects, matches)
 

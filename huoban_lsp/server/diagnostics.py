@@ -45,14 +45,13 @@ class Publisher:
         self._shown: dict[str, tuple[str, list[lsp.Diagnostic]]] = {}
 
     def step(self) -> bool:
-        """Bring one file up to date. Closed files wait until the disk has been read."""
+        """Bring one file up to date. All but an edited one wait until the disk has been read."""
         session, workspace = self._session, self._session.workspace
         if session.edited:
             path, owed = session.edited.popitem()[0], True
-        elif waiting := [path for path in session.texts if path in workspace.stale]:
-            path, owed = waiting[0], False
         elif workspace.stale and not workspace.is_busy:
-            path, owed = workspace.stale.pop(), False
+            opened = (path for path in session.texts if path in workspace.stale)
+            path, owed = next(opened, None) or workspace.stale.pop(), False
         else:
             return False
         workspace.stale.discard(path)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from copy import copy
+from sys import intern
 from typing import Any
 
 from ruamel.yaml import events as yaml
@@ -45,7 +46,6 @@ def compose(
     sequence_event, mapping_end = yaml.SequenceStartEvent, yaml.MappingEndEvent
     sequence_end = yaml.SequenceEndEvent
     anchors = _Anchors(tree)
-    words: dict[str, str] = {}
 
     # The open collection, its pending key and its last node, under a list that takes the root.
     top = ListNode(base, base, [], BLOCK)
@@ -66,7 +66,7 @@ def compose(
                 value = restore(value)
             node = Node(base + event.start_mark.index, base + event.end_mark.index, value, style)
             if fields is not None and key is None:
-                node.data = words.setdefault(value, value)
+                node.data = intern(value)
             elif not style and value[:1] in SPECIAL_STARTS:
                 node.data = resolve(value)
             elif style == "|" or style == ">":

@@ -100,7 +100,7 @@ class Scope:
         for finder in self._lenders:
             yield from self._walk(finder, seen, links)
         self._follow(links)
-        for path in [*self._entries, *self._shelves, *self._link_targets]:
+        for path in [*self._entries, *filter(os.path.isfile, self._shelves), *self._link_targets]:
             if path not in own:
                 self.sync(path)
                 yield

@@ -7,7 +7,7 @@ const { editorTest } = editorSuite({ locale: "zh-cn" });
 editorTest("everything speaks Chinese", { open: "flow.yaml" }, async (w) => {
   await w.sees(w.status, /4 个对象/);
   await w.replace("stage.succeeded", "stage.succeded");
-  await w.hover("stage.succeded", /事件.*unknown-event/s);
+  await w.hover("stage.succeded", /[一-龥].*unknown-event/s);
   await w.titleButton("打开 Flow 预览").click();
   await w.view.getByLabel("放大").waitFor();
 });

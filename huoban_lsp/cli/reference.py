@@ -22,7 +22,7 @@ def rule(options: Namespace) -> int:
     if options.all:
         print("# " + _("Rules") + "\n")
         print(_("`huoban-lsp rule --all` prints this page. Examples are from `examples/newsroom`."))
-        print(f"\n| {_('Rule')} | {_('Default')} | {_('Reports')} |\n|---|---|---|")
+        print("\n| {} | {} | {} |\n|---|---|---|".format(_("Rule"), _("Default"), _("Reports")))
         for entry in rules:
             print(f"| [`{entry.id}`](#{entry.id}) | {entry.severity} | {_(entry.what)} |")
         print("".join(f"\n#{_page(entry)}" for entry in rules), end="")

@@ -1,0 +1,65 @@
+"""The project's own invariants: layers, translations, generated docs."""
+
+import ast
+import string
+import subprocess
+import sys
+
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
+
+from tests.harness import REPOSITORY
+
+PACKAGE = REPOSITORY / "huoban_lsp"
+# Each may import only from those before it.
+LAYERS = ["i18n", "text", "findings", "wording", "syntax", "schema", "model", "rules"]
+LAYERS += ["runs", "ide", "workspace", "server", "cli"]
+HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module.split(".")
+
+
+def run(*arguments):
+    command = [sys.executable, *arguments]
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", cwd=REPOSITORY, check=True
+    )
+
+
+def test_imports_point_down():
+    for path in PACKAGE.rglob("[!_]*.py"):
+        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for top, *rest in imports(path):
+            assert HOMES.get(top, layer) == layer, path
+            if top == "huoban_lsp" and rest:
+                assert LAYERS.index(rest[0]) <= LAYERS.index(layer), path
+
+
+def test_a_clean_check_loads_no_slow_library():
+    loaded = run("-X", "importtime", "-m", "huoban_lsp", "check", "examples/newsroom").stderr
+    modules = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
+    assert "jsonschema_rs" in modules and not modules & {"pygls", "lsprotocol", "jsonschema"}
+
+
+def test_every_message_is_translated_with_its_placeholders():
+    def fields(text):
+        return {name for _text, name, _spec, _how in string.Formatter().parse(text) if name}
+
+    with (PACKAGE / "locales/zh_CN/LC_MESSAGES/huoban_lsp.po").open("rb") as file:
+        catalog = {message.id: message.string for message in read_po(file) if message.id}
+    assert catalog.keys() == {found[2] for found in extract_from_dir(PACKAGE)}, "run make catalog"
+    for english, chinese in catalog.items():
+        if isinstance(english, tuple):
+            english, chinese = english[1], chinese[0]
+        assert chinese and fields(chinese) == fields(english), english
+
+
+def test_the_rules_page_is_current():
+    page = (REPOSITORY / "docs" / "rules.md").read_text(encoding="utf-8")
+    assert page == run("-X", "utf8", "-m", "huoban_lsp", "rule", "--all").stdout, "run make docs"

@@ -29,6 +29,7 @@ class Workspace:
         self._named: set[str] = set()
         self._guests: dict[str, set[str]] = {}
         self._roots: dict[str, str | None] = {}
+        self._reached: set[str] = set()  # the roots that the targets lead to
         self._reported: set[str] = set()
         self._scan: Iterator[None] | None = None
         self._batch: Iterator[None] | None = None
@@ -89,7 +90,7 @@ class Workspace:
         if path in self._named:
             return True
         scope = self.scope_of(path)
-        is_found = scope is not None and scope.is_found(path)
+        is_found = scope is not None and scope.root in self._reached and scope.is_found(path)
         return is_found and any(contains(target, path) for target in self.targets)
 
     def name(self, path: str) -> None:
@@ -116,7 +117,7 @@ class Workspace:
         self._guests.get(self.root_of(path), set()).discard(path)
         self.stale.add(path)
         self._sync(path)
-        if not any(contains(target, path) for target in self.targets):
+        if self.root_of(path) not in self._reached:
             self.rescan()
 
     def report(self, paths: Iterable[str]) -> None:
@@ -167,16 +168,22 @@ class Workspace:
         for path in filter(self.files.source, self._named):
             self._guests.setdefault(self.root_of(path), set()).add(path)
         pending = [self._root_of_folder(target) for target in self.targets]
-        pending += [root for root, guests in self._guests.items() if guests]
-        done: set[str] = set()
+        reached: set[str] = set()
         while pending:
-            if (root := pending.pop()) not in done:
-                done.add(root)
+            if (root := pending.pop()) not in reached:
+                reached.add(root)
                 scope = self._scope(root)
                 yield from scope.scan([t for t in self.targets if self._root_of_folder(t) == root])
                 for nested in (folder for finder in scope.finders for folder in finder.nested):
                     if any(contains(t, nested) or contains(nested, t) for t in self.targets):
                         pending.append(nested)
+        # Of any other project, only the named files are checked.
+        done = reached | {root for root, guests in self._guests.items() if guests}
+        for root in sorted(done - reached):
+            yield from self._scope(root).scan(())
+        for root in (reached ^ self._reached) & self.scopes.keys():
+            self.stale.update(self.scopes[root].project.sources)
+        self._reached = reached
         for root in self.scopes.keys() - done:
             self.stale.update(self.scopes.pop(root).project.sources)
             self.stale.add(os.path.join(root, FILE_NAME))

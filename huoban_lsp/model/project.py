@@ -78,6 +78,7 @@ class Project:
         self.standing: dict[str, Standing] = {}
         self.reads: set[Key] = set()
         self._index = _Index()
+        self._objects: dict[tuple[str, str], list[Document]] = {}
         self._entries: dict[str, list[tuple[str, str, Document]]] = {}
 
     def put(
@@ -108,6 +109,7 @@ class Project:
 
         touched: set[Key] = set()
         for (shelf, name), was_there in existed.items():
+            self._objects.pop((shelf, name), None)
             if was_there != bool(index.get(shelf, name)):
                 touched.update((shelf, (shelf, name)))
             elif shelf != CAPABILITY:
@@ -126,10 +128,13 @@ class Project:
 
     def objects(self, kind: str, name: str) -> list[Document]:
         """More than one is a duplicate. If none is own, the first by path stands for all."""
-        found = self._get(kind, name) if kind in kinds() else []
-        if len(found) < 2:
-            return found
-        return list(filter(self.is_own, found)) or found[:1]
+        key = kind, name
+        self.reads.add(key)
+        if (found := self._objects.get(key)) is None:
+            found = self._get(kind, name) if kind in kinds() else []
+            if found:
+                found = self._objects[key] = list(filter(self.is_own, found)) or found[:1]
+        return found
 
     def names(self, kind: str) -> Collection[str]:
         self.reads.add(kind)

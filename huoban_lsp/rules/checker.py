@@ -142,7 +142,10 @@ def _once_each(document: Document, findings: Iterable[Finding]) -> list[Finding]
         start = anchors.get(finding.start, finding.start)
         if (finding.rule, start, finding.message) not in unique:
             uses = (a for a in aliases if a.origin.start <= finding.start < a.origin.end)
-            related = [document.related(alias, _("Used again here")) for alias in islice(uses, 10)]
+            related = [
+                document.related(alias, _("Used again here"))
+                for alias in islice(uses, 10 if len(unique) < 100 else 0)
+            ]
             finding = finding._replace(related=[*finding.related, *related])
             unique[finding.rule, start, finding.message] = finding
     return list(unique.values())

@@ -131,11 +131,11 @@ def duplicates(cx: Context) -> None:
 def _duplicate_object(cx: Context) -> None:
     document = cx.document
     same = cx.project.objects(document.kind, document.name)
-    if len(same) < 2 or document not in same:
+    if len(same) < 2 or not cx.project.is_own(document):
         return
-    others = [other for other in same if other is not document]
-    earlier = any(o.file is document.file and o.tree.start < document.tree.start for o in others)
-    if earlier or any(other.file is not document.file for other in others):
+    others = [other for other in same[:11] if other is not document]
+    # They are sorted by file and then by place, so the ends show whether they share one file.
+    if document is not same[0] or same[-1].file is not document.file:
         message = _("{object} is defined more than once in this project.")
         related = [other.related(other.name_node, _("Also defined here")) for other in others[:10]]
         message = message.format(object=code(document))

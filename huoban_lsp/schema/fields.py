@@ -15,6 +15,7 @@ from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, codes, nearest
 
 KEYWORDS = frozenset({"additionalProperties", "required", "oneOf", "anyOf", "minProperties"})
+_MOST_UNKNOWN = 200
 
 
 def missing_fields(site: Site) -> list[str]:
@@ -36,7 +37,7 @@ def explain_unknown(explainer: Explainer, site: Site, accounted: Accounted) -> N
     unknown = [field for key, field in node.fields.items() if key not in shape.fields]
     absent, wanted = site.absent_fields, _wanted(site)
     is_reported = False
-    for field in unknown:
+    for field in unknown[:_MOST_UNKNOWN]:
         key = field.label
         near = nearest(re.split("[:：]", key.text)[0], absent if closed else wanted)
         if not closed and not near:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from huoban_lsp.findings import Finding, Fix, Fixes
 from huoban_lsp.i18n import _
 from huoban_lsp.schema.shape import Shape
-from huoban_lsp.syntax.edit import Writer
+from huoban_lsp.syntax.edit import Raw, Writer
 from huoban_lsp.syntax.tree import ABSENT, BLOCK, Node, Tree
 from huoban_lsp.text import Span, line_end
 from huoban_lsp.wording import change_to, code
@@ -110,7 +110,9 @@ class Explainer:
         writer = self.writer
         return lambda: (
             Fix(
-                change_to(value if isinstance(value, str) else writer.inline(value)),
+                _("Quote the value")
+                if isinstance(value, Raw)
+                else change_to(value if isinstance(value, str) else writer.inline(value)),
                 [writer.replace(site.parent, site.node, value)],
             )
             for value in values

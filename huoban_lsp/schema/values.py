@@ -79,6 +79,10 @@ def _has_mistyped_punctuation(explainer: Explainer, site: Site, failed: Set[str]
         problem = None
     elif site.shape.type == "object":
         problem = mistyped_colon(text, node.start) if not site.private else None
+        # Prose has colons too.
+        if problem and site.shape.fields:
+            key = text[node.start : problem.start].strip()
+            problem = problem if nearest(key, site.shape.fields) else None
     else:
         problem = wide_character(text, node.start, node.end)
     if not problem and "enum" in failed and node.text and not node.anchor:

@@ -29,6 +29,7 @@ _STEPS_PER_COLLECTION = 200
 
 def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
     logging.basicConfig(format="%(levelname)s %(message)s")
+    logging.root.handlers[0].addFilter(_is_not_a_refusal)
     # The reader's thread should not have to wait long to queue a request.
     sys.setswitchinterval(0.0005)
     server, wire = connect()
@@ -40,6 +41,11 @@ def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
     with session.cleanups:
         _loop(session)
     return 0 if wire.is_shut_down else 1
+
+
+def _is_not_a_refusal(record: logging.LogRecord) -> bool:
+    """pygls logs a traceback for an error answer, though the client shows its reason."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
 def _bound(session: Session, handler: Handler) -> Callable[[Json], Any]:

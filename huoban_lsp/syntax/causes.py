@@ -6,7 +6,7 @@ No message quotes the line: it may hold a private value.
 import re
 
 from huoban_lsp.i18n import _
-from huoban_lsp.syntax.lines import QUOTED, Line, in_block_scalar, line_at
+from huoban_lsp.syntax.lines import QUOTED, Line, line_at, outside_block_scalars
 from huoban_lsp.syntax.scalars import quote
 from huoban_lsp.syntax.tree import Problem
 from huoban_lsp.text import Edit
@@ -61,11 +61,8 @@ def mistyped_colon(text: str, start: int) -> Problem | None:
 
 def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Problem | None:
     """One problem for all the lines indented with tabs, or with wide spaces; a repair each."""
-    matches = [
-        match
-        for match in _BAD_INDENT.finditer(text, start, end)
-        if ("\t" in match[0]) == tabs and not in_block_scalar(text, line_at(text, match.start()))
-    ]
+    found = outside_block_scalars(text, _BAD_INDENT.finditer(text, start, end))
+    matches = [match for match in found if ("\t" in match[0]) == tabs]
     if not matches:
         return None
     widths = {ord("\t"): "  ", ord("\u3000"): "  ", ord("\xa0"): " "}

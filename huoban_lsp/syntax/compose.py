@@ -149,7 +149,7 @@ def _drop_entry(tree: Tree, key: Node, value: Node) -> None:
     if not any(span.start <= key.start <= span.end for span in tree.damage):
         start = key.start - (key.start == key.end)
         tree.problems.append(Problem("syntax-error", start, key.end, _("A key must be text.")))
-        tree.damage.append(Span(start, value.end))
+        tree.add_damage(Span(start, value.end))
 
 
 def _merge(tree: Tree, mapping: MapNode) -> None:
@@ -165,7 +165,7 @@ def _merge(tree: Tree, mapping: MapNode) -> None:
     elif not tree.overlaps_damage(merged):
         message = _("A merge key takes a mapping, or a list of mappings.")
         tree.problems.append(Problem("syntax-error", key.start, key.end, message))
-        tree.damage.append(Span(key.start, merged.end))
+        tree.add_damage(Span(key.start, merged.end))
     for source in sources:
         for name, value in source.fields.items():
             mapping.data[name] = mapping.fields.setdefault(name, value).data
@@ -192,7 +192,7 @@ class _Anchors:
             if not self.tree.damage_mentions(f"&{name}"):
                 message = _("No anchor of this name is defined above. If this is text, quote it.")
                 self.tree.problems.append(Problem("syntax-error", *span, message))
-            self.tree.damage.append(span)
+            self.tree.add_damage(span)
             return Node(*span, None, ""), 1
         anchor, size = self.known[name]
         if size is None:

@@ -10,9 +10,10 @@ from typing import Any
 from _ruamel_yaml import CParser
 from ruamel.yaml import YAML
 
-from huoban_lsp.syntax.lines import line_at
+from huoban_lsp.syntax.lines import outside_block_scalars
 from huoban_lsp.syntax.recovery import Failure
 from huoban_lsp.syntax.scalars import join_surrogates
+from huoban_lsp.text import Edit, apply_edits
 
 # Line breaks in 1.1 only, and characters that 1.2 allows inside quotes.
 _MISREAD = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
@@ -20,6 +21,8 @@ _MISREAD = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
 _INSIDE_PLAIN = re.compile(
     r"""(?<!["'\]}])(?<!["'] ):(?=[^\s,\[\]{}])|(?<=[^\s,\[{])\?|(?<=[^\s,\[{:-] )\?"""
 )
+# In 1.1 a tab cannot stand on an empty line, before a comment or after a dash.
+_SEPARATING_TABS = re.compile(r"(?<![^\r\n])(?: *+\t[ \t]*+(?![^\r\n#])|[ -]*?-[ ]*+\t[ \t]*+)")
 _SURROGATE_ESCAPE = re.compile("[dD][89a-fA-F]")
 
 
@@ -54,12 +57,9 @@ class Dialect:
                 found == ":" and self._purify("plain" in complaint)
             )
         if found == "\t" and "block scalar" not in complaint:
-            line = line_at(text, offset)
-            separates = line.is_blank or bool(text[line.start : offset].strip())
-            if separates:
-                tabs = len(text[offset : line.end]) - len(text[offset : line.end].lstrip(" \t"))
-                self.text = text[:offset] + " " * tabs + text[offset + tabs :]
-            return separates
+            tabs = outside_block_scalars(text, _SEPARATING_TABS.finditer(text))
+            self.text = apply_edits(text, (Edit(*m.span(), m[0].replace("\t", " ")) for m in tabs))
+            return self.text[offset] != found
         return self._purify(
             ("block scalar" in complaint and found == "\t")
             or ("alphabetic" in complaint and bool(found.strip()))

@@ -1,7 +1,7 @@
 """Block YAML seen as indented lines, for text that a parser cannot or did not read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.text import line_end, line_start, next_line
@@ -13,7 +13,7 @@ _ENTRY = re.compile(
          [ ]*+:(?:[ \t]++|$)(?:[&!]\S*+[ \t]*+)*+""",
     re.VERBOSE,
 )
-_BLOCK_SCALAR_HEADER = re.compile(r"(?:^|\s)[|>][-+0-9]*\s*(?:#.*)?$")
+_BLOCK_SCALAR_HEADER = re.compile(r"(?<= )[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?=[\r\n])")
 
 
 class Line(NamedTuple):
@@ -78,16 +78,22 @@ def lines_below(text: str, line: Line) -> Iterator[Line]:
             yield line
 
 
-def parents(text: str, line: Line) -> Iterator[Line]:
-    """The lines above that are less and less indented."""
-    indent = line.indent
-    for above in lines_above(text, line):
-        if indent == 0:
-            return
-        if above.indent < indent:
-            indent = above.indent
-            yield above
+def outside_block_scalars(text: str, matches: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
+    """Those of `matches`, which are in order, that start on a line of YAML and not of prose."""
+    headers = _BLOCK_SCALAR_HEADER.finditer(text)
+    prose = range(0)
+    for match in matches:
+        while prose.stop <= match.start():
+            if header := next(headers, None):
+                if header.start() >= prose.stop:
+                    prose = _prose_after(text, line_at(text, header.start()))
+            else:
+                prose = range(len(text) + 1, len(text) + 1)
+        if match.start() not in prose:
+            yield match
 
 
-def in_block_scalar(text: str, line: Line) -> bool:
-    return any(_BLOCK_SCALAR_HEADER.search(parent.content) for parent in parents(text, line))
+def _prose_after(text: str, header: Line) -> range:
+    at = header.body_column if header.entry else header.indent
+    ends = (line.start for line in lines_below(text, header) if line.indent <= at)
+    return range(header.end, next(ends, len(text) + 1))

@@ -84,7 +84,7 @@ def _salvage(tree: Tree, reader: BracketReader, problem: Problem) -> None:
     tree.root = reader.root
     tree.problems = [problem]
     doubt = Span(problem.start, problem.end) if reader.balanced else Span(tree.start, tree.end)
-    tree.damage.append(doubt)
+    tree.add_damage(doubt)
 
 
 def _parse_yaml(tree: Tree, node_budget: int, previous: Tree | None) -> None:

@@ -6,6 +6,7 @@ Nodes do not point to their parents, so a replaced tree is freed without the cyc
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from huoban_lsp.text import Edit, Span
 
 MAX_DEPTH = 100
 MAX_NODES = 1_000_000
+
+_MOST_DAMAGE = 300
 
 BLOCK = "block"
 FLOW = "flow"
@@ -166,9 +169,17 @@ class Tree:
         )
         in_a_run = any(s.end <= key.start and self._adjoins(s.end, key.start) for s in recent)
         if not (in_a_run or self.is_misaligned):
-            message = _("This mapping already has the key `{key}`.").format(key=key.data[:60])
+            # The key is not quoted: it may be part of a private value.
+            line = self.text.count("\n", 0, mapping[key.data].label.start) + 1
+            message = _("This key is already in this mapping, on line {line}.").format(line=line)
             self.problems.append(Problem("duplicate-key", key.start, key.end, message))
-        self.damage.append(Span(key.start, value.end))
+        self.add_damage(Span(key.start, value.end))
+
+    def add_damage(self, span: Span) -> None:
+        """With so much wrong, the first problem is all that is worth saying."""
+        self.damage.append(span)
+        if len(self.damage) > _MOST_DAMAGE and self.problems:
+            raise Unreadable(self.problems[0])
 
     def overlaps_damage(self, node: Node) -> bool:
         return any(span.start < node.end and node.start < span.end for span in self.damage)
@@ -191,11 +202,12 @@ class Tree:
         """The nodes from the root down to the one whose text, or key, touches `offset`."""
         trail = [self.root]
         while trail[-1].anchor is None:
-            inside = [
-                child
-                for child in trail[-1].children
-                if offset <= child.end and (child.key or child).start <= offset
-            ]
+            children = trail[-1].children
+            # They are in the order of the text, unless a merge key brought some in.
+            if len(children) > 50 and not self.aliases:
+                at = bisect_right(children, offset, key=lambda child: (child.key or child).start)
+                children = children[max(0, at - 1) : at]
+            inside = [c for c in children if offset <= c.end and (c.key or c).start <= offset]
             if not inside:
                 break
             trail.append(inside[-1])

@@ -1,5 +1,8 @@
 """Realistic mistakes, each made in the correct example project: one finding, on one token."""
 
+import random
+import re
+
 import pytest
 
 from huoban_lsp.ide.actions import quick_fixes
@@ -27,6 +30,7 @@ MISTAKES = [
     (FLOW, "timeoutSeconds: 60", "timeoutSeconds: «0»", "invalid-value error", "at least 1"),
     (FLOW, "  maxAttempts: 2", "«maxAttempts»: 2", "unknown-field error", "inside `retry`"),
     (FLOW, "        role: writer", "      «role»: writer", "unknown-field error", "inside `requires`"),
+    (FLOW, "retry: {maxAttempts: 1}", "«retry»:", "wrong-type error", "`maxAttempts`"),
     (FLOW, "- id: draft", "- «name»: draft", "earlier-spelling error", "`id`"),
     (FLOW, "- id: draft", "- id: draft\n      «fallback»: x", "earlier-spelling error", "bindings"),
     (FLOW, "- id: draft", "- id: draft\n      «checkpoint»: {}", "earlier-spelling error", "spec.checkpoints"),
@@ -134,3 +138,45 @@ def test_every_fix_removes_the_finding(file, old, new):
 def test_no_message_repeats_a_private_value(file, old, new):
     [(_name, finding)] = make(file, old, new).findings()
     assert "sesame" not in finding.message
+
+
+SLIPS = [
+    (r": ", "："),
+    (r": ", ":"),
+    (r"^  ", "\t"),
+    (r"^  ", "\u3000"),
+    (r"^.*", ""),
+    (r"^.*", r"\g<0>\n\g<0>"),
+    (r"(\w)(\w):", r"\2\1:"),
+    (r"(\w)(\w)$", r"\2\1"),
+    (r": (\S+)$", r": [\1]"),
+    (r": \S+$", ": 5"),
+    (r": \S+$", ":"),
+]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_after_any_slip_every_fix_removes_its_finding_and_breaks_no_syntax(seed):
+    rng, memory, tried = random.Random(seed), newsroom(), 0
+    names = [name for name in memory.files if name.endswith((".yaml", ".json"))]
+
+    def broken():
+        return sum(len(document.tree.damage) for document in memory.project.documents())
+
+    for _slip in range(150):
+        name = rng.choice([*names, *[FLOW, RUN] * 5])
+        clean, lines = memory.files[name], memory.files[name].split("\n")
+        at = rng.randrange(len(lines))
+        lines[at] = re.sub(*rng.choice(SLIPS), lines[at], count=1)
+        memory.write(name, rng.choice(["\n", "\r\n"]).join(lines))
+        damage, found = broken(), memory.findings()
+        for file, finding in found:
+            text, same = memory.files[file], [f.message for _n, f in found].count(finding.message)
+            for fix in [f for f in finding.fixes() if not f.create] if finding.fixes else ():
+                memory.apply(file, fix.edits)
+                left = [f.message for _n, f in memory.findings()].count(finding.message)
+                assert left < same and broken() <= damage, (lines[at], fix.title)
+                memory.write(file, text)
+                tried += 1
+        memory.write(name, clean)
+    assert tried > 50

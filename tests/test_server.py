@@ -1,8 +1,11 @@
 """The features as an editor meets them, over the wire."""
 
+import re
+
 import pytest
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
+from ruamel.yaml import YAML
 
 from tests.harness import FLOW, RUN, head
 from tests.lsp import PROFILES, editor, path_of
@@ -64,6 +67,32 @@ async def test_a_skeleton_is_indented_as_the_client_needs(newsroom, profile):
         # Neovim adds the line's own four spaces to a snippet; VS Code is told to leave it be.
         assert f"\n{' ' * (2 if profile == 'neovim' else 6)}requires:" in text
         assert (item.insert_text_mode == lsp.InsertTextMode.AsIs) == (profile == PROFILES[0])
+
+
+@profiles
+@pytest.mark.parametrize("step", ["  ", "    "])
+async def test_every_item_after_a_dash_parses_with_its_child_under_it(newsroom, profile, step):
+    text = head("Flow", "f") + f"spec:\n{step}stages:\n{step * 2}- "
+    async with editor(newsroom, profile) as e:
+        e.open("new.yaml", text)
+        items = (await e.complete("new.yaml", e.position("new.yaml", len(text)))).items
+    assert {"requires", "inputs", "stage"} <= {item.label for item in items}
+    for item in items:
+        inserted = re.sub(r"\$\{\d+:?([^}]*)\}", r"\1", item.text_edit.new_text)
+        if item.insert_text_mode != lsp.InsertTextMode.AsIs:
+            inserted = inserted.replace("\n", "\n" + step * 2)
+        child = "a: b" if inserted.endswith(" ") and "\n" in inserted else ""
+        [stage] = YAML(typ="safe", pure=True).load(text + inserted + child)["spec"]["stages"]
+        assert list(stage) == (["id", "requires"] if item.label == "stage" else [item.label])
+        assert "\t" not in inserted
+
+
+@profiles
+async def test_a_half_typed_line_hides_no_finding_and_flags_no_run(newsroom, profile):
+    async with editor(newsroom, profile) as e:
+        e.replace(FLOW, "on: run.failed", "on: run.crashed")
+        e.replace(FLOW, "role: writer", "ro")
+        await e.shows({FLOW: ["syntax-error", "unknown-event"]})
 
 
 @profiles

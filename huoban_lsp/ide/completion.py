@@ -127,9 +127,7 @@ class _Speller:
     def __init__(
         self, project: Project, document: Document, cursor: Cursor, typed: str, new_lines: bool
     ) -> None:
-        self.cursor = cursor
         self.writer = document.file.writer
-        self.new_lines = new_lines and not cursor.has_nested
         text = document.file.text
         self.quote = text[cursor.word.start : cursor.word.end][:1]
         self.column = column(text, cursor.word.start) + len(cursor.before)
@@ -138,6 +136,10 @@ class _Speller:
         if self.spot.shape.type == "array" and not cursor.a_value and not cursor.in_flow:
             self.dash, self.column = "- ", self.column + 2
             self.spot = Spot(project, document, [*cursor.path, Step(None, ABSENT)], typed)
+            # The items below are this one's siblings.
+            cursor = cursor._replace(has_nested=False)
+        self.cursor = cursor
+        self.new_lines = new_lines and not cursor.has_nested
 
     def offers(self) -> Iterator[_Offer]:
         spot, cursor = self.spot, self.cursor

@@ -4,7 +4,7 @@ import os
 
 from huoban_lsp.i18n import _, language, sentences
 from huoban_lsp.model import names
-from huoban_lsp.model.digests import SNAPSHOT_KEYS, Draft, pinned_inputs, snapshot_digest
+from huoban_lsp.model.digests import SNAPSHOT_KEYS, Draft, covered, pinned_inputs, snapshot_digest
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, File
 from huoban_lsp.model.lock import Refusal
 from huoban_lsp.model.names import Name
@@ -119,11 +119,7 @@ def _require_unshared(draft: Draft, renamed: set[Name]) -> None:
 def _carry_digests(project: Project, draft: Draft) -> None:
     """A new digest changes its Run's `spec`, which another Run may pin, so this goes round."""
     runs = [run for run in project.of_kind("Run") if project.is_own(run) and not run.is_finished]
-    pinning = [
-        run
-        for run in runs
-        if any("objectRef" in binding for binding in run.spec["inputBindings"].fields.values())
-    ]
+    pinning = list(filter(_pins_objects, runs))
     changed = set(draft.changes)
     users = {run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow)}
     pending = [run for run in runs if run in changed or run in users]
@@ -143,19 +139,21 @@ def _carry(project: Project, draft: Draft, run: Document) -> bool:
             draft.change(run, node, digest)
             moved = True
 
-    for old, new in zip(
-        pinned_inputs(project, run), pinned_inputs(project, run, draft), strict=True
-    ):
+    before = pinned_inputs(project, run) if _pins_objects(run) else ()
+    for old, new in zip(before, pinned_inputs(project, run, draft), strict=False):
         if old.binding["hash"].text == old.digest:
             update(old.binding["hash"], new.digest)
     flow = flow_of(project, run, any_generation=True)
     for key in SNAPSHOT_KEYS if "snapshot" in run.spec else ():
-        written = run.spec["snapshot"][key]
-        # The reference lists may have been hashed with or without the Flow's.
-        for basis in (flow,) if key == "flowSpecHash" else (flow, None):
-            if (basis or key != "flowSpecHash") and written.text == snapshot_digest(
-                key, run, basis
-            ):
-                update(written, snapshot_digest(key, run, basis, draft))
-                break
+        if any(draft.may_touch(*place) for place in covered(key, run, flow)):
+            written = run.spec["snapshot"][key]
+            # The reference lists may have been hashed with or without the Flow's.
+            for basis in (flow,) if key == "flowSpecHash" else (flow, None):
+                if written.text == snapshot_digest(key, run, basis):
+                    update(written, snapshot_digest(key, run, basis, draft))
+                    break
     return moved
+
+
+def _pins_objects(run: Document) -> bool:
+    return any("objectRef" in binding for binding in run.spec["inputBindings"].fields.values())

@@ -65,10 +65,19 @@ class Draft:
         self.changes.setdefault(document, {})[node.origin] = text
         self._digests[document] = {}
 
-    def data(self, document: Document, node: Node) -> Any:
+    def may_touch(self, document: Document, node: Node) -> bool:
+        """False only when that is quick to see."""
         changes = self.changes.get(document)
-        if not changes or not (document.tree.aliases or _holds_any(node, changes)):
+        if not changes:
+            return False
+        if document.tree.aliases or len(changes) > 50:
+            return True
+        return any(node.start <= other.start <= node.end for other in changes)
+
+    def data(self, document: Document, node: Node) -> Any:
+        if not self.may_touch(document, node):
             return node.data
+        changes = self.changes[document]
         if isinstance(node, MapNode):
             return {
                 changes.get(field.label, key): self.data(document, field)
@@ -80,17 +89,10 @@ class Draft:
 
     def digest(self, document: Document, node: Node) -> str:
         """An absent mapping counts as an empty one."""
-        known = self._digests.get(document, document.digests)
+        known = self._digests[document] if self.may_touch(document, node) else document.digests
         if node not in known:
-            data = self.data(document, node) if node else {}
-            untouched = known is not document.digests and data is node.data
-            known[node] = TODAY.digest(document, node) if untouched else digest(data)
+            known[node] = digest(self.data(document, node) if node else {})
         return known[node]
-
-
-def _holds_any(node: Node, changes: dict[Node, str]) -> bool:
-    """False only when that is quick to see."""
-    return len(changes) > 8 or any(node.start <= other.start <= node.end for other in changes)
 
 
 TODAY = Draft()
@@ -104,6 +106,15 @@ def merged_refs(flow: Document | None, run: Document, key: str) -> list[Place]:
         for reference in owner.spec[key]
     }
     return list(by_name.values())
+
+
+def covered(key: str, run: Document, flow: Document | None) -> list[Place]:
+    """The parts that a snapshot hash depends on."""
+    field = COVERED.get(key, "")
+    places = [Place(run, run.spec[field])] if field else []
+    if flow and field not in ("bindings", "inputBindings"):
+        places.insert(0, Place(flow, flow.spec[field] if field else flow.spec))
+    return places
 
 
 def snapshot_digest(key: str, run: Document, flow: Document | None, draft: Draft = TODAY) -> str:

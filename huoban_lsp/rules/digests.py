@@ -9,6 +9,7 @@ from huoban_lsp.model.digests import (
     COVERED,
     SNAPSHOT_KEYS,
     TODAY,
+    covered,
     file_path,
     pinned_inputs,
     snapshot_digest,
@@ -214,11 +215,8 @@ def _snapshot(cx: Context, key: str) -> bool:
     if field.endswith("Refs") and written.text == snapshot_digest(key, run, None):
         found = UNMERGED_REF_HASH
         message = _("This hashes only the Run's own {part}. Preflight merges in the Flow's.")
-    related = [
-        owner.related(part.label, _("The locked part is here"))
-        for owner in ([flow] if on_flow and flow else []) + ([run] if field else [])
-        if (part := owner.spec[field] if field else owner.spec)
-    ]
+    parts = (place for place in covered(key, run, flow) if place.node)
+    related = [owner.related(part.label, _("The locked part is here")) for owner, part in parts]
     fixes = partial(_relock, cx, _("Re-lock this Run"))
     message = message.format(part=code(field or f"{flow}.spec"))
     cx.report(found, written, message, related=related, fixes=fixes)

@@ -8,6 +8,7 @@ from huoban_lsp.findings import Finding, Fix
 from huoban_lsp.i18n import _, language, sentences
 from huoban_lsp.schema import earlier
 from huoban_lsp.schema.site import Explainer, Site
+from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.syntax.causes import mistyped_colon, wide_character
 from huoban_lsp.syntax.edit import Raw
 from huoban_lsp.syntax.scalars import quote, resolve
@@ -116,6 +117,11 @@ def _wrong_type(explainer: Explainer, site: Site) -> None:
             hint = _("Expected {value}.").format(value=_type_name(shape.type))
         empty = [value for value in list[Any](([], {})) if shape.accepts(value)]
         fixes = explainer.replacing(site, empty or shape.values)
+        if shape.required and not empty:
+            title = _("Add {fields}").format(fields=codes(shape.required))
+            fixes = [
+                Fix(title, [explainer.writer.replace(site.parent, node, skeleton(shape))])
+            ].copy
         explainer.report("wrong-type", node, sentences(message, hint), fixes)
         return
 

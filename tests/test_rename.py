@@ -46,6 +46,13 @@ def test_any_name_and_back_stays_clean_and_restores_the_bytes(ending):
     assert count > 150
 
 
+@pytest.mark.parametrize("new", ["first draft", "初稿（一）", "a:b?", "it's"])
+def test_a_name_that_needs_no_quotes_gets_none(new):
+    memory = newsroom()
+    rename_at(memory, FLOW, "id: fact$0-check", new)
+    assert f"{{stage: {new}, " in memory.files[FLOW] and memory.rules() == []
+
+
 def test_a_digest_that_was_wrong_stays_wrong():
     memory = newsroom().edit(FLOW, "timeoutSeconds: 60", "timeoutSeconds: 90")
     rename_at(memory, FLOW, "role: wri$0ter", "author")

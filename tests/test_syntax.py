@@ -12,7 +12,11 @@ from huoban_lsp.text import Lines, Span
 from tests.harness import check
 
 json_values = st.recursive(
-    st.none() | st.booleans() | st.integers(-(2**52), 2**52) | st.text(max_size=8),
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**52), 2**52)
+    | st.text(max_size=8)
+    | st.text("a :#?-'\"<.1\u3000", max_size=4),
     lambda inner: (
         st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3)
     ),

@@ -11,6 +11,8 @@ from huoban_lsp.server.wire import Json
 @route(lsp.TEXT_DOCUMENT_DID_OPEN)
 def did_open(session: Session, params: Json) -> None:
     item, client = params["textDocument"], session.client
+    # Not every client sends `initialized`.
+    session.is_started = True
     if path := client.path(item["uri"]):
         client.spellings[path], client.versions[path] = item["uri"], item.get("version", 0)
         client.opened[item["uri"]] = path

@@ -17,7 +17,8 @@ _NUMBER = re.compile(
     r"(?P<radix>0o[0-7]{1,300}|0x[0-9a-fA-F]{1,250})"
     r"|[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
-_BARE = re.compile(r"[\w./][\w./:@+-]*(?<!:)")
+# What keeps a string from standing bare, as a key or a value, in block or flow style.
+_NOT_BARE = re.compile(r"""^(?:[\s?:#&*!|>'"%@`-]|<<$|\.\.\.)|[,\[\]{}]|: | #|[\s:]$""")
 
 # Only a plain scalar that starts with one of these can be anything but a string.
 SPECIAL_STARTS = frozenset([*"~nNtTfF.+-0123456789", ""])
@@ -40,7 +41,7 @@ def join_surrogates(text: str) -> str:
 
 
 def needs_quotes(text: str) -> bool:
-    return not (_BARE.fullmatch(text) and isinstance(resolve(text), str))
+    return bool(_NOT_BARE.search(text)) or not (text.isprintable() and resolve(text) == text)
 
 
 def quote(text: str, style: str = '"') -> str:

@@ -126,6 +126,30 @@ def test_each_bad_line_names_its_cause_and_the_rest_is_checked():
     )
 
 
+def test_prose_above_a_bad_line_is_not_blamed():
+    check("""
+        @Profile p
+        spec:
+          layers:
+            - name: a
+              content: |
+                "An open quote, and
+                no colon
+            - name：b
+        #         ^ full-width-punctuation
+              data:
+                c: d
+        ---
+        @Run r
+        spec:
+          flowRef：{name: f}
+        #        ^ full-width-punctuation
+          bindings:
+            writer：{skillRef: s}
+        #         ^ full-width-punctuation
+    """)
+
+
 def test_a_broken_or_foreign_document_hides_no_other():
     check("""
         apiVersion: v1

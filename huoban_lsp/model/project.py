@@ -179,7 +179,7 @@ class Project:
         for document in self._get(_OBSCURE, ""):
             if document.kind not in wanted:
                 hides = not document.kind and document.name == name
-            elif document.name:
+            elif document.name and not document.tree.overlaps_damage(document.name_node):
                 hides = not _is_named(document) and bool(nearest(document.name, [name], 0.6))
             else:
                 hides = True

@@ -76,7 +76,11 @@ def because(site: Site, keyword: str) -> str:
 def _has_mistyped_punctuation(explainer: Explainer, site: Site, failed: Set[str]) -> bool:
     """YAML reads `role：a` as text without complaint. Only the schema shows that it is not."""
     node, text = site.node, explainer.tree.text
-    if node.style or node.anchor or not node.text or "type" not in failed:
+    if site.outer and node.key and not node.key.style and re.search("[:：] ?[{[]", node.key.text):
+        # `writer：{skillRef: a}` has the key `writer：{skillRef`.
+        problem = mistyped_colon(text, node.key.start)
+        explainer.doubt(site.parent, [])
+    elif node.style or node.anchor or not node.text or "type" not in failed:
         problem = None
     elif site.shape.type == "object":
         problem = mistyped_colon(text, node.start) if not site.private else None

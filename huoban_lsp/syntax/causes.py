@@ -6,7 +6,7 @@ No message quotes the line: it may hold a private value.
 import re
 
 from huoban_lsp.i18n import _
-from huoban_lsp.syntax.lines import QUOTED, Line, line_at, outside_block_scalars
+from huoban_lsp.syntax.lines import QUOTED, Line, Prose, line_at
 from huoban_lsp.syntax.scalars import quote
 from huoban_lsp.syntax.tree import Problem
 from huoban_lsp.text import Edit
@@ -61,8 +61,10 @@ def mistyped_colon(text: str, start: int) -> Problem | None:
 
 def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Problem | None:
     """One problem for all the lines indented with tabs, or with wide spaces; a repair each."""
-    found = outside_block_scalars(text, _BAD_INDENT.finditer(text, start, end))
-    matches = [match for match in found if ("\t" in match[0]) == tabs]
+    prose, found = Prose(text, start, end), _BAD_INDENT.finditer(text, start, end)
+    matches = [
+        match for match in found if ("\t" in match[0]) == tabs and match.start() not in prose
+    ]
     if not matches:
         return None
     widths = {ord("\t"): "  ", ord("\u3000"): "  ", ord("\xa0"): " "}
@@ -92,6 +94,8 @@ def explain(text: str, line: Line, complaint: str) -> Problem | None:
     def problem(message: str, start: int = start) -> Problem:
         return Problem("syntax-error", start, end, message)
 
+    if colon := mistyped_colon(text, line.body):
+        return colon
     if has_open_quote(line):
         return wide_character(text, end - 1, end) or problem(_("This quote is never closed."))
     if "escape" in complaint or "hexdecimal" in complaint:
@@ -99,11 +103,8 @@ def explain(text: str, line: Line, complaint: str) -> Problem | None:
     if has_open_bracket(line) or (value[:1] in ("[", "{") and re.search("flow|plain", complaint)):
         message = _("A comma or a closing bracket is missing or out of place here.")
         return wide_character(text, start, end) or problem(message)
-    if not line.entry:
-        if colon := mistyped_colon(text, line.body):
-            return colon
-        if not line.is_item and not value.startswith("-"):
-            return problem(_("This key needs a colon after it."))
+    if not (line.entry or line.is_item or value.startswith("-")):
+        return problem(_("This key needs a colon after it."))
     if line.body_column == 0 and not line.content.strip("-"):
         return problem(_("Documents are separated by exactly three dashes."))
     if line.content.startswith("-"):

@@ -10,7 +10,7 @@ from typing import Any
 from _ruamel_yaml import CParser
 from ruamel.yaml import YAML
 
-from huoban_lsp.syntax.lines import outside_block_scalars
+from huoban_lsp.syntax.lines import Prose
 from huoban_lsp.syntax.recovery import Failure
 from huoban_lsp.syntax.scalars import join_surrogates
 from huoban_lsp.text import Edit, apply_edits
@@ -57,7 +57,8 @@ class Dialect:
                 found == ":" and self._purify("plain" in complaint)
             )
         if found == "\t" and "block scalar" not in complaint:
-            tabs = outside_block_scalars(text, _SEPARATING_TABS.finditer(text))
+            prose = Prose(text, 0, len(text))
+            tabs = (m for m in _SEPARATING_TABS.finditer(text) if m.start() not in prose)
             self.text = apply_edits(text, (Edit(*m.span(), m[0].replace("\t", " ")) for m in tabs))
             return self.text[offset] != found
         return self._purify(

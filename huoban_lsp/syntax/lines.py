@@ -1,7 +1,8 @@
 """Block YAML seen as indented lines, for text that a parser cannot or did not read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from huoban_lsp.text import line_end, line_start, next_line
@@ -13,7 +14,7 @@ _ENTRY = re.compile(
          [ ]*+:(?:[ \t]++|$)(?:[&!]\S*+[ \t]*+)*+""",
     re.VERBOSE,
 )
-_BLOCK_SCALAR_HEADER = re.compile(r"(?<= )[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?=[\r\n])")
+_BLOCK_SCALAR_HEADER = re.compile(r"[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?=[\r\n])")
 
 
 class Line(NamedTuple):
@@ -78,22 +79,17 @@ def lines_below(text: str, line: Line) -> Iterator[Line]:
             yield line
 
 
-def outside_block_scalars(text: str, matches: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
-    """Those of `matches`, which are in order, that start on a line of YAML and not of prose."""
-    headers = _BLOCK_SCALAR_HEADER.finditer(text)
-    prose = range(0)
-    for match in matches:
-        while prose.stop <= match.start():
-            if header := next(headers, None):
-                if header.start() >= prose.stop:
-                    prose = _prose_after(text, line_at(text, header.start()))
-            else:
-                prose = range(len(text) + 1, len(text) + 1)
-        if match.start() not in prose:
-            yield match
+class Prose:
+    """The offsets, from `start` to `end`, that are in the text of a block scalar."""
 
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self._edges: list[int] = []
+        for mark in _BLOCK_SCALAR_HEADER.finditer(text, start, end):
+            header = line_at(text, mark.start())
+            if mark.start() not in self and header.value.startswith(("|", ">")):
+                at = header.body_column if header.entry else header.indent
+                ends = (line.start for line in lines_below(text, header) if line.indent <= at)
+                self._edges += header.end, next(ends, len(text) + 1)
 
-def _prose_after(text: str, header: Line) -> range:
-    at = header.body_column if header.entry else header.indent
-    ends = (line.start for line in lines_below(text, header) if line.indent <= at)
-    return range(header.end, next(ends, len(text) + 1))
+    def __contains__(self, offset: int) -> bool:
+        return bisect_right(self._edges, offset) % 2 == 1

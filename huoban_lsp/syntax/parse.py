@@ -83,6 +83,7 @@ def _salvage(tree: Tree, reader: BracketReader, problem: Problem) -> None:
     """Keep a broken document that is all in brackets. Unless they pair up, all is in doubt."""
     tree.root = reader.root
     tree.problems = [problem]
+    tree.is_misaligned = not reader.balanced
     doubt = Span(problem.start, problem.end) if reader.balanced else Span(tree.start, tree.end)
     tree.add_damage(doubt)
 

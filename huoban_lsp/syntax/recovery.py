@@ -13,7 +13,7 @@ from _ruamel_yaml import CParser
 from ruamel.yaml.error import MarkedYAMLError
 
 from huoban_lsp.syntax.causes import explain, has_open_bracket, has_open_quote
-from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below
+from huoban_lsp.syntax.lines import Line, Prose, line_at, lines_above, lines_below
 from huoban_lsp.text import Span
 
 _LOOK_AHEAD = 2000
@@ -90,6 +90,8 @@ def _suspects(text: str, failure: Failure) -> Iterator[Line]:
     last = max(0, len(text.rstrip()) - 1)
     line, context = (line_at(text, min(at, last)) for at in (failure.offset, failure.context))
     above = list(islice(lines_above(text, line), _LOOK_BACK))
+    prose = Prose(text, above[-1].start if above else 0, line.start)
+    above = [up for up in above if up.start not in prose]
     # An open quote or bracket swallows the lines after it, and the error comes later.
     yield from islice(filter(has_open_quote, above), 1)
     yield from islice(filter(has_open_bracket, above), 2)

@@ -126,7 +126,7 @@ def too_many_nodes(offset: int) -> Unreadable:
 class Tree:
     """One document of a file. `damage` is the text that was left out of `root`, or guessed at.
 
-    `is_misaligned` says that a line is wrongly indented. Which line cannot be known for sure, so
+    `is_misaligned` says that an indent or a bracket is wrong. Which one cannot be known, so
     any entry may have ended up in the wrong collection. `parsed_text` is what the parser saw after
     recovery, kept only while the nodes can be reused for the next edit.
     """

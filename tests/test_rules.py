@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huoban_lsp.model.digests import digest
-from tests.harness import FLOW, RUN, check, newsroom
+from huoban_lsp.model.project import Standing
+from huoban_lsp.model.source import from_text
+from tests.harness import FLOW, RUN, check, head, newsroom
 
 QUIET = {"missing-snapshot": "off"}
 PROJECT = """
@@ -216,6 +218,17 @@ def test_suppressions():
         spec: {layers: [{name: a, content: b}]} # huoban-lsp: ignore[wrong-typo]
         #                                                            ^^^^^^^^^^ unused-suppression
     """)
+
+
+def test_what_shows_no_error_hides_none():
+    memory = newsroom().edit(FLOW, "name: findings", "name: checked-article")
+    memory.edit(FLOW, "output: article", "output: gone")
+    assert memory.rules() == ["duplicate-id", "unknown-output"]
+
+    memory = newsroom().edit(RUN, "skillRef: fact-checker", "skillRef: gone")
+    nameless = from_text("/elsewhere/a.yaml", head("Skill", ""))
+    memory.project.put(nameless.file.path, nameless, Standing.BORROWED)
+    assert memory.rules() == ["unknown-object"]
 
 
 def test_a_silenced_error_does_not_hide_a_stale_digest():

@@ -126,7 +126,9 @@ class Document:
     @cached_property
     def _unsure_sorts(self) -> set[str]:
         # One of two equal ids was meant to be another, which its users would still spell.
-        return self.verdict.partial | {name.sort for _first, name in self.repeated_names}
+        # A repeated output is only a warning, so it must not hide an error.
+        repeated = {name.sort for _first, name in self.repeated_names} - {names.OUTPUT}
+        return self.verdict.partial | repeated
 
     def is_sound(self, node: Node) -> bool:
         """Whether `node` is there, with no syntax or schema finding of its own."""

@@ -176,7 +176,7 @@ class Project:
 
     def may_hide(self, wanted: Collection[str], name: str) -> bool:
         """Whether a broken document could be the object that `name` fails to find."""
-        for document in self._get(_OBSCURE, ""):
+        for document in self._obscure():
             if document.kind not in wanted:
                 hides = not document.kind and document.name == name
             elif document.name and not document.tree.overlaps_damage(document.name_node):
@@ -191,9 +191,13 @@ class Project:
         return any(
             document.file.text.find(capability, document.tree.start, document.tree.end) >= 0
             or CAPABILITY in document.verdict.partial
-            for document in self._get(_OBSCURE, "")
+            for document in self._obscure()
             if document.kind in ("", *PROVIDER_KEYS.values())
         )
+
+    def _obscure(self) -> list[Document]:
+        """A borrowed one has no finding of its own, so it can excuse none."""
+        return [document for document in self._get(_OBSCURE, "") if not self.is_borrowed(document)]
 
     def _get(self, shelf: str, name: str) -> list[Document]:
         self.reads.add((shelf, name))

@@ -57,7 +57,7 @@ def on_code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | No
     span = Span(*sorted(client.offset(here.file, params["range"][s]) for s in ("start", "end")))
     found: list[lsp.CodeAction] = []
     # Until the first scan ends, a fix could be for a name that is only not read yet.
-    is_ready = all(scope.is_ready for scope in session.workspace.scopes.values())
+    is_ready = session.is_ready
     for document in here.source.documents if is_ready and is_wanted(QUICK_FIX.value) else ():
         if document.tree.start <= span.end and span.start <= document.tree.end:
             found += _quick_fixes(session, here, document, span)

@@ -39,7 +39,7 @@ def _object(here: Here | None, kinds: Collection[str]) -> Document | None:
 @route(lsp.TEXT_DOCUMENT_CODE_LENS)
 def on_lenses(session: Session, params: Json) -> list[lsp.CodeLens] | None:
     here, client = session.here(params), session.client
-    if not here or not all(scope.is_ready for scope in session.workspace.scopes.values()):
+    if not (here and session.is_ready):
         return None
     lenses = []
     for document in here.source.documents:

@@ -12,8 +12,9 @@ from huoban_lsp.server.client import Client
 from huoban_lsp.server.wire import Json, Wire
 from huoban_lsp.workspace.workspace import Workspace
 
-# For this long after it starts, answers and diagnostics wait for a scan. Most end sooner.
-_PATIENCE = 0.25
+# How many seconds answers and diagnostics wait for disk work to end, as it mostly does.
+_PATIENCE_AT_FIRST = 0.25
+_PATIENCE = 0.05
 
 
 class Here(NamedTuple):
@@ -66,7 +67,14 @@ class Session:
             self._busy_since = None
             return False
         self._busy_since = self._busy_since or time.monotonic()
-        return time.monotonic() < self._busy_since + _PATIENCE
+        patience = _PATIENCE if self.is_ready else _PATIENCE_AT_FIRST
+        return time.monotonic() < self._busy_since + patience
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether every project has been read through once."""
+        scopes = self.workspace.scopes.values()
+        return all(scope.is_ready for scope in scopes) if scopes else not self.workspace.is_scanning
 
     def catch_up(self, *, fully: bool = False) -> None:
         self.parse_buffers()

@@ -39,9 +39,7 @@ class Upkeep:
     def note_scan(self) -> None:
         """Only a project's first scan is worth showing."""
         session = self._session
-        scanning = session.workspace.is_scanning and not all(
-            scope.is_ready for scope in session.workspace.scopes.values()
-        )
+        scanning = session.workspace.is_scanning and not session.is_ready
         if scanning == self._is_scanning:
             return
         self._is_scanning = scanning

@@ -174,6 +174,16 @@ def test_a_broken_or_foreign_document_hides_no_other():
     """)
 
 
+@pytest.mark.parametrize("is_json", [False, True])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("```\n{}\n```", "code fence"), ("<<<<<<< a\n{}\n=======\n{}\n>>>>>>> b", "merge conflict")],
+)
+def test_marks_left_by_other_tools_are_named_once(text, cause, is_json):
+    [problem] = tree_of("\n" + text + "\na: b", is_json).problems
+    assert cause in problem.message
+
+
 def test_json_is_held_to_json():
     check("""
         #- a.json

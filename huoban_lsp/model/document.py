@@ -76,7 +76,6 @@ class Document:
         self.name_node = root["metadata"]["name"]
         self.name = self.name_node.text if kind != ENVELOPE else ""
         self.shape = definition(kind) if kind else header()
-        self.is_template = False
         self.digests: dict[Node, str] = {}
 
     def __str__(self) -> str:

@@ -78,9 +78,7 @@ def _refuse(path: str, text: str, problem: Problem) -> Source:
     tree.give_up(problem)
     if not _may_be_huoban(path, text, Span(0, len(text))) or _kind_of(path, tree) is None:
         return Source(file, [])
-    document = Document(file, tree, "")
-    document.is_template = problem.rule == "template-file"
-    return Source(file, [document])
+    return Source(file, [Document(file, tree, "")])
 
 
 def _may_be_huoban(path: str, text: str, span: Span) -> bool:

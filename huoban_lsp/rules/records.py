@@ -29,11 +29,12 @@ MISSING_REGISTRY_SOURCE = rule(
 
 @check("Run")
 def invocations(cx: Context) -> None:
-    for invocation in cx.document.root["status"]["lifecycleInvocations"] if cx.flow else ():
-        assert cx.flow
-        handlers = cx.flow.definitions(names.HANDLER).get(invocation["handlerId"].text, [])
+    if not (flow := cx.flow):
+        return
+    for invocation in cx.document.root["status"]["lifecycleInvocations"]:
+        handlers = flow.definitions(names.HANDLER).get(invocation["handlerId"].text, [])
         if len(handlers) == 1:
-            _invocation(cx, cx.flow, invocation, handlers[0].parent)
+            _invocation(cx, flow, invocation, handlers[0].parent)
 
 
 def _invocation(cx: Context, flow: Document, invocation: Node, handler: Node) -> None:

@@ -107,9 +107,8 @@ class _Walk:
                     f"{kind.lower()}.{reference['name'].text}", owner, reference, kind, _WHOLE
                 )
             # An entry of the Flow's that the Run overrides does not have to resolve.
-            for overridden in flow.spec[key] if flow else ():
-                assert flow
-                if all(overridden is not place.node for place in merged):
+            if flow:
+                for overridden in set(flow.spec[key]) - {place.node for place in merged}:
                     self._claim(flow, overridden, _is_about_a_reference)
         if flow:
             self._inputs(flow)

@@ -74,6 +74,7 @@ def _parse_json(tree: Tree) -> None:
     try:
         json.loads(tree.text[tree.start :], parse_int=float)
     except json.JSONDecodeError as error:
+        _refuse_foreign_marks(tree)
         _salvage(tree, reader, causes.explain_json(tree.text, tree.start + error.pos, error.msg))
     else:
         tree.root = reader.root

@@ -8,6 +8,7 @@ from collections import Counter
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
 from huoban_lsp.cli.load import insist_complete, load, rewrite
+from huoban_lsp.cli.parallel import sift
 from huoban_lsp.cli.terminal import Progress, emit, relative
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import _, join, ngettext
@@ -87,10 +88,15 @@ def _checked(workspace: Workspace) -> list[tuple[Scope, Source]]:
     return [found[path] for path in sorted(found)]
 
 
+def _is_clean(file: tuple[Scope, Source]) -> bool:
+    checker, path = file[0].checker, file[1].file.path
+    return not (checker.findings(path) or checker.crashes)
+
+
 def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
     progress = Progress()
     reports: list[Report] = []
-    for done, (scope, source) in enumerate(checked):
+    for done, (scope, source) in sift(checked, _is_clean):
         for finding in scope.checker.findings(source.file.path):
             reports.append(Report(scope.project, source.file, finding))
         if progress.is_due():

@@ -27,8 +27,10 @@ COVERED = {
     "inputBindingHash": "inputBindings",
 }
 
-_sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
-_MAY_DIFFER = re.compile(r"[:,\[]-?(?:[0-9]++[.e]|Infinity|NaN)|[\U00010000-\U0010ffff]")
+_sorted_json = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":")
+).encode
+_FRACTION = re.compile(r"[:,\[]-?(?:[0-9]++[.e]|Infinity|NaN)")
 
 
 def digest(data: Any) -> str:
@@ -36,7 +38,7 @@ def digest(data: Any) -> str:
     # Python's own writer is ten times as fast. It differs only in how it spells fractions, and
     # in where it sorts characters beyond the BMP.
     text = _sorted_json(data)
-    if _MAY_DIFFER.search("[" + text):
+    if _FRACTION.search("[" + text) or (not text.isascii() and max(text) > "\uffff"):
         import rfc8785
 
         canonical = rfc8785.dumps(_finite(data))

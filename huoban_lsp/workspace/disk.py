@@ -26,10 +26,11 @@ def is_regular(found: Signature | None) -> bool:
     return found is not None and stat.S_ISREG(found[0])
 
 
-def read(path: str, size: int = MAX_BYTES) -> bytes:
-    """The file, up to one byte past the size limit. A known `size` saves a large buffer."""
-    with open(path, "rb") as file:
-        return file.read(min(size, MAX_BYTES) + 1)
+def read(path: str, size: int | None = None) -> bytes:
+    """The file, up to one byte past the size limit. A known `size` saves a buffer."""
+    is_small = size is not None and size <= MAX_BYTES
+    with open(path, "rb", buffering=0 if is_small else -1) as file:
+        return file.read(-1 if is_small else MAX_BYTES + 1)
 
 
 def contains(folder: str, path: str) -> bool:

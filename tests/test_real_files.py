@@ -194,10 +194,10 @@ def test_links_and_pipes(newsroom):
 
 def test_unreadable_files_and_folders(newsroom, monkeypatch):
     def refusing(function):
-        def call(path, *more):
+        def call(path, *more, **options):
             if os.path.basename(path) in ("locked", "locked.yaml", "harbour-interview.md"):
                 raise PermissionError(13, "Permission denied", path)
-            return function(path, *more)
+            return function(path, *more, **options)
 
         return call
 

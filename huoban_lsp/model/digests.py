@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -62,19 +63,19 @@ class Draft:
     def __init__(self) -> None:
         self.changes: dict[Document, dict[Node, str]] = {}
         self._digests: dict[Document, dict[Node, str]] = {}
+        self._starts: dict[Document, list[int]] = {}
 
     def change(self, document: Document, node: Node, text: str) -> None:
         self.changes.setdefault(document, {})[node.origin] = text
         self._digests[document] = {}
+        insort(self._starts.setdefault(document, []), node.origin.start)
 
     def may_touch(self, document: Document, node: Node) -> bool:
-        """False only when that is quick to see."""
-        changes = self.changes.get(document)
-        if not changes:
-            return False
-        if document.tree.aliases or len(changes) > 50:
-            return True
-        return any(node.start <= other.start <= node.end for other in changes)
+        """Through an alias, a change can reach a node from anywhere."""
+        starts = self._starts.get(document)
+        if not starts or document.tree.aliases:
+            return bool(starts)
+        return bisect_left(starts, node.start) != bisect_right(starts, node.end)
 
     def data(self, document: Document, node: Node) -> Any:
         if not self.may_touch(document, node):

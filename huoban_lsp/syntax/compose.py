@@ -67,6 +67,10 @@ def compose(
             node = Node(base + event.start_mark.index, base + event.end_mark.index, value, style)
             if fields is not None and key is None:
                 node.data = intern(value)
+                # Nearly half of all events are plain keys, which need nothing more.
+                if not (style or event.anchor) and event.ctag is None:
+                    key = node
+                    continue
             elif not style and value[:1] in SPECIAL_STARTS:
                 node.data = resolve(value)
             elif style == "|" or style == ">":

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax import causes, recovery
@@ -66,6 +67,11 @@ def parse(
             _parse_yaml(tree, node_budget, previous)
     except Unreadable as error:
         tree.give_up(error.problem)
+    except ReaderError:
+        # Every other character that the parser refuses has been hidden from it.
+        at = next(_CONTROL.finditer(text, *span)).start()
+        message = _("YAML does not allow the control character U+{code:04X}.")
+        tree.give_up(Problem("syntax-error", at, at + 1, message.format(code=ord(text[at]))))
     return tree
 
 
@@ -108,13 +114,10 @@ def _parse_yaml(tree: Tree, node_budget: int, previous: Tree | None) -> None:
         tree.is_misaligned = True
         accept(recovery.blank(dialect.text, line_at(dialect.text, problem.start - base)), problem)
 
-    if control := _CONTROL.search(text, base, tree.end):
-        message = _("YAML does not allow the control character U+{code:04X}.")
-        raise Unreadable(
-            Problem("syntax-error", *control.span(), message.format(code=ord(control[0])))
-        )
-    if any(space in dialect.text for space in causes.WIDE_SPACES) and (
-        problem := causes.bad_indentation(text, base, tree.end, tabs=False)
+    if (
+        not dialect.text.isascii()
+        and any(space in dialect.text for space in causes.WIDE_SPACES)
+        and (problem := causes.bad_indentation(text, base, tree.end, tabs=False))
     ):
         unindent(problem)
 

@@ -78,6 +78,30 @@ def test_pinned_objects_follow_and_preflight_evidence_turns_stale():
     assert memory.rules() == sorted([*before, "stale-preflight"])
 
 
+def test_digests_are_carried_along_a_long_chain_of_pinned_runs():
+    flow = head("Flow", "f") + (
+        "spec:\n  inputs: [{name: a, type: objectRef, required: true, objectKinds: [Flow, Run]}]\n"
+        "  stages: [{id: one, uses: s, inputs: [{name: a, from: {flowInput: a}}]}]\n"
+    )
+    skill = head("Skill", "s") + "spec: {capabilities: [a/b], sideEffects: {declared: []}}"
+    # Each Run is listed before the one that it pins, so a round carries one link only.
+    files = {"f.yaml": flow, "s.yaml": skill}
+    for number in range(15):
+        target = f"Run, name: r{number + 1}" if number < 14 else "Flow, name: f"
+        files[f"r{number}.yaml"] = head("Run", f"r{number}") + (
+            "spec:\n  flowRef: {name: f}\n  mode: dryRun\n"
+            f"  inputBindings: {{a: {{type: objectRef, objectRef: {{kind: {target}}}}}}}\n"
+        )
+    memory = Memory(files)
+    for number in reversed(range(15)):
+        name = f"r{number}.yaml"
+        memory.apply(name, lock(memory.project, memory.document(name)).edits)
+    assert memory.rules() == []
+    memory = Memory(memory.files)
+    rename_at(memory, "f.yaml", "id: o$0ne", "two")
+    assert memory.rules() == []
+
+
 @pytest.mark.parametrize(
     ("file", "marked", "new", "reason"),
     [

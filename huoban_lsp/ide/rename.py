@@ -17,8 +17,6 @@ from huoban_lsp.wording import code
 
 Change = dict[File, list[Edit]]
 
-_MOST_ROUNDS = 10
-
 
 def prepare(project: Project, document: Document, offset: int) -> tuple[Name, Symbol] | None:
     """None where there is no name. Raises Refusal for a name that cannot be changed."""
@@ -117,17 +115,19 @@ def _require_unshared(draft: Draft, renamed: set[Name]) -> None:
 
 
 def _carry_digests(project: Project, draft: Draft) -> None:
-    """A new digest changes its Run's `spec`, which another Run may pin, so this goes round."""
+    """A new digest changes its Run's `spec`, which another Run may pin, so this goes round.
+
+    It ends, because only digests that were right are carried, and those cannot form a circle.
+    """
     runs = [run for run in project.of_kind("Run") if project.is_own(run) and not run.is_finished]
     pinning = list(filter(_pins_objects, runs))
     changed = set(draft.changes)
     users = {run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow)}
     pending = [run for run in runs if run in changed or run in users]
-    for _round in range(_MOST_ROUNDS):
-        moved = [run for run in dict.fromkeys(pending + pinning) if _carry(project, draft, run)]
-        if not (moved and pinning):
-            break
-        pending = []
+    pending += pinning
+    while pending:
+        moved = [run for run in dict.fromkeys(pending) if _carry(project, draft, run)]
+        pending = pinning if moved else []
 
 
 def _carry(project: Project, draft: Draft, run: Document) -> bool:

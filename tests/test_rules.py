@@ -231,6 +231,18 @@ def test_what_shows_no_error_hides_none():
     assert memory.rules() == ["unknown-object"]
 
 
+def test_an_unresolved_requirement_is_an_error_unless_it_is_optional():
+    def severity(fields):
+        skill = "skills/house-translator.yaml"
+        memory = newsroom().edit(
+            skill, "        name: house-style", f"        name: gone\n{fields}"
+        )
+        return [f.severity for _name, f in memory.findings() if f.rule == "unknown-object"]
+
+    assert severity("      optional: true") == ["warning"]
+    assert severity("      origin: inferred\n      reviewStatus: needsReview") == ["error"]
+
+
 def test_a_silenced_error_does_not_hide_a_stale_digest():
     memory = newsroom().edit(FLOW, "publish]", "gone] # huoban-lsp: ignore[unknown-stage]")
     assert memory.rules() == ["stale-snapshot"]

@@ -169,8 +169,7 @@ def _is_in_place(document: Document, name: Name) -> bool:
 def _severity(cx: Context, name: Name) -> Severity | None:
     for requirement in cx.spec["requirements"]:
         if requirement["target"] is name.parent:
-            doubtful = requirement["reviewStatus"].text == "needsReview"
-            return Severity.WARNING if requirement["optional"].data is True or doubtful else None
+            return Severity.WARNING if requirement["optional"].data is True else None
     return Severity.WARNING if "x-lenient" in name.marks else None
 
 

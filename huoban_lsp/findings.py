@@ -23,8 +23,11 @@ class Related(NamedTuple):
 
 
 class NewFile(NamedTuple):
+    """`data` is what `text` is meant to read as."""
+
     path: str
     text: str
+    data: object
 
 
 class Fix(NamedTuple):

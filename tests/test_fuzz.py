@@ -10,7 +10,7 @@ import re
 
 import pytest
 
-from huoban_lsp.ide import actions, annotations, navigation, symbols
+from huoban_lsp.ide import actions, annotations, navigation, new_run, symbols
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.ide.hover import hover
 from huoban_lsp.ide.preflight_page import page
@@ -86,7 +86,7 @@ def spans_of_whole_files(memory, names):
                 page(preflight(checker, document), str)
                 actions.relock(project, [document])
             if document.kind == "Flow":
-                actions.create_run(project, document, in_new_file=True)
+                new_run.create_run(project, document, in_new_file=True)
             if document.kind in ("Flow", "Run"):
                 with contextlib.suppress(Refusal):
                     picture = build.build(checker, document)[0]

@@ -335,4 +335,6 @@ def _create_skill(cx: Context, name: str, capabilities: list[str]) -> Iterator[F
         spec = skeleton(shape.fields["spec"], given=given)
         skill = skeleton(shape, given={"metadata": {"name": name}, "spec": spec})
         text = Writer(cx.document.file.writer.newline, is_json=False).document(skill)
-        yield Fix(_("Create the Skill {name}").format(name=code(name)), create=NewFile(path, text))
+        yield Fix(
+            _("Create the Skill {name}").format(name=code(name)), create=NewFile(path, text, skill)
+        )

@@ -6,7 +6,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.findings import Fix
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.ide import actions, rename
+from huoban_lsp.ide import actions, new_run, rename
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.server import runs
@@ -97,7 +97,7 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
             yield lsp.CodeAction(title, REFACTOR, edit=client.edit(change))
     if document.kind != "Flow":
         return
-    if fix := actions.create_run(project, document, in_new_file=client.creates_files):
+    if fix := new_run.create_run(project, document, in_new_file=client.creates_files):
         yield _action(session, here, fix, REFACTOR)
     if outdated := actions.outdated_runs(project, document):
         title = ngettext(

@@ -7,7 +7,7 @@ from typing import Any
 from lsprotocol import types as lsp
 
 from huoban_lsp.i18n import _
-from huoban_lsp.ide import actions, annotations
+from huoban_lsp.ide import actions, annotations, new_run
 from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.model.document import Document, Place
 from huoban_lsp.model.lock import Refusal
@@ -122,7 +122,7 @@ def _apply(session: Session, edit: lsp.WorkspaceEdit, then_show: str | None = No
 
 def _create_run(session: Session, here: Here, flow: Document) -> None:
     client = session.client
-    if fix := actions.create_run(here.project, flow, in_new_file=client.creates_files):
+    if fix := new_run.create_run(here.project, flow, in_new_file=client.creates_files):
         edit = client.edit({here.file: list(fix.edits)}, fix.create)
         _apply(session, edit, client.uri(fix.create.path if fix.create else here.file.path))
 

@@ -15,9 +15,10 @@ _COLON = re.compile(r"\s*:")
 
 
 class Raw(NamedTuple):
-    """Text that is written as it is, where a scalar would go."""
+    """Text that is written as it is, where a scalar would go, and the data that it reads as."""
 
     text: str
+    data: Any = None
 
 
 class Writer:

@@ -1,0 +1,58 @@
+"""Lays out a new Run for a Flow."""
+
+import os
+from itertools import count, islice
+from typing import Any
+
+from huoban_lsp.findings import Fix, NewFile
+from huoban_lsp.i18n import _
+from huoban_lsp.model import names
+from huoban_lsp.model.document import PROVIDER_KEYS, Document
+from huoban_lsp.model.inputs import binding_for
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import binding_to, capable
+from huoban_lsp.schema.catalog import API_VERSION
+from huoban_lsp.syntax.edit import Raw, Writer
+from huoban_lsp.wording import code
+
+
+def create_run(project: Project, flow: Document, *, in_new_file: bool) -> Fix | None:
+    """A Run with every role and required input laid out, beside the project's other Runs."""
+    if not flow.name or (flow.file.is_json and not in_new_file):
+        return None
+    others = (
+        run.file.path
+        for run in project.runs_of(flow) or project.of_kind("Run")
+        if project.is_own(run)
+    )
+    folder = os.path.dirname(next(others, flow.file.path if project.is_own(flow) else ""))
+    for number in count(1):
+        name = f"{flow.name}-{number:03}"
+        path = os.path.join(folder or project.root, f"{os.path.basename(name)}.yaml")
+        if not (project.objects("Run", name) or os.path.lexists(path) or path in project.sources):
+            break
+    spec: dict[str, Any] = {"flowRef": {"name": flow.name}, "mode": "dryRun"}
+    if "generation" in flow.root["metadata"] and flow.generation:
+        spec["flowRef"]["generation"] = flow.generation
+    if flow.roles:
+        spec["bindings"] = {role: _binding(project, flow, role) for role in flow.roles}
+    for text, found in flow.definitions(names.INPUT).items():
+        declared = found[0].parent
+        if declared["required"].data is True and flow.is_sound(declared["type"]):
+            spec.setdefault("inputBindings", {})[text] = binding_for(project, declared)
+    run = {"apiVersion": API_VERSION, "kind": "Run", "metadata": {"name": name}, "spec": spec}
+    title = _("Create a Run for {flow}").format(flow=code(flow))
+    if in_new_file and project.root:
+        writer = Writer(flow.file.text if not flow.file.is_json else "", is_json=False)
+        return Fix(title, create=NewFile(path, writer.document(run), run))
+    return Fix(title, [flow.file.writer.append_document(run)])
+
+
+def _binding(project: Project, flow: Document, role: str) -> dict[str, Any]:
+    """The sole provider, or an empty value that completion fills."""
+    providers = list(
+        islice(capable(project, flow.capabilities_of(role), PROVIDER_KEYS.values()), 2)
+    )
+    if len(providers) == 1:
+        return binding_to(providers[0])
+    return dict.fromkeys(binding_to(providers[0]) if providers else ["skillRef"], Raw(""))

@@ -56,6 +56,25 @@ def test_valid_yaml_1_2(text, data):
     assert (tree.problems, tree.root.data) == ([], data)
 
 
+@pytest.mark.parametrize("style", "|>")
+@pytest.mark.parametrize(
+    ("block", "value"),
+    [
+        ("\n  x", "x\n"),
+        ("-\n  x", "x"),
+        ("+\n  x", "x\n"),
+        ("2- # a+b\n   x", " x"),
+        (" # a-b\n  x\n   ", "x\n \n"),
+        ("\n  x\n  ", "x\n"),
+        ("+\n  ", "\n"),
+        ("", ""),
+    ],
+)
+def test_a_block_scalar_needs_no_last_line_break(style, block, value):
+    for ending in ("", "\n"):
+        assert tree_of(f"a: &b {style}{block}{ending}").root.data == {"a": value}
+
+
 @given(json_values, st.booleans(), st.sampled_from([None, 2, "\t"]))
 def test_json_reads_as_the_standard_library_does(data, escaped, indent):
     tree = tree_of(json.dumps(data, ensure_ascii=escaped, indent=indent), is_json=True)

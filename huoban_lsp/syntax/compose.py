@@ -26,6 +26,9 @@ from huoban_lsp.syntax.tree import (
 from huoban_lsp.text import Span
 
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*+(?:\s|#[^\r\n]*+)*+)*+")
+_BLOCK_HEADER = re.compile(
+    _PROPERTIES.pattern + r"[|>](?P<indicators>[-+0-9]*+)[^\r\n]*+(?P<blank>\r?\n ++\Z)?"
+)
 _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
 
 
@@ -64,6 +67,8 @@ def compose(
             value, style = event.value, event.style or ""
             if restore:
                 value = restore(value)
+            if (style == "|" or style == ">") and not value.endswith("\n"):
+                value = _end_last_line(value, tree, base + event.start_mark.index)
             node = Node(base + event.start_mark.index, base + event.end_mark.index, value, style)
             if fields is not None and key is None:
                 node.data = intern(value)
@@ -141,6 +146,15 @@ def compose(
     if top.items:
         tree.root = top.items[0]
     return not anchors.known and known == (len(tree.problems), len(tree.damage))
+
+
+def _end_last_line(value: str, tree: Tree, start: int) -> str:
+    """In a block scalar the end of the file ends a line, as a line break would."""
+    header = _BLOCK_HEADER.match(tree.text, start, tree.end)
+    if not header or "-" in header["indicators"]:
+        return value
+    keeps_a_blank_line = "+" in header["indicators"] and header["blank"]
+    return value + "\n" if value or keeps_a_blank_line else value
 
 
 def _skip_properties(node: Node, text: str) -> None:

@@ -13,7 +13,7 @@ install-editor = command -v micromamba >/dev/null || { \
 	echo "Installing $(2) needs micromamba: see docs/editors.md." >&2; exit 1; }; \
 	micromamba create --yes --quiet --prefix '$(1)' --override-channels --channel conda-forge $(2)
 
-.PHONY: vsix lint-extension test-editors screenshots editors
+.PHONY: vsix lint-extension test-editors try-editors screenshots editors
 
 vsix: $(DEV) $(NODE_MODULES)
 	node $(EXTENSION)/scripts/package.mjs $(PYTHON)
@@ -24,6 +24,14 @@ lint-extension: $(NODE_MODULES)
 test-editors: editors vsix
 	$(EDITOR_PATHS) $(OFFLINE) $(PYTHON) -m pytest -q tests/editors
 	cd $(EXTENSION) && $(EDITOR_PATHS) $(OFFLINE) npm run --silent test
+
+# Some test files, with the server in .venv: make try-editors TESTS='views quiet' [ONLY=PATTERN]
+try-editors: editors $(DEV) $(NODE_MODULES)
+	node $(EXTENSION)/scripts/package.mjs >/dev/null
+	cd $(EXTENSION) && npm run --silent compile-tests && \
+		SERVER='$(CURDIR)/$(BIN)/huoban-lsp' $(EDITOR_PATHS) $(OFFLINE) \
+		node --enable-source-maps --test --test-concurrency=1 --test-reporter=spec \
+		$(if $(ONLY),--test-name-pattern='$(ONLY)') $(TESTS:%=out/%.test.js)
 
 screenshots: editors vsix
 	cd $(EXTENSION) && $(EDITOR_PATHS) $(OFFLINE) npm run --silent screenshots

@@ -1,5 +1,6 @@
 // Packs the extension and a frozen server for this platform into dist/.
 // Usage: node scripts/package.mjs PYTHON, where PYTHON has the project and PyInstaller.
+// Without PYTHON, the package holds no server and stays in build/vsix/.
 
 import { execFileSync } from "node:child_process";
 import console from "node:console";
@@ -122,12 +123,22 @@ async function pack() {
   });
   const { size } = fs.statSync(packed);
   if (size > MAX_BYTES) throw new Error(`${name} has ${size} bytes; the limit is ${MAX_BYTES}`);
+  return packed;
+}
+
+function publish(packed) {
+  const name = path.basename(packed);
   copyTree(packed, path.join(root, "dist", name));
-  console.log(`dist/${name}: ${(size / 1e6).toFixed(1)} MB`);
+  console.log(`dist/${name}: ${(fs.statSync(packed).size / 1e6).toFixed(1)} MB`);
 }
 
 fs.rmSync(work, { recursive: true, force: true });
 await bundle();
-freeze(path.resolve(process.argv[2]));
-tryServer();
-await pack();
+const python = process.argv[2];
+if (python) {
+  freeze(path.resolve(python));
+  tryServer();
+  publish(await pack());
+} else {
+  await pack();
+}

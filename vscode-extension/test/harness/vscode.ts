@@ -16,15 +16,12 @@ import { Window } from "./window";
 export const EXTENSION = path.dirname(__dirname);
 export const ROOT = path.dirname(EXTENSION);
 
+/** A program to run in place of the frozen server, which `make try-editors` does not build. */
+const SERVER = process.env.SERVER;
+
+// No `editor.*` setting belongs here: tests must meet the pop-ups that users meet.
 const SETTINGS = {
   "chat.disableAIFeatures": true,
-  "editor.find.seedSearchStringFromSelection": "never",
-  "editor.minimap.enabled": false,
-  // Tests ask for completion themselves, so that no pop-up swallows their next key.
-  "[yaml]": { "editor.quickSuggestions": { other: "off", comments: "off", strings: "off" } },
-  "editor.suggestOnTriggerCharacters": false,
-  "editor.stickyScroll.enabled": false,
-  "editor.wordBasedSuggestions": "off",
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
@@ -58,7 +55,7 @@ export interface Setup {
 }
 
 export interface Workspace {
-  /** A folder to copy: test/project unless told, and none for null. */
+  /** A folder to copy: test/project unless told. With null, the folder starts empty. */
   from?: string | null;
   /** Files to add. Those that start with `#!` are executable. */
   files?: Record<string, string>;
@@ -90,6 +87,7 @@ export class VSCode {
   async start(): Promise<void> {
     const { beside, untrusted, locale, settings } = this.setup;
     fs.mkdirSync(this.bin);
+    if (SERVER) fs.symlinkSync(SERVER, path.join(this.bin, "huoban-lsp"));
     write(path.join(this.data, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
 
     const prefix = required("CODE_SERVER");
@@ -103,7 +101,7 @@ export class VSCode {
     const env = { HOME: this.home, PATH: this.bin, EXTENSIONS_GALLERY: "{}", VSCODE_CLI: "1" };
 
     const name = `${manifest.name}-${manifest.version}-${process.platform}-${process.arch}.vsix`;
-    const packages = [path.join(ROOT, "dist", name)];
+    const packages = [path.join(ROOT, SERVER ? "build/vsix" : "dist", name)];
     if (beside) packages.push(await this.pack(beside));
     const installs = packages.flatMap((file) => ["--install-extension", file]);
     execFileSync(node, [...common, ...installs], { env, timeout: TIMEOUT });

@@ -55,3 +55,7 @@ class Finding(NamedTuple):
     related: Sequence[Related] = ()
     fixes: Fixes | None = None
     safe: bool = False
+
+
+class Refusal(Exception):
+    """A request that cannot be met, with the reason for the user."""

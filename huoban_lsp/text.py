@@ -1,7 +1,7 @@
 """Offsets, lines, columns and encodings. An offset counts code points from the start of a file."""
 
 import json
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from io import StringIO
 from itertools import accumulate
@@ -19,9 +19,12 @@ class Span(NamedTuple):
 
 
 class Edit(NamedTuple):
+    """`intent` is what the edit means to change in the data. With None, that is nothing."""
+
     start: int
     end: int
     text: str
+    intent: object = None
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
@@ -32,6 +35,23 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         parts += text[done : edit.start], edit.text
         done = edit.end
     return "".join(parts) + text[done:]
+
+
+class Shift:
+    """Tells where an offset will be after edits that do not overlap."""
+
+    def __init__(self, edits: Iterable[Edit]) -> None:
+        self._edits = sorted(edits, key=lambda edit: edit[:2])
+        self._starts = [edit.start for edit in self._edits]
+        growth = (len(edit.text) - (edit.end - edit.start) for edit in self._edits)
+        self._growth = list(accumulate(growth, initial=0))
+
+    def __call__(self, offset: int) -> int:
+        return offset + self._growth[bisect_left(self._starts, offset)]
+
+    def touches(self, span: Span) -> bool:
+        count = bisect_right(self._starts, span.end)
+        return count > 0 and self._edits[count - 1].end >= span.start
 
 
 def decode(raw: bytes, errors: str = "strict") -> str:

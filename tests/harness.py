@@ -12,6 +12,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from huoban_lsp.ide.completion import complete
+from huoban_lsp.model import gate
 from huoban_lsp.model.project import NoDigest, Project
 from huoban_lsp.model.source import SUFFIXES, from_bytes
 from huoban_lsp.rules.checker import Checker
@@ -56,14 +57,21 @@ class Memory:
     def apply(self, name, edits):
         self.write(name, apply_edits(self.files[name], edits))
 
-    def apply_change(self, change):
-        for file, edits in change.items():
-            self.apply(file.path.removeprefix(f"{ROOT}/"), edits)
+    def apply_changes(self, *changes):
+        for change in changes:
+            self.write(change.file.path.removeprefix(f"{ROOT}/"), change.text)
 
     def apply_fix(self, name, fix):
-        self.apply(name, fix.edits)
-        if fix.create:
-            self.write(fix.create.path.removeprefix(f"{ROOT}/"), fix.create.text)
+        self.apply_changes(gate.approve_fix(self.source(name).documents, fix))
+        self._create(fix.create)
+
+    def apply_offer(self, offered):
+        self.apply_changes(offered.change)
+        self._create(offered.fix.create)
+
+    def _create(self, new):
+        if new:
+            self.write(new.path.removeprefix(f"{ROOT}/"), new.text)
 
     def source(self, name):
         path = f"{ROOT}/{name}"

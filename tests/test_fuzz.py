@@ -10,13 +10,14 @@ import re
 
 import pytest
 
+from huoban_lsp.findings import Refusal
 from huoban_lsp.ide import actions, annotations, navigation, new_run, symbols
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.ide.hover import hover
 from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.ide.rename import rename
-from huoban_lsp.model.lock import Refusal
 from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.runs.graph import build, mermaid, svg
 from huoban_lsp.runs.preflight import preflight
 from huoban_lsp.text import Span
@@ -71,7 +72,7 @@ def spans_of_whole_files(memory, names):
             yield from ((file, edit[:2]) for edit in offered.fix.edits)
     symbols.search([project], "a")
     for source in map(memory.source, names):
-        yield from ((source.file, edit[:2]) for edit in actions.fix_all(checker, source))
+        yield from ((source.file, edit[:2]) for edit in Autofix(checker, source).change.edits)
         for document in source.documents:
             annotations.lens(checker, document)
             list(navigation.links(project, document))
@@ -107,8 +108,8 @@ def spans_at(memory, source, offset):
         yield from ((d.file, (node.start, node.end)) for d, node in places)
         navigation.highlights(project, source, offset)
         with contextlib.suppress(Refusal):
-            change = rename(project, document, offset, "other") if offset % 7 == 0 else {}
-            yield from ((other, edit[:2]) for other, edits in change.items() for edit in edits)
+            changes = rename(project, document, offset, "other") if offset % 7 == 0 else []
+            yield from ((change.file, edit[:2]) for change in changes for edit in change.edits)
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))

@@ -117,7 +117,7 @@ def test_every_fix_removes_the_finding(file, old, new):
     text, document = memory.files[name], memory.source(name).document_at(finding.start)
     for offered in quick_fixes(memory.checker, document, Span(finding.start, finding.end)):
         fixed = make(file, old, new) if offered.fix.create else memory
-        fixed.apply_fix(name, offered.fix)
+        fixed.apply_offer(offered)
         after = [f for _name, f in fixed.findings()]
         assert finding.message not in [f.message for f in after], offered.fix.title
         assert not fixed.document(name).tree.damage, offered.fix.title

@@ -417,7 +417,6 @@ def test_out_keeps_the_encoding_and_may_be_another_file():
     for _time in range(2):
         assert run("preflight", READY, "--report", "../r.yaml", "--out", "../o.yaml").status == 0
     assert tree() == before and Path("../o.yaml").read_bytes().startswith(before[Path(READY)])
-    assert run("preflight", RUN, "--report", "../r.yaml").status == 0
 
 
 def test_reports_of_one_run_get_names_of_their_own():

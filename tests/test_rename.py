@@ -2,8 +2,9 @@
 
 import pytest
 
+from huoban_lsp.findings import Refusal
 from huoban_lsp.ide.rename import rename
-from huoban_lsp.model.lock import Refusal, lock
+from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import Standing
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.model.source import SUFFIXES
@@ -20,7 +21,7 @@ NEW_NAMES = {
 
 
 def rename_at(memory, name, marked, new):
-    memory.apply_change(rename(memory.project, *memory.at(name, marked), new))
+    memory.apply_changes(*rename(memory.project, *memory.at(name, marked), new))
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -37,7 +38,7 @@ def test_any_name_and_back_stays_clean_and_restores_the_bytes(ending):
                     for text in (new, name.text):
                         current = memory.document(file, index)
                         offset = current.names[place].node.start
-                        memory.apply_change(rename(memory.project, current, offset, text))
+                        memory.apply_changes(*rename(memory.project, current, offset, text))
                         assert memory.document(file, index).names[place].text == text
                         assert memory.rules() == [], (file, name.text, new)
                         assert memory.files[FINISHED] == files[FINISHED]
@@ -67,12 +68,12 @@ def test_pinned_objects_follow_and_preflight_evidence_turns_stale():
         "    glossary: {type: objectRef, objectRef: {kind: Flow, name: news-brief}}\n    angle:",
     )
     memory.edit(FLOW, "type: object", "type: objectRef\n      objectKinds: [Flow]")
-    memory.apply(RUN, lock(memory.project, memory.document(RUN)).edits)
+    memory.apply_changes(lock(memory.project, memory.document(RUN)).change)
     assert memory.rules() == []
     rename_at(memory, "flows/news-brief.yaml", "id: 撰$0稿", "写稿")
     assert memory.rules() == []
 
-    memory.apply(RUN, preflight(memory.checker, memory.document(RUN)).status_edits("report"))
+    memory.apply_changes(preflight(memory.checker, memory.document(RUN)).status_change("report"))
     before = memory.rules()
     rename_at(memory, RUN, "wri$0ter:", "author")
     assert memory.rules() == sorted([*before, "stale-preflight"])
@@ -95,7 +96,7 @@ def test_digests_are_carried_along_a_long_chain_of_pinned_runs():
     memory = Memory(files)
     for number in reversed(range(15)):
         name = f"r{number}.yaml"
-        memory.apply(name, lock(memory.project, memory.document(name)).edits)
+        memory.apply_changes(lock(memory.project, memory.document(name)).change)
     assert memory.rules() == []
     memory = Memory(memory.files)
     rename_at(memory, "f.yaml", "id: o$0ne", "two")

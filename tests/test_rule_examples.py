@@ -46,6 +46,6 @@ def test_every_fix_removes_its_finding(rule):
     for offered in quick_fixes(memory.checker, document, Span(finding.start, finding.end)):
         if offered.finding.rule == rule:
             fixed = broken(rule)
-            fixed.apply_fix(name, offered.fix)
+            fixed.apply_offer(offered)
             assert fixed.rules().count(rule) < before, offered.fix.title
             assert "syntax-error" not in fixed.rules(), offered.fix.title

@@ -7,15 +7,14 @@ from collections import Counter
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import insist_complete, load, rewrite
+from huoban_lsp.cli.load import insist_complete, load, try_rewrite
 from huoban_lsp.cli.parallel import sift
 from huoban_lsp.cli.terminal import Progress, emit, relative
-from huoban_lsp.findings import Severity
+from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _, join, ngettext
-from huoban_lsp.model.lock import Refusal
 from huoban_lsp.model.source import MAX_BYTES, Source, from_bytes, from_text
 from huoban_lsp.rules import digests, records, references
-from huoban_lsp.rules.autofix import fixed_text
+from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace import disk
@@ -48,34 +47,37 @@ def check(options: Namespace) -> int:
             raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
 
     if options.diff:
-        status = _diff(checked)
+        has_changes = _diff(checked)
         insist_complete(workspace)
-        return status
+        return int(has_changes or _fails(_reports(checked), options))
+    is_saved = True
     if options.fix and stdin:
         # Standard output is the fixed file, so only the status tells of what is left.
         text = stdin.file.text
         for scope, source in checked:
             if source.file is stdin.file:
-                text = fixed_text(scope.checker, source)
+                text = Autofix(scope.checker, source).change.text
         emit(raw + sys.stdin.buffer.read() if text == stdin.file.text else encode_like(text, raw))
         if text != stdin.file.text:
             workspace.open(from_text(stdin.file.path, text))
     elif options.fix:
-        _fix(workspace, checked)
+        is_saved = _fix(workspace, checked)
     if options.fix:
         workspace.settle()
         checked = _checked(workspace)
 
     reports = _reports(checked)
-    counts = Counter(report.finding.severity for report in reports)
     if not (options.fix and stdin):
         formats.write(options.output_format, reports)
         if options.output_format in ("full", "concise"):
-            _summarise(reports, counts, len(checked))
+            _summarise(reports, len(checked))
     insist_complete(workspace)
-    return int(
-        bool(counts[Severity.ERROR] or (options.error_on_warning and counts[Severity.WARNING]))
-    )
+    return int(_fails(reports, options)) if is_saved else 2
+
+
+def _fails(reports: list[Report], options: Namespace) -> bool:
+    found = {report.finding.severity for report in reports}
+    return Severity.ERROR in found or (options.error_on_warning and Severity.WARNING in found)
 
 
 def _checked(workspace: Workspace) -> list[tuple[Scope, Source]]:
@@ -97,8 +99,11 @@ def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
     progress = Progress()
     reports: list[Report] = []
     for done, (scope, source) in sift(checked, _is_clean):
-        for finding in scope.checker.findings(source.file.path):
-            reports.append(Report(scope.project, source.file, finding))
+        findings = scope.checker.findings(source.file.path)
+        autofix = Autofix(scope.checker, source) if any(f.safe for f in findings) else None
+        for finding in findings:
+            is_fixable = autofix is not None and autofix.fixes(finding)
+            reports.append(Report(scope.project, source.file, finding, is_fixable))
         if progress.is_due():
             progress.show(
                 _("Checking files: {count} of {total}").format(count=done, total=len(checked))
@@ -107,28 +112,28 @@ def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
     return reports
 
 
-def _fix(workspace: Workspace, checked: list[tuple[Scope, Source]]) -> None:
-    count = 0
-    for scope, source in checked:
-        path, text = source.file.path, fixed_text(scope.checker, source)
-        if text != source.file.text:
-            rewrite(path, source.file.text, text)
-            workspace.report([path])
-            count += 1
+def _fix(workspace: Workspace, checked: list[tuple[Scope, Source]]) -> bool:
+    """False if a file could not be saved."""
+    changes = [Autofix(scope.checker, source).change for scope, source in checked]
+    changes = [change for change in changes if change.edits]
+    saved = [change.file.path for change in changes if try_rewrite(change)]
+    workspace.report(saved)
+    count = len(saved)
     if count:
         message = ngettext("Fixed {count} file.", "Fixed {count} files.", count)
         print(message.format(count=count), file=sys.stderr)
+    return count == len(changes)
 
 
-def _diff(checked: list[tuple[Scope, Source]]) -> int:
+def _diff(checked: list[tuple[Scope, Source]]) -> bool:
     from difflib import unified_diff
     from io import StringIO
 
-    status = 0
+    has_changes = False
     for scope, source in checked:
-        texts = source.file.text, fixed_text(scope.checker, source)
+        texts = source.file.text, Autofix(scope.checker, source).change.text
         if texts[0] != texts[1]:
-            status, name = 1, relative(source.file.path)
+            has_changes, name = True, relative(source.file.path)
             old, new = (list(StringIO(text, newline="")) for text in texts)
             for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
                 emit(
@@ -136,10 +141,11 @@ def _diff(checked: list[tuple[Scope, Source]]) -> int:
                     if line.endswith(("\n", "\r"))
                     else line + "\n\\ No newline at end of file\n"
                 )
-    return status
+    return has_changes
 
 
-def _summarise(reports: list[Report], counts: Counter[Severity | None], files: int) -> None:
+def _summarise(reports: list[Report], files: int) -> None:
+    counts = Counter(report.finding.severity for report in reports)
     unresolved = (r for r in reports if r.finding.rule in _DEPEND_ON_THE_ROOT)
     for root in dict.fromkeys(report.project.root for report in unresolved):
         message = _("Names and paths were looked up in the project at {root}.")
@@ -154,5 +160,5 @@ def _summarise(reports: list[Report], counts: Counter[Severity | None], files: i
     ]
     message = ngettext("Checked {count} file: {result}.", "Checked {count} files: {result}.", files)
     print(message.format(count=files, result=join(filter(None, parts)) or _("no problems")))
-    if fixable := sum(report.finding.safe for report in reports):
+    if fixable := sum(report.is_fixable for report in reports):
         print(_("--fix can fix {count} of them.").format(count=fixable))

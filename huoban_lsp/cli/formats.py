@@ -21,6 +21,7 @@ class Report(NamedTuple):
     project: Project
     file: File
     finding: Finding
+    is_fixable: bool
 
     def record(self) -> dict[str, Any]:
         finding = self.finding
@@ -34,7 +35,7 @@ class Report(NamedTuple):
             "rule": finding.rule,
             "message": finding.message,
             "related": related,
-            "fixable": finding.safe,
+            "fixable": self.is_fixable,
         }
 
 

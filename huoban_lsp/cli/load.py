@@ -4,10 +4,11 @@ import errno
 import os
 from collections.abc import Collection, Sequence
 
-from huoban_lsp.cli.terminal import Progress, relative
+from huoban_lsp.cli.terminal import Progress, complain, relative
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.model.document import Document
-from huoban_lsp.model.lock import Refusal
+from huoban_lsp.model.gate import Change
 from huoban_lsp.model.source import Source
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
@@ -89,11 +90,22 @@ def only(path: str, found: list[Document]) -> Document:
     return found[0]
 
 
-def rewrite(path: str, old: str, new: str, to: str | None = None) -> None:
+def rewrite(change: Change, to: str | None = None) -> None:
     """Save a file's new text in the encoding that it has, unless it has changed meanwhile."""
+    path = change.file.path
     raw = disk.read(path)
-    if decode(raw, "replace") != old:
+    if decode(raw, "replace") != change.file.text:
         raise Refusal(
             _("{path} changed while it was being read.").format(path=code(relative(path)))
         )
-    disk.replace(to or path, encode_like(new, raw))
+    disk.replace(to or path, encode_like(change.text, raw))
+
+
+def try_rewrite(change: Change) -> bool:
+    """A file that cannot be saved is named, and does not hold up the others."""
+    try:
+        rewrite(change)
+    except (OSError, Refusal) as error:
+        complain(error)
+        return False
+    return True

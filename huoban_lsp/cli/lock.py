@@ -3,11 +3,11 @@
 import sys
 from argparse import Namespace
 
-from huoban_lsp.cli.load import candidates, load, only, rewrite
+from huoban_lsp.cli.load import candidates, load, only, try_rewrite
 from huoban_lsp.cli.terminal import relative
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model import lock as locking
-from huoban_lsp.text import apply_edits
 from huoban_lsp.wording import code, printable
 
 
@@ -18,15 +18,18 @@ def lock(options: Namespace) -> int:
         only(path, candidates(workspace, path, ["Run"], options.name)[1])
     outcomes: dict[str, str] = {}
     complaints: dict[str, list[str]] = {}
+    unwritten: set[str] = set()
     # A Run may pin another that is locked after it, so go round until nothing moves.
     for _round in range(len(options.files) + 1):
         moved: list[str] = []
         for path in options.files:
             scope, [run] = candidates(workspace, path, ["Run"], options.name)
             file = run.file
+            if file.path in unwritten:
+                continue
             try:
-                edits, unread = locking.lock(scope.project, run)
-            except locking.Refusal as refusal:
+                change, unread = locking.lock(scope.project, run)
+            except Refusal as refusal:
                 complaints[file.path] = [str(refusal)]
                 continue
             message = _("The input {name} cannot be read, and keeps its hash.")
@@ -34,8 +37,10 @@ def lock(options: Namespace) -> int:
                 message.format(name=code(p.binding.label.text)) for p in unread
             ]
             outcomes.setdefault(file.path, _("{run} is up to date.").format(run=code(run)))
-            if edits:
-                rewrite(file.path, file.text, apply_edits(file.text, edits))
+            if change.edits and not try_rewrite(change):
+                unwritten.add(file.path)
+                del outcomes[file.path]
+            elif change.edits:
                 outcomes[file.path] = _("Locked {run}.").format(run=code(run))
                 workspace.report([file.path])
                 workspace.settle()
@@ -50,4 +55,4 @@ def lock(options: Namespace) -> int:
     for path, messages in complaints.items():
         for message in messages:
             print(f"{printable(relative(path))}: {printable(message)}", file=sys.stderr)
-    return int(any(complaints.values()))
+    return 2 if unwritten else int(any(complaints.values()))

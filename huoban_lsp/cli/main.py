@@ -49,19 +49,16 @@ def main(arguments: Sequence[str]) -> int:
             return 0
         return _serve(options.clientProcessId)
 
-    from huoban_lsp.model.lock import Refusal
-    from huoban_lsp.wording import printable
+    from huoban_lsp.cli.terminal import complain
+    from huoban_lsp.findings import Refusal
 
     try:
         return _dispatch(options)
     except BrokenPipeError:
         raise
-    except OSError as error:
-        reason = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
-    except Refusal as refusal:
-        reason = str(refusal)
-    print(f"huoban-lsp: {printable(reason)}", file=sys.stderr)
-    return 2
+    except (OSError, Refusal) as error:
+        complain(error)
+        return 2
 
 
 def _serve(parent: int | None) -> int:

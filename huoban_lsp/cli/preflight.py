@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from huoban_lsp.cli import preflight_files, preflight_text
 from huoban_lsp.cli.load import candidates, insist_complete, load, only
 from huoban_lsp.cli.terminal import emit_json
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.lock import Refusal
 from huoban_lsp.runs import preflight as protocol
 from huoban_lsp.wording import code
 

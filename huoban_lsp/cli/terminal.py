@@ -72,6 +72,13 @@ def relative(path: str) -> str:
     return path.replace(os.sep, "/")
 
 
+def complain(error: Exception) -> None:
+    reason = str(error)
+    if isinstance(error, OSError):
+        reason = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+    print(f"huoban-lsp: {printable(reason)}", file=sys.stderr)
+
+
 def emit(content: str | bytes) -> None:
     """Write data, not messages: UTF-8 with its own line ends, whatever the console's encoding."""
     sys.stdout.flush()

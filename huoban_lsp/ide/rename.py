@@ -2,20 +2,18 @@
 
 import os
 
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, language, sentences
-from huoban_lsp.model import names
+from huoban_lsp.model import gate, names
 from huoban_lsp.model.digests import SNAPSHOT_KEYS, Draft, covered, pinned_inputs, snapshot_digest
-from huoban_lsp.model.document import PROVIDER_KEYS, Document, File
-from huoban_lsp.model.lock import Refusal
+from huoban_lsp.model.document import PROVIDER_KEYS, Document
+from huoban_lsp.model.gate import Change
 from huoban_lsp.model.names import Name
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import Symbol, definitions, flow_of, is_record, occurrences, symbol_of
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.text import Edit
 from huoban_lsp.wording import code
-
-Change = dict[File, list[Edit]]
 
 
 def prepare(project: Project, document: Document, offset: int) -> tuple[Name, Symbol] | None:
@@ -47,13 +45,13 @@ def _require_editable(project: Project, document: Document) -> None:
         raise Refusal(message.format(object=code(document)))
 
 
-def rename(project: Project, document: Document, offset: int, new: str) -> Change:
+def rename(project: Project, document: Document, offset: int, new: str) -> list[Change]:
     prepared = prepare(project, document, offset)
     if prepared is None:
         raise Refusal(_("There is no name here to rename."))
     symbol = prepared[1]
     if new == symbol.text:
-        return {}
+        return []
     places = [
         (owner, name)
         for owner, name in occurrences(project, symbol)
@@ -68,14 +66,9 @@ def rename(project: Project, document: Document, offset: int, new: str) -> Chang
     draft = Draft()
     for owner, name in places:
         _require_editable(project, owner)
-        draft.change(owner, name.node, new)
-    _require_unshared(draft, {name for _owner, name in places})
+        draft.change(owner, name.node, new, name)
     _carry_digests(project, draft)
-    change: Change = {}
-    for owner, nodes in draft.changes.items():
-        edits = (owner.file.writer.respell(node, text) for node, text in nodes.items())
-        change.setdefault(owner.file, []).extend(edits)
-    return change
+    return gate.approve_all({owner: draft.edits(owner) for owner in draft.changes})
 
 
 def _require_valid(symbol: Symbol, new: str) -> None:
@@ -104,16 +97,6 @@ def _require_free(
         raise Refusal(_("The name {name} is taken.").format(name=code(new)))
 
 
-def _require_unshared(draft: Draft, renamed: set[Name]) -> None:
-    for owner, nodes in draft.changes.items():
-        for name in owner.names if owner.tree.aliases else ():
-            if name.node.origin in nodes and name not in renamed:
-                message = _(
-                    "In {object}, an alias shares this text with another name. Write it out first."
-                )
-                raise Refusal(message.format(object=code(owner)))
-
-
 def _carry_digests(project: Project, draft: Draft) -> None:
     """A new digest changes its Run's `spec`, which another Run may pin, so this goes round.
 
@@ -133,16 +116,16 @@ def _carry_digests(project: Project, draft: Draft) -> None:
 def _carry(project: Project, draft: Draft, run: Document) -> bool:
     moved = False
 
-    def update(node: Node, digest: object) -> None:
+    def update(node: Node, digest: object, place: object) -> None:
         nonlocal moved
-        if isinstance(digest, str) and draft.data(run, node) != digest:
-            draft.change(run, node, digest)
-            moved = True
+        if isinstance(digest, str) and digest != node.data:
+            moved |= draft.data(run, node) != digest
+            draft.change(run, node, digest, place)
 
     before = pinned_inputs(project, run) if _pins_objects(run) else ()
     for old, new in zip(before, pinned_inputs(project, run, draft), strict=False):
         if old.binding["hash"].text == old.digest:
-            update(old.binding["hash"], new.digest)
+            update(old.binding["hash"], new.digest, old.binding)
     flow = flow_of(project, run, any_generation=True)
     for key in SNAPSHOT_KEYS if "snapshot" in run.spec else ():
         if any(draft.may_touch(*place) for place in covered(key, run, flow)):
@@ -150,7 +133,7 @@ def _carry(project: Project, draft: Draft, run: Document) -> bool:
             # The reference lists may have been hashed with or without the Flow's.
             for basis in (flow,) if key == "flowSpecHash" else (flow, None):
                 if written.text == snapshot_digest(key, run, basis):
-                    update(written, snapshot_digest(key, run, basis, draft))
+                    update(written, snapshot_digest(key, run, basis, draft), key)
                     break
     return moved
 

@@ -12,6 +12,7 @@ from huoban_lsp.model.document import Document, Place
 from huoban_lsp.model.project import NoDigest, Project
 from huoban_lsp.model.resolve import follow
 from huoban_lsp.syntax.tree import ListNode, MapNode, Node
+from huoban_lsp.text import Edit
 
 SNAPSHOT_KEYS = (
     "flowSpecHash",
@@ -63,12 +64,22 @@ class Draft:
     def __init__(self) -> None:
         self.changes: dict[Document, dict[Node, str]] = {}
         self._digests: dict[Document, dict[Node, str]] = {}
+        self._places: dict[Node, set[object]] = {}
         self._starts: dict[Document, list[int]] = {}
 
-    def change(self, document: Document, node: Node, text: str) -> None:
-        self.changes.setdefault(document, {})[node.origin] = text
-        self._digests[document] = {}
-        insort(self._starts.setdefault(document, []), node.origin.start)
+    def change(self, document: Document, node: Node, text: str, place: object) -> None:
+        """Aliases let a node stand in several places. `place` tells which one is meant."""
+        self._places.setdefault(node.origin, set()).add(place)
+        changes = self.changes.setdefault(document, {})
+        if changes.get(node.origin) != text:
+            changes[node.origin] = text
+            self._digests[document] = {}
+            insort(self._starts.setdefault(document, []), node.origin.start)
+
+    def edits(self, document: Document) -> list[Edit]:
+        respell = document.file.writer.respell
+        changes = self.changes[document].items()
+        return [respell(node, text) for node, text in changes for _place in self._places[node]]
 
     def may_touch(self, document: Document, node: Node) -> bool:
         """Through an alias, a change can reach a node from anywhere."""

@@ -1,41 +1,157 @@
 """Applies the fixes that have one possible meaning, until none is left."""
 
-from huoban_lsp.model.document import File
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.findings import Finding, Refusal
+from huoban_lsp.model import gate
+from huoban_lsp.model.document import Document, File
+from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
+from huoban_lsp.model.repairs import is_structure, syntax_errors
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.model.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
-from huoban_lsp.text import Edit, apply_edits
+from huoban_lsp.syntax.intent import REPAIR
+from huoban_lsp.text import Edit, Shift, apply_edits
 
 _MOST_ROUNDS = 100
 
+# A finding as it is known from round to round: its line, rule and message.
+_Mark = tuple[int, str, str]
 
-def fixed_text(checker: Checker, source: Source) -> str:
-    """One fix can uncover another, so the file is checked again, in a project of its own.
 
-    Safe fixes depend on nothing outside the file, except that records are never edited.
+class _SafeFix(NamedTuple):
+    mark: _Mark
+    edit: Edit
+
+
+class Autofix:
+    """What `--fix` makes of one file.
+
+    One fix can uncover another, so this goes in rounds, and each round passes the gate. A safe fix
+    is one edit within one line, and depends on nothing outside the file.
     """
-    file = source.file
-    edits = _safe_edits(checker, file)
-    records = [is_record(checker.project, document) for document in source.documents]
-    for _round in range(_MOST_ROUNDS):
-        if not edits:
-            break
-        trial = from_text(file.path, apply_edits(file.text, edits), is_json=file.is_json)
-        project = Project(checker.project.root, checker.project.disk)
-        project.put(file.path, trial)
-        file = trial.file
-        kept = [d.tree for d, record in zip(trial.documents, records, strict=False) if record]
-        edits = _safe_edits(Checker(project, checker.levels), file)
-        edits = [e for e in edits if not any(tree.start <= e.start < tree.end for tree in kept)]
-    return file.text
+
+    def __init__(self, checker: Checker, source: Source) -> None:
+        self._checker = checker
+        self._original = source
+        self._fixed: set[_Mark] = set()
+        for _round in range(_MOST_ROUNDS):
+            text = self._repair_syntax(source) or self._fix_values(source)
+            if text is None:
+                break
+            source = _reread(source.file, text)
+        self.change = Change(self._original.file, _line_edits(self._original.file, source.file))
+
+    def fixes(self, finding: Finding) -> bool:
+        return finding.safe and _mark(self._original.file, finding) in self._fixed
+
+    def _safe_fixes(self, source: Source, *, repairs: bool) -> Iterator[_SafeFix]:
+        checker = self._checker
+        if source is not self._original:
+            checker = Checker(Project(checker.project.root, checker.project.disk), checker.levels)
+            checker.project.put(source.file.path, source)
+        for document in source.documents:
+            if is_record(self._checker.project, document):
+                continue
+            for finding in checker.shown(document):
+                if finding.safe and finding.fixes:
+                    # An aliased value is wrong in several places, and its edit comes once for each.
+                    for edit in next(iter(finding.fixes())).edits:
+                        if (edit.intent is REPAIR) == repairs:
+                            yield _SafeFix(_mark(source.file, finding), edit)
+
+    def _fix_values(self, source: Source) -> str | None:
+        by_finding: dict[tuple[_Mark, int], list[Edit]] = {}
+        for mark, edit in self._safe_fixes(source, repairs=False):
+            by_finding.setdefault((mark, edit.start), []).append(edit)
+        keys = list(by_finding)
+
+        def passing(keys: list[tuple[_Mark, int]], passed: list[Edit]) -> list[Edit]:
+            """All together if they can, and otherwise by halves."""
+            edits = passed + [edit for key in keys for edit in by_finding[key]]
+            if _passes(source.documents, edits):
+                self._fixed.update(mark for mark, _start in keys)
+                return edits
+            if len(keys) == 1:
+                return passed
+            half = len(keys) // 2
+            return passing(keys[half:], passing(keys[:half], passed))
+
+        edits = passing(keys, []) if keys else []
+        return gate.approve(source.documents, edits).text if edits else None
+
+    def _repair_syntax(self, source: Source) -> str | None:
+        """A bad line hides those under it, so repairs are tried to the end and judged together."""
+        barred: set[int] = set()
+        while True:
+            trial, made = self._try_repairs(source, barred)
+            if not made:
+                return None
+            doubtful = {mark[0] for mark, offset in made if not self._is_proven(trial, offset)}
+            if not doubtful:
+                break
+            barred |= doubtful
+        edits = [edit._replace(intent=REPAIR) for edit in _line_edits(source.file, trial.file)]
+        is_better = len(syntax_errors(trial.documents)) < len(syntax_errors(source.documents))
+        if not (is_better and _passes(source.documents, edits)):
+            return None
+        self._fixed.update(mark for mark, _offset in made)
+        return trial.file.text
+
+    def _try_repairs(
+        self, source: Source, barred: set[int]
+    ) -> tuple[Source, list[tuple[_Mark, int]]]:
+        """The file with every repair but those on the `barred` lines, and where each now is."""
+        made: list[tuple[_Mark, int]] = []
+        for _round in range(_MOST_ROUNDS):
+            found = self._safe_fixes(source, repairs=True)
+            by_line = {fix.mark[0]: fix for fix in found if fix.mark[0] not in barred}
+            if not by_line:
+                break
+            edits = [fix.edit for fix in by_line.values()]
+            made += ((fix.mark, fix.edit.start) for fix in by_line.values())
+            shift = Shift(edits)
+            made = [(mark, shift(offset)) for mark, offset in made]
+            source = _reread(source.file, apply_edits(source.file.text, edits))
+        return source, made
+
+    def _is_proven(self, trial: Source, offset: int) -> bool:
+        document = trial.document_at(offset)
+        if document is None or is_record(self._checker.project, document):
+            return False
+        return is_structure(document, offset)
 
 
-def _safe_edits(checker: Checker, file: File) -> list[Edit]:
+def _passes(documents: list[Document], edits: list[Edit]) -> bool:
+    try:
+        gate.approve(documents, edits)
+    except Refusal:
+        return False
+    return True
+
+
+def _mark(file: File, finding: Finding) -> _Mark:
+    return file.lines.position(finding.start)[0], finding.rule, finding.message
+
+
+def _reread(file: File, text: str) -> Source:
+    return from_text(file.path, text, is_json=file.is_json)
+
+
+def _line_edits(old: File, new: File) -> list[Edit]:
+    """One edit for each line that differs."""
+    if old.text == new.text:
+        return []
+    if len(old.lines.starts) != len(new.lines.starts):
+        return [Edit(0, len(old.text), new.text)]
     edits: list[Edit] = []
-    for finding in checker.findings(file.path):
-        if finding.safe and finding.fixes:
-            for edit in next(iter(finding.fixes())).edits:
-                if not edits or edits[-1].end < edit.start:
-                    edits.append(edit)
+    for number, start in enumerate(old.lines.starts):
+        before, after = old.lines.line(number), new.lines.line(number)
+        if before != after:
+            same = 0
+            while before[same : same + 1] == after[same : same + 1]:
+                same += 1
+            edits.append(Edit(start + same, start + len(before), after[same:]))
     return edits

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from huoban_lsp.findings import Finding, Severity
+from huoban_lsp.findings import Finding, Fix, Fixes, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Key, Project
@@ -137,15 +138,22 @@ def _once_each(document: Document, findings: Iterable[Finding]) -> list[Finding]
     if not aliases:
         return list(findings)
     anchors = {alias.start: alias.origin.start for alias in aliases}
-    unique: dict[tuple[str, int, str], Finding] = {}
+    groups: dict[tuple[str, int, str], list[Finding]] = {}
     for finding in sorted(findings, key=lambda finding: finding.start):
         start = anchors.get(finding.start, finding.start)
-        if (finding.rule, start, finding.message) not in unique:
-            uses = (a for a in aliases if a.origin.start <= finding.start < a.origin.end)
-            related = [
-                document.related(alias, _("Used again here"))
-                for alias in islice(uses, 10 if len(unique) < 100 else 0)
-            ]
-            finding = finding._replace(related=[*finding.related, *related])
-            unique[finding.rule, start, finding.message] = finding
-    return list(unique.values())
+        groups.setdefault((finding.rule, start, finding.message), []).append(finding)
+    unique: list[Finding] = []
+    for finding, *repeats in groups.values():
+        uses = (a for a in aliases if a.origin.start <= finding.start < a.origin.end)
+        related = [
+            document.related(alias, _("Used again here"))
+            for alias in islice(uses, 10 if len(unique) < 100 else 0)
+        ]
+        fixes = finding.fixes and partial(_for_each_place, finding.fixes, 1 + len(repeats))
+        unique.append(finding._replace(related=[*finding.related, *related], fixes=fixes))
+    return unique
+
+
+def _for_each_place(fixes: Fixes, count: int) -> Iterator[Fix]:
+    """A fix is meant for every place that has the mistake, and for no other."""
+    return (fix._replace(edits=list(fix.edits) * count) for fix in fixes())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from huoban_lsp.findings import Finding, Fix, Related, Severity
+from huoban_lsp.findings import Finding, Fix, Refusal, Related, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.model.digests import (
     COVERED,
@@ -15,7 +15,7 @@ from huoban_lsp.model.digests import (
     snapshot_digest,
 )
 from huoban_lsp.model.document import Document
-from huoban_lsp.model.lock import Refusal, lock
+from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import NoDigest
 from huoban_lsp.rules.bindings import UNBOUND_ROLE
 from huoban_lsp.rules.inputs import UNBOUND_INPUT
@@ -109,7 +109,7 @@ def _is_list_settled(cx: Context, document: Document, key: str) -> bool:
 
 def _relock(cx: Context, title: str) -> list[Fix]:
     try:
-        return [Fix(title, lock(cx.project, cx.document).edits)]
+        return [Fix(title, lock(cx.project, cx.document).change.stated)]
     except Refusal:
         return []
 

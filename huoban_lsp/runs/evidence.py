@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from huoban_lsp.model.digests import TODAY, digest
 from huoban_lsp.model.document import PREFLIGHT_REPORT, Document
+from huoban_lsp.model.gate import Change, approve
 from huoban_lsp.model.policy import Match
 from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN, Outcome, gate
 from huoban_lsp.schema.catalog import API_VERSION
@@ -14,6 +15,13 @@ from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Edit
 
 _OPTIONAL = "OptionalDependencyUnavailable"
+CONDITION_TYPES = (
+    "PreflightResolved",
+    "PreflightReady",
+    "StagePreflightResolved",
+    "StagePreflightReady",
+    _OPTIONAL,
+)
 _CENTURY = 100 * 365 * 24 * 3600
 
 
@@ -141,8 +149,11 @@ class Preflight(NamedTuple):
             },
         }
 
-    def status_edits(self, report: str) -> list[Edit]:
+    def status_change(self, report: str) -> Change:
         """Write the conditions and the summary into the Run, leaving all else as it is."""
+        return approve([self.run], self._status_edits(report))
+
+    def _status_edits(self, report: str) -> list[Edit]:
         root, writer = self.run.root, self.run.file.writer
         status = root["status"]
         summary = {**self._summary(), "reportRef": {"kind": "Artifact", "name": report}}
@@ -156,19 +167,19 @@ class Preflight(NamedTuple):
             edits += self._condition_edits(status, status["conditions"], fresh)
         else:
             fields["conditions"] = list(fresh.values())
-        if status["preflight"].fields:
-            edits += writer.rewrite(status, status["preflight"], summary)
-        else:
-            fields["preflight"] = summary
+        fields["preflight"] = summary
         return edits + writer.set_fields(root, status, fields)
 
     def _condition_edits(self, status: Node, old: Node, fresh: dict[str, Any]) -> list[Edit]:
-        """Each old condition of ours gives its place to a new one."""
+        """Each old condition of ours gives its place to a new one, or goes."""
         writer = self.run.file.writer
         ours = {*fresh, *([_OPTIONAL] if self.stage is None else [])}
+        # Conditions of the other scope hold only for the snapshot that they were made for.
+        if status["preflight"]["snapshotHash"].text != TODAY.digest(self.run, self.run.spec):
+            ours.update(CONDITION_TYPES)
         places = [condition for condition in old if condition["type"].text in ours]
         new = list(fresh.values())
-        edits = [e for pair in zip(places, new, strict=False) for e in writer.rewrite(old, *pair)]
+        edits = [writer.replace(old, *pair) for pair in zip(places, new, strict=False)]
         for surplus in places[len(new) :]:
             edits.append(writer.remove(old, surplus))
         if added := new[len(places) :]:

@@ -7,7 +7,7 @@ diagnostics, find an error in the text that it covers.
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 
-from huoban_lsp.findings import Finding
+from huoban_lsp.findings import Finding, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model import names, policy
 from huoban_lsp.model.digests import (
@@ -18,7 +18,6 @@ from huoban_lsp.model.digests import (
     stale_keys,
 )
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Need
-from huoban_lsp.model.lock import Refusal
 from huoban_lsp.model.project import NoDigest
 from huoban_lsp.model.resolve import flow_of, follow, targets
 from huoban_lsp.rules import bindings, digests, flows, inputs, providers, references

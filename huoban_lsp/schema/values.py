@@ -10,7 +10,8 @@ from huoban_lsp.schema import earlier
 from huoban_lsp.schema.site import Explainer, Site
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.syntax.causes import mistyped_colon, wide_character
-from huoban_lsp.syntax.edit import Raw
+from huoban_lsp.syntax.intent import REPAIR, Raw
+from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.scalars import quote, resolve
 from huoban_lsp.syntax.tree import ListNode, MapNode, Node, Problem
 from huoban_lsp.wording import advice, code, codes, nearest
@@ -19,7 +20,8 @@ FINALIZING = "run.finalizing"
 
 
 def as_finding(problem: Problem) -> Finding:
-    fixes = (lambda: [Fix(problem.repair_title, problem.repair)]) if problem.repair else None
+    edits = [edit._replace(intent=REPAIR) for edit in problem.repair]
+    fixes = (lambda: [Fix(problem.repair_title, edits)]) if edits else None
     return Finding(*problem[:4], fixes=fixes, safe=problem.safe)
 
 
@@ -83,8 +85,9 @@ def _has_mistyped_punctuation(explainer: Explainer, site: Site, failed: Set[str]
     elif node.style or node.anchor or not node.text or "type" not in failed:
         problem = None
     elif site.shape.type == "object":
-        problem = mistyped_colon(text, node.start) if not site.private else None
-        # Prose has colons too.
+        # Prose has colons too. An entry starts its line, and has a key that belongs here.
+        starts_line = line_at(text, node.start).body == node.start
+        problem = mistyped_colon(text, node.start) if starts_line and not site.private else None
         if problem and site.shape.fields:
             key = text[node.start : problem.start].strip()
             problem = problem if nearest(key, site.shape.fields) else None
@@ -135,7 +138,7 @@ def _wrong_type(explainer: Explainer, site: Site) -> None:
     if scalar and shape.type == "string" and shape.accepts(as_text):
         message = _("{subject} must be text, and YAML does not read this as text. Quote it.")
         safe = node.data is not None and not node.anchor
-        fixes = explainer.replacing(site, [Raw(quote(as_text))])
+        fixes = explainer.replacing(site, [Raw(quote(as_text), as_text)])
         explainer.report("wrong-type", node, message.format(subject=subject), fixes, safe=safe)
         return
     if scalar and shape.values:

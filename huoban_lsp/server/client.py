@@ -1,6 +1,7 @@
 """The editor at the other end: what it can do, and its names for files and positions."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ from lsprotocol import types as lsp
 from pygls import uris
 
 from huoban_lsp.findings import NewFile
-from huoban_lsp.ide.rename import Change
 from huoban_lsp.model.document import File, Place
+from huoban_lsp.model.gate import Change
 from huoban_lsp.server.wire import Json
 from huoban_lsp.text import Edit
 from huoban_lsp.workspace.disk import contains
@@ -98,9 +99,11 @@ class Client:
         kind = lsp.MarkupKind.Markdown if not formats or "markdown" in formats else None
         return lsp.MarkupContent(kind or lsp.MarkupKind.PlainText, text)
 
-    def edit(self, change: Change, create: NewFile | None = None) -> lsp.WorkspaceEdit:
+    def edit(self, changes: Iterable[Change], create: NewFile | None = None) -> lsp.WorkspaceEdit:
         edits = {
-            file.path: [self.text_edit(file, e) for e in es] for file, es in change.items() if es
+            change.file.path: [self.text_edit(change.file, edit) for edit in change.edits]
+            for change in changes
+            if change.stated
         }
         if not (create or self.can("workspace.workspaceEdit.documentChanges")):
             return lsp.WorkspaceEdit(changes={self.uri(path): es for path, es in edits.items()})

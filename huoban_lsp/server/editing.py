@@ -1,14 +1,17 @@
 """Requests that change text: rename and code actions."""
 
+import contextlib
 from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.findings import Fix
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.ide import actions, new_run, rename
+from huoban_lsp.model import gate
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import is_record
+from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.server import runs
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.routes import route
@@ -26,7 +29,7 @@ _MOST_EAGER_RUNS = 20
 
 @route(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
 def on_prepare_rename(session: Session, params: Json) -> lsp.PrepareRenamePlaceholder | None:
-    here = session.here(params, fully=True)
+    here = session.here_to_edit(params)
     found = here and here.document and rename.prepare(here.project, here.document, here.offset)
     if not (here and found):
         return None
@@ -37,16 +40,20 @@ def on_prepare_rename(session: Session, params: Json) -> lsp.PrepareRenamePlaceh
 
 @route(lsp.TEXT_DOCUMENT_RENAME)
 def on_rename(session: Session, params: Json) -> lsp.WorkspaceEdit | None:
-    here = session.here(params, fully=True)
+    here = session.here_to_edit(params)
     if not (here and here.document):
         return None
-    change = rename.rename(here.project, here.document, here.offset, params["newName"])
-    return session.client.edit(change)
+    changes = rename.rename(here.project, here.document, here.offset, params["newName"])
+    return session.client.edit(changes)
 
 
 @route(lsp.TEXT_DOCUMENT_CODE_ACTION)
 def on_code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | None:
     here, client = session.here(params), session.client
+    # Until the first scan ends, a fix could be for a name that is only not read yet.
+    is_ready = session.is_ready
+    if here and is_ready:
+        here = session.here_to_edit(params)
     if not here:
         return None
     only = (params.get("context") or {}).get("only")
@@ -56,8 +63,6 @@ def on_code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | No
 
     span = Span(*sorted(client.offset(here.file, params["range"][s]) for s in ("start", "end")))
     found: list[lsp.CodeAction] = []
-    # Until the first scan ends, a fix could be for a name that is only not read yet.
-    is_ready = session.is_ready
     for document in here.source.documents if is_ready and is_wanted(QUICK_FIX.value) else ():
         if document.tree.start <= span.end and span.start <= document.tree.end:
             found += _quick_fixes(session, here, document, span)
@@ -65,25 +70,20 @@ def on_code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | No
     if at_cursor and is_ready and is_wanted(REFACTOR.value):
         offered = {action.title for action in found}
         found += (a for a in _object_actions(session, here, at_cursor) if a.title not in offered)
-    if is_wanted(FIX_ALL.value) and (edits := actions.fix_all(here.checker, here.source)):
+    if is_wanted(FIX_ALL.value) and (change := Autofix(here.checker, here.source).change).edits:
         title = _("Fix all that has one possible meaning")
-        found.append(lsp.CodeAction(title, FIX_ALL, edit=client.edit({here.file: edits})))
+        found.append(lsp.CodeAction(title, FIX_ALL, edit=client.edit([change])))
     return found
-
-
-def _action(session: Session, here: Here, fix: Fix, kind: lsp.CodeActionKind) -> lsp.CodeAction:
-    edit = session.client.edit({here.file: list(fix.edits)}, fix.create)
-    return lsp.CodeAction(fix.title, kind, edit=edit)
 
 
 def _quick_fixes(
     session: Session, here: Here, document: Document, span: Span
 ) -> Iterator[lsp.CodeAction]:
     client = session.client
-    for finding, fix, is_preferred in actions.quick_fixes(here.checker, document, span):
+    for finding, fix, change, is_preferred in actions.quick_fixes(here.checker, document, span):
         if fix.create and not client.creates_files:
             continue
-        action = _action(session, here, fix, QUICK_FIX)
+        action = lsp.CodeAction(fix.title, QUICK_FIX, edit=client.edit([change], fix.create))
         action.diagnostics = [diagnostic(client, here.project, here.file, finding)]
         action.is_preferred = is_preferred or None
         yield action
@@ -92,13 +92,15 @@ def _quick_fixes(
 def _object_actions(session: Session, here: Here, document: Document) -> Iterator[lsp.CodeAction]:
     client, project = session.client, here.project
     if document.kind == "Run" and not is_record(project, document):
-        if change := actions.relock(project, [document]):
+        if changes := actions.relock(project, [document]):
             title = _("Re-lock this Run") if "snapshot" in document.spec else _("Lock this Run")
-            yield lsp.CodeAction(title, REFACTOR, edit=client.edit(change))
+            yield lsp.CodeAction(title, REFACTOR, edit=client.edit(changes))
     if document.kind != "Flow":
         return
     if fix := new_run.create_run(project, document, in_new_file=client.creates_files):
-        yield _action(session, here, fix, REFACTOR)
+        with contextlib.suppress(Refusal):
+            edit = client.edit([gate.approve_fix([document], fix)], fix.create)
+            yield lsp.CodeAction(fix.title, REFACTOR, edit=edit)
     if outdated := actions.outdated_runs(project, document):
         title = ngettext(
             "Re-lock {count} unfinished Run of this Flow",
@@ -109,5 +111,5 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
             yield lsp.CodeAction(
                 title, REFACTOR, command=runs.command(session, title, runs.RELOCK_RUNS, document)
             )
-        elif change := actions.relock(project, outdated):
-            yield lsp.CodeAction(title, REFACTOR, edit=client.edit(change))
+        elif changes := actions.relock(project, outdated):
+            yield lsp.CodeAction(title, REFACTOR, edit=client.edit(changes))

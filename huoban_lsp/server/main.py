@@ -13,8 +13,8 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from huoban_lsp import __version__
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import set_locale
-from huoban_lsp.model.lock import Refusal
 from huoban_lsp.server import completing, editing, reading, runs, sync  # noqa: F401
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.diagnostics import Publisher

@@ -6,11 +6,12 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.ide import actions, annotations, new_run
 from huoban_lsp.ide.preflight_page import page
+from huoban_lsp.model import gate
 from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.lock import Refusal
 from huoban_lsp.model.resolve import flow_of
 from huoban_lsp.runs import details
 from huoban_lsp.runs.preflight import preflight
@@ -106,7 +107,7 @@ def on_command(session: Session, params: Json) -> Json | None:
             _show_page(session, found)
         return found
     else:
-        here = session.here(at, fully=True)
+        here = session.here_to_edit(at)
         if here and (flow := _object(here, ["Flow"])):
             (_create_run if name == CREATE_RUN else _relock_runs)(session, here, flow)
     return None
@@ -123,13 +124,13 @@ def _apply(session: Session, edit: lsp.WorkspaceEdit, then_show: str | None = No
 def _create_run(session: Session, here: Here, flow: Document) -> None:
     client = session.client
     if fix := new_run.create_run(here.project, flow, in_new_file=client.creates_files):
-        edit = client.edit({here.file: list(fix.edits)}, fix.create)
+        edit = client.edit([gate.approve_fix([flow], fix)], fix.create)
         _apply(session, edit, client.uri(fix.create.path if fix.create else here.file.path))
 
 
 def _relock_runs(session: Session, here: Here, flow: Document) -> None:
-    change = actions.relock(here.project, actions.live_runs(here.project, flow))
-    _apply(session, session.client.edit(change))
+    changes = actions.relock(here.project, actions.live_runs(here.project, flow))
+    _apply(session, session.client.edit(changes))
 
 
 def _show(session: Session, uri: str, selection: Json | None = None) -> None:

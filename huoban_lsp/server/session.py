@@ -81,6 +81,12 @@ class Session:
         while self.is_worth_waiting() or (fully and self.workspace.is_busy):
             self.workspace.step()
 
+    def here_to_edit(self, params: Json) -> Here | None:
+        """As `here`, once all that changed on disk has been read, reported or not."""
+        self.parse_buffers()
+        self.workspace.refresh()
+        return self.here(params)
+
     def here(self, params: Json, *, fully: bool = False) -> Here | None:
         """None unless the file has a Huoban document. `fully` waits for any scan to end."""
         self.catch_up(fully=fully)

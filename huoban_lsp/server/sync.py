@@ -84,6 +84,6 @@ def did_change_folders(session: Session, params: Json) -> None:
         session.workspace.stale.update(scope.project.sources)
 
 
-@route(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
+@route(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION, "huoban/refresh")
 def did_change_configuration(session: Session, _params: Json) -> None:
     session.workspace.rescan()

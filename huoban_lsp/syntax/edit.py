@@ -1,24 +1,24 @@
-"""Minimal text edits that write JSON data into a document in the document's own style."""
+"""Minimal text edits that write JSON data into a document in the document's own style.
+
+Each edit carries its intent, for the gate to check.
+"""
 
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
-from huoban_lsp.syntax.lines import line_at
+from huoban_lsp.syntax import layout
+from huoban_lsp.syntax.intent import AddChildren, AddDocument, RemoveChild, SetValue
+from huoban_lsp.syntax.intent import Raw as Raw
+from huoban_lsp.syntax.lines import line_at, lines_above
 from huoban_lsp.syntax.scalars import needs_quotes, quote, spell
 from huoban_lsp.syntax.tree import BLOCK, FLOW, ListNode, MapNode, Node
-from huoban_lsp.text import Edit, column, line_end, line_start, newline, next_line
+from huoban_lsp.text import Edit, Span, column, line_end, line_start, newline, next_line
 
 _NESTED = re.compile(r"^( *)[^\s#-][^\r\n]*:[ ]*\r?\n(?=( *)(- )?[^\s#])", re.MULTILINE)
-_COLON = re.compile(r"\s*:")
-
-
-class Raw(NamedTuple):
-    """Text that is written as it is, where a scalar would go, and the data that it reads as."""
-
-    text: str
-    data: Any = None
+_TAG = re.compile(r"(?<!\S)!\S*\s*")
 
 
 class Writer:
@@ -90,38 +90,84 @@ class Writer:
     def append_document(self, value: Any) -> Edit:
         gap = "" if self.text.endswith(("\r", "\n")) else self.newline
         end = len(self.text)
-        return Edit(end, end, gap + "---" + self.newline + self.document(value))
+        return Edit(end, end, gap + "---" + self.newline + self.document(value), AddDocument(value))
 
     def respell(self, node: Node, text: str) -> Edit:
         """Give a scalar or a key another string, in the same quotes."""
         style = node.style if node.anchor is None else ""
-        if style in ("|", ">") and not needs_quotes(text) and node.text.count("\n") == 0:
-            return Edit(node.end - len(node.text), node.end, text)
+        is_one_line = bool(node.text) and self.text.endswith(node.text, 0, node.end)
+        if style in ("|", ">") and is_one_line and not needs_quotes(text):
+            return Edit(node.end - len(node.text), node.end, text, SetValue(node, text))
         # Single quotes are what a name gets when it needs some, and loses when it no longer does.
         if self.is_json or style == '"' or (style == "'" and not needs_quotes(node.text)):
             spelling = quote(text, style or '"')
         else:
             spelling = quote(text, "'") if needs_quotes(text) else text
-        return Edit(node.start, node.end, " " * (node.start == node.end) + spelling)
+        return self._in_place(node, text, spelling)
 
     def replace(self, parent: Node, node: Node, value: Any) -> Edit:
         """Put `value` in the place of `node`, a child of `parent`."""
         if isinstance(value, str) and type(node) is Node and node.style != "'":
             return self.respell(node, value)
-        if parent.style == FLOW or (node.style == FLOW and node.data):
-            text = self._flow(value, node.start, self._spreads(node))
-            return Edit(node.start, node.end, " " * (node.start == node.end) + text)
+        start = layout.properties_start(self.text, node)
+        has_anchor = "&" in self.text[start : node.start]
+        if has_anchor and (wrapped := self._wrap(node, start, value)):
+            return wrapped
+        is_nested = bool(value) and isinstance(value, dict | list)
+        is_block = node.style == BLOCK and node.anchor is None
+        if is_block and is_nested and (node.key is None or type(value) is type(node.data)):
+            text = self.block(value, self._column(node))
+            return self._over(node, Edit(node.start, node.end, text, SetValue(node, value)))
+        in_flow = parent.style == FLOW or (node.style == FLOW and node.data)
+        if not is_block and (in_flow or has_anchor or not is_nested):
+            return self._in_place(node, value, self._flow(value, node.start, self._spreads(node)))
         if node.key is None:
-            return Edit(node.start, node.end, self.block(value, column(self.text, node.start)))
-        if node.style == BLOCK and node.anchor is None and type(value) is type(node.data) and value:
-            return Edit(node.start, node.end, self.block(value, column(self.text, node.start)))
-        start, end = self.colon_end(node.key), node.end
-        comment = ""
-        if node.style != BLOCK and isinstance(value, dict | list):
-            end = line_end(self.text, node.end)
-            comment = self.text[node.end : end].rstrip()
-        text = self.after_colon(value, column(self.text, node.key.start))
-        return Edit(start, end, comment + text if value else text + comment)
+            text = self.block(value, column(self.text, start))
+            text = " " + self.inline(value) if start == node.end else text
+            return self._over(node, Edit(start, node.end, text, SetValue(node, value)))
+        # The new value takes the lines under the key, and a comment stays on the key's line.
+        end = node.end if is_block else line_end(self.text, node.end)
+        text = self.text[node.end : end].rstrip()
+        text += self.after_colon(value, column(self.text, node.key.start))
+        edit = Edit(self.colon_end(node.key), end, text, SetValue(node, value))
+        return self._over(node, edit)
+
+    def _in_place(self, node: Node, value: Any, spelling: str) -> Edit:
+        """An anchor stays. So does a tag, if a string is put for a string."""
+        start = node.start
+        if not (isinstance(node.data, str) and isinstance(value, str)):
+            start = layout.properties_start(self.text, node)
+        properties = _TAG.sub("", self.text[start : node.start])
+        gap = " " * (node.start == node.end and (start == node.start or bool(properties)))
+        return self._over(
+            node, Edit(start, node.end, properties + gap + spelling, SetValue(node, value))
+        )
+
+    def _wrap(self, node: Node, start: int, value: Any) -> Edit | None:
+        """If `value` only puts a collection around a scalar, the anchor goes inside with it."""
+        written = Raw(self.text[start : node.end])
+        if type(node) is not Node or layout.is_block_scalar(node):
+            return None
+        if value == [node.data]:
+            text = self.inline([written])
+        elif isinstance(value, dict) and list(value.values()) == [node.data]:
+            text = self.inline(dict.fromkeys(value, written))
+        else:
+            return None
+        return Edit(start, node.end, text, SetValue(node, value, moves_anchor=True))
+
+    def _over(self, node: Node, edit: Edit) -> Edit:
+        """An edit that overwrites `node`, made to keep the comments in it."""
+        return self._keeping(layout.comments(self.text, Span(edit.start, node.end), node), edit)
+
+    def _keeping(self, comments: list[str], edit: Edit) -> Edit:
+        """Put comments that an edit would take away on lines of their own, above it."""
+        if not comments:
+            return edit
+        line = line_at(self.text, edit.start)
+        start = min(line.first, edit.start)
+        above = "".join(comment + self.newline + " " * line.indent for comment in comments)
+        return edit._replace(start=start, text=above + self.text[start : edit.start] + edit.text)
 
     def set_fields(self, parent: Node, mapping: Node, values: Mapping[str, Any]) -> list[Edit]:
         """Replace the fields that `mapping` has, and add the others. It may be null so far."""
@@ -137,39 +183,49 @@ class Writer:
             edits.append(self._extend(mapping.origin, added))
         return edits
 
-    def rewrite(self, parent: Node, mapping: Node, values: Mapping[str, Any]) -> list[Edit]:
-        """Make `mapping` exactly `values`, in their order. The comments in it stay."""
-        edit = self.replace(parent, mapping, dict(values))
-        gap = self.newline + " " * column(self.text, mapping.start)
-        comments = re.findall(r"(?<=\s)#[^\r\n]*", self.text[mapping.start : mapping.end])
-        return [edit._replace(text="".join(comment + gap for comment in comments) + edit.text)]
-
     def append(self, parent: Node, sequence: Node, items: list[Any]) -> Edit:
         if not isinstance(sequence, ListNode) or not sequence.items:
             return self.replace(parent, sequence, items)
         return self._extend(sequence.origin, items)
 
     def remove(self, parent: Node, node: Node) -> Edit:
-        """Take out one of several children, with the separator before it if there is one."""
+        """Take out one of several children, with its separator and its own comments."""
+        text, intent = self.text, RemoveChild(node)
         siblings = self._own(parent)
         index = siblings.index(node)
-        start = (node.key or node).start
+        start = self._entry_start(node)
         if parent.style == FLOW and index:
-            return Edit(siblings[index - 1].end, node.end, "")
-        if parent.style == FLOW or (node.key and line_at(self.text, start).is_item):
-            after = siblings[1:2]
-            return Edit(start, (after[0].key or after[0]).start if after else node.end, "")
-        if not node.key:
-            start = self.text.rfind("-", 0, start)
-        if index:
-            start = line_start(self.text, start)
-            before = 2 if self.text.endswith("\r\n", 0, start) else 1
-            return Edit(start - before, line_end(self.text, node.end), "")
-        return Edit(line_start(self.text, start), next_line(self.text, node.end), "")
+            between = Span(siblings[index - 1].end, start)
+            edit = Edit(between.start, node.end, "", intent)
+            return self._keeping(layout.comments(text, between), edit)
+        if parent.style == FLOW or (node.key and line_at(text, start).is_item):
+            end = self._entry_start(siblings[1]) if siblings[1:] else node.end
+            between = Span(min(end, line_end(text, node.end)), end)
+            return self._keeping(layout.comments(text, between), Edit(start, end, "", intent))
+        start = line_start(text, start if node.key else self._dash(node))
+        if not index:
+            return Edit(start, next_line(text, node.end), "", intent)
+        if layout.owns_blank_lines(text, siblings[index - 1]):
+            # Blank lines that were left behind would join that value.
+            end = layout.after_blank_lines(text, node.end)
+            return Edit(start, next_line(text, end), "", intent)
+        before = 2 if text.endswith("\r\n", 0, start) else 1
+        return Edit(start - before, line_end(text, node.end), "", intent)
 
     def colon_end(self, key: Node) -> int:
-        colon = _COLON.match(self.text, key.end)
-        return colon.end() if colon else key.end
+        return layout.colon_end(self.text, key)
+
+    def _entry_start(self, child: Node) -> int:
+        return layout.properties_start(self.text, child.key or child)
+
+    def _dash(self, item: Node) -> int:
+        line = line_at(self.text, item.start)
+        return next(up for up in chain([line], lines_above(self.text, line)) if up.is_item).first
+
+    def _column(self, collection: Node) -> int:
+        """Where the entries of a block collection start, before any anchor of the first key."""
+        at = column(self.text, collection.start)
+        return min(at, line_at(self.text, collection.start).body_column)
 
     def _own(self, collection: Node) -> list[Node]:
         """The children, less those that a merge key brought in."""
@@ -177,13 +233,15 @@ class Writer:
         return [child for child in inside.children if inside.start <= child.start <= inside.end]
 
     def _extend(self, collection: Node, added: Any) -> Edit:
+        intent = AddChildren(collection, added)
         if collection.style == BLOCK:
-            at = column(self.text, collection.start)
-            end = line_end(self.text, collection.end)
-            return Edit(end, end, self.newline + " " * at + self.block(added, at))
+            at = self._column(collection)
+            end = layout.last_line_end(self.text, collection)
+            return Edit(end, end, self.newline + " " * at + self.block(added, at), intent)
         last = next(reversed(self._own(collection)), None)
         if last is None:
-            return Edit(collection.start + 1, collection.start + 1, self.inline(added)[1:-1] + ", ")
+            inside = collection.start + 1
+            return Edit(inside, inside, self.inline(added)[1:-1] + ", ", intent)
         start = (last.key or last).start
         spread = line_start(self.text, start) > collection.start
         gap = "," + (self.newline + self._indent(start) if spread else " ")
@@ -191,7 +249,7 @@ class Writer:
             parts = [f"{self.inline(k)}: {self._flow(v, start, spread)}" for k, v in added.items()]
         else:
             parts = [self._flow(item, start, spread) for item in added]
-        return Edit(last.end, last.end, gap + gap.join(parts))
+        return Edit(last.end, last.end, gap + gap.join(parts), intent)
 
     def _flow(self, value: Any, offset: int, spread: bool) -> str:
         if self.is_json and spread:

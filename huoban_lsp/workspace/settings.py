@@ -33,6 +33,16 @@ class SettingsError(Exception):
         self.lines, self.span = lines, span
 
 
+def marked_root(folder: str) -> str | None:
+    """The nearest folder, from this one up, that holds a settings file."""
+    while not os.path.isfile(os.path.join(folder, FILE_NAME)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        folder = parent
+    return folder
+
+
 def load(root: str) -> Settings:
     path = os.path.join(root, FILE_NAME)
     if not os.path.isfile(path):

@@ -65,6 +65,11 @@ class Workspace:
         while self.is_busy:
             self.step()
 
+    def refresh(self) -> None:
+        """Take in all that has changed on disk, reported or not."""
+        self.rescan()
+        self.settle()
+
     def root_of(self, path: str) -> str:
         if not os.path.isabs(path):
             return self._root_of_folder(self.folders[0]) if self.folders else ""

@@ -3,10 +3,9 @@
 from bisect import bisect_left, bisect_right
 from typing import TypedDict
 
-from huoban_lsp.findings import Severity
+from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document, Need, Place
-from huoban_lsp.model.lock import Refusal
 from huoban_lsp.model.resolve import flow_of, targets
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.runs.graph.picture import (

@@ -1,0 +1,186 @@
+"""The one gate that every edit passes before it is offered or written.
+
+An edit states what it means to change in the data. The gate reads the new text, and refuses unless
+that is all that changed. Only a `Change`, which is made here, can reach a file or an editor.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from huoban_lsp.findings import Fix, NewFile, Refusal
+from huoban_lsp.i18n import _
+from huoban_lsp.model.document import Document, File
+from huoban_lsp.model.repairs import is_sound_repair
+from huoban_lsp.syntax.intent import REPAIR, AddDocument, Outcome, SetValue, as_data
+from huoban_lsp.syntax.parse import parse, split
+from huoban_lsp.syntax.scalars import resolve
+from huoban_lsp.syntax.tree import Node, Tree
+from huoban_lsp.text import Edit, apply_edits
+from huoban_lsp.wording import code
+
+# A word that means the same in every style and place, bare or in quotes.
+_WORD = re.compile(r"""(["']?)(\w(?:[\w./:-]{0,200}\w)?)\1""")
+
+
+class Change(NamedTuple):
+    """Edits of one file that have passed the gate, as they were stated."""
+
+    file: File
+    stated: list[Edit]
+
+    @property
+    def edits(self) -> list[Edit]:
+        return _distinct(self.stated)
+
+    @property
+    def text(self) -> str:
+        return apply_edits(self.file.text, self.edits)
+
+
+def approve(documents: Sequence[Document], edits: Sequence[Edit]) -> Change:
+    """For documents of one file. An edit that is meant for several aliased places is repeated."""
+    file = documents[0].file
+    ordered = sorted(_distinct(edits), key=lambda edit: edit[:2])
+    if any(first.end > second.start for first, second in pairwise(ordered)):
+        raise _unproven(documents[0])
+    by_document: dict[Document, list[Edit]] = {}
+    for edit in edits:
+        if isinstance(edit.intent, AddDocument):
+            if len(edits) > 1 or not _adds_document(file, edit, edit.intent.value):
+                raise _unproven(documents[-1])
+        else:
+            by_document.setdefault(_holder(documents, edit), []).append(edit)
+    for document, own in by_document.items():
+        _check(document, own)
+    return Change(file, list(edits))
+
+
+def approve_all(edits: dict[Document, list[Edit]]) -> list[Change]:
+    """One change for each file."""
+    return combine(approve([document], own) for document, own in edits.items())
+
+
+def combine(changes: Iterable[Change]) -> list[Change]:
+    """One change for each file, from changes of different documents."""
+    by_file: dict[File, list[Edit]] = {}
+    for change in changes:
+        by_file.setdefault(change.file, []).extend(change.stated)
+    return [Change(file, edits) for file, edits in by_file.items() if edits]
+
+
+def approve_new_file(new: NewFile) -> NewFile:
+    trees = _read(new.text, is_json=new.path.lower().endswith(".json"))
+    if len(trees) != 1 or trees[0].problems or not _same(trees[0].root.data, as_data(new.data)):
+        message = _("{path} would not read back as it was meant, so it is not written.")
+        raise Refusal(message.format(path=code(new.path)))
+    return new
+
+
+def approve_fix(documents: Sequence[Document], fix: Fix) -> Change:
+    """The change of the fix's own file. Any file that it creates is checked too."""
+    if fix.create:
+        approve_new_file(fix.create)
+    return approve(documents, fix.edits)
+
+
+def _distinct(edits: Sequence[Edit]) -> list[Edit]:
+    return list({edit[:3]: edit for edit in edits}.values())
+
+
+def _holder(documents: Sequence[Document], edit: Edit) -> Document:
+    for document in documents:
+        if document.tree.start <= edit.start <= edit.end <= document.tree.end:
+            return document
+    raise _unproven(documents[0])
+
+
+def _check(document: Document, edits: list[Edit]) -> None:
+    tree = document.tree
+    if _swaps_words(tree, edits):
+        return
+    moved = [Edit(e.start - tree.start, e.end - tree.start, e.text) for e in _distinct(edits)]
+    text = apply_edits(tree.text[tree.start : tree.end], moved)
+    if tree.end < len(tree.text) and not text.endswith(("\r", "\n")):
+        raise _unproven(document)
+    if all(edit.intent is REPAIR for edit in edits):
+        if not is_sound_repair(document, moved, text):
+            raise _unproven(document)
+        return
+    outcome = Outcome(tree.root, (edit.intent for edit in edits))
+    if outcome.spills:
+        message = _(
+            "{object} shares what would change with another place. Write out its aliases first."
+        )
+        raise Refusal(message.format(object=code(document)))
+    new, *others = _read(text, is_json=document.file.is_json)
+    is_worse = len(new.problems) > len(tree.problems) or len(new.damage) > len(tree.damage)
+    if others or is_worse or _touches_damage(tree, edits) or not _same(new.root.data, outcome.data):
+        raise _unproven(document)
+
+
+def _touches_damage(tree: Tree, edits: list[Edit]) -> bool:
+    """Text that was not read has no data, so its loss would not show."""
+    return any(
+        edit.start < end and start < edit.end for edit in edits for start, end in tree.damage
+    )
+
+
+def _swaps_words(tree: Tree, edits: list[Edit]) -> bool:
+    """Whether each edit puts one simple word for another. A large rename cannot wait for a parse.
+
+    A property test holds that the parser would agree.
+    """
+    if tree.aliases or tree.damage:
+        return False
+    new_keys: set[tuple[Node, str]] = set()
+    for edit in edits:
+        if not isinstance(edit.intent, SetValue):
+            return False
+        node, value = edit.intent.node, edit.intent.value
+        old, new = _WORD.fullmatch(tree.text, edit.start, edit.end), _WORD.fullmatch(edit.text)
+        if not (old and new and (edit.start, edit.end) == (node.start, node.end)):
+            return False
+        if (old[1], old[2], new[1], new[2]) != (node.style, node.data, node.style, value):
+            return False
+        if not node.style and resolve(value) != value:
+            return False
+        if node.key is None:
+            *outer, found = tree.trail(node.start)
+            if found.key is node:
+                if value in outer[-1] or (outer[-1], value) in new_keys:
+                    return False
+                new_keys.add((outer[-1], value))
+            elif found is not node:
+                return False
+    return True
+
+
+def _adds_document(file: File, edit: Edit, value: Any) -> bool:
+    """The last document may be another product's, and must read as before too."""
+    if file.is_json or edit.start != len(file.text):
+        return False
+    last = file.text[max(split(file.text, is_json=False)).start :]
+    before, after = (_read(text, is_json=False) for text in (last, last + edit.text))
+    expected = [*_contents(before), as_data(value)]
+    return not after[-1].problems and _same(list(_contents(after)), expected)
+
+
+def _contents(trees: list[Tree]) -> Iterator[Any]:
+    return (tree.root.data for tree in trees if tree.root.data is not None)
+
+
+def _read(text: str, *, is_json: bool) -> list[Tree]:
+    return [parse(text, span, is_json=is_json) for span in split(text, is_json=is_json)]
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Python's own `==` takes `true` for 1, and no NaN for another."""
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+
+
+def _unproven(document: Document) -> Refusal:
+    message = _("{object} cannot be edited here without changing something else. Edit it by hand.")
+    return Refusal(message.format(object=code(document)))

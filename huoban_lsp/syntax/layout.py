@@ -1,0 +1,86 @@
+"""The text around nodes that an edit must reckon with: comments, anchors, tags and blank lines."""
+
+import re
+from collections.abc import Iterator
+
+from huoban_lsp.syntax.tree import BLOCK, Node
+from huoban_lsp.text import Span, line_end, line_start, next_line
+
+_COLON = re.compile(r"\s*:")
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
+_PROPERTIES = re.compile(r"(?:(?<![^\s\[{,])[&!][^\s,\[\]{}]*+\s*+)+\Z")
+_BLANK_LINES = re.compile(r"(?:(?:\r\n|\r|\n)[ \t]*+(?=[\r\n]))*")
+
+
+def colon_end(text: str, key: Node) -> int:
+    colon = _COLON.match(text, key.end)
+    return colon.end() if colon else key.end
+
+
+def properties_start(text: str, node: Node) -> int:
+    """Where a node begins, counting any anchor and tag before it."""
+    limit = colon_end(text, node.key) if node.key else line_start(text, node.start)
+    before = text[limit : node.start]
+    found = _PROPERTIES.search(before) if "#" not in before else None
+    return limit + found.start() if found else node.start
+
+
+def is_block_scalar(node: Node) -> bool:
+    return node.anchor is None and node.style in ("|", ">")
+
+
+def last_leaf(node: Node) -> Node:
+    """The node that a block collection ends with."""
+    while node.style == BLOCK and node.anchor is None:
+        ending = [child for child in node.children if child.end == node.end]
+        if not ending:
+            break
+        node = ending[-1]
+    return node
+
+
+def owns_blank_lines(text: str, node: Node) -> bool:
+    """Whether blank lines after a node are part of a value, as they are after `|+`."""
+    leaf = last_leaf(node)
+    if not is_block_scalar(leaf):
+        return False
+    return "+" in text[leaf.start : leaf.start + 3] or leaf.text.rstrip("\n")[-1:].isspace()
+
+
+def after_blank_lines(text: str, offset: int) -> int:
+    """The end of the last blank line below the line of `offset`, or else of that line."""
+    blank = _BLANK_LINES.match(text, line_end(text, offset))
+    assert blank
+    return blank.end()
+
+
+def last_line_end(text: str, node: Node) -> int:
+    """The end of the last line that belongs to a node."""
+    if owns_blank_lines(text, node):
+        return after_blank_lines(text, node.end)
+    return line_end(text, node.end)
+
+
+def comments(text: str, span: Span, node: Node | None = None) -> list[str]:
+    """Those in a span that holds no scalar but the ones of `node`."""
+    if text.find("#", *span) < 0:
+        return []
+    found: list[str] = []
+    start = span.start
+    for scalar in sorted(_scalars(text, node) if node else ()):
+        if span.start <= scalar.start <= span.end:
+            found += _COMMENT.findall(text, start, scalar.start)
+            start = scalar.end
+    return found + _COMMENT.findall(text, start, span.end)
+
+
+def _scalars(text: str, node: Node) -> Iterator[Span]:
+    if is_block_scalar(node):
+        yield Span(min(node.end, next_line(text, node.start)), node.end)
+    elif node.anchor or type(node) is Node:
+        yield Span(node.start, node.end)
+    else:
+        for child in node.children:
+            if child.key:
+                yield Span(child.key.start, child.key.end)
+            yield from _scalars(text, child)

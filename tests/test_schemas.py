@@ -73,3 +73,10 @@ def test_both_validators_agree_and_every_violation_is_explained(document, random
     assert valid == (not violations(definition(kind), data)) == VALIDATORS[1].is_valid(data)
     name = "a.lifecycle-event.json"
     assert Memory({name: json.dumps(data)}).document(name).is_well_formed == valid
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_chinese_keeps_to_upstreams_terms(name):
+    text = json.dumps(FILES[name], ensure_ascii=False)
+    others = ["摘要", "审核", "审阅", "信任级别", "挡住", "阻止", "实现", "提供者", "提供方"]
+    assert [word for word in others if word in text] == []

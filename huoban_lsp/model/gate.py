@@ -46,6 +46,9 @@ def approve(documents: Sequence[Document], edits: Sequence[Edit]) -> Change:
     ordered = sorted(_distinct(edits), key=lambda edit: edit[:2])
     if any(first.end > second.start for first, second in pairwise(ordered)):
         raise _unproven(documents[0])
+    # An editor has no position between the two halves of a line break.
+    if any(file.text[at - 1 : at + 1] == "\r\n" for edit in ordered for at in edit[:2]):
+        raise _unproven(documents[0])
     by_document: dict[Document, list[Edit]] = {}
     for edit in edits:
         if isinstance(edit.intent, AddDocument):

@@ -107,7 +107,7 @@ class Writer:
 
     def replace(self, parent: Node, node: Node, value: Any) -> Edit:
         """Put `value` in the place of `node`, a child of `parent`."""
-        if isinstance(value, str) and type(node) is Node and node.style != "'":
+        if isinstance(value, str) and type(node) is Node:
             return self.respell(node, value)
         start = layout.properties_start(self.text, node)
         has_anchor = "&" in self.text[start : node.start]
@@ -158,6 +158,8 @@ class Writer:
 
     def _over(self, node: Node, edit: Edit) -> Edit:
         """An edit that overwrites `node`, made to keep the comments in it."""
+        if layout.is_block_scalar(layout.last_leaf(node)):
+            edit = edit._replace(end=layout.last_line_end(self.text, node))
         return self._keeping(layout.comments(self.text, Span(edit.start, node.end), node), edit)
 
     def _keeping(self, comments: list[str], edit: Edit) -> Edit:

@@ -9,7 +9,7 @@ from huoban_lsp.text import Span, line_end, line_start, next_line
 _COLON = re.compile(r"\s*:")
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _PROPERTIES = re.compile(r"(?:(?<![^\s\[{,])[&!][^\s,\[\]{}]*+\s*+)+\Z")
-_BLANK_LINES = re.compile(r"(?:(?:\r\n|\r|\n)[ \t]*+(?=[\r\n]))*")
+_BLANK_LINES = re.compile(r"(?:(?>\r\n|\r|\n)(?:[ \t]*+(?=[\r\n])|[ \t]++\Z))*")
 
 
 def colon_end(text: str, key: Node) -> int:

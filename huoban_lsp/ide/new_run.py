@@ -11,13 +11,14 @@ from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.inputs import binding_for
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import binding_to, capable
-from huoban_lsp.schema.catalog import API_VERSION
-from huoban_lsp.syntax.edit import Raw, Writer
+from huoban_lsp.schema.shape import definition
+from huoban_lsp.schema.skeleton import Slot, skeleton
+from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.wording import code
 
 
 def create_run(project: Project, flow: Document, *, in_new_file: bool) -> Fix | None:
-    """A Run with every role and required input laid out, beside the project's other Runs."""
+    """A Run of the Flow under a free name, beside the project's other Runs."""
     if not flow.name or (flow.file.is_json and not in_new_file):
         return None
     others = (
@@ -31,16 +32,8 @@ def create_run(project: Project, flow: Document, *, in_new_file: bool) -> Fix | 
         path = os.path.join(folder or project.root, f"{os.path.basename(name)}.yaml")
         if not (project.objects("Run", name) or os.path.lexists(path) or path in project.sources):
             break
-    spec: dict[str, Any] = {"flowRef": {"name": flow.name}, "mode": "dryRun"}
-    if "generation" in flow.root["metadata"] and flow.generation:
-        spec["flowRef"]["generation"] = flow.generation
-    if flow.roles:
-        spec["bindings"] = {role: _binding(project, flow, role) for role in flow.roles}
-    for text, found in flow.definitions(names.INPUT).items():
-        declared = found[0].parent
-        if declared["required"].data is True and flow.is_sound(declared["type"]):
-            spec.setdefault("inputBindings", {})[text] = binding_for(project, declared)
-    run = {"apiVersion": API_VERSION, "kind": "Run", "metadata": {"name": name}, "spec": spec}
+    given = {"metadata": {"name": name}, "spec": run_spec(project, flow)}
+    run = skeleton(definition("Run"), given=given)
     title = _("Create a Run for {flow}").format(flow=code(flow))
     if in_new_file and project.root:
         writer = Writer(flow.file.text if not flow.file.is_json else "", is_json=False)
@@ -48,11 +41,26 @@ def create_run(project: Project, flow: Document, *, in_new_file: bool) -> Fix | 
     return Fix(title, [flow.file.writer.append_document(run)])
 
 
-def _binding(project: Project, flow: Document, role: str) -> dict[str, Any]:
-    """The sole provider, or an empty value that completion fills."""
+def run_spec(project: Project, flow: Document, slot: Slot | None = None) -> Any:
+    """Every role and every required input of the Flow, laid out."""
+    given: dict[str, Any] = {"flowRef": {"name": flow.name}}
+    if "generation" in flow.root["metadata"] and flow.generation:
+        given["flowRef"]["generation"] = flow.generation
+    if flow.roles:
+        given["bindings"] = {role: _binding(project, flow, role, slot) for role in flow.roles}
+    for text, found in flow.definitions(names.INPUT).items():
+        declared = found[0].parent
+        if declared["required"].data is True and flow.is_sound(declared["type"]):
+            given.setdefault("inputBindings", {})[text] = binding_for(project, declared, slot)
+    return skeleton(definition("Run").fields["spec"], slot=slot, given=given)
+
+
+def _binding(project: Project, flow: Document, role: str, slot: Slot | None) -> dict[str, Any]:
+    """The sole provider, or a placeholder."""
     providers = list(
         islice(capable(project, flow.capabilities_of(role), PROVIDER_KEYS.values()), 2)
     )
     if len(providers) == 1:
         return binding_to(providers[0])
-    return dict.fromkeys(binding_to(providers[0]) if providers else ["skillRef"], Raw(""))
+    [key] = binding_to(providers[0]) if providers else ["skillRef"]
+    return {key: skeleton(definition("Binding").fields[key], key, slot)}

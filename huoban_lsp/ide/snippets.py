@@ -35,7 +35,9 @@ def as_snippet(text: str) -> str:
 def slots(writer: Writer) -> Slot:
     def slot(_shape: Shape, value: Any) -> Raw:
         text = writer.inline(value)
-        return Raw(f'"{OPEN}{text[1:-1]}{CLOSE}"' if text[0] == '"' else OPEN + text + CLOSE)
+        if text[0] in '"[':
+            return Raw(text[0] + OPEN + text[1:-1] + CLOSE + text[-1], value)
+        return Raw(OPEN + text + CLOSE, value)
 
     return slot
 

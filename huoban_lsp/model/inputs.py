@@ -4,8 +4,8 @@ from typing import Any
 
 from huoban_lsp.model.digests import TODAY
 from huoban_lsp.model.project import Project
-from huoban_lsp.schema.shape import definition
-from huoban_lsp.schema.skeleton import Slot, skeleton
+from huoban_lsp.schema.shape import ANYTHING, definition
+from huoban_lsp.schema.skeleton import FILL_IN, Slot, no_slot, skeleton
 from huoban_lsp.syntax.tree import Node
 
 # The input types of 15 July 2026, and those that replaced them a week later.
@@ -25,20 +25,25 @@ def object_kinds(declared: Node) -> list[str]:
 
 def binding_for(project: Project, declared: Node, slot: Slot | None = None) -> Any:
     """A binding that fits a Flow input, for its author to fill in."""
-    shape = definition("InputBinding")
+    shape, slot = definition("InputBinding"), slot or no_slot
     given: dict[str, Any] = {"type": input_type(declared)}
-    if given["type"] == "text":
-        given["value"] = slot(shape, "") if slot else ""
-    elif given["type"] == "content":
+
+    def first_of(values: list[str]) -> Any:
+        return slot(ANYTHING, values[0]) if len(values) > 1 else values[0]
+
+    if given["type"] == "content":
         given["contentRef"] = skeleton(
             definition("InputContentRef"), slot=slot, given={"type": "url"}
         )
-        if declared["mediaTypes"].items:
-            given["mediaType"] = declared["mediaTypes"].items[0].text
+        if media_types := [entry.text for entry in declared["mediaTypes"]]:
+            given["mediaType"] = first_of(media_types)
     elif given["type"] == "objectRef":
-        kind = (object_kinds(declared) or ["Artifact"])[0]
-        target = min(project.of_kind(kind), key=lambda found: found.name, default=None)
-        given["objectRef"] = {"kind": kind, "name": target.name if target else "name"}
-        if target:
-            given["hash"] = TODAY.digest(target, target.spec)
+        kinds = object_kinds(declared) or ["Artifact"]
+        match [target for kind in kinds for target in project.of_kind(kind)]:
+            case [sole]:
+                given["objectRef"] = {"kind": sole.kind, "name": sole.name}
+                given["hash"] = TODAY.digest(sole, sole.spec)
+            case _:
+                kind = first_of(sorted(kinds, key=lambda kind: not project.names(kind)))
+                given["objectRef"] = {"kind": kind, "name": slot(ANYTHING, FILL_IN)}
     return skeleton(shape, slot=slot, given=given)

@@ -12,3 +12,7 @@ from huoban_lsp.rules import (  # noqa: F401
     revisions,
     suppressions,
 )
+
+# isort: split
+# Last, because its checks replace the findings of the others.
+from huoban_lsp.rules import placeholders  # noqa: F401

@@ -1,22 +1,46 @@
-"""The least data that a shape requires, for skeletons and for adding missing fields."""
+"""The least data that a shape requires, for skeletons and for adding missing fields.
 
+A value that only the author can know is a placeholder: it fits the schema, and nobody writes it on
+purpose. A choice, a number or a boolean starts at a real value.
+"""
+
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from huoban_lsp.schema.shape import Shape
+from huoban_lsp.schema.shape import ANYTHING, Shape
+
+FILL_IN = "todo-fill-in"
+# Every placeholder holds one of these. The last is for a digest or a Git object id.
+MARKS = (FILL_IN, "TODO_FILL_IN", "f111" * 10)
+
+_PLACEHOLDER = re.compile(rf"(?:https://|sha256:)?(?:{'|'.join(MARKS)})\S*")
 
 Slot = Callable[[Shape, Any], Any]
+
+
+def is_placeholder(text: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(text))
+
+
+def no_slot(_shape: Shape, value: Any) -> Any:
+    return value
 
 
 def skeleton(
     shape: Shape, key: str = "name", slot: Slot | None = None, given: Mapping[str, Any] = {}
 ) -> Any:
-    """`slot` wraps each scalar that the author will want to change. `given` fields are kept."""
+    """`slot` wraps each value that the author will want to change. `given` fields are kept."""
+    slot = slot or no_slot
     if shape.type == "array":
-        return [skeleton(shape.item, key, slot)] if shape.get("minItems") else []
+        if initial := shape.get("x-initial"):
+            return [slot(shape.item, value) for value in initial]
+        return [skeleton(shape.item, key, slot)] if shape.get("minItems") else slot(shape, [])
     if shape.type != "object":
-        value = _placeholder(shape, key)
-        return slot(shape, value) if slot and len(shape.values) != 1 else value
+        value = _first_value(shape)
+        return slot(shape, value) if len(shape.values) != 1 else value
+    if not shape.fields:
+        return {slot(ANYTHING, FILL_IN): skeleton(shape.others, key, slot)}
     data = dict(given)
     # A field chosen for one branch may call for more fields.
     while absent := [name for name in _wanted(shape.narrow(data), data) if name not in data]:
@@ -36,11 +60,11 @@ def _wanted(shape: Shape, data: Mapping[str, Any]) -> list[str]:
     return wanted or list(shape.fields)[: shape.get("minProperties", 0)]
 
 
-def _placeholder(shape: Shape, key: str) -> Any:
-    if (value := shape.get("x-placeholder")) is not None:
+def _first_value(shape: Shape) -> Any:
+    if (value := shape.get("x-initial", shape.get("x-placeholder"))) is not None:
         return value
     if shape.type == "boolean":
         return True
     if shape.type == "integer":
         return shape.get("maximum", shape.get("minimum", 1))
-    return (shape.values or shape.get("examples") or [key])[0]
+    return (shape.values or shape.get("examples") or [FILL_IN])[0]

@@ -1,0 +1,52 @@
+"""Placeholders that were left unfilled.
+
+These checks run after the others, and take the place of whatever those said of a placeholder.
+"""
+
+from huoban_lsp.findings import Severity
+from huoban_lsp.i18n import N_, _
+from huoban_lsp.model.placeholders import placeholders
+from huoban_lsp.rules.registry import Context, Example, check, rule
+from huoban_lsp.syntax.tree import Node
+
+_WITH_HASHES = ("Run", "Artifact")
+
+UNFILLED_PLACEHOLDER = rule(
+    "unfilled-placeholder",
+    Severity.ERROR,
+    what=N_("A placeholder, such as `todo-fill-in`, that a skeleton or a quick fix wrote."),
+    why=N_("It stands for a value that only the author knows, so a Run with one cannot be locked."),
+    example=Example("profiles/harbour-beat.yaml", "name: domain", "name: todo-fill-in"),
+)
+
+
+@check()
+def unfilled_values(cx: Context) -> None:
+    values = [node for node in placeholders(cx.document) if not _is_hash(cx, node)]
+    _drop_findings_on(cx, values)
+    for node in values:
+        _report(cx, node)
+
+
+@check(*_WITH_HASHES, late=True)
+def unfilled_hashes(cx: Context) -> None:
+    """A hash that could be compared keeps that finding, whose fix writes the right one."""
+    found = placeholders(cx.document)
+    _drop_findings_on(cx, [node for node in found if not _is_hash(cx, node)])
+    reported = {finding.start for finding in cx.findings}
+    for node in found:
+        if _is_hash(cx, node) and node.start not in reported:
+            _report(cx, node)
+
+
+def _is_hash(cx: Context, node: Node) -> bool:
+    return cx.document.kind in _WITH_HASHES and node.text.startswith("sha256:")
+
+
+def _drop_findings_on(cx: Context, nodes: list[Node]) -> None:
+    if starts := {node.start for node in nodes}:
+        cx.findings[:] = [finding for finding in cx.findings if finding.start not in starts]
+
+
+def _report(cx: Context, node: Node) -> None:
+    cx.report(UNFILLED_PLACEHOLDER, node, _("This is a placeholder. Replace it with a real value."))

@@ -17,7 +17,8 @@ def printable(text: str) -> str:
 
 
 def code(value: object) -> str:
-    text = str(value)
+    """Users' text in a message. It holds no backtick, so where it ends is never in doubt."""
+    text = str(value).replace("`", "\\x60")
     return f"`{printable(text if len(text) <= 80 else text[:79] + '…')}`" if text else '""'
 
 
@@ -48,6 +49,20 @@ def nearest(word: str, candidates: Collection[str], cutoff: float = 0.7) -> str 
     scores = {candidate: likeness(candidate) for candidate in sorted(candidates)}
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] >= cutoff else None
+
+
+def is_slip(typed: str, meant: str) -> bool:
+    """Whether they differ only in case, or by one letter wrong, lost, added or swapped.
+
+    A digit tells two names apart on purpose.
+    """
+    typed, meant = typed.lower(), meant.lower()
+    while typed and meant and typed[0] == meant[0]:
+        typed, meant = typed[1:], meant[1:]
+    while typed and meant and typed[-1] == meant[-1]:
+        typed, meant = typed[:-1], meant[:-1]
+    is_small = max(len(typed), len(meant)) <= 1 or (len(typed) == 2 and typed == meant[::-1])
+    return is_small and not any(map(str.isdigit, typed + meant))
 
 
 def _neighbours(word: str, candidates: Iterable[str]) -> list[str]:

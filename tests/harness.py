@@ -13,7 +13,7 @@ from textwrap import dedent
 
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.model import gate
-from huoban_lsp.model.project import NoDigest, Project
+from huoban_lsp.model.project import Membership, NoDigest, Project, Standing
 from huoban_lsp.model.source import SUFFIXES, from_bytes
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.text import apply_edits
@@ -23,6 +23,8 @@ NEWSROOM = REPOSITORY / "examples" / "newsroom"
 FLOW = "flows/publish-article.yaml"
 RUN = "runs/harbour-feature.yaml"
 ROOT = "/project"
+OWN = Membership()
+BORROWED = Membership(Standing.BORROWED, source_root="/library")
 
 _CARETS = re.compile(r"#( *)(\^+) ([a-z-]+)(?: (error|warning|hint))?(?:: (.*))?")
 
@@ -36,17 +38,17 @@ class Memory:
 
     def __init__(self, files, levels=None):
         self.files = {}
-        self.project = Project(ROOT, self)
+        self.project = Project(ROOT, MemoryDisk(self.files))
         self.checker = Checker(self.project, levels or {})
         for name, text in files.items():
             self.write(name, text)
 
-    def write(self, name, text):
+    def write(self, name, text, membership=OWN):
         self.files[name] = text
         path = f"{ROOT}/{name}"
         touched = {("file", name)}
         if name.endswith(SUFFIXES):
-            touched |= self.project.put(path, from_bytes(path, self._bytes(name)))
+            touched |= self.project.put(path, from_bytes(path, self._bytes(name)), membership)
         self.checker.invalidate(touched, [path])
 
     def edit(self, name, old, new):
@@ -86,9 +88,16 @@ class Memory:
         return self.source(name).document_at(offset), offset
 
     def findings(self):
-        found = [(name, f) for name in self.files for f in self.checker.findings(f"{ROOT}/{name}")]
-        assert self.checker.crashes == 0
+        found = [
+            (name, f) for name in self._reported() for f in self.checker.findings(f"{ROOT}/{name}")
+        ]
+        assert not self.checker.crashed
         return found
+
+    def _reported(self):
+        return [
+            n for n in self.files if self.project.standing(f"{ROOT}/{n}") is not Standing.BORROWED
+        ]
 
     def rules(self):
         return sorted(finding.rule for _name, finding in self.findings())
@@ -101,10 +110,24 @@ class Memory:
     def _bytes(self, name):
         return self.files[name].encode(errors="surrogateescape")
 
+
+class MemoryDisk:
+    def __init__(self, files):
+        self.files = files
+
+    def at(self, _root):
+        return self
+
+    def file_at(self, path):
+        return f"{ROOT}/{path}" if path in self.files else None
+
     def digest(self, path):
         if path not in self.files:
             return NoDigest.MISSING
-        return "sha256:" + hashlib.sha256(self._bytes(path)).hexdigest()
+        return (
+            "sha256:"
+            + hashlib.sha256(self.files[path].encode(errors="surrogateescape")).hexdigest()
+        )
 
     def exists(self, path):
         path = path.removeprefix(f"{ROOT}/")

@@ -23,7 +23,9 @@ def as_json(data, rng):
 
 def _values(data):
     yield json.dumps(data)
-    for child in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+    for child in (
+        data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    ):
         yield from _values(child)
 
 

@@ -172,12 +172,12 @@ def test_a_rule_that_raises_fails_the_command(newsroom, arguments):
 
 
 def test_a_file_that_breaks_the_reader_costs_only_itself(newsroom, monkeypatch):
-    from huoban_lsp.workspace.files import from_bytes
+    from huoban_lsp.model.source import from_bytes
 
     def reader(path, raw):
         return 1 / 0 if path.endswith("registry.yaml") else from_bytes(path, raw)
 
-    monkeypatch.setattr("huoban_lsp.workspace.files.from_bytes", reader)
+    monkeypatch.setattr("huoban_lsp.model.source.from_bytes", reader)
     write("zz.yaml", BAD)
     result = run("check")
     assert result.status == 2 and "zz.yaml:6" in result.out and "registry.yaml" in result.err
@@ -334,7 +334,7 @@ def test_bad_settings(newsroom, text, complaint):
 
 
 def test_borrowed_objects_are_for_look_up_only(newsroom):
-    write(SETTINGS, 'registry-paths = ["../library", "../nowhere", "\\u0000"]')
+    write(SETTINGS, 'registry-paths = ["../library"]')
     write("../library/all.yaml", skill("article-writer", "example.com/other") + "---\n" + FIXABLE)
     before = tree("..")
     assert run("check", "--fix").status == 0 and tree("..") == before

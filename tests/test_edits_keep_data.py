@@ -27,7 +27,14 @@ from tests.harness import Memory
 from tests.styles import as_json, styled
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))
-PROSE = ["注意：不要超过三句。\n", "rye\n\n\n", "a: b\n\n# no comment\n- c", "one two", "end \n  \n", "baker"]
+PROSE = [
+    "注意：不要超过三句。\n",
+    "rye\n\n\n",
+    "a: b\n\n# no comment\n- c",
+    "one two",
+    "end \n  \n",
+    "baker",
+]
 NOON = datetime(2026, 8, 1, 12, tzinfo=UTC)
 
 
@@ -66,7 +73,9 @@ def bakery(rng):
             stage("烘烤", {"stageOutput": {"stage": "mix", "output": "loaf"}}),
             stage("pack", {"flowInput": "recipe"}),
         ],
-        "checkpoints": [{"after": "mix", "type": "humanApproval", "required": True, "reason": prose()}],
+        "checkpoints": [
+            {"after": "mix", "type": "humanApproval", "required": True, "reason": prose()}
+        ],
     }
     run = {
         "flowRef": {"name": "bread", "generation": 1},
@@ -103,7 +112,9 @@ def restyled(objects, rng, aliases):
 
 
 def contents(memory, read):
-    found = (d for name, text in memory.files.items() if name != "recipe.md" for d in read(name, text))
+    found = (
+        d for name, text in memory.files.items() if name != "recipe.md" for d in read(name, text)
+    )
     return {data["metadata"]["name"]: data for data in found}
 
 
@@ -284,9 +295,9 @@ def test_fixes(read, seed):
         assert found, path
         for index, offer in enumerate(found):
 
-            def edit(memory, index=index, count=len(found)):
+            def edit(memory, index=index, expected=found):
                 fixes = [o for o in offers(memory) if not o.fix.title.startswith("Ignore")]
-                if len(fixes) < count:
+                if len(fixes) < len(expected):
                     raise Refusal
                 memory.apply_offer(fixes[index])
 
@@ -306,7 +317,20 @@ def test_fixes(read, seed):
 def test_a_swap_of_words_needs_no_parse(read, seed):
     """The gate's short way passes only what the long way would."""
     rng, swaps = random.Random(seed), 0
-    words = ["x", "名字", "a.b/c", "a:b", "name", "spec", "1", "1e3", "null", "0x1f", "a-", "1_000x"]
+    words = [
+        "x",
+        "名字",
+        "a.b/c",
+        "a:b",
+        "name",
+        "spec",
+        "1",
+        "1e3",
+        "null",
+        "0x1f",
+        "a-",
+        "1_000x",
+    ]
     memory = restyled(bakery(rng), rng, aliases=False)
     for document in memory.project.documents():
         nodes = [document.root]
@@ -314,7 +338,9 @@ def test_a_swap_of_words_needs_no_parse(read, seed):
             nodes += node.children
         for node in [*nodes, *(node.key for node in nodes if node.key)]:
             word = rng.choice(words)
-            edit = document.file.writer.respell(node, word)._replace(text=node.style + word + node.style)
+            edit = document.file.writer.respell(node, word)._replace(
+                text=node.style + word + node.style
+            )
             if gate._swaps_words(document.tree, [edit]):
                 swaps += 1
                 with pytest.MonkeyPatch.context() as patch:

@@ -104,7 +104,7 @@ REQUIREMENTS = {
         "Unknown Unknown"
     ),
     "objectRef, target: {kind: Policy, name: no}, origin: inferred, reviewStatus: needsReview": (
-        "False False"
+        "Unknown Unknown"
     ),
 }
 
@@ -229,6 +229,9 @@ MISTAKES = [
     (WRITER, "apiVersion", skill("article-writer") + "---\napiVersion", "ObjectUnresolved"),
     (FALLBACK, "access: [read]", "access: [write]", "SourceRequirementMissing"),
     (FALLBACK, "name: plain-translator-review", "name: cms-publisher-review", "TrustSubject"),
+    # Even the provider of a best-effort handler must be valid, and defined once.
+    ("adapters/desk-chat.yaml", "sendMessage", "shout", "InvalidValue"),
+    ("adapters/desk-chat.yaml", "name: desk-chat", "nam: desk-chat", "ObjectUnresolved"),
     ("trust/reviews.yaml", "generation: 3", "generation: 2", ""),
     ("trust/reviews.yaml", "name: editorial-rules", "name: nothing", "UnknownObject"),
     ("trust/reviews.yaml", "level: reviewed", "level: untrusted", "EarlierSpelling"),
@@ -254,14 +257,13 @@ def test_a_mistake_in_reach_blocks_whatever_hides_it(name, old, new, reason):
         (RUN, "adapterRef: desk-chat", "adapterRef: cms-publisher"),
         (FLOW, "[fact-check, publish]", "[nothing]"),
         ("adapters/desk-chat.yaml", "tool: post_message", "tool: other"),
-        ("adapters/desk-chat.yaml", "sendMessage", "shout"),
         # What the Run does not reach, or upstream does not check.
         (BRIEF, "role: 记者", "role"),
         (FLOW, "after: fact-check", "after: nothing"),
         (RUN, "currentStage: fact-check", "currentStage: nothing"),
         (RUN, "  bindings:\n", "  bindings:\n    spare: {skillRef: nothing}\n"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_best_effort_handlers_and_the_unreached_never_block(name, old, new):
     edit(name, old, new), run("lock", RUN)
@@ -406,7 +408,7 @@ def test_a_condition_that_no_longer_holds_goes(monkeypatch, style):
     require(f"type: credential, target: {{env: ABSENT}}, optional: true, {FRESH}")
     arguments = ["preflight", READY, "--report", "r.yaml", "--out", READY]
     assert run(*arguments).status == 0 and "OptionalDependency" in read(READY)
-    monkeypatch.setenv("ABSENT", "")
+    monkeypatch.setenv("ABSENT", "now set")
     assert run(*arguments).status == 0 and "OptionalDependency" not in read(READY)
     assert findings() == []
 

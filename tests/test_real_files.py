@@ -205,6 +205,11 @@ def test_unreadable_files_and_folders(newsroom, monkeypatch):
     # Modes would not stop root, who runs the tests in most containers.
     monkeypatch.setattr(disk, "open", refusing(open), raising=False)
     monkeypatch.setattr(os, "scandir", refusing(os.scandir))
+    result = run("check", "--output-format", "json")
+    assert result.status == 2 and [found["path"] for found in result.json] == ["z.yaml"]
+    assert [line.split(": ")[1] for line in result.err.splitlines()] == ["locked", "locked.yaml"]
+    assert "2 paths not checked" in run("check").out and run("preflight", RUN).status == 2
+    write("huoban-lsp.toml", 'exclude = ["locked*"]')
     assert findings() == ["z.yaml invalid-value"]
     assert "cannot be read, and keeps its hash" in run("lock", RUN).err
 

@@ -5,7 +5,7 @@ import pytest
 from huoban_lsp.findings import Refusal
 from huoban_lsp.ide.rename import rename
 from huoban_lsp.model.lock import lock
-from huoban_lsp.model.project import Standing
+from huoban_lsp.model.project import Membership, Standing
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.runs.preflight import preflight
@@ -123,7 +123,7 @@ def test_refusals(file, marked, new, reason):
 def test_refuses_what_it_could_not_change_everywhere():
     memory = newsroom()
     skill = "skills/fact-checker.yaml"
-    memory.project.put(f"{ROOT}/{skill}", memory.source(skill), Standing.BORROWED)
+    memory.project.put(f"{ROOT}/{skill}", memory.source(skill), Membership(Standing.BORROWED))
     with pytest.raises(Refusal, match="outside the project"):
         rename_at(memory, RUN, "skillRef: fact$0-checker", "verifier")
     memory.edit(RUN, "currentStage: fact-check", "currentStage：fact-check")

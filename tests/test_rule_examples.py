@@ -5,7 +5,7 @@ import pytest
 from huoban_lsp.ide.actions import quick_fixes
 from huoban_lsp.rules.registry import RULES
 from huoban_lsp.text import Span
-from tests.harness import newsroom
+from tests.harness import BORROWED, newsroom
 
 # What an example cannot help causing as well.
 SIDE_EFFECTS = {
@@ -21,7 +21,10 @@ SIDE_EFFECTS = {
 
 def broken(rule):
     example = RULES[rule].example
-    return newsroom().edit(example.file, example.good, example.bad)
+    memory = newsroom().edit(example.file, example.good, example.bad)
+    for number, text in enumerate(example.borrowed):
+        memory.write(f"library/{number}.yaml", text, BORROWED)
+    return memory
 
 
 def test_the_good_examples_give_no_finding():

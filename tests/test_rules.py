@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huoban_lsp.model.digests import digest
-from huoban_lsp.model.project import Standing
+from huoban_lsp.model.project import Membership, Standing
 from huoban_lsp.model.source import from_text
 from tests.harness import FLOW, RUN, check, head, newsroom
 
@@ -213,6 +213,7 @@ def test_suppressions():
             - effect: forbid
         #             ^^^^^^ invalid-value
               when: {trustLevels: ["x # huoban-lsp: ignore[wrong-type]"]}
+        #                          ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ unknown-trust-level
         ---
         @Profile q
         spec: {layers: [{name: a, content: b}]} # huoban-lsp: ignore[wrong-typo]
@@ -227,7 +228,7 @@ def test_what_shows_no_error_hides_none():
 
     memory = newsroom().edit(RUN, "skillRef: fact-checker", "skillRef: gone")
     nameless = from_text("/elsewhere/a.yaml", head("Skill", ""))
-    memory.project.put(nameless.file.path, nameless, Standing.BORROWED)
+    memory.project.put(nameless.file.path, nameless, Membership(Standing.BORROWED))
     assert memory.rules() == ["unknown-object"]
 
 
@@ -240,7 +241,7 @@ def test_an_unresolved_requirement_is_an_error_unless_it_is_optional():
         return [f.severity for _name, f in memory.findings() if f.rule == "unknown-object"]
 
     assert severity("      optional: true") == ["warning"]
-    assert severity("      origin: inferred\n      reviewStatus: needsReview") == ["error"]
+    assert severity("      origin: inferred\n      reviewStatus: needsReview") == ["warning"]
 
 
 def test_a_silenced_error_does_not_hide_a_stale_digest():

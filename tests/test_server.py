@@ -205,7 +205,7 @@ async def test_lenses_and_run_actions(newsroom, profile):
         e.apply(actions["Create a Run for `Flow/publish-article`"].edit)
         new = "runs/publish-article-001.yaml"
         # Two providers can translate, so that role is left for the author.
-        await e.shows({new: ["missing-snapshot", "wrong-type"]})
+        await e.shows({new: ["missing-snapshot", *["unfilled-placeholder"] * 2, "wrong-type"]})
         assert "skillRef: fact-checker" in e.text(new) and "angle:" in e.text(new)
     assert not page.exists()
 

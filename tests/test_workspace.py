@@ -54,10 +54,46 @@ async def test_a_buffer_stands_over_the_disk_until_it_closes(newsroom):
     outside = (newsroom.parent / "outside/bad.yaml").as_uri()
     async with editor(newsroom) as e:
         e.replace(BRIEF, "一两句话", "两三句话"), e.open(outside), e.open("ignored.yaml", BAD)
-        e.open(WRITER), os.remove(WRITER), e.changed_on_disk(WRITER, BRIEF)
+        e.replace(WRITER, "spec:", "spec: # edited"), os.remove(WRITER)
+        e.changed_on_disk(WRITER, BRIEF)
         await e.shows({READY: ["stale-snapshot"], outside: INVALID, "ignored.yaml": INVALID})
         for name in (BRIEF, outside, "ignored.yaml", WRITER):
             e.close(name)
+        await e.shows(WITHOUT_WRITER)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+async def test_an_unedited_tab_of_a_deleted_file_defines_nothing(newsroom, ending):
+    text = read(WRITER).replace("\n", ending)
+    write(WRITER, text), write("bad.yaml", BAD)
+    async with editor(newsroom) as e:
+        e.open(WRITER)
+        await e.shows({"bad.yaml": INVALID})
+        (
+            os.remove("bad.yaml"),
+            os.rename(WRITER, "writer.bak"),
+            e.changed_on_disk(WRITER, "bad.yaml"),
+        )
+        await e.shows(WITHOUT_WRITER)
+        os.rename("writer.bak", "writer.yaml"), e.changed_on_disk("writer.yaml")
+        await e.shows({})
+        e.replace(WRITER, "spec:", "spec: # edited")
+        await e.shows({WRITER: ["duplicate-object"], "writer.yaml": ["duplicate-object"]})
+        e.replace(WRITER, "spec: # edited", "spec:")
+        await e.shows({})
+        os.rename("writer.yaml", WRITER), e.changed_on_disk(WRITER, "writer.yaml")
+        e.replace(WRITER, "readFile", "readFiles")
+        await e.shows({WRITER: INVALID})
+
+
+async def test_an_outside_registry_is_followed_though_no_change_is_reported(newsroom):
+    write(SETTINGS, 'registry-paths = ["../library/skills"]')
+    write("../elsewhere/team/writer.yaml", read(WRITER)), os.remove(WRITER)
+    async with editor(newsroom) as e:
+        await e.shows({**WITHOUT_WRITER, SETTINGS: ["missing-registry-source"]})
+        os.renames("../elsewhere/team", "../library/skills/team")
+        await e.shows({})
+        os.rename("../library/skills/team", "../library/team")
         await e.shows(WITHOUT_WRITER)
 
 
@@ -207,10 +243,14 @@ CONTROLS = {
 }
 
 
-def fresh_check(e, copy):
-    """What `check` says of the disk with the buffers saved, and the open files named."""
+def fresh_check(e, unedited, copy):
+    """What `check` says of the disk with the buffers saved, and the open files named.
+
+    A tab that was not edited is not saved once its file is gone.
+    """
     shutil.rmtree(copy, ignore_errors=True), shutil.copytree(e.root, copy)
     opened = {uri.removeprefix(e.root.as_uri() + "/"): text for uri, text in e.texts.items()}
+    opened = {n: t for n, t in opened.items() if os.path.exists(n) or unedited.get(n) != t}
     with contextlib.chdir(copy):
         for name, text in opened.items():
             write(name, text)
@@ -284,16 +324,30 @@ def act(e, originals, rng):
             write(name, rng.choice(CONTROLS[control])), e.changed_on_disk(name)
 
 
+async def note_unedited(e, before):
+    """The last text of each tab that was also on disk. The server is given time to see that."""
+    opened = {uri.removeprefix(e.root.as_uri() + "/"): text for uri, text in e.texts.items()}
+    now = {name: text for name, text in before.items() if name in opened}
+    now |= {
+        name: text for name, text in opened.items() if os.path.isfile(name) and read(name) == text
+    }
+    if now != before:
+        await e.client.protocol.send_request_async("huoban/flows", {})
+    return now
+
+
 @pytest.mark.parametrize("seed", [0, 14, 21])
 async def test_diagnostics_always_equal_a_fresh_check(newsroom, seed):
     rng = random.Random(seed)
     originals = sorted((path.as_posix(), raw) for path, raw in tree().items())
     write("keep.yaml", BAD)
+    unedited = {}
     async with editor(newsroom, encoding="utf-32") as e:
         for _round in range(25):
             for _action in range(rng.choice([1, 1, 2, 6])):
                 act(e, originals, rng)
-            expected = fresh_check(e, newsroom.parent / "copy")
+                unedited = await note_unedited(e, unedited)
+            expected = fresh_check(e, unedited, newsroom.parent / "copy")
             with contextlib.suppress(AssertionError):
                 await e.until(lambda: shown(e), expected)
             assert shown(e) == expected
@@ -360,7 +414,7 @@ class Raw:
 
     def history(self):
         return [
-            (params["uri"].rpartition("/")[2], [d["code"] for d in params["diagnostics"]])
+            (params["uri"].rpartition("/")[2], [d.get("code", "") for d in params["diagnostics"]])
             for params in self.sent("textDocument/publishDiagnostics")
         ]
 
@@ -495,8 +549,25 @@ def noisy(context):
 def test_a_noisy_rule_that_raises_costs_only_its_own_findings(newsroom):
     write("bad.yaml", BAD), edit(BRIEF, "一两", "两三")
     with Raw(newsroom, NOISY_RULE) as server:
-        server.shows({"bad.yaml": INVALID, "typhoon-brief.yaml": ["stale-snapshot"]})
+        crashed = {path.name: [""] for path in Path("skills").iterdir()}
+        server.shows(
+            {**crashed, "bad.yaml": [*INVALID, ""], "typhoon-brief.yaml": ["stale-snapshot"]}
+        )
     assert "stray" in read("../stderr") and "ZeroDivisionError" in read("../stderr")
+
+
+BROKEN_SCAN = """
+from huoban_lsp.workspace.finder import Finder
+Finder._enter = lambda *arguments: 1 / 0
+"""
+
+
+def test_a_scan_that_crashed_is_never_ready(newsroom):
+    with Raw(newsroom, BROKEN_SCAN, initializationOptions={"status": True}) as server:
+        server.shows({"newsroom": [""]})
+        server.until(lambda: server.sent("window/showMessage"))
+        states = [status["state"] for status in server.sent("huoban/status")]
+        assert states[-1] == "incomplete" and "ready" not in states
 
 
 def test_exits_at_the_end_of_its_input_even_during_a_scan(newsroom):

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
@@ -12,6 +13,7 @@ from huoban_lsp.cli.parallel import sift
 from huoban_lsp.cli.terminal import Progress, emit, relative
 from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _, join, ngettext
+from huoban_lsp.model.document import File
 from huoban_lsp.model.source import MAX_BYTES, Source, from_bytes, from_text
 from huoban_lsp.rules import digests, records, references
 from huoban_lsp.rules.autofix import Autofix
@@ -46,10 +48,19 @@ def check(options: Namespace) -> int:
             insist_complete(workspace)
             raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
 
+    is_text = options.output_format in ("full", "concise") and not (
+        options.diff or (options.fix and stdin)
+    )
+    for note in _skipped(workspace, paths, stdin):
+        print(printable(note), file=sys.stdout if is_text else sys.stderr)
+
     if options.diff:
         has_changes = _diff(checked)
+        reports = _settings_reports(workspace) + _reports(checked)
+        if _fails(reports, options) and not has_changes:
+            print(_("Nothing can be fixed, but `check` has more to report."), file=sys.stderr)
         insist_complete(workspace)
-        return int(has_changes or _fails(_reports(checked), options))
+        return int(has_changes or _fails(reports, options))
     is_saved = True
     if options.fix and stdin:
         # Standard output is the fixed file, so only the status tells of what is left.
@@ -66,11 +77,11 @@ def check(options: Namespace) -> int:
         workspace.settle()
         checked = _checked(workspace)
 
-    reports = _reports(checked)
+    reports = _settings_reports(workspace) + _reports(checked)
     if not (options.fix and stdin):
         formats.write(options.output_format, reports)
         if options.output_format in ("full", "concise"):
-            _summarise(reports, len(checked))
+            _summarise(reports, len(checked), len(workspace.gaps()))
     insist_complete(workspace)
     return int(_fails(reports, options)) if is_saved else 2
 
@@ -90,9 +101,31 @@ def _checked(workspace: Workspace) -> list[tuple[Scope, Source]]:
     return [found[path] for path in sorted(found)]
 
 
+def _skipped(workspace: Workspace, paths: list[str], stdin: Source | None) -> Iterator[str]:
+    """A line for each named file that has nothing to check."""
+    for path in dict.fromkeys(paths):
+        real = stdin.file.path if stdin and path == "-" else os.path.realpath(path)
+        if not (os.path.isdir(real) or workspace.files.source(real) or real in workspace.gaps()):
+            message = _("Skipped {path}: no document in it has Huoban's `apiVersion`.")
+            yield message.format(path=code(relative(real)))
+
+
+def _settings_reports(workspace: Workspace) -> list[Report]:
+    return [
+        Report(
+            scope.project,
+            File(scope.settings_path, scope.settings.text, is_json=False),
+            finding,
+            False,
+        )
+        for scope in workspace.scopes.values()
+        for finding in scope.settings_findings()
+    ]
+
+
 def _is_clean(file: tuple[Scope, Source]) -> bool:
     checker, path = file[0].checker, file[1].file.path
-    return not (checker.findings(path) or checker.crashes)
+    return not (checker.findings(path) or checker.crashed)
 
 
 def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
@@ -144,7 +177,7 @@ def _diff(checked: list[tuple[Scope, Source]]) -> bool:
     return has_changes
 
 
-def _summarise(reports: list[Report], files: int) -> None:
+def _summarise(reports: list[Report], files: int, gaps: int) -> None:
     counts = Counter(report.finding.severity for report in reports)
     unresolved = (r for r in reports if r.finding.rule in _DEPEND_ON_THE_ROOT)
     for root in dict.fromkeys(report.project.root for report in unresolved):
@@ -157,6 +190,9 @@ def _summarise(reports: list[Report], files: int) -> None:
         if warnings
         else "",
         ngettext("{count} hint", "{count} hints", hints).format(count=hints) if hints else "",
+        ngettext("{count} path not checked", "{count} paths not checked", gaps).format(count=gaps)
+        if gaps
+        else "",
     ]
     message = ngettext("Checked {count} file: {result}.", "Checked {count} files: {result}.", files)
     print(message.format(count=files, result=join(filter(None, parts)) or _("no problems")))

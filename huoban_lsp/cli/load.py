@@ -13,7 +13,7 @@ from huoban_lsp.model.source import Source
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk
-from huoban_lsp.workspace.scope import MAX_CANDIDATES, Scope
+from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -52,12 +52,11 @@ def _settle(workspace: Workspace) -> None:
 
 def insist_complete(workspace: Workspace) -> None:
     """A result that rests on part of a project, or of the rules, must not pass for the whole."""
-    scopes = workspace.scopes.values()
-    if any(scope.is_truncated for scope in scopes):
-        message = _("The scan stopped at the limit of {limit} files. Use `exclude` to narrow it.")
-        raise Refusal(message.format(limit=f"{MAX_CANDIDATES:,}"))
-    if workspace.files.crashes or any(scope.checker.crashes for scope in scopes):
-        raise Refusal(_("A rule failed, so the result is incomplete. Please report this."))
+    gaps = [f"{relative(path)}: {why}" for path, why in sorted(workspace.gaps().items())]
+    for gap in gaps[:-1]:
+        complain(Refusal(gap))
+    if gaps:
+        raise Refusal(gaps[-1])
 
 
 def candidates(

@@ -118,8 +118,9 @@ def _progress(document: Document) -> dict[str, object]:
 
 def _protect_namesake(path: str, old: Source, run: Document) -> None:
     """Another project may have a Run of this name, with a report of its own."""
-    root = settings.marked_root(os.path.dirname(old.file.path))
-    if not old.documents or root in (None, settings.marked_root(os.path.dirname(run.file.path))):
+    folders = (os.path.dirname(file.path) for file in (old.file, run.file))
+    root, own_root = (settings.marked_root(folder, disk.Watch()) for folder in folders)
+    if not old.documents or root in (None, own_root):
         return
     scope = load([path]).scope_of(old.file.path)
     namesakes = scope.project.objects("Run", run.name) if scope else []

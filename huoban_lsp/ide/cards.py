@@ -58,6 +58,8 @@ def of_object(project: Project, target: Document) -> str:
         levels = [
             f"{tick(t.spec['level'].text)} ({tick(t)})" for t in policy.trusts(project, chain)
         ]
+        if not levels and policy.trust_levels(project, chain):
+            levels = [f"{tick('unknown')} ({_('no Trust record')})"]
         facts += [
             fact(_("Capabilities"), ticks(target.capabilities)),
             fact(_("Works through"), ticks(chain[1:])),

@@ -1,6 +1,5 @@
 """Definitions, references, highlights and links."""
 
-import os
 from collections.abc import Iterator
 
 from huoban_lsp.model import names, resolve
@@ -47,11 +46,10 @@ def highlights(project: Project, source: Source, offset: int) -> list[Name]:
 
 def links(project: Project, document: Document) -> Iterator[tuple[Node, str]]:
     """Each path that leads to a file, and that file."""
+    disk = project.disk.at(project.root_of(document))
     for name in document.names:
-        if name.sort == names.PATH:
-            target = os.path.normpath(os.path.join(project.root, name.text))
-            if project.root and os.path.isfile(target):
-                yield name.node, target
+        if name.sort == names.PATH and (target := disk.file_at(name.text)):
+            yield name.node, target
 
 
 def _in_order(places: list[Place]) -> list[Place]:

@@ -59,6 +59,9 @@ def rename(project: Project, document: Document, offset: int, new: str) -> list[
     ]
     _require_valid(symbol, new)
     _require_free(project, symbol, new, places)
+    for path in project.gaps:
+        message = _("{path} cannot be read, and may have this name. Fix that first.")
+        raise Refusal(message.format(path=code(os.path.basename(path))))
     for other in project.documents():
         if other.tree.damage and other.tree.damage_mentions(symbol.text):
             message = _("{path} has this name in text that cannot be read. Fix that first.")

@@ -165,7 +165,7 @@ def pinned_inputs(project: Project, run: Document, draft: Draft = TODAY) -> Iter
     for binding in run.spec["inputBindings"].fields.values():
         kind = binding["type"].text
         if kind in ("content", "file") and (path := file_path(binding)):
-            yield Pinned(binding, path, project.file_digest(path.text))
+            yield Pinned(binding, path, project.file_digest(run, path.text))
         elif kind in ("objectRef", "artifactRef"):
             reference = binding[kind]
             target = follow(project, reference, "Artifact" if kind == "artifactRef" else "")

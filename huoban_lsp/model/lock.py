@@ -8,6 +8,7 @@ from huoban_lsp.model import gate
 from huoban_lsp.model.digests import SNAPSHOT_KEYS, Pinned, digest, pinned_inputs, snapshot_digest
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.gate import Change
+from huoban_lsp.model.placeholders import unfilled
 from huoban_lsp.model.project import NoDigest, Project
 from huoban_lsp.model.resolve import flow_of
 from huoban_lsp.syntax.tree import MapNode
@@ -58,5 +59,8 @@ def _lockable_flow(project: Project, run: Document) -> Document:
     for document in (run, flow):
         if document.tree.damage or (inputs and not isinstance(inputs, MapNode)):
             message = _("{object} cannot be read whole. Fix its errors first.")
+            raise Refusal(message.format(object=code(document)))
+        if unfilled(document):
+            message = _("{object} has a placeholder that is not filled in.")
             raise Refusal(message.format(object=code(document)))
     return flow

@@ -36,6 +36,16 @@ def trusts(project: Project, links: list[Document]) -> list[Document]:
     return found
 
 
+def trust_levels(project: Project, links: list[Document]) -> list[str]:
+    """An Adapter wraps an outside source, which is `unknown` until a Trust says otherwise."""
+    levels: list[str] = []
+    for link in links:
+        found = [trust.spec["level"].text for trust in trusts(project, [link])]
+        is_unreviewed = not found and link.kind == "Adapter" and "trustRef" not in link.spec
+        levels += ["unknown"] if is_unreviewed else found
+    return levels
+
+
 def policies_of(project: Project, run: Document, flow: Document | None) -> list[Document]:
     """Those of the Run and its Flow, and those of their Profiles."""
     references = [place.node for place in merged_refs(flow, run, "policyRefs")]
@@ -59,7 +69,7 @@ def matches(
     facts = {
         "capabilities": provider.capabilities,
         "sideEffects": [effect for link in links for effect in link.side_effects],
-        "trustLevels": [trust.spec["level"].text for trust in own_trusts],
+        "trustLevels": trust_levels(project, links),
     }
     for policy in dict.fromkeys(policies + _policies(project, extra)) if extra else policies:
         for rule in policy.policy_rules:

@@ -4,9 +4,9 @@ Every look-up adds a key to `reads`, and every change returns the keys that it t
 all that the checker needs to know which findings an edit can alter.
 """
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from enum import Enum, auto
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.names import CAPABILITY
@@ -29,8 +29,22 @@ class Standing(Enum):
     """How a file comes to be in a project. An own object wins over any other of its name."""
 
     OWN = auto()
-    GUEST = auto()  # ignored or unsaved, but named or opened, and so checked
+    NAMED = auto()  # ignored or unsaved, but named or opened, and so checked
     BORROWED = auto()  # from a registry source: for look-up only, with no findings and no edits
+
+
+class Membership(NamedTuple):
+    """With `kinds`, only those objects of the file are taken.
+
+    A file that is in a registry source has a `source_root`, where its relative paths start.
+    """
+
+    standing: Standing = Standing.OWN
+    kinds: frozenset[str] | None = None
+    source_root: str | None = None
+
+
+_OWN = Membership()
 
 
 class Disk(Protocol):
@@ -40,105 +54,135 @@ class Disk(Protocol):
 
     def exists(self, path: str) -> bool: ...
 
+    def file_at(self, path: str) -> str | None:
+        """The full path, if a file is there."""
+
+    def at(self, root: str) -> "Disk":
+        """The same disk, for paths that start at another root."""
+
     def listing(self, folder: str) -> list[str]:
         """The names in a folder of the project, with a slash after each folder."""
 
 
 class _Index:
-    """Documents under a shelf and a name."""
+    """Documents under a group and a name."""
 
     def __init__(self) -> None:
-        self.shelves: dict[str, dict[str, dict[Document, None]]] = {}
+        self.groups: dict[str, dict[str, dict[Document, None]]] = {}
 
-    def get(self, shelf: str, name: str) -> Collection[Document]:
-        return self.shelves.get(shelf, {}).get(name, ())
+    def get(self, group: str, name: str) -> Collection[Document]:
+        return self.groups.get(group, {}).get(name, ())
 
-    def add(self, shelf: str, name: str, document: Document) -> None:
-        self.shelves.setdefault(shelf, {}).setdefault(name, {})[document] = None
+    def add(self, group: str, name: str, document: Document) -> None:
+        self.groups.setdefault(group, {}).setdefault(name, {})[document] = None
 
-    def remove(self, shelf: str, name: str, document: Document) -> None:
-        documents = self.shelves[shelf][name]
+    def remove(self, group: str, name: str, document: Document) -> None:
+        documents = self.groups[group][name]
         del documents[document]
         if not documents:
-            del self.shelves[shelf][name]
+            del self.groups[group][name]
 
 
-# Besides a shelf for each kind, by name:
+# Besides a group for each kind, by name:
 _TRUSTED = "trusted"  # Trusts, by their subject's name
 _OF_FLOW = "of flow"  # Runs, by their Flow's name
 _OF_RUN = "of run"  # Checkpoints, Artifacts and envelopes, by their Run's name
-_OBSCURE = "obscure"  # documents too broken to say what they define, all under ""
+_BROKEN = "broken"  # documents too broken to say what they define, all under ""
 
 
 class Project:
-    def __init__(self, root: str, disk: Disk) -> None:
+    """`is_checked` tells the files whose findings are reported. `gaps` could not be read."""
+
+    def __init__(
+        self, root: str, disk: Disk, is_checked: Callable[[str], bool] = lambda _path: True
+    ) -> None:
+        self.is_checked = is_checked
+        self.gaps: dict[str, str] = {}
         self.root = root
         self.disk = disk
         self.sources: dict[str, Source] = {}
-        self.standing: dict[str, Standing] = {}
+        self._memberships: dict[str, Membership] = {}
         self.reads: set[Key] = set()
         self._index = _Index()
         self._objects: dict[tuple[str, str], list[Document]] = {}
         self._entries: dict[str, list[tuple[str, str, Document]]] = {}
 
-    def put(
-        self,
-        path: str,
-        source: Source | None,
-        standing: Standing = Standing.OWN,
-        only_kinds: Collection[str] | None = None,
-    ) -> set[Key]:
+    def put(self, path: str, source: Source | None, membership: Membership = _OWN) -> set[Key]:
         """Add, replace or, with None, remove a file."""
         index = self._index
         documents = source.documents if source else []
-        if only_kinds is not None:
-            documents = [document for document in documents if document.kind in only_kinds]
+        if membership.kinds is not None:
+            documents = [document for document in documents if document.kind in membership.kinds]
         old = self._entries.pop(path, [])
         new = [(*entry, document) for document in documents for entry in _entries(document)]
-        existed = {(shelf, name): bool(index.get(shelf, name)) for shelf, name, _d in old + new}
+        existed = {(group, name): bool(index.get(group, name)) for group, name, _d in old + new}
         for entry in old:
             index.remove(*entry)
         for entry in new:
             index.add(*entry)
         self.sources.pop(path, None)
-        self.standing.pop(path, None)
+        self._memberships.pop(path, None)
         if source and documents:
             self.sources[path] = source._replace(documents=documents)
             self._entries[path] = new
-            self.standing[path] = standing
+            self._memberships[path] = membership
 
         touched: set[Key] = set()
-        for (shelf, name), was_there in existed.items():
-            self._objects.pop((shelf, name), None)
-            if was_there != bool(index.get(shelf, name)):
-                touched.update((shelf, (shelf, name)))
-            elif shelf != CAPABILITY:
-                touched.add((shelf, name))
+        for (group, name), was_there in existed.items():
+            self._objects.pop((group, name), None)
+            if was_there != bool(index.get(group, name)):
+                touched.update((group, (group, name)))
+            elif group != CAPABILITY:
+                touched.add((group, name))
         return touched
 
     def documents(self) -> Iterator[Document]:
         for source in self.sources.values():
             yield from source.documents
 
+    def standing(self, path: str) -> Standing | None:
+        membership = self._memberships.get(path)
+        return membership.standing if membership else None
+
     def is_borrowed(self, document: Document) -> bool:
-        return self.standing.get(document.file.path) is Standing.BORROWED
+        return self.standing(document.file.path) is Standing.BORROWED
 
     def is_own(self, document: Document) -> bool:
-        return self.standing.get(document.file.path) is Standing.OWN
+        return self.standing(document.file.path) is Standing.OWN
+
+    def is_reported(self, document: Document) -> bool:
+        """Whether anyone is shown its findings."""
+        return not self.is_borrowed(document) and self.is_checked(document.file.path)
+
+    def root_of(self, document: Document) -> str:
+        """Where its relative paths start."""
+        return self._source_root(document) or self.root
+
+    def _source_root(self, document: Document) -> str | None:
+        return self._memberships.get(document.file.path, _OWN).source_root
 
     def objects(self, kind: str, name: str) -> list[Document]:
-        """More than one is a duplicate. If none is own, the first by path stands for all."""
+        """More than one are own duplicates, or definitions that registry sources disagree on."""
         key = kind, name
         self.reads.add(key)
         if (found := self._objects.get(key)) is None:
             found = self._get(kind, name) if kind in kinds() else []
             if found:
-                found = self._objects[key] = list(filter(self.is_own, found)) or found[:1]
+                found = list(filter(self.is_own, found)) or self._conflicting(found) or found[:1]
+                self._objects[key] = found
         return found
+
+    def _conflicting(self, found: list[Document]) -> list[Document]:
+        distinct: list[Document] = []
+        for document in filter(self._source_root, found):
+            definition = document.generation, document.spec.data
+            if all(definition != (other.generation, other.spec.data) for other in distinct):
+                distinct.append(document)
+        return distinct if len(distinct) > 1 else []
 
     def names(self, kind: str) -> Collection[str]:
         self.reads.add(kind)
-        return self._index.shelves.get(kind, {}).keys()
+        return self._index.groups.get(kind, {}).keys()
 
     def of_kind(self, kind: str) -> list[Document]:
         return [document for name in self.names(kind) for document in self.objects(kind, name)]
@@ -166,17 +210,17 @@ class Project:
     def records_of(self, run: Document) -> list[Document]:
         return self._get(_OF_RUN, run.name)
 
-    def file_digest(self, path: str) -> str | NoDigest:
+    def file_digest(self, owner: Document, path: str) -> str | NoDigest:
         self.reads.add(file_key(path))
-        return self.disk.digest(path)
+        return self.disk.at(self.root_of(owner)).digest(path)
 
-    def path_exists(self, path: str) -> bool:
+    def path_exists(self, owner: Document, path: str) -> bool:
         self.reads.add(file_key(path))
-        return self.disk.exists(path)
+        return self.disk.at(self.root_of(owner)).exists(path)
 
-    def may_hide(self, wanted: Collection[str], name: str) -> bool:
-        """Whether a broken document could be the object that `name` fails to find."""
-        for document in self._obscure():
+    def hiding(self, wanted: Collection[str], name: str) -> Iterator[Document]:
+        """The broken documents that could be the object that `name` fails to find."""
+        for document in self._get(_BROKEN, ""):
             if document.kind not in wanted:
                 hides = not document.kind and document.name == name
             elif document.name and not document.tree.overlaps_damage(document.name_node):
@@ -184,24 +228,20 @@ class Project:
             else:
                 hides = True
             if hides or (_may_hold_others(document) and document.tree.damage_mentions(name)):
-                return True
-        return False
+                yield document
 
-    def may_hide_capability(self, capability: str) -> bool:
-        return any(
-            document.file.text.find(capability, document.tree.start, document.tree.end) >= 0
-            or CAPABILITY in document.verdict.partial
-            for document in self._obscure()
-            if document.kind in ("", *PROVIDER_KEYS.values())
-        )
+    def hiding_capability(self, capability: str) -> Iterator[Document]:
+        for document in self._get(_BROKEN, ""):
+            tree = document.tree
+            if document.kind in ("", *PROVIDER_KEYS.values()) and (
+                tree.text.find(capability, tree.start, tree.end) >= 0
+                or CAPABILITY in document.verdict.partial
+            ):
+                yield document
 
-    def _obscure(self) -> list[Document]:
-        """A borrowed one has no finding of its own, so it can excuse none."""
-        return [document for document in self._get(_OBSCURE, "") if not self.is_borrowed(document)]
-
-    def _get(self, shelf: str, name: str) -> list[Document]:
-        self.reads.add((shelf, name))
-        found = list(self._index.get(shelf, name))
+    def _get(self, group: str, name: str) -> list[Document]:
+        self.reads.add((group, name))
+        found = list(self._index.get(group, name))
         if len(found) > 1:
             found.sort(key=lambda document: (document.file.path, document.tree.start))
         return found
@@ -229,11 +269,11 @@ def _entries(document: Document) -> set[tuple[str, str]]:
         return {(_OF_RUN, document.root["runRef"]["name"].text)}
     entries = {(kind, document.name)} if kind and document.name else set()
     if _may_hold_others(document) or not _is_named(document):
-        entries.add((_OBSCURE, ""))
+        entries.add((_BROKEN, ""))
     if kind in PROVIDER_KEYS.values():
         entries.update((CAPABILITY, capability) for capability in document.capabilities)
         if document.tree.damage or CAPABILITY in document.verdict.partial:
-            entries.add((_OBSCURE, ""))
+            entries.add((_BROKEN, ""))
     elif kind == "Trust":
         entries.add((_TRUSTED, spec["subjectRef"]["name"].text))
     elif kind == "Run":

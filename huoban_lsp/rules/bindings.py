@@ -1,5 +1,6 @@
 """A Run's roles and the providers bound to them."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from heapq import nsmallest
@@ -9,7 +10,9 @@ from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model import names, policy
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.resolve import binding_to, capable, follow, targets
+from huoban_lsp.rules.references import create_skill
 from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
+from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.site import removal
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Edit
@@ -159,11 +162,28 @@ def _bind(cx: Context, flow: Document, role: str, unbound: list[str]) -> Iterato
     for provider in providers:
         title = _("Bind {role} to {provider}").format(role=code(role), provider=code(provider))
         yield Fix(title, add_entries(cx, "bindings", {role: binding_to(provider)}))
+    if not providers:
+        yield from _bind_to_new_skill(cx, flow, role)
     if providers and len(unbound) > 1:
         choices = {other: _candidates(cx, flow, other) for other in unbound}
         entries: dict[str, object] = {r: binding_to(c[0]) for r, c in choices.items() if c}
         if len(entries) > 1:
             yield Fix(_("Bind all unbound roles"), add_entries(cx, "bindings", entries))
+
+
+def _bind_to_new_skill(cx: Context, flow: Document, role: str) -> Iterator[Fix]:
+    """It is named after the role or, if that is no valid name, after what it can do."""
+    needed = flow.capabilities_of(role)
+    words = [role, *(capability.rpartition("/")[2] for capability in needed)]
+    stems = (re.sub("(?<=[a-z])(?=[A-Z])", "-", word).lower() for word in words)
+    stem = next(filter(definition("Name").accepts, stems), "skill")
+    for name in (stem, *(f"{stem}-{number}" for number in range(2, 10))):
+        is_taken = any(cx.project.objects(kind, name) for kind in PROVIDER_KEYS.values())
+        for fix in () if is_taken else create_skill(cx, name, needed):
+            title = _("Create the Skill {name} and bind {role} to it")
+            edits = add_entries(cx, "bindings", {role: {"skillRef": name}})
+            yield Fix(title.format(name=code(name), role=code(role)), edits, fix.create)
+            return
 
 
 @check("Run")

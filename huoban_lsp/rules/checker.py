@@ -10,9 +10,12 @@ from huoban_lsp.findings import Finding, Fix, Fixes, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Key, Project
+from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.model.resolve import flow_of, is_record
-from huoban_lsp.rules import suppressions
+from huoban_lsp.rules import enumerations, headers, suppressions  # noqa: F401
+from huoban_lsp.rules.references import BROKEN_OBJECT
 from huoban_lsp.rules.registry import RULES, Context, checks_for
+from huoban_lsp.schema.values import as_finding
 
 OFF = "off"
 
@@ -25,12 +28,12 @@ class _Result(NamedTuple):
 
 
 class Checker:
-    """`levels` maps a rule id to a severity or OFF. `crashes` counts the checks that raised."""
+    """`levels` maps a rule id to a severity or OFF. `crashed` are files on which a check raised."""
 
     def __init__(self, project: Project, levels: Mapping[str, str]) -> None:
         self.project = project
         self.levels = levels
-        self.crashes = 0
+        self.crashed: set[str] = set()
         self._early: dict[str, dict[Document, _Result]] = {}
         self._late: dict[str, dict[Document, _Result]] = {}
         self._readers: dict[Key, set[str]] = {}
@@ -38,6 +41,7 @@ class Checker:
     def invalidate(self, keys: Iterable[Key], paths: Iterable[str] = ()) -> set[str]:
         """Forget these files' results and all that read these keys. Returns the files."""
         stale = set(paths).union(*(self._readers.get(key, ()) for key in keys))
+        self.crashed -= stale
         for path in stale:
             results = [*self._early.pop(path, {}).values(), *self._late.pop(path, {}).values()]
             for key in set[Key]().union(*(result.reads for result in results)):
@@ -76,6 +80,8 @@ class Checker:
             found = [
                 f for late in (False, True) for f in self._result(document, late=late).findings
             ]
+        # That one only stands in for the errors of another document.
+        found = [finding for finding in found if finding.rule != BROKEN_OBJECT]
         return [f for f in found if (f.severity or RULES[f.rule].severity) is Severity.ERROR]
 
     def _is_all_checked(self, document: Document) -> bool:
@@ -96,8 +102,14 @@ class Checker:
     def _early_errors(self, document: Document) -> list[Finding]:
         findings, reads = self._result(document, late=False)
         self.project.reads |= reads
-        # No one is shown a borrowed object's errors, so they cannot stand in for a stale digest.
-        if not findings or self.project.is_borrowed(document):
+        return self._shown_errors(document, findings)
+
+    def _shows_form_error(self, document: Document) -> bool:
+        return bool(self._shown_errors(document, _form_findings(document)))
+
+    def _shown_errors(self, document: Document, findings: list[Finding]) -> list[Finding]:
+        """Only an error that someone is shown may excuse another."""
+        if not (findings and self.project.is_reported(document)):
             return []
         shown = self._effective(findings, suppressions.suppressions(document))
         return [finding for finding in shown if finding.severity is Severity.ERROR]
@@ -115,21 +127,30 @@ class Checker:
 
     def _run(self, document: Document, late: bool, *, as_live: bool = False) -> list[Finding]:
         checks = checks_for(document.kind, late=late)
+        if headers.has_unknown_version(document):
+            checks = [] if late else [headers.unknown_version]
         if not checks:
             return []
-        cx = Context(self.project, document, self._early_errors, as_live=as_live)
+        cx = Context(
+            self.project, document, self._early_errors, self._shows_form_error, as_live=as_live
+        )
         for check in checks:
             try:
                 check(cx)
             except Exception:
                 import traceback
 
-                self.crashes += 1
+                self.crashed.add(document.file.path)
                 print(f"{check.__name__} failed on {document.file.path}", file=sys.stderr)
                 traceback.print_exc()
         # A fix refers to its context, which must not refer back.
         findings, cx.findings = cx.findings, []
-        return findings
+        redactor = Redactor(self.project, document)
+        return [f._replace(message=redactor.message(f.message, f.start)) for f in findings]
+
+
+def _form_findings(document: Document) -> list[Finding]:
+    return [*map(as_finding, document.tree.problems), *document.verdict.findings]
 
 
 def _once_each(document: Document, findings: Iterable[Finding]) -> list[Finding]:

@@ -17,6 +17,7 @@ from huoban_lsp.model.digests import (
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import NoDigest
+from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.bindings import UNBOUND_ROLE
 from huoban_lsp.rules.inputs import UNBOUND_INPUT
 from huoban_lsp.rules.registry import FLOW, RUN, Context, Example, check, rule
@@ -93,6 +94,9 @@ def _touches(findings: Iterable[Finding], node: Node) -> bool:
 
 def _is_settled(cx: Context, document: Document, node: Node) -> bool:
     """Whether a part is written as its author means it, so that its digest says something."""
+    if node and document is not cx.document and not cx.errors_of(document):
+        # Whatever is wrong with it, no one is told, so it cannot excuse a digest.
+        return not document.tree.damage
     if not document.is_sound(node):
         return False
     # A field of `spec` that lost its indentation shows as a fault of the root.
@@ -128,7 +132,8 @@ def _compare_file(cx: Context, path: Node, written: Node, found: str | NoDigest)
             if found is NoDigest.MISSING
             else _("{path} is not a regular file.")
         )
-        cx.report(MISSING_FILE, path, message.format(path=code(path.text)))
+        fixes = partial(path_fixes.fixes, cx, path, written.text)
+        cx.report(MISSING_FILE, path, message.format(path=code(path.text)), fixes=fixes)
     else:
         message = _("This is not the hash of {subject} as it is now.")
         _compare(cx, written, found, message.format(subject=code(path.text)))
@@ -147,7 +152,7 @@ def artifact_content(cx: Context) -> None:
     artifact, written = cx.document, cx.spec["hash"]
     data = cx.spec["contentRef"]["data"]
     if path := file_path(cx.spec):
-        _compare_file(cx, path, written, cx.project.file_digest(path.text))
+        _compare_file(cx, path, written, cx.project.file_digest(artifact, path.text))
     elif artifact.is_report and _is_settled(cx, artifact, data):
         message = _("This is not the hash of the report's `data`.")
         _compare(cx, written, TODAY.digest(artifact, data), message)

@@ -109,20 +109,25 @@ def _agreement(cx: Context, flow: Document, declared: Node, binding: Node) -> No
     if input_type(binding) != input_type(declared):
         message = _("The input {name} does not take the type {value}.")
         mismatch(binding["type"], message, "type", [input_type(declared)])
-    elif media_types and binding["type"].text == "content" and media_type.text not in media_types:
+    elif media_types and input_type(binding) == "content" and media_type.text not in media_types:
         if run.is_sound(media_type or binding):
+            # A `file` binding has no place for a media type, until it is rewritten.
+            is_current = binding["type"].text == "content"
             fixes = [
                 Fix(
                     change_to(f"mediaType: {text}"),
                     writer.set_fields(cx.spec["inputBindings"], binding, {"mediaType": text}),
                 )
                 for text in media_types[:5]
+                if is_current
             ]
             message = (
                 _("The input {name} does not take the media type {value}.")
                 if media_type
                 else _("The input {name} limits its media types, so this needs a `mediaType`.")
             )
+            if not is_current:
+                message = sentences(message, _("Write {key}.").format(key=code("type: content")))
             mismatch(media_type or binding.label, message, "mediaTypes", media_types, *fixes)
     elif allowed := object_kinds(declared):
         message = _("The input {name} does not take an object of this kind.")

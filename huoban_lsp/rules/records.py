@@ -90,6 +90,6 @@ def local_sources(cx: Context) -> None:
     for source in cx.spec["sources"]:
         path = source["path"]
         if source["type"].text == "local" and cx.document.is_sound(path):
-            if not cx.project.path_exists(path.text):
+            if not cx.project.path_exists(cx.document, path.text):
                 message = _("There is nothing at {path}, counting from the project root.")
                 cx.report(MISSING_REGISTRY_SOURCE, path, message.format(path=code(path.text)))

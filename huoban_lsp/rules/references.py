@@ -3,19 +3,25 @@
 import os
 from collections.abc import Iterator
 
-from huoban_lsp.findings import Fix, NewFile, Severity
+from huoban_lsp.findings import Fix, NewFile, Related, Severity
 from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model import names
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.names import Name
 from huoban_lsp.model.resolve import capable, objects_named
+from huoban_lsp.rules.providers import awaits_review
 from huoban_lsp.rules.registry import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import advice, change_to, code, codes, nearest
+from huoban_lsp.wording import advice, change_to, code, codes, is_slip, nearest
+
+_SHARED_SKILL = (
+    "apiVersion: huoban.dev/v1alpha1\nkind: Skill\nmetadata: {{name: shared-checker}}\n"
+    "spec: {{capabilities: [example.com/factChecking], sideEffects: {{declared: [{}]}}}}"
+)
 
 DUPLICATE_OBJECT = rule(
     "duplicate-object",
@@ -56,6 +62,36 @@ STALE_GENERATION = rule(
         "The object has changed since it was pinned. Review the change, then update the number."
     ),
     example=Example(RUN, "generation: 2", "generation: 1"),
+)
+AMBIGUOUS_OBJECT = rule(
+    "ambiguous-object",
+    Severity.ERROR,
+    what=N_("A reference to a name that two registry sources define differently."),
+    why=N_(
+        "Nothing says which one is meant, and Preflight fails. Drop one source, or define the "
+        "object in the project."
+    ),
+    example=Example(
+        RUN,
+        "skillRef: fact-checker",
+        "skillRef: shared-checker",
+        borrowed=[_SHARED_SKILL.format("readFile"), _SHARED_SKILL.format("spendMoney")],
+    ),
+)
+BROKEN_OBJECT = rule(
+    "broken-object",
+    Severity.ERROR,
+    what=N_(
+        "A reference to a broken object whose own errors are not reported: it is in a registry "
+        "source, or outside the paths being checked."
+    ),
+    why=N_("What refers to it cannot be checked against it, and Preflight fails."),
+    example=Example(
+        RUN,
+        "skillRef: fact-checker",
+        "skillRef: shared-checker",
+        borrowed=[_SHARED_SKILL.format("readFiles")],
+    ),
 )
 AMBIGUOUS_USES = rule(
     "ambiguous-uses",
@@ -108,7 +144,10 @@ UNPROVIDED_CAPABILITY = rule(
     "unprovided-capability",
     Severity.HINT,
     what=N_("A capability that a Flow requires and nothing in the local registry provides."),
-    why=N_("No Run can bind the role yet. That is fine in a Flow meant for other registries."),
+    why=N_(
+        "No Run can bind the role yet. That is fine in a Flow meant for other registries. "
+        "It is a warning when the name is one slip away from a capability that is provided."
+    ),
     example=Example(FLOW, "capability: example.com/archiving", "capability: example.com/archive"),
 )
 
@@ -169,7 +208,8 @@ def _is_in_place(document: Document, name: Name) -> bool:
 def _severity(cx: Context, name: Name) -> Severity | None:
     for requirement in cx.spec["requirements"]:
         if requirement["target"] is name.parent:
-            return Severity.WARNING if requirement["optional"].data is True else None
+            is_lenient = requirement["optional"].data is True or awaits_review(requirement)
+            return Severity.WARNING if is_lenient else None
     return Severity.WARNING if "x-lenient" in name.marks else None
 
 
@@ -209,13 +249,15 @@ def _full_width_comma(text: str) -> str:
 
 
 def _capability(cx: Context, name: Name) -> None:
-    if cx.document.is_sound(name.node) and not cx.project.may_hide_capability(name.text):
+    hiding = cx.project.hiding_capability(name.text)
+    if cx.document.is_sound(name.node) and not any(map(cx.shows_form_error, hiding)):
         near = nearest(name.text, cx.project.capabilities(), cutoff=0.85)
         message = _("No Skill or Adapter in the local registry provides {capability} yet.")
         cx.report(
             UNPROVIDED_CAPABILITY,
             name.node,
             sentences(message.format(capability=code(name.text)), advice(near, ())),
+            severity=Severity.WARNING if near and is_slip(name.text, near) else None,
             fixes=lambda: cx.respellings(name.node, [near]),
         )
 
@@ -238,14 +280,47 @@ def _object(cx: Context, name: Name) -> None:
         return
     found = objects_named(cx.project, name)
     if not found:
-        if not cx.project.may_hide(name.kinds, name.text):
+        if not any(map(cx.shows_form_error, cx.project.hiding(name.kinds, name.text))):
             _unresolved(cx, name)
     elif found[0].kind != found[-1].kind:
         message = _("{name} is both a Skill and an Adapter.").format(name=code(name.text))
         related = [target.related(target.name_node, _("Defined here")) for target in found]
         cx.report(AMBIGUOUS_USES, name.node, message, related=related)
-    elif len(found) == 1 and (pinned := name.reference["generation"]):
-        _generation(cx, name, pinned, found[0])
+    elif len(found) > 1:
+        _several(cx, name, found)
+    else:
+        _broken(cx, name, found[0])
+        if pinned := name.reference["generation"]:
+            _generation(cx, name, pinned, found[0])
+
+
+def _several(cx: Context, name: Name, found: list[Document]) -> None:
+    if not cx.project.is_own(found[0]):
+        id, message = AMBIGUOUS_OBJECT, _("Registry sources define {object} in different ways.")
+    elif not any(map(cx.project.is_reported, found)):
+        id, message = DUPLICATE_OBJECT, _("{object} is defined more than once in this project.")
+    else:
+        return
+    related = [other.related(other.name_node, _("Defined here")) for other in found[:10]]
+    message = message.format(object=code(found[0]))
+    cx.report(id, name.node, message, severity=_severity(cx, name), related=related)
+
+
+def _broken(cx: Context, name: Name, target: Document) -> None:
+    """Rules stay silent where a mistake in the target could explain what they see."""
+    if target.is_well_formed or cx.project.is_reported(target):
+        return
+    hides_names = target.tree.damage or target.verdict.partial or target.generation is None
+    if hides_names or cx.project.is_borrowed(target):
+        first = (target.tree.problems or target.verdict.findings)[0]
+        message = _("{object} has an error, so this cannot be checked against it.")
+        cx.report(
+            BROKEN_OBJECT,
+            name.node,
+            message.format(object=code(target)),
+            severity=_severity(cx, name),
+            related=[Related(target.file.path, first.start, first.end, _("The error is here"))],
+        )
 
 
 def _generation(cx: Context, name: Name, pinned: Node, target: Document) -> None:
@@ -292,6 +367,7 @@ def _unresolved(cx: Context, name: Name) -> None:
     few = not near and 0 < len(known) <= 5
     remote = any(
         source["type"].text in ("git", "http", "mcp")
+        and not (source["path"].text and project.path_exists(registry, source["path"].text))
         for registry in project.of_kind("Registry")
         for source in registry.spec["sources"]
     )
@@ -301,7 +377,9 @@ def _unresolved(cx: Context, name: Name) -> None:
         ),
         advice(near, ()),
         _("It has {values}.").format(values=codes(sorted(known))) if few else "",
-        _("The Registry's git, http and mcp sources are not searched.") if remote else "",
+        _("A remote Registry source is searched only if its `path` names a local copy.")
+        if remote
+        else "",
     )
     cx.report(
         UNKNOWN_OBJECT,
@@ -322,10 +400,10 @@ def _unresolved_fixes(cx: Context, name: Name, near: str | None) -> Iterator[Fix
     for other in [other for other in others if other != near][:5]:
         yield Fix(change_to(other), [cx.document.file.writer.respell(name.node, other)])
     if "Skill" in name.kinds and definition("Name").accepts(name.text):
-        yield from _create_skill(cx, name.text, needed)
+        yield from create_skill(cx, name.text, needed)
 
 
-def _create_skill(cx: Context, name: str, capabilities: list[str]) -> Iterator[Fix]:
+def create_skill(cx: Context, name: str, capabilities: list[str]) -> Iterator[Fix]:
     project, shape = cx.project, definition("Skill")
     siblings = (s.file.path for s in project.of_kind("Skill") if not project.is_borrowed(s))
     folder = os.path.dirname(min(siblings, default=cx.document.file.path))

@@ -14,11 +14,15 @@ from huoban_lsp.wording import change_to
 
 
 class Example(NamedTuple):
-    """`good` is an excerpt of a file in examples/newsroom. A test puts `bad` in its place."""
+    """`good` is an excerpt of a file in examples/newsroom. A test puts `bad` in its place.
+
+    `borrowed` are the files of registry sources that `bad` needs.
+    """
 
     file: str
     good: str
     bad: str
+    borrowed: Sequence[str] = ()
 
 
 class Rule(NamedTuple):
@@ -44,7 +48,8 @@ def rule(id: str, severity: Severity, *, what: str, why: str, example: Example) 
 class Context:
     """One document under check. With `as_live`, a record is checked as if it were not one.
 
-    `errors_of` gives a document's errors from the checks that are not `late`.
+    `errors_of` gives the errors that are shown for a document, from the checks that are not
+    `late`. `shows_form_error` tells whether a syntax or schema error is shown for one.
     """
 
     def __init__(
@@ -52,6 +57,7 @@ class Context:
         project: Project,
         document: Document,
         errors_of: Callable[[Document], Sequence[Finding]],
+        shows_form_error: Callable[[Document], bool],
         *,
         as_live: bool = False,
     ) -> None:
@@ -59,6 +65,7 @@ class Context:
         self.document = document
         self.spec = document.spec
         self.errors_of = errors_of
+        self.shows_form_error = shows_form_error
         self.is_record = not as_live and is_record(project, document)
         self.findings: list[Finding] = []
 

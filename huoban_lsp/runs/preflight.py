@@ -18,7 +18,8 @@ from huoban_lsp.model.digests import (
     stale_keys,
 )
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Need
-from huoban_lsp.model.project import NoDigest
+from huoban_lsp.model.project import NoDigest, Project
+from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.model.resolve import flow_of, follow, targets
 from huoban_lsp.rules import bindings, digests, flows, inputs, providers, references
 from huoban_lsp.rules.checker import Checker
@@ -31,13 +32,13 @@ from huoban_lsp.runs.readiness import (
     Outcome,
     not_contacted,
     probe,
-    redact_quoted,
 )
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, nearest
 
 _RESOLVED = Outcome(TRUE, "Resolved")
+_UNRESOLVED = "ObjectUnresolved"
 _WHOLE = Part()
 # Upstream's reason codes, where it has published them. The others are the rule's id.
 _REASONS = {
@@ -71,14 +72,35 @@ def preflight(
         message = _("{flow} has no stage {name}.").format(flow=code(flow), name=code(stage))
         raise Refusal(f"{message} {advice(nearest(stage, stages), stages)}".strip())
     walk.run_checks(stage)
-    return Preflight(
-        run, stage, at or datetime.now(UTC), walk.checks, list(walk.exposures.values())
-    )
+    checks = _redacted(checker.project, walk.checks)
+    return Preflight(run, stage, at or datetime.now(UTC), checks, list(walk.exposures.values()))
+
+
+def _redacted(project: Project, checks: list[Check]) -> list[Check]:
+    """Every check leaves through here, on its way to a message, a page or a report."""
+    redactors = {check.owner: Redactor(project, check.owner) for check in checks}
+
+    def clean(check: Check, outcome: Outcome) -> Outcome:
+        if not outcome.message:
+            return outcome
+        return outcome._replace(
+            message=redactors[check.owner].message(outcome.message, check.offset)
+        )
+
+    return [
+        check._replace(
+            resolution=clean(check, check.resolution), readiness=clean(check, check.readiness)
+        )
+        for check in checks
+    ]
+
+
+def _reason(rule: str) -> str:
+    return _REASONS.get(rule) or rule.title().replace("-", "")
 
 
 def _failure(error: Finding) -> Outcome:
-    reason = _REASONS.get(error.rule) or error.rule.title().replace("-", "")
-    return Outcome(FALSE, reason, redact_quoted(error.message))
+    return Outcome(FALSE, _reason(error.rule), error.message)
 
 
 class _Walk:
@@ -93,6 +115,7 @@ class _Walk:
         self._claimed: set[tuple[Document, int, str]] = set()
         self._visited: set[tuple[Document, Part]] = set()
         self._probed: dict[Node, Outcome] = {}
+        self._invalid = {_UNRESOLVED, *map(_reason, FORM_RULES)}
         self._policies = policy.policies_of(self.project, run, self.flow)
 
     def run_checks(self, stage: str | None) -> None:
@@ -126,6 +149,12 @@ class _Walk:
                 )
             self._remainder("flow", flow, _WHOLE)
         self._remainder("run", run, _WHOLE)
+        if self.project.gaps or not self.checker.crashed.isdisjoint(
+            d.file.path for d in self._errors
+        ):
+            message = _("Part of the project could not be read or checked.")
+            outcome = Outcome(UNKNOWN, "ProjectIncomplete", message)
+            self._add("project", run, run.root.start, _WHOLE, outcome)
 
     def _add(
         self,
@@ -142,6 +171,9 @@ class _Walk:
         count = self._ids[id] = self._ids.get(id, 0) + 1
         id = f"{id}.{count}" if count > 1 else id
         readiness = readiness if readiness and resolution.status == TRUE else resolution
+        # Upstream validates every object before it asks whether anything is optional.
+        if part.optional and resolution.reason in self._invalid:
+            part = part._replace(optional=False)
         self.checks.append(Check(id, type, part, owner, offset, resolution, readiness, max_age))
 
     def _errors_of(self, document: Document) -> list[Finding]:
@@ -180,10 +212,15 @@ class _Walk:
         """The rules stay silent on a reference whose target is at fault. Preflight cannot."""
         target = follow(self.project, reference, kind)
         outcome = self._resolution(owner, reference)
-        if outcome.status == TRUE and not target:
-            name = f"{kind or reference['kind'].text}/{reference.text or reference['name'].text}"
-            message = _("{object} is missing, broken, defined twice or at another generation.")
-            outcome = Outcome(FALSE, "ObjectUnresolved", message.format(object=code(name)))
+        if not target:
+            kind, name = kind or reference["kind"].text, reference.text or reference["name"].text
+            is_at_fault = any(self.project.hiding([kind], name)) or any(
+                map(self.project.is_own, self.project.objects(kind, name)[1:])
+            )
+            # What the rules say of such a reference depends on which files are being checked.
+            if outcome.status == TRUE or is_at_fault:
+                message = _("{object} is missing, broken, defined twice or at another generation.")
+                outcome = Outcome(FALSE, _UNRESOLVED, message.format(object=code(f"{kind}/{name}")))
         return target, outcome
 
     def _reference(
@@ -225,16 +262,16 @@ class _Walk:
         if not shape.accepts(requirement.data):
             return
         resolution, readiness = _RESOLVED, None
-        if requirement["type"].text == "objectRef":
+        if providers.awaits_review(requirement):
+            message = _("This inferred Requirement awaits review.")
+            resolution = Outcome(UNKNOWN, "RequirementNeedsReview", message)
+        elif requirement["type"].text == "objectRef":
             target, resolution = self._find(owner, requirement["target"], "")
             if target and (errors := self._own_errors(target)):
                 resolution = _failure(errors[0])
-        if resolution.status == TRUE and providers.awaits_review(requirement):
-            message = _("This inferred Requirement awaits review.")
-            resolution = Outcome(UNKNOWN, "RequirementNeedsReview", message)
         if resolution.status == TRUE:
             if requirement not in self._probed:
-                found = probe(requirement, self.project.root, self.runner_capabilities)
+                found = probe(requirement, self.project.root_of(owner), self.runner_capabilities)
                 self._probed[requirement] = found
             readiness = self._probed[requirement]
         self._add(
@@ -265,6 +302,7 @@ class _Walk:
 
     def _inputs(self, flow: Document) -> None:
         run, bound = self.run, self.run.spec["inputBindings"]
+        redactor = Redactor(self.project, run)
         pins = {pinned.binding: pinned for pinned in pinned_inputs(self.project, run)}
         for text, found in flow.definitions(names.INPUT).items():
             if text not in bound and found[0].parent["required"].data is True:
@@ -285,7 +323,13 @@ class _Walk:
                 readiness = self._content(run, binding)
             offset = binding.label.start
             self._add(
-                f"input.{text}", run, offset, _WHOLE, resolution, readiness, type="inputBinding"
+                f"input.{redactor.text(text, offset)}",
+                run,
+                offset,
+                _WHOLE,
+                resolution,
+                readiness,
+                type="inputBinding",
             )
 
     def _pinned_object(
@@ -304,7 +348,7 @@ class _Walk:
         """Whether the content that an input binding or an Artifact points to can be had."""
         content = holder["contentRef"]
         if path := file_path(holder):
-            if isinstance(self.project.file_digest(path.text), NoDigest):
+            if isinstance(self.project.file_digest(owner, path.text), NoDigest):
                 message = _("{path} is outside the project or unreadable, so it is not hashed.")
                 return Outcome(UNKNOWN, "ContentUnverified", message.format(path=code(path.text)))
         elif content["type"].text == "url":

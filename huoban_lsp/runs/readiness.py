@@ -1,19 +1,18 @@
 """Whether this machine meets a Requirement, by looking only. Nothing is run or contacted."""
 
 import os
-import re
 import shutil
 from collections.abc import Collection
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
+from huoban_lsp.model.redaction import redact_url
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code, codes
 
 TRUE, FALSE, UNKNOWN = "True", "False", "Unknown"
 
 _ACCESS = {"read": os.R_OK, "write": os.W_OK, "execute": os.X_OK}
-_URL_LIKE = re.compile(r"://|:.*@|[?#].*=")
 
 
 class Outcome(NamedTuple):
@@ -26,34 +25,8 @@ def gate(statuses: Collection[str]) -> str:
     return FALSE if FALSE in statuses else UNKNOWN if UNKNOWN in statuses else TRUE
 
 
-def redact(url: str) -> str:
-    """A URL without its user info, query and fragment, any of which may be a secret."""
-    scheme, separator, rest = url.partition("://")
-    if not separator:
-        scheme, rest = "", url
-    # A password may hold an unescaped `/`, `?` or `#`, so all before the last `@` goes.
-    before, _at, after = rest.rpartition("@")
-    if "?" in before or "#" in before:
-        after = "…"
-    elif "/" in before:
-        after = "…@" + after
-    return scheme + separator + after.partition("#")[0].partition("?")[0]
-
-
-def redact_quoted(message: str) -> str:
-    """A rule quotes a bad URL as it is written, or its start, but a report gets passed around."""
-
-    def replace(quoted: re.Match[str]) -> str:
-        text = quoted[1]
-        if not _URL_LIKE.search(text):
-            return quoted[0]
-        return code(redact(text[:-1] + "?@" if text.endswith("…") else text))
-
-    return re.sub(r"`((?:[^`]|`(?=[\w@/%=&-]))*)`", replace, message)
-
-
 def not_contacted(url: str) -> Outcome:
-    message = _("{url} is not contacted offline.").format(url=code(redact(url)))
+    message = _("{url} is not contacted offline.").format(url=code(redact_url(url)))
     return Outcome(UNKNOWN, "LiveCheckRequired", message)
 
 
@@ -70,14 +43,24 @@ def probe(requirement: Node, root: str, runner_capabilities: Collection[str]) ->
         case "executable":
             return _executable(root, target)
         case "credential":
-            if target["env"].text in os.environ:
-                return Outcome(TRUE, "CredentialPresent")
-            message = _("The variable {name} is not set.").format(name=code(target["env"].text))
-            return Outcome(FALSE, "CredentialMissing", message)
+            return _credential(target["env"].text)
         case "runnerCapability":
             return _runner_capability(target["name"].text, runner_capabilities)
         case _:
             return not_contacted(target["url"].text or target["serverUrl"].text)
+
+
+def _credential(variable: str) -> Outcome:
+    """CI sets the variable of a secret that it does not have to the empty string."""
+    value = os.environ.get(variable)
+    if value is not None and value.strip():
+        return Outcome(TRUE, "CredentialPresent")
+    message = (
+        _("The variable {name} is not set.")
+        if value is None
+        else _("The variable {name} is empty.")
+    )
+    return Outcome(FALSE, "CredentialMissing", message.format(name=code(variable)))
 
 
 def _path(root: str, path: str, access: list[str]) -> Outcome:

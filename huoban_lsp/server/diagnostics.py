@@ -1,7 +1,5 @@
 """Pushes diagnostics: the edited file first, then all else that an edit or a scan made stale."""
 
-import os
-
 from lsprotocol import types as lsp
 
 from huoban_lsp.findings import Finding, Severity
@@ -10,7 +8,7 @@ from huoban_lsp.model.project import Project
 from huoban_lsp.rules.form import FORM_RULES
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.session import Session
-from huoban_lsp.workspace.settings import FILE_NAME, SettingsError
+from huoban_lsp.workspace.settings import SettingsError
 
 SOURCE = "huoban"
 
@@ -74,10 +72,23 @@ class Publisher:
         self._session.wire.notify(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
     def _diagnostics(self, path: str) -> list[lsp.Diagnostic]:
+        workspace = self._session.workspace
+        found = self._findings(path)
+        # A crash of a rule shows only once the rules have run.
+        if why := workspace.gaps().get(path):
+            start = lsp.Position(0, 0)
+            error = lsp.DiagnosticSeverity.Error
+            found.append(lsp.Diagnostic(lsp.Range(start, start), why, error, source=SOURCE))
+        return found
+
+    def _findings(self, path: str) -> list[lsp.Diagnostic]:
         client, workspace = self._session.client, self._session.workspace
         scope = workspace.scope_of(path)
-        if scope and scope.settings_error and path == os.path.join(scope.root, FILE_NAME):
-            return [_bad_settings(client, scope.settings_error)]
+        if scope and path == scope.settings_path:
+            if scope.settings_error:
+                return [_bad_settings(client, scope.settings_error)]
+            file = File(path, scope.settings.text, is_json=False)
+            return [diagnostic(client, scope.project, file, f) for f in scope.settings_findings()]
         source = scope and scope.project.sources.get(path)
         if not (scope and source and workspace.is_checked(path)):
             return []

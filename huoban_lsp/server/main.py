@@ -24,6 +24,8 @@ from huoban_lsp.server.upkeep import Upkeep
 from huoban_lsp.server.wire import Json, Wire, connect, log
 
 _REST = 0.2
+# No client reports every change: folders outside its own, for one, or those that are not there yet.
+_BETWEEN_GLANCES = 1.0
 _STEPS_PER_COLLECTION = 200
 
 
@@ -84,7 +86,11 @@ def _loop(session: Session) -> None:
             continue
         if worked:
             is_rested = False
-        elif not wire.handle_next(None if is_rested else _REST):
+        elif wire.handle_next(_BETWEEN_GLANCES if is_rested else _REST):
+            continue
+        elif is_rested:
+            workspace.glance()
+        else:
             upkeep.at_rest(others_changed=others_changed)
             is_rested, others_changed = True, False
             # Have it ready for the first mistake.

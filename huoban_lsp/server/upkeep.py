@@ -11,9 +11,9 @@ from lsprotocol import types as lsp
 from huoban_lsp.i18n import _
 from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.server.session import Session
+from huoban_lsp.wording import printable
 from huoban_lsp.workspace.disk import contains
-from huoban_lsp.workspace.finder import IGNORE_FILE
-from huoban_lsp.workspace.scope import MAX_CANDIDATES
+from huoban_lsp.workspace.git import IGNORE_FILE
 from huoban_lsp.workspace.settings import FILE_NAME
 
 _ALWAYS = {*(f"**/*{suffix}" for suffix in SUFFIXES), f"**/{FILE_NAME}", f"**/{IGNORE_FILE}"}
@@ -73,16 +73,12 @@ class Upkeep:
         session = self._session
         self._watch()
         self._send_status()
-        for root, scope in session.workspace.scopes.items():
-            if scope.is_truncated and root not in self._warned:
-                self._warned.add(root)
-                text = _(
-                    "The scan stopped at the limit of {limit} files. Use `exclude` to narrow it."
-                )
-                params = lsp.ShowMessageParams(
-                    lsp.MessageType.Warning, text.format(limit=f"{MAX_CANDIDATES:,}")
-                )
-                session.wire.notify(lsp.WINDOW_SHOW_MESSAGE, params)
+        gaps = session.workspace.gaps()
+        if new := sorted(gaps.keys() - self._warned):
+            text = printable(f"{new[0]}: {gaps[new[0]]}")
+            params = lsp.ShowMessageParams(lsp.MessageType.Warning, text)
+            session.wire.notify(lsp.WINDOW_SHOW_MESSAGE, params)
+        self._warned = set(gaps)
         if others_changed and any(s.documents for s in session.workspace.files.buffers.values()):
             for feature in ("codeLens", "inlayHint"):
                 if session.client.can(f"workspace.{feature}.refreshSupport"):
@@ -93,7 +89,8 @@ class Upkeep:
         if session.client.said("initializationOptions.status"):
             projects = (scope.project for scope in session.workspace.scopes.values())
             objects = len({d for project in projects for d in project.documents() if d.name})
-            status = {"state": "scanning" if self._is_scanning else "ready", "objects": objects}
+            at_rest = "incomplete" if session.workspace.gaps() else "ready"
+            status = {"state": "scanning" if self._is_scanning else at_rest, "objects": objects}
             if status != self._status:
                 self._status = status
                 session.wire.notify("huoban/status", status)

@@ -185,6 +185,22 @@ class Writer:
             edits.append(self._extend(mapping.origin, added))
         return edits
 
+    def prepend(self, mapping: Node, values: dict[str, Any]) -> Edit:
+        """Add fields before all those that a mapping has."""
+        if mapping.style == BLOCK:
+            at = self._column(mapping)
+            start = line_start(self.text, mapping.start) + at
+            text = self.block(values, at) + self.newline + " " * at
+        else:
+            start = self._entry_start(mapping.children[0])
+            spread = line_start(self.text, start) > mapping.start
+            text = (
+                self.inline(values)[1:-1]
+                + ","
+                + (self.newline + self._indent(start) if spread else " ")
+            )
+        return Edit(start, start, text, AddChildren(mapping, values))
+
     def append(self, parent: Node, sequence: Node, items: list[Any]) -> Edit:
         if not isinstance(sequence, ListNode) or not sequence.items:
             return self.replace(parent, sequence, items)

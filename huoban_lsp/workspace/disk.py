@@ -3,7 +3,9 @@
 import contextlib
 import errno
 import hashlib
+import mmap
 import os
+import re
 import stat
 from collections.abc import Collection
 
@@ -11,6 +13,11 @@ from huoban_lsp.model.project import NoDigest
 from huoban_lsp.model.source import MAX_BYTES
 
 Signature = tuple[int, int, int, int, int]
+
+
+def is_absence(error: OSError) -> bool:
+    """Whether nothing is at the path, as against something that cannot be read."""
+    return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)
 
 
 def signature(path: str) -> Signature | None:
@@ -31,6 +38,27 @@ def read(path: str, size: int | None = None) -> bytes:
     is_small = size is not None and size <= MAX_BYTES
     with open(path, "rb", buffering=0 if is_small else -1) as file:
         return file.read(-1 if is_small else MAX_BYTES + 1)
+
+
+def finds(path: str, pattern: re.Pattern[bytes]) -> bool:
+    """Searches a file of any size, which must not be empty."""
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return pattern.search(content) is not None
+
+
+class Watch:
+    """Paths, each as it was when it was first looked at."""
+
+    def __init__(self) -> None:
+        self.signatures: dict[str, Signature | None] = {}
+
+    def see(self, path: str) -> Signature | None:
+        if path not in self.signatures:
+            self.signatures[path] = signature(path)
+        return self.signatures[path]
+
+    def is_file(self, path: str) -> bool:
+        return is_regular(self.see(path))
 
 
 def contains(folder: str, path: str) -> bool:
@@ -70,6 +98,17 @@ class ProjectDisk:
         self.root = root
         self.watched: dict[str, Signature | None] = {}
         self._digests: dict[str, str | NoDigest] = {}
+        self._others: dict[str, ProjectDisk] = {}
+
+    def at(self, root: str) -> "ProjectDisk":
+        if root != self.root and root not in self._others:
+            self._others[root] = ProjectDisk(root)
+        return self._others.get(root, self)
+
+    def signatures(self) -> dict[str, Signature | None]:
+        """Of every path that has been asked about, here or under another root."""
+        disks = (self, *self._others.values())
+        return {disk.locate(path): seen for disk in disks for path, seen in disk.watched.items()}
 
     def locate(self, path: str) -> str:
         return os.path.join(self.root, path)
@@ -78,6 +117,10 @@ class ProjectDisk:
         if path not in self.watched:
             self.watched[path] = signature(self.locate(path))
         return self.watched[path] is not None
+
+    def file_at(self, path: str) -> str | None:
+        target = os.path.normpath(self.locate(path))
+        return target if self.root and os.path.isfile(target) else None
 
     def digest(self, path: str) -> str | NoDigest:
         if path not in self._digests:
@@ -121,4 +164,6 @@ class ProjectDisk:
         for path in changed:
             del self.watched[path]
             self._digests.pop(path, None)
-        return changed
+        return changed + [
+            path for other in self._others.values() for path in other.refresh(reported)
+        ]

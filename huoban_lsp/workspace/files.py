@@ -1,38 +1,106 @@
 """The present text of each file: an open buffer if there is one, else the disk."""
 
-import sys
+import contextlib
+import os
+import re
+import traceback
 
-from huoban_lsp.model.source import Source, from_bytes
+from huoban_lsp.i18n import _
+from huoban_lsp.model import source as sources
+from huoban_lsp.model.source import MAX_BYTES, Source
+from huoban_lsp.text import decode, newline
 from huoban_lsp.workspace import disk
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def cannot_read(error: OSError) -> str:
+    return _("It cannot be read, so it is not checked: {reason}. Allow it, or exclude it.").format(
+        reason=error.strerror or error
+    )
+
+
+def crash_message() -> str:
+    return _("huoban-lsp failed here, so the result is incomplete. Please report this.")
 
 
 class Files:
+    """`failures` says, of each file that is there but could not be read, why not."""
+
     def __init__(self) -> None:
         self.buffers: dict[str, Source] = {}
-        self.crashes = 0
-        self._read: dict[str, tuple[disk.Signature, Source | None]] = {}
+        self.failures: dict[str, str] = {}
+        # What each file was like when it was last looked at.
+        self.signatures: dict[str, disk.Signature | None] = {}
+        self._read: dict[str, Source | None] = {}
+        # Of each open file: its text on disk, and the last text of its buffer that was on disk.
+        self._on_disk: dict[str, str] = {}
+        self._unedited: dict[str, str] = {}
 
     def source(self, path: str) -> Source | None:
         """None for a file that is missing, unreadable, or has no Huoban document."""
-        if path in self.buffers:
-            return self.buffers[path] if self.buffers[path].documents else None
+        if buffer := self.buffers.get(path):
+            return None if self._is_left_behind(buffer) or not buffer.documents else buffer
         found = disk.signature(path)
-        if found is None or not disk.is_regular(found):
+        if path not in self._read or self.signatures[path] != found:
+            self.failures.pop(path, None)
+            self.signatures[path], self._read[path] = found, self._load(path, found)
+        source = self._read[path]
+        if found is None and path not in self.failures:
             self.forget(path)
+        return source
+
+    def _load(self, path: str, found: disk.Signature | None) -> Source | None:
+        try:
+            if found is None:
+                # This raises what tells a missing file from one that may not be looked at.
+                os.stat(path)
+            if found is None or not disk.is_regular(found):
+                return None
+            source = sources.from_bytes(path, disk.read(path, found[2]))
+            if found[2] > MAX_BYTES and not source.documents and disk.finds(path, sources.HEADER):
+                source = sources.too_large(source.file)
+        except OSError as error:
+            if not disk.is_absence(error):
+                self.failures[path] = cannot_read(error)
             return None
-        if path not in self._read or self._read[path][0] != found:
-            try:
-                source = from_bytes(path, disk.read(path, found[2]))
-            except OSError:
-                return None
-            except Exception:
-                # One file must not end the scan of all the others.
-                self.crashes += 1
-                print(f"Reading failed on {path}", file=sys.stderr)
-                sys.excepthook(*sys.exc_info())
-                return None
-            self._read[path] = found, source if source.documents else None
-        return self._read[path][1]
+        except Exception:
+            # One file must not end the scan of all the others.
+            traceback.print_exc()
+            self.failures[path] = crash_message()
+            return None
+        return source if source.documents else None
+
+    def _is_left_behind(self, buffer: Source) -> bool:
+        """Whether this is the tab of a file that is gone, and was not edited."""
+        path, text = buffer.file.path, buffer.file.text
+        if not os.path.isabs(path):
+            return False
+        found = disk.signature(path)
+        if path not in self.signatures or self.signatures[path] != found:
+            self.signatures[path] = found
+            self._on_disk.pop(path, None)
+            if disk.is_regular(found):
+                with contextlib.suppress(OSError):
+                    # An editor makes mixed line ends all alike.
+                    saved = decode(disk.read(path), "replace")
+                    self._on_disk[path] = _LINE_END.sub(newline(text), saved)
+        if self._on_disk.get(path) == text:
+            self._unedited[path] = text
+        return found is None and self._unedited.get(path) == text
+
+    def open(self, source: Source) -> None:
+        if source.file.path not in self.buffers:
+            self.forget(source.file.path)
+        self.buffers[source.file.path] = source
+
+    def close(self, path: str) -> None:
+        self.buffers.pop(path, None)
+        self._on_disk.pop(path, None)
+        self._unedited.pop(path, None)
+        self.forget(path)
 
     def forget(self, path: str) -> None:
         self._read.pop(path, None)
+        self.signatures.pop(path, None)
+        self.failures.pop(path, None)

@@ -1,91 +1,56 @@
 """Finds the files under a folder that may be Huoban's."""
 
-import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from huoban_lsp.model.source import SUFFIXES
-from huoban_lsp.text import decode
-from huoban_lsp.workspace import disk
+from huoban_lsp.workspace import disk, git
+from huoban_lsp.workspace.disk import Watch
+from huoban_lsp.workspace.git import Patterns, Rules
 from huoban_lsp.workspace.settings import FILE_NAME
 
-IGNORE_FILE = ".gitignore"
-
-_SKIPPED = (".git", "node_modules")
+_SKIPPED = (git.GIT, "node_modules")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_ANY_FILE = "huoban-lsp-any-file.yaml"
 
 
-class Patterns(NamedTuple):
-    """Git's ignore patterns, relative to `base`. `verdict` is None when none applies."""
-
-    base: str
-    verdict: Callable[[str], bool | None]
-
-    def ignores(self, path: str) -> bool | None:
-        return self.verdict(path[len(self.base.rstrip(os.sep)) + 1 :])
-
-
-def patterns(base: str, lines: Sequence[str]) -> list[Patterns]:
-    return [Patterns(base, _compile(tuple(lines)))] if lines else []
-
-
-@lru_cache(maxsize=256)
-def _compile(lines: tuple[str, ...]) -> Callable[[str], bool | None]:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(lines)
-    except ValueError:
-        # Git passes over a pattern that it cannot read.
-        usable = [line for line in lines if len(lines) > 1 and _compile((line,)) is not _never]
-        return _compile(tuple(usable)) if usable else _never
-    return lambda path: spec.check_file(path).include
-
-
-def _never(_path: str) -> None:
-    return None
-
-
-def _ignore_file(folder: str) -> list[Patterns]:
-    path = os.path.join(folder, IGNORE_FILE)
-    with contextlib.suppress(OSError):
-        if found := os.path.isfile(path) and disk.read(path):
-            return patterns(folder, decode(found, "replace").splitlines())
-    return []
-
-
-def _inherited(top: str) -> list[Patterns]:
-    """The ignore files between the repository's root and `top`."""
-    found: list[Patterns] = []
-    folder = top
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return []
-        found = _ignore_file(folder) + found
-    return found
+class _Folder(NamedTuple):
+    git: Rules
+    exclude: Rules
 
 
 class Finder:
-    """Walks `top`, which is searched even if it is itself ignored. Follows no folder link.
+    """Walks `top`, past what Git ignores or `exclude` matches. Follows no link to a folder.
 
+    `top` was asked for by name, so patterns from above that rule out all of it are set aside.
     With `one_project`, a folder that has its own settings is put in `nested`, not searched.
     """
 
-    def __init__(self, top: str, exclude: Sequence[Patterns] = (), *, one_project: bool) -> None:
+    def __init__(
+        self, top: str, exclude: Sequence[Patterns], watch: Watch, *, one_project: bool
+    ) -> None:
         self.top = top
         self.nested: set[str] = set()
+        self.unreadable: dict[str, OSError] = {}
         self._one_project = one_project
+        self._watch = watch
+        watch.see(top)
+        inherited = _Folder(git.rules_of(top, watch), _exclusions(top, exclude))
+        # What is in force in each folder seen, or None if it is not searched.
+        self._folders: dict[str, _Folder | None] = {top: inherited}
 
-        def applies(candidate: Patterns) -> bool:
-            return disk.contains(candidate.base, top) and not candidate.ignores(top + "/")
-
-        self._exclude = list(filter(applies, exclude))
-        # The ignore patterns in force in each folder seen, or None if it is not searched.
-        self._folders: dict[str, list[Patterns] | None] = {
-            top: [*filter(applies, _inherited(top)), *_ignore_file(top)]
-        }
+        any_file = os.path.join(top, _ANY_FILE)
+        by_git, by_exclude = (rules.ignores(any_file, is_folder=False) for rules in inherited)
+        by_exclude = by_exclude and all(patterns.base != top for patterns in exclude)
+        # Under a pattern such as `top/*`, it takes the files to tell whether all are ruled out.
+        self.depends_on_files = by_git or by_exclude
+        self.sets_patterns_aside = self.depends_on_files and (
+            inherited.git.is_ignored or not any(self.walk())
+        )
+        if self.sets_patterns_aside:
+            own = Rules().with_own(top, watch) if by_git else inherited.git
+            self._folders = {top: _Folder(own, Rules() if by_exclude else inherited.exclude)}
 
     def walk(self) -> Iterator[os.DirEntry[str] | None]:
         """Each candidate, and None now and then so that a caller can do other work."""
@@ -93,17 +58,22 @@ class Finder:
         while pending:
             yield None
             folder = pending.pop()
-            try:
-                with os.scandir(folder) as listing:
-                    entries = sorted(listing, key=lambda entry: entry.name)
-            except OSError:
-                continue
-            for entry in entries:
+            for entry in self._entries(folder):
                 if entry.is_dir(follow_symlinks=False):
                     if self.searches(entry.path):
                         pending.append(entry.path)
                 elif self._is_candidate(folder, entry.path):
                     yield entry
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        self._watch.see(folder)
+        try:
+            with os.scandir(folder) as listing:
+                return sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            if not disk.is_absence(error):
+                self.unreadable[folder] = error
+            return []
 
     def admits(self, path: str) -> bool:
         folder = os.path.dirname(path)
@@ -119,24 +89,37 @@ class Finder:
             self._folders[folder] = self._enter(folder)
         return self._folders[folder] is not None
 
-    def _enter(self, folder: str) -> list[Patterns] | None:
+    def _enter(self, folder: str) -> _Folder | None:
         parent, name = os.path.split(folder)
-        if name in _SKIPPED or not self.searches(parent) or self._ignores(parent, folder + "/"):
+        outer = self._folders[parent] if self.searches(parent) else None
+        if outer is None or name in _SKIPPED or not _keeps(outer, folder, is_folder=True):
             return None
+        self._watch.see(folder)
         if any(os.path.exists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS):
             return None
         if self._one_project and os.path.isfile(os.path.join(folder, FILE_NAME)):
             self.nested.add(folder)
             return None
-        return (self._folders[parent] or []) + _ignore_file(folder)
+        return _Folder(outer.git.inside(folder, self._watch), outer.exclude)
 
     def _is_candidate(self, folder: str, path: str) -> bool:
-        return path.lower().endswith(SUFFIXES) and not self._ignores(folder, path)
+        rules = self._folders[folder]
+        assert rules
+        return path.lower().endswith(SUFFIXES) and _keeps(rules, path, is_folder=False)
 
-    def _ignores(self, folder: str, path: str) -> bool:
-        if self._exclude and any(exclude.ignores(path) for exclude in self._exclude):
-            return True
-        for candidate in reversed(self._folders[folder] or ()):
-            if (verdict := candidate.ignores(path)) is not None:
-                return verdict
+
+def _keeps(folder: _Folder, path: str, *, is_folder: bool) -> bool:
+    if folder.exclude.ignores(path, is_folder=is_folder):
         return False
+    return folder.git.keeps(path, is_folder=is_folder)
+
+
+def _exclusions(top: str, exclude: Sequence[Patterns]) -> Rules:
+    """`exclude` as it bears on `top`, which it does only inside the project."""
+    files = [patterns for patterns in exclude if disk.contains(patterns.base, top)]
+    folder = top
+    while files and folder != files[0].base:
+        if git.ignores(files, folder, is_folder=True):
+            return Rules(is_ignored=True)
+        folder = os.path.dirname(folder)
+    return Rules(files=files)

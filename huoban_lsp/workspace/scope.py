@@ -2,16 +2,21 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from huoban_lsp.model.project import Project, Standing, file_key
+from huoban_lsp.findings import Finding, Severity
+from huoban_lsp.i18n import _
+from huoban_lsp.model.project import Membership, Project, Standing, file_key
 from huoban_lsp.model.source import Source
-from huoban_lsp.rules.checker import Checker
+from huoban_lsp.rules.checker import OFF, Checker
+from huoban_lsp.rules.records import MISSING_REGISTRY_SOURCE
+from huoban_lsp.wording import code
 from huoban_lsp.workspace import settings
-from huoban_lsp.workspace.disk import ProjectDisk
-from huoban_lsp.workspace.files import Files
-from huoban_lsp.workspace.finder import Finder, patterns
+from huoban_lsp.workspace.disk import ProjectDisk, Watch, contains
+from huoban_lsp.workspace.files import Files, cannot_read, crash_message
+from huoban_lsp.workspace.finder import Finder
+from huoban_lsp.workspace.git import parse_patterns
 from huoban_lsp.workspace.settings import Settings, SettingsError
 
 MAX_CANDIDATES = 100_000
@@ -21,133 +26,210 @@ Kinds = frozenset[str] | None
 
 class _Entry(NamedTuple):
     source: Source
-    standing: Standing
-    kinds: Kinds
+    membership: Membership
 
 
 class Scope:
-    """`guests` are checked even if a scan would pass them over. Changed findings go to `stale`.
+    """`named_files` are checked even if a scan would pass them over.
 
-    A `root` of "" is a project of unsaved files alone.
+    Files whose findings may have changed go to `stale`. A `root` of "" is a project of unsaved
+    files alone.
     """
 
-    def __init__(self, root: str, files: Files, guests: Collection[str], stale: set[str]) -> None:
+    def __init__(
+        self,
+        root: str,
+        files: Files,
+        named_files: Collection[str],
+        stale: set[str],
+        is_checked: Callable[[str], bool],
+    ) -> None:
         self.root = root
         self.disk = ProjectDisk(root)
-        self.project = Project(root, self.disk)
+        self.project = Project(root, self.disk, is_checked)
         self.checker = Checker(self.project, {})
         self.settings = Settings()
         self.settings_error: SettingsError | None = None
         self.is_ready = False
-        self.is_truncated = False
-        self._files, self._guests, self._stale = files, guests, stale
-        self._entries: dict[str, _Entry] = {}
-        self._shelves: dict[str, Kinds] = {}
-        self._link_targets: set[str] = set()
         self.links: set[str] = set()
-        self._own: list[Finder] = []
-        self._annexes: list[Finder] = []
-        self._lenders: list[Finder] = []
+        # All that decided which files are in the project.
+        self.layout = Watch()
+        self._files, self._named_files, self._stale = files, named_files, stale
+        self._entries: dict[str, _Entry] = {}
+        self._registry_sources: dict[str, Kinds] = {}
+        self._link_targets: set[str] = set()
+        self._own_finders: list[Finder] = []
+        self._named_finders: list[Finder] = []
+        self._source_finders: list[Finder] = []
         self._configure()
 
+    @property
+    def settings_path(self) -> str:
+        return os.path.join(self.root, settings.FILE_NAME)
+
     def _configure(self) -> None:
-        self.settings, self.settings_error = Settings(), None
-        try:
-            self.settings = settings.load(self.root) if self.root else Settings()
-        except SettingsError as error:
-            self.settings_error = error
-        self._stale.add(os.path.join(self.root, settings.FILE_NAME))
+        self.settings, self.settings_error, self.layout = Settings(), None, Watch()
+        if self.root:
+            self.layout.see(self.settings_path)
+            try:
+                self.settings = settings.load(self.root)
+            except SettingsError as error:
+                self.settings_error = error
+        self._stale.add(self.settings_path)
         if self.settings.rules != self.checker.levels:
             self.checker.levels = self.settings.rules
-            self._stale |= self.checker.invalidate((), self._entries)
-        self._exclude = patterns(self.root, self.settings.exclude)
-        self._own = [Finder(self.root, self._exclude, one_project=True)] if self.root else []
+            self.recheck()
+        lines = "\n".join(self.settings.exclude).encode(errors="replace")
+        self._exclude = parse_patterns(self.root, lines)
+        self._own_finders = [self._finder(self.root, one_project=True)] if self.root else []
+
+    def _finder(self, top: str, *, one_project: bool) -> Finder:
+        return Finder(top, self._exclude, self.layout, one_project=one_project)
+
+    def recheck(self) -> None:
+        self._stale |= self.checker.invalidate((), self._entries)
 
     @property
     def finders(self) -> list[Finder]:
-        return self._own + self._annexes + self._lenders
+        return self._own_finders + self._named_finders + self._source_finders
 
     def is_found(self, path: str) -> bool:
         """Whether a file would be checked without being named."""
-        standing = self.project.standing.get(path)
-        return standing is Standing.OWN or (standing is Standing.GUEST and self._is_annexed(path))
+        standing = self.project.standing(path)
+        is_in_named_folder = standing is Standing.NAMED and self._is_in_named_folder(path)
+        return standing is Standing.OWN or is_in_named_folder
 
-    def _is_annexed(self, path: str) -> bool:
-        return any(finder.admits(path) for finder in self._annexes)
+    def _is_in_named_folder(self, path: str) -> bool:
+        return any(finder.admits(path) for finder in self._named_finders)
 
     def scan(self, targets: Iterable[str]) -> Iterator[None]:
         """Bring everything up to date, a file at each step. Unchanged files are not read again.
 
-        A target that the project passes over is searched all the same, and its files are guests.
+        A target that the project passes over is searched all the same. Its files are named ones.
         """
         self._configure()
-        passed_over = (top for top in targets if not self._own[0].searches(top))
-        self._annexes = [Finder(top, self._exclude, one_project=True) for top in passed_over]
-        self.is_truncated = False
+        inner = (self._finder(top, one_project=True) for top in targets if top != self.root)
+        self._named_finders = [
+            finder
+            for finder in inner
+            if finder.depends_on_files or not self._own_finders[0].searches(finder.top)
+        ]
         self.refresh_named_files(())
+        gaps: dict[str, str] = {}
         seen: set[str] = set()
         links: set[str] = set()
-        for finder in self._own + self._annexes:
-            yield from self._walk(finder, seen, links)
+        for finder in self._own_finders + self._named_finders:
+            yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
         # Only the Registries that are still there say where else to look.
-        for path in [*self._entries, *self._guests, *self._files.buffers, *self._link_targets]:
+        known = [*self._entries, *self._named_files, *self._files.buffers, *self._link_targets]
+        for path in known:
             if path not in seen:
                 self.sync(path)
-        self._shelves = self._wanted_shelves()
-        self._lenders = [Finder(top, self._exclude, one_project=False) for top in self._shelves]
-        own = set(seen)
-        for finder in self._lenders:
-            yield from self._walk(finder, seen, links)
+        self._registry_sources = self._wanted_sources()
+        self._source_finders = [
+            self._finder(top, one_project=False) for top in self._registry_sources
+        ]
+        own = {path for path in seen if self.project.standing(path) is not Standing.NAMED}
+        for finder in self._source_finders:
+            yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
-        for path in [*self._entries, *filter(os.path.isfile, self._shelves), *self._link_targets]:
+        single_files = filter(os.path.isfile, self._registry_sources)
+        for path in [*self._entries, *single_files, *self._link_targets]:
             if path not in own:
+                seen.add(path)
                 self.sync(path)
                 yield
+        failures = self._files.failures
+        gaps |= {path: failures[path] for path in failures if self._membership(path)}
+        self._set_gaps(gaps)
         if not self.is_ready:
             self.is_ready = True
             self._stale.update(self._entries)
 
-    def _walk(self, finder: Finder, seen: set[str], links: set[str]) -> Iterator[None]:
+    def _walk(
+        self, finder: Finder, seen: set[str], links: set[str], gaps: dict[str, str]
+    ) -> Iterator[None]:
         for entry in finder.walk():
             if len(seen) >= MAX_CANDIDATES and entry and entry.path not in seen:
-                self.is_truncated = True
-                return
+                message = _(
+                    "The scan stopped at the limit of {limit} files. Use `exclude` to narrow it."
+                )
+                gaps[self.root] = message.format(limit=f"{MAX_CANDIDATES:,}")
+                break
             if entry and entry.is_symlink():
                 links.add(entry.path)
             elif entry and entry.path not in seen:
                 seen.add(entry.path)
-                self.sync(entry.path, is_own=finder in self._own)
+                self.sync(entry.path, is_own=finder in self._own_finders)
             yield
+        gaps |= {folder: cannot_read(error) for folder, error in finder.unreadable.items()}
+
+    def _set_gaps(self, gaps: dict[str, str]) -> None:
+        self._stale.update(self.project.gaps, gaps)
+        self.project.gaps = gaps
+
+    def note_crash(self) -> None:
+        self._set_gaps({**self.project.gaps, self.root: crash_message()})
+
+    def gaps(self) -> dict[str, str]:
+        """Each file or folder that could not be read or checked, and why."""
+        return dict.fromkeys(self.checker.crashed, crash_message()) | self.project.gaps
 
     def _follow(self, links: set[str]) -> None:
         self.links, self._link_targets = links, set(map(os.path.realpath, links))
+        for target in self._link_targets:
+            self.layout.see(target)
 
-    def _wanted_shelves(self) -> dict[str, Kinds]:
+    def _wanted_sources(self) -> dict[str, Kinds]:
         """The folders and files to borrow objects from, with the kinds to take from each."""
         wanted: list[tuple[str, Kinds]] = [(path, None) for path in self.settings.registry_paths]
         for registry in self.project.of_kind("Registry"):
             if not self.project.is_borrowed(registry):
                 listed = registry.spec["index"]["includeKinds"]
                 kinds = frozenset(kind.text for kind in listed) if listed else None
-                sources = (s for s in registry.spec["sources"] if s["type"].text == "local")
+                # Beside a `url`, a path of `/` is the top of that place, not of this machine.
+                sources = (s for s in registry.spec["sources"] if s["path"].text.strip("/"))
                 wanted += [(source["path"].text, kinds) for source in sources]
-        shelves: dict[str, Kinds] = {}
+        tops: dict[str, Kinds] = {}
         for path, kinds in wanted:
             with contextlib.suppress(ValueError):  # a character that no file name can hold
                 if top := path and os.path.realpath(self.disk.locate(path)):
-                    shelves[top] = _union([kinds, shelves.get(top, kinds)])
-        return shelves
+                    self.layout.see(self.disk.locate(path))
+                    tops[top] = _union([kinds, tops.get(top, kinds)])
+        return tops
 
-    def has_new_shelves(self) -> bool:
-        return self._wanted_shelves() != self._shelves
+    def has_new_sources(self) -> bool:
+        return self._wanted_sources() != self._registry_sources
+
+    def settings_findings(self) -> list[Finding]:
+        """Of `self.settings.file`."""
+        level = self.settings.rules.get(MISSING_REGISTRY_SOURCE, Severity.WARNING)
+        message = _("There is nothing at {path}, counting from the project root.")
+        return [
+            Finding(
+                MISSING_REGISTRY_SOURCE,
+                *self.settings.place_of(path),
+                message.format(path=code(path)),
+                Severity(level),
+            )
+            for path in dict.fromkeys(self.settings.registry_paths)
+            if level != OFF and not (path and os.path.exists(self.disk.locate(path)))
+        ]
 
     def sync(self, path: str, *, is_own: bool = False) -> bool:
         """Take in, update or drop one file. True if it has, or had, a Registry."""
-        standing, kinds = (Standing.OWN, None) if is_own else self._standing(path)
-        source = standing and self._files.source(path)
+        membership = Membership() if is_own else self._membership(path)
+        source = membership and self._files.source(path)
+        failure = membership and self._files.failures.get(path)
+        if failure:
+            self._set_gaps({**self.project.gaps, path: failure})
+        elif path in self.project.gaps and not os.path.isdir(path):
+            self._set_gaps(
+                {other: why for other, why in self.project.gaps.items() if other != path}
+            )
         old = self._entries.get(path)
-        new = _Entry(source, standing, kinds) if source and standing else None
+        new = _Entry(source, membership) if source and membership else None
         if old == new:
             return False
         if new:
@@ -159,17 +241,27 @@ class Scope:
         self._stale |= self.checker.invalidate(touched, [path])
         return any(d.kind == "Registry" for e in (old, new) if e for d in e.source.documents)
 
-    def _standing(self, path: str) -> tuple[Standing | None, Kinds]:
+    def _membership(self, path: str) -> Membership | None:
         if os.path.islink(path):
-            return None, None
-        if self._own and self._own[0].admits(path):
-            return Standing.OWN, None
-        if path in self._guests or self._is_annexed(path):
-            return Standing.GUEST, None
+            return None
+        if self._own_finders and self._own_finders[0].admits(path):
+            return Membership()
+        tops = [finder.top for finder in self._source_finders if finder.admits(path)]
+        root = self._root_of_borrowed(path, max(tops, key=len)) if tops else None
+        if path in self._named_files or self._is_in_named_folder(path):
+            return Membership(Standing.NAMED, source_root=root)
         if path in self._link_targets:
-            return Standing.BORROWED, None
-        shelves = [self._shelves[f.top] for f in self._lenders if f.admits(path)]
-        return (Standing.BORROWED, _union(shelves)) if shelves else (None, None)
+            inside = self.root if contains(self.root, path) else path
+            return Membership(Standing.BORROWED, None, root or self._root_of_borrowed(path, inside))
+        kinds = _union([self._registry_sources[top] for top in tops])
+        return Membership(Standing.BORROWED, kinds, root) if tops else None
+
+    def _root_of_borrowed(self, path: str, top: str) -> str:
+        """The nearest project around it other than this one, or else the source's folder."""
+        marked = settings.marked_root(os.path.dirname(path), self.layout)
+        if marked and not (contains(marked, self.root) and contains(self.root, path)):
+            return marked
+        return os.path.dirname(top) if top == path else top
 
     def refresh_named_files(self, reported: Collection[str]) -> None:
         self._stale |= self.checker.invalidate(map(file_key, self.disk.refresh(reported)))

@@ -23,6 +23,15 @@ class Settings(NamedTuple):
     exclude: Sequence[str] = ()
     registry_paths: Sequence[str] = ()
     rules: Mapping[str, str] = {}
+    text: str = ""
+
+    def place_of(self, value: str) -> Span:
+        """Where a string is written or, if it is spelt with escapes, its key."""
+        quoted = rf"""^[^#\n]*?(["']{re.escape(value)}["'])"""
+        entry = max(0, self.text.find("registry-paths"))
+        found = re.search(quoted, self.text[entry:], re.MULTILINE)
+        start, end = found.span(1) if found else (0, len("registry-paths"))
+        return Span(entry + start, entry + end)
 
 
 class SettingsError(Exception):
@@ -33,9 +42,9 @@ class SettingsError(Exception):
         self.lines, self.span = lines, span
 
 
-def marked_root(folder: str) -> str | None:
+def marked_root(folder: str, watch: disk.Watch) -> str | None:
     """The nearest folder, from this one up, that holds a settings file."""
-    while not os.path.isfile(os.path.join(folder, FILE_NAME)):
+    while not watch.is_file(os.path.join(folder, FILE_NAME)):
         parent = os.path.dirname(folder)
         if parent == folder:
             return None
@@ -64,7 +73,7 @@ def load(root: str) -> Settings:
         found = re.search(rf"^[^#\n]*?(?<![\w-])({re.escape(key)})(?![\w-])", text, re.MULTILINE)
         raise SettingsError(message, Lines(text), Span(*found.span(1) if found else (0, 0)))
     exclude, registry_paths = (table.get(key, []) for key in _LISTS)
-    return Settings(exclude, registry_paths, table.get("rules", {}))
+    return Settings(exclude, registry_paths, table.get("rules", {}), text)
 
 
 def _complaints(table: dict[str, Any]) -> Iterator[tuple[str, str]]:

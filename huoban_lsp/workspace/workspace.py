@@ -5,14 +5,18 @@ server can answer requests in between and never works through a state that has b
 """
 
 import os
+import traceback
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from huoban_lsp.model.source import Source
-from huoban_lsp.workspace.disk import contains
-from huoban_lsp.workspace.files import Files
-from huoban_lsp.workspace.finder import IGNORE_FILE
+from huoban_lsp.workspace.disk import Signature, Watch, contains, signature
+from huoban_lsp.workspace.files import Files, crash_message
+from huoban_lsp.workspace.git import IGNORE_FILE
 from huoban_lsp.workspace.scope import Scope
-from huoban_lsp.workspace.settings import FILE_NAME
+from huoban_lsp.workspace.settings import FILE_NAME, marked_root
+
+_PATHS_AT_A_GLANCE = 2000
 
 
 class Workspace:
@@ -27,8 +31,11 @@ class Workspace:
         self.scopes: dict[str, Scope] = {}
         self.stale: set[str] = set()
         self._named: set[str] = set()
-        self._guests: dict[str, set[str]] = {}
+        self._named_by_root: dict[str, set[str]] = {}
         self._roots: dict[str, str | None] = {}
+        self._markers = Watch()
+        self._unseen: Iterator[tuple[str, Signature | None, bool]] = iter(())
+        self._has_crashed = False
         self._reached: set[str] = set()  # the roots that the targets lead to
         self._reported: set[str] = set()
         self._scan: Iterator[None] | None = None
@@ -38,10 +45,13 @@ class Workspace:
     def set_folders(self, folders: Iterable[str], targets: Iterable[str] | None = None) -> None:
         self.folders = list(folders)
         self.targets = self.folders if targets is None else list(targets)
+        for scope in self.scopes.values():
+            scope.recheck()
         self.rescan()
 
     def rescan(self) -> None:
         self._roots.clear()
+        self._markers, self._unseen = Watch(), iter(())
         self._scan = self._scan_all()
 
     @property
@@ -55,11 +65,36 @@ class Workspace:
     def step(self) -> None:
         if self._reported and not self._batch:
             self._batch, self._reported = self._apply(self._reported), set()
-        if self._batch:
-            if next(self._batch, True):
-                self._batch = None
-        elif (scan := self._scan) and next(scan, True) and scan is self._scan:
+        work = self._batch or self._scan
+        if work is None:
+            return
+        try:
+            next(work)
+            return
+        except StopIteration:
+            pass
+        except Exception:
+            traceback.print_exc()
+            self._note_crash()
+        if work is self._batch:
+            self._batch = None
+        elif work is self._scan:
             self._scan = None
+
+    def _note_crash(self) -> None:
+        self._has_crashed = True
+        self.stale.update(self.folders)
+        for scope in self.scopes.values():
+            scope.note_crash()
+
+    def gaps(self) -> dict[str, str]:
+        """Each file or folder that could not be read or checked, and why."""
+        found = {path: why for path, why in self.files.failures.items() if path in self._named}
+        for scope in self.scopes.values():
+            found |= scope.gaps()
+        if self._has_crashed and not found:
+            return dict.fromkeys(self.folders or [os.curdir], crash_message())
+        return found
 
     def settle(self) -> None:
         while self.is_busy:
@@ -67,8 +102,38 @@ class Workspace:
 
     def refresh(self) -> None:
         """Take in all that has changed on disk, reported or not."""
-        self.rescan()
         self.settle()
+        self._notice(self._known_paths())
+        self.settle()
+
+    def glance(self) -> None:
+        """Look for unreported changes among some paths. Repeated calls go through them all."""
+        some = list(islice(self._unseen, _PATHS_AT_A_GLANCE))
+        if not some:
+            self._unseen = iter(self._known_paths())
+            some = list(islice(self._unseen, _PATHS_AT_A_GLANCE))
+        self._notice(some)
+
+    def _known_paths(self) -> list[tuple[str, Signature | None, bool]]:
+        """Each as it was last seen, and whether it decides which files belong to which project."""
+        scopes = self.scopes.values()
+        layouts = [self._markers.signatures, *(scope.layout.signatures for scope in scopes)]
+        contents = [self.files.signatures, *(scope.disk.signatures() for scope in scopes)]
+        return [
+            (path, seen, is_layout)
+            for tables, is_layout in ((layouts, True), (contents, False))
+            for table in tables
+            for path, seen in table.items()
+        ]
+
+    def _notice(self, paths: Iterable[tuple[str, Signature | None, bool]]) -> None:
+        for path, seen, is_layout in paths:
+            if signature(path) == seen:
+                continue
+            if is_layout:
+                self.rescan()
+            else:
+                self.report([os.path.normpath(path)])
 
     def root_of(self, path: str) -> str:
         if not os.path.isabs(path):
@@ -81,11 +146,7 @@ class Workspace:
 
     def _marked_root(self, folder: str) -> str | None:
         if folder not in self._roots:
-            parent = os.path.dirname(folder)
-            if os.path.isfile(os.path.join(folder, FILE_NAME)):
-                self._roots[folder] = folder
-            else:
-                self._roots[folder] = self._marked_root(parent) if parent != folder else None
+            self._roots[folder] = marked_root(folder, self._markers)
         return self._roots[folder]
 
     def scope_of(self, path: str) -> Scope | None:
@@ -104,7 +165,7 @@ class Workspace:
         self.stale.add(path)
         if self.files.source(path):
             root = self.root_of(path)
-            self._guests.setdefault(root, set()).add(path)
+            self._named_by_root.setdefault(root, set()).add(path)
             if root not in self.scopes:
                 self._scope(root)
                 self.rescan()
@@ -112,14 +173,13 @@ class Workspace:
 
     def open(self, source: Source) -> None:
         """Put a buffer's text, or its new text, over the disk's."""
-        self.files.buffers[source.file.path] = source
+        self.files.open(source)
         self.name(source.file.path)
 
     def close(self, path: str) -> None:
-        self.files.buffers.pop(path, None)
-        self.files.forget(path)
+        self.files.close(path)
         self._named.discard(path)
-        self._guests.get(self.root_of(path), set()).discard(path)
+        self._named_by_root.get(self.root_of(path), set()).discard(path)
         self.stale.add(path)
         self._sync(path)
         if self.root_of(path) not in self._reached:
@@ -134,7 +194,10 @@ class Workspace:
             self.files.forget(path)
             if self._is_structural(path):
                 self.rescan()
-            self._sync(path)
+            if path in self._named:
+                self.name(path)
+            else:
+                self._sync(path)
             yield
         for scope in self.scopes.values():
             scope.refresh_named_files(paths)
@@ -144,12 +207,14 @@ class Workspace:
         folder, name = os.path.split(path)
         finders = [finder for scope in self.scopes.values() for finder in scope.finders]
         if name in (FILE_NAME, IGNORE_FILE):
-            return any(
+            return any(contains(folder, named) for named in self._named) or any(
                 f.searches(folder) or f.has_searched(folder) or contains(folder, f.top)
                 for f in finders
             )
         if any(finder.has_searched(path) or contains(path, finder.top) for finder in finders):
             return True
+        if any(finder.depends_on_files and contains(finder.top, path) for finder in finders):
+            return path not in self.files.buffers
         if any(path in scope.links for scope in self.scopes.values()):
             return True
         if os.path.islink(path):
@@ -158,20 +223,21 @@ class Workspace:
 
     def _sync(self, path: str) -> None:
         for scope in self.scopes.values():
-            if scope.sync(path) and scope.has_new_shelves():
+            if scope.sync(path) and scope.has_new_sources():
                 self.rescan()
 
     def _scope(self, root: str) -> Scope:
         if root not in self.scopes:
-            guests = self._guests.setdefault(root, set())
-            self.scopes[root] = Scope(root, self.files, guests, self.stale)
+            named = self._named_by_root.setdefault(root, set())
+            self.scopes[root] = Scope(root, self.files, named, self.stale, self.is_checked)
         return self.scopes[root]
 
     def _scan_all(self) -> Iterator[None]:
-        for guests in self._guests.values():
-            guests.clear()
+        self._has_crashed = False
+        for named in self._named_by_root.values():
+            named.clear()
         for path in filter(self.files.source, self._named):
-            self._guests.setdefault(self.root_of(path), set()).add(path)
+            self._named_by_root.setdefault(self.root_of(path), set()).add(path)
         pending = [self._root_of_folder(target) for target in self.targets]
         reached: set[str] = set()
         while pending:
@@ -182,13 +248,14 @@ class Workspace:
                 for nested in (folder for finder in scope.finders for folder in finder.nested):
                     if any(contains(t, nested) or contains(nested, t) for t in self.targets):
                         pending.append(nested)
-        # Of any other project, only the named files are checked.
-        done = reached | {root for root, guests in self._guests.items() if guests}
-        for root in sorted(done - reached):
-            yield from self._scope(root).scan(())
+        # Of any other project, only the named files are checked. More may be named meanwhile.
+        done = set(reached)
+        while others := {root for root, named in self._named_by_root.items() if named} - done:
+            done.add(min(others))
+            yield from self._scope(min(others)).scan(())
         for root in (reached ^ self._reached) & self.scopes.keys():
-            self.stale.update(self.scopes[root].project.sources)
+            self.scopes[root].recheck()
         self._reached = reached
         for root in self.scopes.keys() - done:
-            self.stale.update(self.scopes.pop(root).project.sources)
-            self.stale.add(os.path.join(root, FILE_NAME))
+            scope = self.scopes.pop(root)
+            self.stale.update(scope.project.sources, scope.gaps(), [scope.settings_path])

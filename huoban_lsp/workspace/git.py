@@ -1,0 +1,174 @@
+"""Which paths Git keeps: those that it tracks, and those that no ignore pattern rules out.
+
+dulwich reads Git's files, so no `git` is started, whose settings can name programs.
+"""
+
+import contextlib
+import io
+import os
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from huoban_lsp.workspace.disk import Watch
+
+if TYPE_CHECKING:
+    from dulwich.ignore import Pattern
+
+IGNORE_FILE = ".gitignore"
+GIT = ".git"
+
+_BOM = b"\xef\xbb\xbf"
+
+
+class Patterns(NamedTuple):
+    """The lines of one ignore file, last first. They are relative to `base`."""
+
+    base: str
+    patterns: "Sequence[Pattern]"
+
+
+def parse_patterns(base: str, raw: bytes, *, ignore_case: bool = False) -> list[Patterns]:
+    return [Patterns(base, _compile(raw, ignore_case))] if raw else []
+
+
+@lru_cache(maxsize=256)
+def _compile(raw: bytes, ignore_case: bool) -> "list[Pattern]":
+    from dulwich.ignore import Pattern, read_ignore_patterns
+    from dulwich.wildmatch import MalformedPattern
+
+    compiled = []
+    for line in read_ignore_patterns(io.BytesIO(raw.removeprefix(_BOM))):
+        # Git passes over a pattern that it cannot read.
+        with contextlib.suppress(MalformedPattern):
+            compiled.append(Pattern(line, ignore_case))
+    return compiled[::-1]
+
+
+def ignores(files: Sequence[Patterns], path: str, *, is_folder: bool) -> bool:
+    """The last pattern to match decides. The folders above `path` are not looked at."""
+    for base, patterns in reversed(files):
+        name = _relative(base, path)
+        for pattern in patterns:
+            if pattern.matches(name, is_folder):
+                return pattern.is_exclude
+    return False
+
+
+def _relative(base: str, path: str) -> bytes:
+    return os.fsencode(path[len(base.rstrip(os.sep)) + 1 :].replace(os.sep, "/"))
+
+
+def _read(path: str, watch: Watch) -> bytes:
+    """To Git, a file of its own that cannot be read is an empty one."""
+    if watch.is_file(path):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return file.read()
+    return b""
+
+
+class Repository:
+    """A working tree. `patterns` are those that hold throughout it."""
+
+    def __init__(self, root: str, watch: Watch) -> None:
+        from dulwich.config import ConfigFile, StackedConfig
+        from dulwich.ignore import default_user_ignore_filter_path
+
+        self.root = root
+        self._watch = watch
+        # In a submodule or a linked working tree, `.git` is a file that names the real folder.
+        pointer = os.fsdecode(_read(os.path.join(root, GIT), watch)).removeprefix("gitdir:")
+        self._folder = os.path.join(root, pointer.strip() or GIT)
+        shared = os.fsdecode(_read(os.path.join(self._folder, "commondir"), watch)).strip()
+        shared = os.path.join(self._folder, shared)
+
+        self._config = StackedConfig([])
+        self.ignore_case = False
+        # Git would refuse to work with such settings, so there is nothing to agree with.
+        with contextlib.suppress(ValueError, OSError):
+            own = ConfigFile.from_file(io.BytesIO(_read(os.path.join(shared, "config"), watch)))
+            self._config = StackedConfig([own, *StackedConfig.default_backends()])
+            self.ignore_case = self._config.get_boolean(b"core", b"ignorecase", False)
+        users = os.path.expanduser(default_user_ignore_filter_path(self._config))
+        self.patterns: list[Patterns] = []
+        for path in (os.path.join(root, users), os.path.join(shared, "info", "exclude")):
+            self.patterns += parse_patterns(root, _read(path, watch), ignore_case=self.ignore_case)
+
+    def tracks(self, path: str, *, is_folder: bool) -> bool:
+        """Of a folder: whether it is a submodule, or holds a tracked file."""
+        name = _relative(self.root, path)
+        # Reading every entry is slow. Before version 4, the index spells each path out.
+        if self._index[4:8] < b"\0\0\0\4" and name not in self._index:
+            return False
+        return self._has_prefix(name + b"\0") or (is_folder and self._has_prefix(name + b"/"))
+
+    def _has_prefix(self, prefix: bytes) -> bool:
+        at = bisect_left(self._tracked, prefix)
+        return at < len(self._tracked) and self._tracked[at].startswith(prefix)
+
+    @cached_property
+    def _index(self) -> bytes:
+        return _read(os.path.join(self._folder, "index"), self._watch)
+
+    @cached_property
+    def _tracked(self) -> list[bytes]:
+        """Sorted, each ended by a zero byte."""
+        from dulwich.index import read_index
+        from dulwich.object_format import get_object_format
+
+        hashing = "sha1"
+        with contextlib.suppress(KeyError):
+            hashing = self._config.get(b"extensions", b"objectformat").decode()
+        entries = read_index(io.BytesIO(self._index), get_object_format(hashing))
+        return sorted(entry.name + b"\0" for entry in entries)
+
+
+class Rules(NamedTuple):
+    """What decides for the entries of one folder. In an ignored one, only tracking counts."""
+
+    repository: Repository | None = None
+    files: Sequence[Patterns] = ()
+    is_ignored: bool = False
+
+    def ignores(self, path: str, *, is_folder: bool) -> bool:
+        return self.is_ignored or ignores(self.files, path, is_folder=is_folder)
+
+    def keeps(self, path: str, *, is_folder: bool) -> bool:
+        if not self.ignores(path, is_folder=is_folder):
+            return True
+        return self.repository is not None and self.repository.tracks(path, is_folder=is_folder)
+
+    def inside(self, folder: str, watch: Watch) -> "Rules":
+        """Those of a folder in this one. Another repository starts afresh."""
+        is_ignored = self.ignores(folder, is_folder=True)
+        return self._replace(is_ignored=is_ignored).with_own(folder, watch)
+
+    def with_own(self, folder: str, watch: Watch) -> "Rules":
+        """With what a folder itself holds: a repository, and an ignore file."""
+        rules = self
+        if os.path.lexists(os.path.join(folder, GIT)):
+            repository = Repository(folder, watch)
+            rules = Rules(repository, repository.patterns)
+        path = os.path.join(folder, IGNORE_FILE)
+        # Git does not follow a link to an ignore file.
+        if not os.path.isfile(path) or os.path.islink(path):
+            return rules
+        ignore_case = rules.repository is not None and rules.repository.ignore_case
+        own = parse_patterns(folder, _read(path, watch), ignore_case=ignore_case)
+        return rules._replace(files=[*rules.files, *own])
+
+
+def rules_of(top: str, watch: Watch) -> Rules:
+    """Those of a folder, with all that it inherits from the repository around it."""
+    folders = [top]
+    while not os.path.lexists(os.path.join(folders[0], GIT)):
+        parent = os.path.dirname(folders[0])
+        if parent == folders[0]:
+            return Rules().with_own(top, watch)
+        folders.insert(0, parent)
+    rules = Rules()
+    for folder in folders:
+        watch.see(os.path.join(folder, IGNORE_FILE))
+        rules = rules.inside(folder, watch)
+    return rules

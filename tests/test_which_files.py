@@ -1,0 +1,150 @@
+"""Which files are read is what Git says."""
+
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.commands import findings, run, skill, write
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))
+FOLDERS = ["", "runs/", "runs/old/", "a/", "a/runs/", "a/b/c/", "稿 件/", "Build/"]
+NAMES = ["a.yaml", "b.yml", "B2.yaml", "x y.yaml", "#c.yaml", "!d.yaml", "稿.yaml", "[e].yaml"]
+PARTS = [
+    "*",
+    "**",
+    "runs",
+    "a",
+    "b",
+    "old",
+    "build",
+    "稿*",
+    "?",
+    "[a-c]*",
+    "[!a]*",
+    "[a-Z]*",
+    "[[:upper:]]*",
+]
+PARTS += [
+    "*.yaml",
+    "*.y?l",
+    "a.yaml",
+    "x\\ y.yaml",
+    "\\#c.yaml",
+    "\\!d.yaml",
+    "\\[e].yaml",
+    "a*",
+    "[",
+    "b\\",
+]
+IDIOMS = [
+    ["*", "!*/", "!*.yaml"],
+    ["runs/**", "!runs/a.yaml"],
+    ["runs/**/"],
+    ["/*", "!/a"],
+    ["# a"],
+]
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CONFIG_HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (tmp_path / "repository").mkdir()
+    monkeypatch.chdir(tmp_path / "repository")
+    git("init")
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "--literal-pathspecs"]
+    return subprocess.run(["git", *identity, *arguments], check=True, capture_output=True).stdout
+
+
+def plant(*paths):
+    """Each file has one mistake, so the findings tell which were read."""
+    for path in paths:
+        write(path, skill(f"s{os.fsencode(path).hex()}").replace("readFile", "x"))
+
+
+def read_files(*paths):
+    result = run("check", "--output-format", "json", *paths)
+    return sorted({found["path"] for found in result.json}) if result.status == 1 else []
+
+
+def kept(*options):
+    listed = os.fsdecode(git("ls-files", "-z", "--cached", "--others", *options)).split("\0")
+    return sorted(path for path in listed if path.endswith((".yaml", ".yml")))
+
+
+def patterns(rng):
+    lines = list(rng.choice(IDIOMS)) if rng.random() < 0.4 else []
+    for _line in range(rng.randint(1, 4)):
+        body = "/".join(rng.choices(PARTS, k=rng.choice([1, 1, 2, 3])))
+        lines.append(
+            rng.choice(["", "", "!"])
+            + rng.choice(["", "", "/"])
+            + body
+            + rng.choice(["", "", "/", " "])
+        )
+    return lines
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_the_files_read_are_those_of_git_ls_files(seed):
+    rng = random.Random(seed)
+    paths = [folder + name for folder in FOLDERS for name in rng.sample(NAMES, 3)]
+    plant(*paths)
+    git("config", "core.ignoreCase", rng.choice(["true", "false"]))
+    git("config", "index.version", rng.choice(["2", "4"]))
+    git("add", "--", *rng.sample(paths, 2))
+    places = [".git/info/exclude", "../git/ignore", *(folder + ".gitignore" for folder in FOLDERS)]
+    for _round in range(4):
+        chosen = {*rng.sample(places, 2), rng.choice([".gitignore", places[0]])}
+        for place in places:
+            text = rng.choice(["\n", "\r\n"]).join(patterns(rng)) if place in chosen else ""
+            write(place, rng.choice(["", "", "\ufeff"]) + text)
+        shown = {place: Path(place).read_bytes() for place in chosen}
+        assert read_files() == kept("--exclude-standard"), shown
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_exclude_means_what_it_would_to_git(seed):
+    rng = random.Random(seed)
+    plant(*(folder + name for folder in FOLDERS for name in rng.sample(NAMES, 3)))
+    git("config", "core.ignoreCase", "false")
+    lines = patterns(rng)
+    write("huoban-lsp.toml", "exclude = [" + ", ".join(f"'{line}'" for line in lines) + "]")
+    write("../patterns", "\n".join(lines))
+    assert read_files() == kept("--exclude-from=../patterns"), lines
+
+
+def test_a_project_inside_a_repository_inherits_its_patterns():
+    plant("p/flows/a.yaml", "p/flows/b.yml", "p/other/c.yaml"), write("p/huoban-lsp.toml", "")
+    write(".gitignore", "*\n!*/\n!p/flows/*.yaml")
+    assert read_files("p") == ["p/flows/a.yaml"]
+
+
+@pytest.mark.parametrize("pattern", ["drafts", "drafts/*", "drafts/**", "*.yaml"])
+def test_a_named_folder_that_is_all_ignored_is_checked(pattern):
+    plant("a.yml", "drafts/b.yaml"), write(".gitignore", pattern)
+    assert (read_files(), read_files("drafts")) == (["a.yml"], ["drafts/b.yaml"])
+
+
+def test_a_linked_working_tree_and_a_repository_inside_another():
+    plant("kept/a.yaml", "b.yaml"), git("add", "."), git("commit", "-m", "one")
+    write(".git/info/exclude", "kept\nlocal.yaml"), git("worktree", "add", "../linked")
+    os.chdir("../linked")
+    plant("kept/new.yaml", "local.yaml", "inner/local.yaml"), git("init", "inner")
+    assert read_files() == ["b.yaml", "inner/local.yaml", "kept/a.yaml"]
+
+
+def test_a_repository_with_longer_hashes():
+    shutil.rmtree(".git"), git("init", "--object-format=sha256")
+    plant("a.yaml", "b.yaml", "c.yaml"), git("add", "a.yaml", "c.yaml"), write(".gitignore", "*")
+    assert findings() == ["a.yaml invalid-value", "c.yaml invalid-value"]

@@ -14,10 +14,12 @@ from benchmarks.client import Buffer, Client, now
 from benchmarks.keystrokes import KEY, OTHER_VALUE, restore, retype
 from benchmarks.objects import COMMON_CAPABILITY, COMMON_PROVIDER, Json
 from benchmarks.projects import Project
-from benchmarks.report import LATENCY_HEADER, latency, table, verify
+from benchmarks.report import LATENCY_HEADER, REQUEST_LIMIT_MS, latency, table, verify
 
 _ROUNDS = 5
 _RUNS = 500
+# Each of these edits some 1,400 files.
+_LIMITS = {"Rename the provider of every Run": 300, "Rename the capability of every Flow": 300}
 
 
 class Asker:
@@ -89,8 +91,9 @@ class Asker:
         return re.findall(rf" {key}: (\S+)", stages)[-1]
 
     def report(self, title: str, unlimited: tuple[str, ...] = ()) -> None:
+        limits = _LIMITS | dict.fromkeys(unlimited)
         rows = (
-            latency(label, times, None) if label in unlimited else latency(label, times)
+            latency(label, times, limits.get(label, REQUEST_LIMIT_MS))
             for label, times in self.times.items()
         )
         table(title, LATENCY_HEADER, rows)

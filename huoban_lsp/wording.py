@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 
 from huoban_lsp.i18n import _, join
 
+LONGEST_QUOTATION = 80
+
 _SHORT_LIST = 13
 _NEIGHBOURS = 4
 
@@ -19,7 +21,9 @@ def printable(text: str) -> str:
 def code(value: object) -> str:
     """Users' text in a message. It holds no backtick, so where it ends is never in doubt."""
     text = str(value).replace("`", "\\x60")
-    return f"`{printable(text if len(text) <= 80 else text[:79] + '…')}`" if text else '""'
+    if len(text) > LONGEST_QUOTATION:
+        text = text[: LONGEST_QUOTATION - 1] + "…"
+    return f"`{printable(text)}`" if text else '""'
 
 
 def codes(values: Iterable[object]) -> str:

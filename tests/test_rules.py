@@ -186,7 +186,7 @@ def test_the_forms_of_15_july_are_warned_of_checked_and_rewritten():
         spec: {{capabilities: [a/b], sideEffects: {{declared: []}}}}""",
         {**QUIET, "unused-input": "off"},
     )
-    while fixes := [x for _n, f in memory.findings() if f.fixes for x in f.fixes()]:
+    while fixes := [x for _n, f in memory.findings() if f.fixes for x in f.fixes() if not x.create]:
         memory.apply_fix("main.yaml", fixes[0])
     assert memory.rules() == ["missing-file", "superseded-form"]
 

@@ -15,7 +15,7 @@ from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Span
-from huoban_lsp.wording import code, nearest
+from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
 
 HIDDEN = "…"
 
@@ -49,9 +49,8 @@ def redact_url(url: str) -> str:
         return f"{scheme}://{HIDDEN}"
     kept = [host]
     for segment in segments:
-        if not _PLAIN_SEGMENT.fullmatch(segment) or _NAMES_A_SECRET.search(
-            (kept[1:] and kept[-1]) or ""
-        ):
+        follows_a_secrets_name = len(kept) > 1 and _NAMES_A_SECRET.search(kept[-1])
+        if follows_a_secrets_name or not _PLAIN_SEGMENT.fullmatch(segment):
             kept.append(HIDDEN)
             break
         kept.append(segment)
@@ -76,7 +75,7 @@ class Redactor:
             return text
         if _URL_LIKE.search(text):
             # What is cut off may have made the whole of it a user's name and password.
-            return redact_url(text[:-1] + "/@" if text.endswith(HIDDEN) else text)
+            return redact_url(text[:-1] + "/@" if len(text) >= LONGEST_QUOTATION else text)
         if self._is_near_a_secret(offset) and not self._is_harmless(text, beside or []):
             return HIDDEN
         return _CREDENTIAL.sub(HIDDEN, text)

@@ -20,14 +20,14 @@ from huoban_lsp.wording import advice, change_to, code, codes, is_slip, nearest
 
 _SHARED_SKILL = (
     "apiVersion: huoban.dev/v1alpha1\nkind: Skill\nmetadata: {{name: shared-checker}}\n"
-    "spec: {{capabilities: [example.com/factChecking], sideEffects: {{declared: [{}]}}}}"
+    "spec: {{capabilities: [example.com/factCheck], sideEffects: {{declared: [{}]}}}}"
 )
 
 DUPLICATE_OBJECT = rule(
     "duplicate-object",
     Severity.ERROR,
     what=N_("Two objects of one project with the same kind and name."),
-    why=N_("A reference cannot tell them apart, and Preflight fails."),
+    why=N_("A reference cannot tell them apart, so Preflight fails for any Run that reaches them."),
     example=Example("profiles/harbour-beat.yaml", "name: harbour-beat", "name: house-style"),
 )
 DUPLICATE_ID = rule(

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
-from huoban_lsp.model.redaction import redact_url
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code, codes
 
@@ -26,7 +25,7 @@ def gate(statuses: Collection[str]) -> str:
 
 
 def not_contacted(url: str) -> Outcome:
-    message = _("{url} is not contacted offline.").format(url=code(redact_url(url)))
+    message = _("{url} is not contacted offline.").format(url=code(url))
     return Outcome(UNKNOWN, "LiveCheckRequired", message)
 
 

@@ -160,13 +160,17 @@ class Writer:
         """An edit that overwrites `node`, made to keep the comments in it."""
         if layout.is_block_scalar(layout.last_leaf(node)):
             edit = edit._replace(end=layout.last_line_end(self.text, node))
-        return self._keeping(layout.comments(self.text, Span(edit.start, node.end), node), edit)
+        comments = layout.comments(self.text, Span(edit.start, node.end), node)
+        return self._keeping(comments, edit, in_flow=node.style == FLOW)
 
-    def _keeping(self, comments: list[str], edit: Edit) -> Edit:
-        """Put comments that an edit would take away on lines of their own, above it."""
+    def _keeping(self, comments: list[str], edit: Edit, *, in_flow: bool) -> Edit:
+        """Put comments that an edit would take away above it, or in flow style before it."""
         if not comments:
             return edit
         line = line_at(self.text, edit.start)
+        if in_flow:
+            gap = self.newline + " " * (line.body_column + 2)
+            return edit._replace(text="".join(f" {c}{gap}" for c in comments) + edit.text)
         start = min(line.first, edit.start)
         above = "".join(comment + self.newline + " " * line.indent for comment in comments)
         return edit._replace(start=start, text=above + self.text[start : edit.start] + edit.text)
@@ -215,11 +219,12 @@ class Writer:
         if parent.style == FLOW and index:
             between = Span(siblings[index - 1].end, start)
             edit = Edit(between.start, node.end, "", intent)
-            return self._keeping(layout.comments(text, between), edit)
+            return self._keeping(layout.comments(text, between), edit, in_flow=True)
         if parent.style == FLOW or (node.key and line_at(text, start).is_item):
             end = self._entry_start(siblings[1]) if siblings[1:] else node.end
             between = Span(min(end, line_end(text, node.end)), end)
-            return self._keeping(layout.comments(text, between), Edit(start, end, "", intent))
+            edit = Edit(start, end, "", intent)
+            return self._keeping(layout.comments(text, between), edit, in_flow=parent.style == FLOW)
         start = line_start(text, start if node.key else self._dash(node))
         if not index:
             return Edit(start, next_line(text, node.end), "", intent)

@@ -75,6 +75,24 @@ local definition = ask(client, "textDocument/definition")
 definition = definition[1] or definition
 same(vim.fs.basename(definition.targetUri or definition.uri), "typo-finder.yaml")
 
+-- Neovim watches no files here, so the server must notice by itself that a closed one has changed.
+vim.cmd("%bwipeout!")
+client = edit("providers/typo-finder.yaml")
+local before = vim.list_extend({ "# Written by another program." }, vim.fn.readfile("runs/monday.yaml"))
+vim.fn.writefile(before, "runs/monday.yaml")
+go_to("typo-finder")
+local rename = vim.lsp.util.make_position_params(0, client.offset_encoding)
+rename.newName = "proofreader"
+local renamed = assert(client:request_sync("textDocument/rename", rename, TIMEOUT))
+vim.lsp.util.apply_workspace_edit(renamed.result, client.offset_encoding)
+vim.cmd("silent wall")
+local expected = vim.tbl_map(function(line)
+  return (line:gsub("typo%-finder", "proofreader"))
+end, before)
+assert(not vim.deep_equal(expected, before), "the Run does not name the Skill")
+same(vim.fn.readfile("runs/monday.yaml"), expected)
+client = edit("runs/monday.yaml")
+
 -- The lens works without any code of ours in the editor: the server shows the details itself.
 local run = vim.api.nvim_get_current_buf()
 local lens = vim.iter(ask(client, "textDocument/codeLens")):find(function(found)

@@ -1,0 +1,32 @@
+"""A project as each stored format version wrote it. The files under stored/ are never updated."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.commands import findings, run, tree
+
+STORED = sorted((Path(__file__).parent / "stored").iterdir())
+
+
+@pytest.fixture(autouse=True, params=STORED, ids=lambda path: path.name)
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "project"))
+
+
+def test_it_opens_whole_and_unchanged():
+    before = tree()
+    assert run("check").out == "Checked 5 files: no problems.\n"
+    assert run("lock", "runs/monday.yaml", "runs/tuesday.yaml").status == 0
+    assert run("check", "--fix").status == run("preflight", "runs/monday.yaml").status == 0
+    assert tree() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "report"), [("monday", "monday.yaml"), ("tuesday", "tuesday.json")]
+)
+def test_its_evidence_can_be_renewed(name, report):
+    file, before = f"runs/{name}.yaml", tree()
+    assert run("preflight", file, "--report", f"records/{report}", "--out", file).status == 0
+    assert tree() != before and tree().keys() == before.keys() and findings() == []

@@ -204,9 +204,10 @@ def test_marks_left_by_other_tools_are_named_once(text, cause, is_json):
 
 
 @pytest.mark.parametrize("before", ["", "a: &a.b 1\n", "bad\nc: 1\n"])
-def test_a_control_character_is_named(before):
-    [problem] = tree_of(before + "b: \x1b[0m").problems
-    assert (problem.start, "U+001B" in problem.message) == (len(before) + 3, True)
+def test_a_control_character_is_text_and_is_named_where_text_cannot_stand(before):
+    assert tree_of(before + "b: \x1b[0m").root["b"].data == "\x1b[0m"
+    problem = tree_of(before + "b: 'x'\x1b[0m").problems[-1]
+    assert (problem.start, "U+001B" in problem.message) == (len(before) + 6, True)
 
 
 def test_json_is_held_to_json():

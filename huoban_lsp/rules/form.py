@@ -71,6 +71,20 @@ _rule(
     example=Example(FLOW, "retry: {maxAttempts: 1}", "retry: {<<: {maxAttempts: 1}}"),
 )
 _rule(
+    "unknown-tag",
+    Severity.WARNING,
+    what=N_("A tag that is not one of YAML's core schema, or that does not fit its value."),
+    why=N_(
+        "Text that starts with `!` loses its first word unless it is quoted, "
+        "and no Huoban tool acts on a tag such as `!include`."
+    ),
+    example=Example(
+        FLOW,
+        "description: The reporter's interview notes.",
+        "description: !important The reporter's interview notes.",
+    ),
+)
+_rule(
     "template-file",
     Severity.WARNING,
     what=N_("A Huoban file that is a Helm or Jinja template."),

@@ -8,6 +8,7 @@ import re
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax.lines import QUOTED, Line, Prose, line_at
 from huoban_lsp.syntax.scalars import quote
+from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
 from huoban_lsp.syntax.tree import Problem
 from huoban_lsp.text import Edit
 
@@ -15,6 +16,10 @@ WIDE_SPACES = "\u3000\xa0"
 
 _WIDE_COLON = re.compile(r"""([^\s:："']+?|"[^"]*"|'[^']*')[ ]*(：[ \u3000]*|:[\u3000\xa0]+ *)""")
 _TIGHT_COLON = re.compile(r"[\w./-]+:(?=[^\s/])")
+_ALIAS_AS_KEY = re.compile(r"\*[\w-]++:(?!\S)")
+_SOUND_PROPERTIES = re.compile(
+    r"(?:(?:&[^\s,\[\]{}]++|!!?[-\w#;/?:@&=+$.~*'()]*+)(?:\s++|$))*+", re.ASCII
+)
 _CLOSED = re.compile(QUOTED, re.VERBOSE)
 _BAD_INDENT = re.compile(
     r"(?<![^\r\n])(?: *+\t[ \t]*+(?=[^\s#])"
@@ -88,12 +93,22 @@ def has_open_bracket(line: Line) -> bool:
 def explain(text: str, line: Line, complaint: str) -> Problem | None:
     """None if the line is sound in itself. The parser's `complaint` only tells causes apart."""
     end = line.body + len(line.content)
-    value = line.value
+    value = _value_with_bad_properties(line) or line.value
     start = end - len(value)
 
     def problem(message: str, start: int = start) -> Problem:
         return Problem("syntax-error", start, end, message)
 
+    if line.body_column == 0 and line.content.startswith(("... ", "...\t")):
+        return problem(_("Three dots end a document. Only a comment may follow them."), line.body)
+    if control := CONTROL.search(text, line.start, line.end):
+        message = _("YAML does not allow the control character U+{code:04X}.")
+        return Problem("syntax-error", *control.span(), message.format(code=ord(control[0])))
+    if LONE_RETURN.match(text, line.end) and "\n" in text:
+        return problem(_("This line ends in CR alone. End it with LF or CRLF."), line.body)
+    if _ALIAS_AS_KEY.match(line.content):
+        message = _("This colon counts as part of the alias. Put a space before it.")
+        return problem(message, line.body)
     if colon := mistyped_colon(text, line.body):
         return colon
     if has_open_quote(line):
@@ -126,9 +141,41 @@ def explain(text: str, line: Line, complaint: str) -> Problem | None:
     return None
 
 
+def _value_with_bad_properties(line: Line) -> str:
+    """Text such as `![a](b)` or `& more`, which starts like a tag or an anchor and is neither."""
+    entry = line.entry
+    value = line.content[entry.end("key") :].lstrip(" :\t") if entry else line.content
+    return value if _SOUND_PROPERTIES.sub("", value, count=1).startswith(("!", "&")) else ""
+
+
 def misalignment(line: Line) -> Problem:
     message = _("This line does not line up with those above. Check its indentation and theirs.")
     return Problem("syntax-error", line.first, line.body + len(line.content), message)
+
+
+def tight_comment(offset: int) -> Problem:
+    message = _("A space must come before the `#` of a comment.")
+    repair = [Edit(offset, offset, " ")]
+    return Problem("syntax-error", offset, offset + 1, message, _("Insert a space"), repair)
+
+
+def filled_blank_line(start: int, end: int) -> Problem:
+    message = _("The spaces or tabs on this blank line count as indentation. Remove them.")
+    return Problem("syntax-error", start, end, message, _("Remove them"), [Edit(start, end, "")])
+
+
+def shallow_lines(text: str, starts: list[int], parent: int) -> Problem:
+    """One problem for the lines of a value that are no deeper than its key, in column `parent`."""
+    repair = []
+    for line in (line_at(text, start) for start in starts):
+        width = line.end - line.start - len(text[line.start : line.end].lstrip(" \t"))
+        repair.append(Edit(line.start, line.start + width, " " * (parent + 2)))
+    first = line_at(text, starts[0])
+    end = max(first.body + len(first.content), first.first + 1)
+    message = _(
+        "This line continues a value, so it needs more spaces than that value's key or dash."
+    )
+    return Problem("syntax-error", first.first, end, message, _("Indent with spaces"), repair)
 
 
 def explain_json(text: str, offset: int, complaint: str) -> Problem:

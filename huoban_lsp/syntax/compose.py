@@ -1,7 +1,6 @@
 """Builds nodes from a YAML parser's events. This loop runs on every keystroke."""
 
 import re
-from collections.abc import Callable, Iterable
 from copy import copy
 from sys import intern
 from typing import Any
@@ -9,7 +8,10 @@ from typing import Any
 from ruamel.yaml import events as yaml
 
 from huoban_lsp.i18n import _
-from huoban_lsp.syntax.scalars import SPECIAL_STARTS, resolve
+from huoban_lsp.syntax import ordinary, tags
+from huoban_lsp.syntax.dialect import Dialect
+from huoban_lsp.syntax.keys import Keys
+from huoban_lsp.syntax.scalars import NUMBER_STARTS, WORDS, resolve
 from huoban_lsp.syntax.tree import (
     BLOCK,
     FLOW,
@@ -25,30 +27,26 @@ from huoban_lsp.syntax.tree import (
 )
 from huoban_lsp.text import Span
 
-_PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*+(?:\s|#[^\r\n]*+)*+)*+")
-_BLOCK_HEADER = re.compile(
-    _PROPERTIES.pattern + r"[|>](?P<indicators>[-+0-9]*+)[^\r\n]*+(?P<blank>\r?\n ++\Z)?"
-)
-_TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
+_PROPERTIES = re.compile(r"(?:(?:!<[^>]*+>|[&!][^ \t\r\n,\[\]{}]*+)(?:[ \t\r\n]|#[^\r\n]*+)*+)*+")
+_STRIPS = re.compile(r"[|>][1-9]?-")
 
 
 def compose(
-    tree: Tree,
-    events: Iterable[Any],
-    restore: Callable[[str], str] | None,
-    node_budget: int,
-    max_depth: int = MAX_DEPTH,
+    tree: Tree, dialect: Dialect, node_budget: int, max_depth: int = MAX_DEPTH, offset: int = 0
 ) -> bool:
-    """Fill `tree`. `restore` brings back the characters that were hidden from the parser.
+    """Fill `tree`, whose text is at `offset` in `dialect`. Raises Doubt, or the parser's error.
 
-    True if each node depends on its own text alone: there was no anchor and no problem.
+    True if each node depends on its own text alone: there was no anchor, no key of another type
+    than text, and no problem.
     """
+    events = dialect.events(offset, offset + tree.end - tree.start)
+    restore, is_exact = dialect.restorer(), dialect.exact
     known = len(tree.problems), len(tree.damage)
     base, text = tree.start, tree.text
     scalar_event, mapping_event = yaml.ScalarEvent, yaml.MappingStartEvent
     sequence_event, mapping_end = yaml.SequenceStartEvent, yaml.MappingEndEvent
     sequence_end = yaml.SequenceEndEvent
-    anchors = _Anchors(tree)
+    anchors, keys = _Anchors(tree), Keys(tree)
 
     # The open collection, its pending key and its last node, under a list that takes the root.
     top = ListNode(base, base, [], BLOCK)
@@ -67,24 +65,20 @@ def compose(
             value, style = event.value, event.style or ""
             if restore:
                 value = restore(value)
-            if (style == "|" or style == ">") and not value.endswith("\n"):
-                value = _end_last_line(value, tree, base + event.start_mark.index)
             node = Node(base + event.start_mark.index, base + event.end_mark.index, value, style)
-            if fields is not None and key is None:
-                node.data = intern(value)
-                # Nearly half of all events are plain keys, which need nothing more.
-                if not (style or event.anchor) and event.ctag is None:
-                    key = node
-                    continue
-            elif not style and value[:1] in SPECIAL_STARTS:
-                node.data = resolve(value)
-            elif style == "|" or style == ">":
-                node.end = node.start + len(text[node.start : node.end].rstrip(" \t\r\n"))
-            if event.anchor or event.ctag is not None:
-                _skip_properties(node, text)
-                if event.ctag is not None and (fields is None or key is not None):
-                    node.data = resolve(value) if str(event.tag) in _TYPED_TAGS else value
+            if style or event.anchor or event.ctag is not None:
+                _finish_scalar(node, event, text, None if is_exact else parent)
                 anchors.define(event.anchor, node, 1)
+            elif value in WORDS or value[0] in NUMBER_STARTS:
+                node.data = resolve(value)
+                # With `? key` and no colon, the parser puts the empty value at the next token.
+                if not value and key and parent.style is BLOCK and text[node.start - 1] != ":":
+                    node.start = node.end = key.end
+            elif fields is not None and key is None:
+                # Nearly half of all events are plain keys, which need nothing more.
+                node.data = intern(value)
+                key = node
+                continue
         elif kind is mapping_event or kind is sequence_event:
             start = base + event.start_mark.index
             if len(stack) >= max_depth:
@@ -99,7 +93,7 @@ def compose(
                 parent = ListNode(start, len(text), [], style)
                 parent.items, fields = [], None
             if event.anchor or event.ctag is not None:
-                _skip_properties(parent, text)
+                _skip_properties(parent, event, text, is_exact=is_exact)
                 anchors.define(event.anchor, parent, None)
             continue
         elif kind is mapping_end or kind is sequence_end:
@@ -107,6 +101,8 @@ def compose(
             # The parser ends a block collection at the next token, past any comments.
             node.end = base + event.end_mark.index if node.style is FLOW else last_end
             parent, key, anchor, size_before = stack.pop()
+            if node.style is FLOW and not is_exact:
+                ordinary.check_inline(text, node, parent)
             if fields and "<<" in fields:
                 _merge(tree, node)
             if anchor:
@@ -114,9 +110,13 @@ def compose(
             fields = parent.fields if type(parent) is MapNode else None
         elif kind is yaml.AliasEvent:
             span = Span(base + event.start_mark.index, base + event.end_mark.index)
+            if not is_exact:
+                ordinary.check_name(text, span.start)
             node, alias_size = anchors.use(event.anchor, span, len(stack))
             size += alias_size
         else:
+            if kind is Problem:
+                tree.problems.append(event.moved(base))
             continue
 
         last_end = node.end
@@ -129,13 +129,10 @@ def compose(
             key = node
         else:
             name = key.data
-            if type(name) is not str or key.start == key.end:
-                _drop_entry(tree, key, node)
-                # A hole is not a node, and the parser puts its empty value at the next token.
-                if node.start == node.end:
+            if type(name) is not str or name in fields:
+                if not keys.add(parent, key, node) and node.start == node.end:
+                    # A hole is not a node.
                     last_end, size = key.end, size - 2
-            elif name in fields:
-                tree.repeat(parent, key, node)
             else:
                 node.key = key
                 fields[name] = node
@@ -145,45 +142,47 @@ def compose(
     tree.size = size
     if top.items:
         tree.root = top.items[0]
-    return not anchors.known and known == (len(tree.problems), len(tree.damage))
+    is_plain = not (anchors.known or keys.are_unusual)
+    return is_plain and known == (len(tree.problems), len(tree.damage))
 
 
-def _end_last_line(value: str, tree: Tree, start: int) -> str:
-    """In a block scalar the end of the file ends a line, as a line break would."""
-    header = _BLOCK_HEADER.match(tree.text, start, tree.end)
-    if not header or "-" in header["indicators"]:
-        return value
-    keeps_a_blank_line = "+" in header["indicators"] and header["blank"]
-    return value + "\n" if value or keeps_a_blank_line else value
+def _finish_scalar(node: Node, event: Any, text: str, unchecked_parent: Node | None) -> None:
+    """A scalar that has a style, an anchor or a tag. It has a parent if the C parser read it."""
+    if event.anchor or event.ctag is not None:
+        _skip_properties(node, event, text, is_exact=unchecked_parent is None)
+        if event.ctag in tags.TYPED or (event.ctag is None and not node.style):
+            node.data = resolve(node.data)
+    if node.style in ("|", ">"):
+        if unchecked_parent is not None:
+            ordinary.check_block_scalar(text, node, node.data)
+            # The end of the file ends a line, as a line break would.
+            if node.data[-1:] not in ("", "\n") and not _STRIPS.match(text, node.start):
+                node.data += "\n"
+        node.end = node.start + len(text[node.start : node.end].rstrip(" \t\r\n"))
+    elif node.style and unchecked_parent is not None:
+        ordinary.check_inline(text, node, unchecked_parent)
 
 
-def _skip_properties(node: Node, text: str) -> None:
+def _skip_properties(node: Node, event: Any, text: str, *, is_exact: bool) -> None:
+    if not is_exact:
+        if event.ctag is not None:
+            raise ordinary.Doubt
+        ordinary.check_name(text, node.start)
     if match := _PROPERTIES.match(text, node.start, node.end):
         node.start = match.end()
-
-
-def _drop_entry(tree: Tree, key: Node, value: Node) -> None:
-    """An entry whose key is no text: either a hole left by recovery, or a mistake."""
-    if not any(span.start <= key.start <= span.end for span in tree.damage):
-        start = key.start - (key.start == key.end)
-        tree.problems.append(Problem("syntax-error", start, key.end, _("A key must be text.")))
-        tree.add_damage(Span(start, value.end))
 
 
 def _merge(tree: Tree, mapping: MapNode) -> None:
     merged = mapping.fields["<<"]
     key = merged.label
     sources = merged.items or [merged]
-    if key.style:
+    is_merge = all(isinstance(source, MapNode) for source in sources)
+    if key.style or not (is_merge or tree.overlaps_damage(merged)):
         return
     del mapping.fields["<<"], mapping.data["<<"]
-    if all(isinstance(source, MapNode) for source in sources):
+    if is_merge:
         message = _("YAML 1.2 has no merge key. It is applied here; other Huoban tools may not.")
         tree.problems.append(Problem("merge-key", key.start, key.end, message))
-    elif not tree.overlaps_damage(merged):
-        message = _("A merge key takes a mapping, or a list of mappings.")
-        tree.problems.append(Problem("syntax-error", key.start, key.end, message))
-        tree.add_damage(Span(key.start, merged.end))
     for source in sources:
         for name, value in source.fields.items():
             mapping.data[name] = mapping.fields.setdefault(name, value).data

@@ -1,87 +1,168 @@
-"""Closes the gaps between the C parser, which reads YAML 1.1, and YAML 1.2.
+"""Closes the gaps between the C parser, which reads YAML 1.1, and YAML 1.2 as Node reads it.
 
 A character that it would misread is swapped for a private-use one, and swapped back in the value.
+Where that is not enough, the document goes to `syntax/reader.py`.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from _ruamel_yaml import CParser
-from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError
 
-from huoban_lsp.syntax.lines import Prose
+from huoban_lsp.syntax import reader
+from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below
 from huoban_lsp.syntax.recovery import Failure
-from huoban_lsp.syntax.scalars import join_surrogates
-from huoban_lsp.text import Edit, apply_edits
+from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
+from huoban_lsp.text import line_end
 
 # Line breaks in 1.1 only, and characters that 1.2 allows inside quotes.
 _MISREAD = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
 # In 1.1 these end a plain scalar in flow style, as in `{url: http://a?b}`.
-_INSIDE_PLAIN = re.compile(
-    r"""(?<!["'\]}])(?<!["'] ):(?=[^\s,\[\]{}])|(?<=[^\s,\[{])\?|(?<=[^\s,\[{:-] )\?"""
-)
-# In 1.1 a tab cannot stand on an empty line, before a comment or after a dash.
-_SEPARATING_TABS = re.compile(r"(?<![^\r\n])(?: *+\t[ \t]*+(?![^\r\n#])|[ -]*?-[ ]*+\t[ \t]*+)")
-_SURROGATE_ESCAPE = re.compile("[dD][89a-fA-F]")
+_INSIDE_PLAIN = re.compile(r"[:?](?<=[\w/].)(?:(?<=\?)|(?=[^\s,\[\]{}]))")
+_CONTROL_BYTES = bytes(code for code in range(32) if CONTROL.match(chr(code)))
+_DIRECTIVE = re.compile(r"(?:[ \t\r\n]|#[^\r\n]*+)*+%")
+_PRIVATE_USE = re.compile("[\U00100000-\U0010fffd]|\\\\U0010[0-9a-fA-F]{4}")
+
+_LOOK_BACK = 200
+_MAX_EXCERPTS = 6
+# Each costs another pass of the C parser, so past this many the reader is quicker.
+_MAX_RESPACED = 8
 
 
 class Dialect:
-    """A document's text as the parser sees it."""
+    """A document's text as the parser sees it. It is `exact` once the C parser is given up."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.pure = False
+        self.has_directives = bool(_DIRECTIVE.match(text))
+        self.exact = self.has_directives
         self._hidden: dict[str, str] = {}
+        self._respaced = 0
         if not text.isascii() or "\x7f" in text:
             self._hide(_MISREAD)
+        if _has_control_character(text):
+            self._hide(CONTROL)
+        if "\r" in text and "\n" in text:
+            self._hide(LONE_RETURN)
 
     def events(self, start: int = 0, end: int | None = None) -> Iterator[Any]:
-        if self.pure:
-            events: Iterator[Any] = YAML(typ="safe", pure=True).parse(self.text[start:end])
-            return events
-        return iter(CParser(self.text[start:end]).get_event, None)
+        text = self.text[start:end]
+        if self.exact:
+            return reader.read(text, self.restorer())
+        return iter(CParser(text).get_event, None)
 
     def restorer(self) -> Callable[[str], str] | None:
-        if not (self._hidden or self.pure):
+        if not self._hidden:
             return None
         table = {ord(stand_in): original for original, stand_in in self._hidden.items()}
-        return lambda value: value if value.isascii() else join_surrogates(value.translate(table))
+        return lambda value: value if value.isascii() else value.translate(table)
+
+    def probe(self, text: str) -> Failure | None:
+        """Parse without building anything. The C parser then is eight times as fast."""
+        try:
+            if self.exact:
+                for _event in reader.read(text):
+                    pass
+            else:
+                CParser(text).raw_parse()
+        except MarkedYAMLError as error:
+            return Failure.of(error)
+        return None
+
+    def become_exact(self) -> None:
+        self.exact = True
+        for character in ":?":
+            if character in self._hidden:
+                self.text = self.text.replace(self._hidden[character], character)
 
     def tolerate(self, failure: Failure) -> bool:
-        """If this failure may be valid YAML 1.2, arrange for the next attempt to get past it."""
-        text, offset, complaint = self.text, failure.offset, failure.complaint
-        found = text[offset : offset + 1]
-        if found in (":", "?") and ("plain scalar" in complaint or "flow" in complaint):
-            return self._hide(_INSIDE_PLAIN) or (
-                found == ":" and self._purify("plain" in complaint)
-            )
-        if found == "\t" and "block scalar" not in complaint:
-            prose = Prose(text, 0, len(text))
-            tabs = (m for m in _SEPARATING_TABS.finditer(text) if m.start() not in prose)
-            self.text = apply_edits(text, (Edit(*m.span(), m[0].replace("\t", " ")) for m in tabs))
-            return self.text[offset] != found
-        return self._purify(
-            ("block scalar" in complaint and found == "\t")
-            or ("alphabetic" in complaint and bool(found.strip()))
-            or ("escape code" in complaint and bool(_SURROGATE_ESCAPE.match(text, offset)))
-        )
+        """If this failure is the C parser's own, arrange for the next attempt to get past it."""
+        if self.exact:
+            return False
+        in_flow = "plain scalar" in failure.complaint or "flow" in failure.complaint
+        if (
+            in_flow
+            and self.text.startswith((":", "?"), failure.offset)
+            and self._hide(_INSIDE_PLAIN)
+        ):
+            return True
+        # It is a real mistake if the reader stops on that line too.
+        start = self._start_of_excerpt(failure)
+        stop = line_end(self.text, failure.offset)
+        if not reader.is_valid_up_to(self.text[start:], stop - start):
+            return False
+        if not self._respace(failure):
+            self.become_exact()
+        return True
 
-    def _purify(self, needed: bool) -> bool:
-        """The pure parser knows 1.2, and is fifteen times as slow."""
-        first_time = needed and not self.pure
-        self.pure |= needed
-        return first_time
+    def _respace(self, failure: Failure) -> bool:
+        """Put spaces for the tabs of a blank line or a comment that is between two entries."""
+        text, line = self.text, line_at(self.text, failure.offset)
+        if not line.is_blank or "block scalar" in failure.complaint:
+            return False
+        if self._respaced == _MAX_RESPACED or not text.startswith("\t", failure.offset):
+            return False
+        # Node may object to the tab inside a value, or in place of one.
+        above, below = next(lines_above(text, line), None), next(lines_below(text, line), None)
+        if below and not (below.entry or below.is_item):
+            return False
+        if above and not above.value and not (below and below.indent > above.body_column):
+            return False
+        self._respaced += 1
+        spaced = text[line.start : line.end].replace("\t", " ")
+        self.text = text[: line.start] + spaced + text[line.end :]
+        return True
+
+    def _start_of_excerpt(self, failure: Failure) -> int:
+        """A line near the failure from which the C parser fails alike, so that less is reread."""
+        text, end = self.text, line_end(self.text, failure.offset)
+        line, context = line_at(text, failure.offset), line_at(text, failure.context)
+        lines = {*_enclosing_lines(text, line), *_enclosing_lines(text, context)}
+        for above in sorted((lines | {context}) - {line}, reverse=True)[:_MAX_EXCERPTS]:
+            again = self.probe(text[above.start : end + 2])
+            if again is None or again.complaint != failure.complaint:
+                continue
+            if above.start + again.offset == failure.offset:
+                return above.start if self._is_outside_brackets(above.start) else 0
+        return 0
+
+    def _is_outside_brackets(self, offset: int) -> bool:
+        before = self.text[:offset]
+        is_balanced = all(before.count(left) == before.count(right) for left, right in ("[]", "{}"))
+        return is_balanced or self.probe(before) is None
 
     def _hide(self, pattern: re.Pattern[str]) -> bool:
-        def stand_in(match: re.Match[str]) -> str:
-            if match[0] not in self._hidden:
-                self._hidden[match[0]] = next(
-                    character
-                    for character in map(chr, range(0x100000 + 32 * len(self._hidden), 0x10FFFE))
-                    if character not in self.text and character not in self._hidden.values()
-                )
-            return self._hidden[match[0]]
+        found = sorted(set(pattern.findall(self.text)) - self._hidden.keys())
+        if found:
+            taken = {_code_of(match) for match in _PRIVATE_USE.findall(self.text)}
+            taken.update(map(ord, self._hidden.values()))
+            free = (chr(code) for code in range(0x100000, 0x110000) if code not in taken)
+            self._hidden.update(zip(found, free, strict=False))
+        before = self.text
+        self.text = pattern.sub(lambda match: self._hidden.get(match[0], match[0]), before)
+        return self.text != before
 
-        self.text, count = pattern.subn(stand_in, self.text)
-        return count > 0
+
+def _has_control_character(text: str) -> bool:
+    """Several times as fast as a search."""
+    raw = text.encode("ascii", "ignore")
+    return len(raw.translate(None, _CONTROL_BYTES)) < len(raw)
+
+
+def _enclosing_lines(text: str, line: Line) -> Iterator[Line]:
+    """The entry or item before this one, and then those that it is nested in."""
+    indent = line.indent + 1
+    for above in islice(lines_above(text, line), _LOOK_BACK):
+        # A list in the column of a key is the value of the key before.
+        is_nested = above.indent == line.indent and above.is_item and not line.is_item
+        if above.indent < indent and not is_nested:
+            indent = above.indent
+            yield above
+
+
+def _code_of(character_or_escape: str) -> int:
+    is_escape = len(character_or_escape) > 1
+    return int(character_or_escape[2:], 16) if is_escape else ord(character_or_escape)

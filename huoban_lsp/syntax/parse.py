@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
 
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax import causes, recovery
@@ -13,6 +12,7 @@ from huoban_lsp.syntax.brackets import BracketReader
 from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.lines import line_at
+from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.recovery import Failure
 from huoban_lsp.syntax.splice import splice
 from huoban_lsp.syntax.tree import MAX_NODES, Problem, Tree, Unreadable
@@ -20,14 +20,15 @@ from huoban_lsp.text import BOM, Span, line_end, line_start
 
 NO_CONTENT = re.compile(r"(?:\s|---|#[^\r\n]*+)*+")
 
-_MARKER = re.compile(r"(?:---|\.\.\.)(?=\s|\Z)")
-_PREAMBLE = re.compile(r"(?:\s|#[^\r\n]*+|%[A-Z][^\r\n]*+)*+")
+_MARKER = re.compile(r"---(?![^ \t\r\n])|\.\.\.(?=[ \t]++#|[ \t]*+(?![^\r\n]))")
+_PREAMBLE = re.compile(r"(?:\s|#[^\r\n]*+|%[^\r\n]*+)*+")
 _OPENS_WITH_BRACE = re.compile(_PREAMBLE.pattern + r"(?:---\s++)?(?=\{(?!\{))")
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 # Recovery stops after this many bad lines, or when it has parsed this many characters in all.
 _MAX_PROBLEMS = 50
 _MAX_WORK = 40_000_000
+# A character counts this many times when the C parser cannot be used.
+_EXACT_COST = 20
 # Past this size a build that fails costs more than a probe before every build.
 _PROBE_FIRST = 10_000
 # A probe does not stop at the nesting limit, and its time is quadratic in the depth.
@@ -67,11 +68,6 @@ def parse(
             _parse_yaml(tree, node_budget, previous)
     except Unreadable as error:
         tree.give_up(error.problem)
-    except ReaderError:
-        # Every other character that the parser refuses has been hidden from it.
-        at = next(_CONTROL.finditer(text, *span)).start()
-        message = _("YAML does not allow the control character U+{code:04X}.")
-        tree.give_up(Problem("syntax-error", at, at + 1, message.format(code=ord(text[at]))))
     return tree
 
 
@@ -96,70 +92,115 @@ def _salvage(tree: Tree, reader: BracketReader, problem: Problem) -> None:
 
 
 def _parse_yaml(tree: Tree, node_budget: int, previous: Tree | None) -> None:
-    base, text = tree.start, tree.text
-    dialect = Dialect(text[base : tree.end])
-    size = len(dialect.text)
-    problems: list[Problem] = []
-    damage: list[Span] = []
+    """Read the document. While that fails, take out the bad line and read it again."""
+    draft = _Draft(tree, node_budget, previous)
+    draft.take_out_wide_indentation()
+    while failure := draft.read():
+        _refuse_foreign_marks(tree)
+        if opening := _OPENS_WITH_BRACE.match(tree.text, tree.start, tree.end):
+            _parse_broken_flow(tree, opening.end(), tree.start + failure.offset)
+            return
+        has_changed = draft.take_out_tab(failure) or draft.take_out_line(failure)
+        if not has_changed or draft.is_exhausted():
+            draft.give_up()
+            return
 
-    def accept(repair: recovery.Repair, problem: Problem | None) -> None:
-        dialect.text = repair.text
-        problems.extend(filter(None, [problem]))
-        damage.append(Span(base + repair.damage.start, base + repair.damage.end))
 
-    def unindent(problem: Problem) -> None:
+class _Draft:
+    """A document's text with the bad lines found so far taken out, and what was wrong with them."""
+
+    def __init__(self, tree: Tree, node_budget: int, previous: Tree | None) -> None:
+        self.tree = tree
+        self.node_budget = node_budget
+        self.previous = previous
+        self.dialect = Dialect(tree.text[tree.start : tree.end])
+        self.problems: list[Problem] = []
+        self.damage: list[Span] = []
+
+    def read(self) -> Failure | None:
+        """Fill the tree, or say where the text is not valid."""
+        while True:
+            try:
+                failure = self._build()
+            except Doubt:
+                self.dialect.become_exact()
+                continue
+            if failure is None or not self.dialect.tolerate(failure):
+                return failure
+
+    def _build(self) -> Failure | None:
+        tree, dialect = self.tree, self.dialect
+        tree.problems, tree.damage, tree.aliases = self.problems[:], self.damage[:], []
+        if self.previous and splice(tree, dialect, self.previous, self.node_budget):
+            return None
+        failure = dialect.probe(dialect.text) if self._should_probe() else None
+        if failure is None:
+            try:
+                is_reusable = compose(tree, dialect, self.node_budget)
+            except MarkedYAMLError as error:
+                failure = Failure.of(error)
+            else:
+                if is_reusable and not dialect.has_directives:
+                    tree.parsed_text = dialect.text
+                return None
+        return failure._replace(offset=min(failure.offset, len(dialect.text)))
+
+    def _should_probe(self) -> bool:
+        text = self.dialect.text
+        is_worth_it = bool(self.damage) or len(text) > _PROBE_FIRST
+        return is_worth_it and not self.dialect.exact and _can_probe(text)
+
+    def take_out_wide_indentation(self) -> None:
+        text = self.dialect.text
+        if not text.isascii() and any(space in text for space in causes.WIDE_SPACES):
+            self._take_out_indentation(tabs=False)
+
+    def take_out_tab(self, failure: Failure) -> bool:
+        is_at_tab = self.dialect.text.startswith("\t", failure.offset)
+        return is_at_tab and self._take_out_indentation(tabs=True)
+
+    def _take_out_indentation(self, *, tabs: bool) -> bool:
+        tree, text = self.tree, self.dialect.text
+        problem = causes.bad_indentation(tree.text, tree.start, tree.end, tabs=tabs)
+        if problem is None or problem in self.problems:
+            return False
         # The width that was meant is unknown. One such line can be spared; many cannot.
         if len(problem.repair) > 1:
             raise Unreadable(problem)
         tree.is_misaligned = True
-        accept(recovery.blank(dialect.text, line_at(dialect.text, problem.start - base)), problem)
+        return self._accept(
+            recovery.blank(text, line_at(text, problem.start - tree.start)), problem
+        )
 
-    if (
-        not dialect.text.isascii()
-        and any(space in dialect.text for space in causes.WIDE_SPACES)
-        and (problem := causes.bad_indentation(text, base, tree.end, tabs=False))
-    ):
-        unindent(problem)
-
-    for attempt in range(max(3, min(2000, _MAX_WORK // (size + 1)))):
-        tree.problems, tree.damage, tree.aliases = problems[:], damage[:], []
-        if previous and splice(tree, dialect, previous, node_budget):
-            return None
-        failure = None
-        if (attempt or size > _PROBE_FIRST) and not dialect.pure and _can_probe(dialect.text):
-            failure = recovery.probe(dialect.text)
-        if failure is None:
-            try:
-                if compose(tree, dialect.events(), dialect.restorer(), node_budget):
-                    tree.parsed_text = None if dialect.pure else dialect.text
-                return None
-            except MarkedYAMLError as error:
-                failure = Failure.of(error)
-        failure = failure._replace(offset=min(failure.offset, size))
-        if dialect.tolerate(failure):
-            continue
-        _refuse_foreign_marks(tree)
-        if opening := _OPENS_WITH_BRACE.match(text, base, tree.end):
-            return _parse_broken_flow(tree, opening.end(), base + failure.offset)
-        if dialect.text.startswith("\t", failure.offset) and (
-            problem := causes.bad_indentation(text, base, tree.end, tabs=True)
-        ):
-            unindent(problem)
-            continue
-        repair = recovery.repair(dialect.text, failure)
-        line = line_at(text, base + repair.line.start)
-        stuck = repair.text == dialect.text
-        problem = causes.explain(text, line, failure.complaint)
+    def take_out_line(self, failure: Failure) -> bool:
+        tree = self.tree
+        repair = recovery.repair(self.dialect.text, failure, self.dialect.probe)
+        line = line_at(tree.text, tree.start + repair.line.start)
+        problem = causes.explain(tree.text, line, failure.complaint)
         # One slip in indentation can put many later lines out of step.
         if not (problem or tree.is_misaligned):
             problem, tree.is_misaligned = causes.misalignment(line), True
-        accept(repair, problem)
-        if stuck or len(damage) >= _MAX_PROBLEMS:
-            break
-    fallback = Problem("syntax-error", base, line_end(text, base), _("This is not valid YAML."))
-    tree.give_up(fallback)
-    tree.problems = problems or tree.problems
-    return None
+        return self._accept(repair, problem)
+
+    def _accept(self, repair: recovery.Repair, problem: Problem | None) -> bool:
+        """False if the repair changes nothing."""
+        base, has_changed = self.tree.start, repair.text != self.dialect.text
+        self.dialect.text = repair.text
+        if problem:
+            self.problems.append(problem)
+        self.damage.append(Span(base + repair.damage.start, base + repair.damage.end))
+        return has_changed
+
+    def is_exhausted(self) -> bool:
+        repairs = len(self.damage)
+        work = repairs * len(self.dialect.text) * (_EXACT_COST if self.dialect.exact else 1)
+        return repairs >= _MAX_PROBLEMS or (repairs >= 3 and work > _MAX_WORK)
+
+    def give_up(self) -> None:
+        tree = self.tree
+        end = line_end(tree.text, tree.start)
+        tree.give_up(Problem("syntax-error", tree.start, end, _("This is not valid YAML.")))
+        tree.problems = self.problems or tree.problems
 
 
 def _can_probe(text: str) -> bool:

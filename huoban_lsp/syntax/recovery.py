@@ -5,11 +5,10 @@ A line that belongs nowhere is blanked. Either way the lines nested under it go 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from _ruamel_yaml import CParser
 from ruamel.yaml.error import MarkedYAMLError
 
 from huoban_lsp.syntax.causes import explain, has_open_bracket, has_open_quote
@@ -40,16 +39,7 @@ class Repair(NamedTuple):
     damage: Span
 
 
-def probe(text: str) -> Failure | None:
-    """Parse without building anything, which is eight times as fast."""
-    try:
-        CParser(text).raw_parse()
-    except MarkedYAMLError as error:
-        return Failure.of(error)
-    return None
-
-
-def repair(text: str, failure: Failure) -> Repair:
+def repair(text: str, failure: Failure, probe: Callable[[str], Failure | None]) -> Repair:
     """Of the likely repairs, the first that takes the parser furthest."""
     best, furthest = None, -1
     for line in dict.fromkeys(_suspects(text, failure)):

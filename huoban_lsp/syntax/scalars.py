@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-_WORDS: dict[str, Any] = {
+WORDS: dict[str, Any] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
@@ -14,24 +14,27 @@ _WORDS: dict[str, Any] = {
     **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
 }
 _NUMBER = re.compile(
-    r"(?P<radix>0o[0-7]{1,300}|0x[0-9a-fA-F]{1,250})"
+    r"(?P<radix>0o[0-7]++|0x[0-9a-fA-F]++)"
     r"|[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
 # What keeps a string from standing bare, as a key or a value, in block or flow style.
 _NOT_BARE = re.compile(r"""^(?:[\s?:#&*!|>'"%@`-]|<<$|\.\.\.)|[,\[\]{}]|: | #|[\s:]$""")
 
-# Only a plain scalar that starts with one of these can be anything but a string.
-SPECIAL_STARTS = frozenset([*"~nNtTfF.+-0123456789", ""])
+# A plain scalar is a string unless it is one of WORDS, or starts with one of these.
+NUMBER_STARTS = frozenset(".+-0123456789")
 
 
 def resolve(text: str) -> Any:
     """The value of a plain scalar. Numbers are JavaScript's, since digests are defined in it."""
-    if text in _WORDS:
-        return _WORDS[text]
+    if text in WORDS:
+        return WORDS[text]
     match = _NUMBER.fullmatch(text)
     if not match:
         return text
-    number = float(int(text, 0) if match["radix"] else text)
+    try:
+        number = float(int(text, 0) if match["radix"] else text)
+    except OverflowError:
+        return math.inf
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 

@@ -11,13 +11,14 @@ from ruamel.yaml.error import MarkedYAMLError
 from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.lines import line_at, lines_below
+from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.tree import BLOCK, MAX_DEPTH, ListNode, MapNode, Node, Tree, Unreadable
 from huoban_lsp.text import Span, column
 
 
 def splice(tree: Tree, dialect: Dialect, old: Tree, node_budget: int) -> bool:
     """Fill `tree`, whose parser would see `dialect`. On success `old` has given up its nodes."""
-    if old.parsed_text is None or dialect.pure or old.size > node_budget:
+    if old.parsed_text is None or dialect.has_directives or old.size > node_budget:
         return False
     texts = (
         (old.text[old.start : old.end], tree.text[tree.start : tree.end]),
@@ -84,12 +85,9 @@ def _replace_items(tree: Tree, dialect: Dialect, old: Tree, change: Span, node_b
     part = Tree(tree.text, tree.start + start, tree.start + end + growth)
     part.damage = tree.damage[:]
     size = old.size - _shift(items[first:last], 0) - 1
-    events = dialect.events(start, end + growth)
     try:
-        is_plain = compose(
-            part, events, dialect.restorer(), node_budget - size, MAX_DEPTH + 1 - len(trail)
-        )
-    except (MarkedYAMLError, Unreadable):
+        is_plain = compose(part, dialect, node_budget - size, MAX_DEPTH + 1 - len(trail), start)
+    except (MarkedYAMLError, Doubt, Unreadable):
         return False
     new = part.root
     if not (is_plain and isinstance(new, ListNode) and new.style == BLOCK):

@@ -103,6 +103,10 @@ class Problem(NamedTuple):
     repair: Sequence[Edit] = ()
     safe: bool = False
 
+    def moved(self, by: int) -> Problem:
+        repair = [Edit(edit.start + by, edit.end + by, edit.text) for edit in self.repair]
+        return self._replace(start=self.start + by, end=self.end + by, repair=repair)
+
 
 class Unreadable(Exception):
     """Nothing of a document can be trusted, and one problem says why."""

@@ -1,0 +1,74 @@
+"""Says which of the text that the C parser accepts it is sure to have read as Node does.
+
+That parser reads YAML 1.1, and is lax about indentation and comments. What is described here is
+the same in both. For anything else `syntax/reader.py` reads the document again.
+"""
+
+import re
+from functools import cache
+
+from huoban_lsp.syntax.tokens import BREAK, LINE_BREAK, SINGLE_QUOTED
+from huoban_lsp.syntax.tree import BLOCK, Node
+from huoban_lsp.text import column
+
+_END_OF_NAME = r"(?![^ \t\r\n,\]}])"
+_NAME = re.compile(rf"[&*][-0-9A-Za-z_]++{_END_OF_NAME}")
+# Node folds a blank line after an escaped line break. Only the C parser knows `\'`.
+_QUOTED = rf""""(?:[^"\\]++|\\(?!'|{BREAK}[ \t]*+[\r\n])[\s\S])*+"|{SINGLE_QUOTED}"""
+_WORD = r"(?:[^ \t\r\n,\[\]{}:]++|:(?=[^ \t\r\n,\[\]{}]))++"
+# Most values pass this quicker test: one line, with no mark that could mean something.
+_SIMPLE_INLINE = re.compile(r"(?:[^-?:#\\\t\r\n]++|: |-\b)*+[\r\n:]?")
+_INLINE = re.compile(
+    rf"""(?:[\[{{, \r\n]++
+        | (?![-?:][ \t\r\n,\[\]{{}}]|[?:#&*!"'\t]){_WORD}(?:[ \r\n]++(?!\#){_WORD})*+
+        | :[ \r\n]
+        | (?:[\]}}]|{_QUOTED}):?
+        | (?<=[ \r\n])\#[^\r\n]*+
+        | {_NAME.pattern}
+    )*+""",
+    re.VERBOSE,
+)
+_HEADER = re.compile(rf"(?<=[^ \t\r\n] )[|>][-+0-9]*+(?:[ \t]++#[^\r\n]*+|[ \t]*+)(?:{BREAK}|\Z)")
+_COMMENT = re.compile(r"[ \r\n]*+#")
+
+
+class Doubt(Exception):
+    """The C parser's reading of this document cannot be trusted."""
+
+
+def check_name(text: str, start: int) -> None:
+    """An anchor or an alias. The C parser ends its name at punctuation."""
+    if not _NAME.match(text, start):
+        raise Doubt
+
+
+def check_inline(text: str, node: Node, parent: Node) -> None:
+    """A quoted scalar, or a flow collection with all that is in it."""
+    start, end = node.start, node.end
+    if parent.style is not BLOCK or _SIMPLE_INLINE.fullmatch(text, start, end + 1):
+        return
+    if not _INLINE.fullmatch(text, start, end) or text.startswith("#", end):
+        raise Doubt
+    is_root = parent.start == parent.end
+    if (
+        not is_root
+        and LINE_BREAK.search(text, start, end)
+        and _shallow_line(column(text, parent.start)).search(text, start, end)
+    ):
+        raise Doubt
+
+
+@cache
+def _shallow_line(parent: int) -> re.Pattern[str]:
+    """A line that is no deeper than its parent, but for a last bracket in the parent's column."""
+    return re.compile(rf"[\r\n](?! {{{parent}}}[\]}}]\Z) {{0,{parent}}}+[^ \r\n]")
+
+
+def check_block_scalar(text: str, node: Node, value: str) -> None:
+    header = _HEADER.match(text, node.start)
+    lines = value.rstrip("\n")
+    ends_in_spaces = lines.endswith(" ") and not lines.rpartition("\n")[2].strip(" ")
+    if not header or ends_in_spaces:
+        raise Doubt
+    if not lines and ("+" in header[0] or _COMMENT.match(text, header.end())):
+        raise Doubt

@@ -3,7 +3,7 @@
 import os
 
 from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _, language, sentences
+from huoban_lsp.i18n import _, sentences
 from huoban_lsp.model import gate, names
 from huoban_lsp.model.digests import SNAPSHOT_KEYS, Draft, covered, pinned_inputs, snapshot_digest
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
@@ -81,7 +81,7 @@ def _require_valid(symbol: Symbol, new: str) -> None:
     if not new.strip() or not new.isprintable():
         raise Refusal(message)
     if not (is_free_text or shape.accepts(new)):
-        expected = _("Expected {value}.").format(value=shape.get("x-expected")[language()])
+        expected = _("Expected {value}.").format(value=shape.expected)
         raise Refusal(sentences(message, expected))
 
 

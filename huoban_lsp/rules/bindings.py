@@ -7,10 +7,10 @@ from heapq import nsmallest
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model import names, policy
+from huoban_lsp.model import names, plan, policy
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.resolve import binding_to, capable, follow, targets
-from huoban_lsp.rules.references import create_skill
+from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill
 from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.site import removal
@@ -29,13 +29,7 @@ UNBOUND_ROLE = rule(
         "`bestEffort` handlers use the role."
     ),
     example=Example(RUN, "bindings:\n    writer:\n      skillRef: article-writer", "bindings:"),
-)
-UNKNOWN_ROLE = rule(
-    "unknown-role",
-    Severity.WARNING,
-    what=N_("A binding for a role that the Flow does not have."),
-    why=N_("The binding has no effect. It is an error when it is a misspelling of a needed role."),
-    example=Example(RUN, "checker:", "cheker:"),
+    for_preflight=False,
 )
 MISSING_CAPABILITY = rule(
     "missing-capability",
@@ -43,6 +37,7 @@ MISSING_CAPABILITY = rule(
     what=N_("A bound provider or fallback that lacks a capability which its role needs."),
     why=N_("A provider must serve every stage and handler that shares the role."),
     example=Example(RUN, "skillRef: fact-checker", "skillRef: article-writer"),
+    for_preflight=False,
 )
 USES_IN_EXECUTE = rule(
     "uses-in-execute",
@@ -54,6 +49,7 @@ USES_IN_EXECUTE = rule(
         "requires: {capability: example.com/drafting, role: 记者}",
         "uses: article-writer",
     ),
+    for_preflight=False,
 )
 DENY_RULE_MATCHES = rule(
     "deny-rule-matches",
@@ -93,7 +89,7 @@ def roles(cx: Context) -> None:
     if not (flow := cx.flow):
         return
     run, bindings = cx.document, cx.spec["bindings"]
-    unbound = [role for role in flow.roles if role not in bindings]
+    unbound = plan.unbound_roles(run, flow)
     unbound = [role for role in unbound if flow.is_sound(flow.roles[role][0].role)]
     strays = [binding for role, binding in bindings.fields.items() if role not in flow.roles]
     for binding in strays:
@@ -204,9 +200,8 @@ def _has_capabilities(
 ) -> bool:
     lacking = [
         capability
-        for capability in flow.capabilities_of(role)
-        if capability not in provider.capabilities
-        and names.CAPABILITY not in provider.verdict.partial
+        for capability in plan.missing_capabilities(provider, flow.capabilities_of(role))
+        if names.CAPABILITY not in provider.verdict.partial
         and not provider.tree.damage_mentions(capability)
     ]
     if not lacking:
@@ -247,9 +242,9 @@ def _deny_rules(cx: Context, policies: list[Document], name: Node, provider: Doc
 @check("Run")
 def uses_in_execute(cx: Context) -> None:
     run, mode = cx.document, cx.spec["mode"]
-    if not (flow := cx.flow) or run.mode != "execute" or not run.is_sound(mode or cx.spec):
+    if not (flow := cx.flow) or not run.is_sound(mode or cx.spec):
         return
-    if stages := flow.unlocked_stages:
+    if stages := plan.unlocked_stages(run, flow):
         message = _(
             "Execute mode needs `requires` and a role, but these stages have `uses`: {ids}."
         )

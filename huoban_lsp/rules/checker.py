@@ -13,7 +13,6 @@ from huoban_lsp.model.project import Key, Project
 from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.model.resolve import flow_of, is_record
 from huoban_lsp.rules import enumerations, headers, suppressions  # noqa: F401
-from huoban_lsp.rules.references import BROKEN_OBJECT
 from huoban_lsp.rules.registry import RULES, Context, checks_for
 from huoban_lsp.schema.values import as_finding
 
@@ -73,15 +72,14 @@ class Checker:
         return sorted(shown, key=lambda finding: (finding.start, finding.end, finding.rule))
 
     def errors(self, document: Document) -> list[Finding]:
-        """The protocol's errors, which no setting or comment can take away."""
+        """The errors that fail Preflight, which no setting or comment can take away."""
         if is_record(self.project, document):
             found = [f for late in (False, True) for f in self._run(document, late, as_live=True)]
         else:
             found = [
                 f for late in (False, True) for f in self._result(document, late=late).findings
             ]
-        # That one only stands in for the errors of another document.
-        found = [finding for finding in found if finding.rule != BROKEN_OBJECT]
+        found = [finding for finding in found if RULES[finding.rule].for_preflight]
         return [f for f in found if (f.severity or RULES[f.rule].severity) is Severity.ERROR]
 
     def _is_all_checked(self, document: Document) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 
 from huoban_lsp.findings import Finding, Fix, Refusal, Related, Severity
 from huoban_lsp.i18n import N_, _
+from huoban_lsp.model import plan
 from huoban_lsp.model.digests import (
     COVERED,
     SNAPSHOT_KEYS,
@@ -46,6 +47,7 @@ STALE_SNAPSHOT = rule(
     what=N_("A snapshot hash that no longer matches the part of the plan that it locks."),
     why=N_("The plan has changed since it was locked. Review the change, then re-lock the Run."),
     example=Example(FLOW, "timeoutSeconds: 60", "timeoutSeconds: 90"),
+    for_preflight=False,
 )
 UNMERGED_REF_HASH = rule(
     "unmerged-ref-hash",
@@ -201,7 +203,7 @@ def _snapshot(cx: Context, key: str) -> bool:
     on_flow = not field or field.endswith("Refs")
     if not run.is_sound(written) or (on_flow and not flow):
         return True
-    if written.text == snapshot_digest(key, run, flow):
+    if not plan.is_stale_hash(run, flow, key):
         return True
 
     if not field:

@@ -86,7 +86,7 @@ _rule(
 )
 _rule(
     "template-file",
-    Severity.WARNING,
+    Severity.ERROR,
     what=N_("A Huoban file that is a Helm or Jinja template."),
     why=N_("It is not YAML until it is rendered, so nothing else in it is checked."),
     example=Example(FLOW, "timeoutSeconds: 60", "timeoutSeconds: {{ .Values.timeout }}"),

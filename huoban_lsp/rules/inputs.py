@@ -4,7 +4,7 @@ from functools import partial
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model import names
+from huoban_lsp.model import names, plan
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.inputs import binding_for, input_type, object_kinds
 from huoban_lsp.rules.bindings import add_entries, anchor, is_readable
@@ -25,6 +25,7 @@ UNBOUND_INPUT = rule(
     what=N_("A required input of the Flow that the Run does not bind."),
     why=N_("The stages that read it have nothing to read, and Preflight fails."),
     example=Example(RUN, _ANGLE, "# angle is not bound"),
+    for_preflight=False,
 )
 INPUT_MISMATCH = rule(
     "input-mismatch",
@@ -41,14 +42,14 @@ def input_bindings(cx: Context) -> None:
         return
     bindings = cx.spec["inputBindings"]
     declared = {text: found[0].parent for text, found in flow.definitions(names.INPUT).items()}
-    unbound = [text for text in declared if text not in bindings]
+    unbound = list(plan.unbound_inputs(cx.document, flow))
     for text, binding in bindings.fields.items():
         if text in declared:
             if len(flow.definitions(names.INPUT)[text]) == 1:
                 _agreement(cx, flow, declared[text], binding)
             continue
         alike = [other for other in unbound if input_type(declared[other]) == input_type(binding)]
-        required = [other for other in alike if declared[other]["required"].data is True]
+        required = [other for other in alike if plan.is_required(declared[other])]
         near = nearest(text, unbound) or (required[0] if len(required) == 1 else None)
         if near:
             unbound.remove(near)
@@ -59,7 +60,7 @@ def input_bindings(cx: Context) -> None:
             _unknown(cx, flow, binding, near, unbound)
     for text in unbound if is_readable(cx, "inputBindings") else ():
         entry = declared[text]
-        if entry["required"].data is True and flow.is_sound(entry["name"]):
+        if plan.is_required(entry) and flow.is_sound(entry["name"]):
             cx.report(
                 UNBOUND_INPUT,
                 anchor(cx, "inputBindings"),

@@ -92,6 +92,7 @@ BROKEN_OBJECT = rule(
         "skillRef: shared-checker",
         borrowed=[_SHARED_SKILL.format("readFiles")],
     ),
+    for_preflight=False,
 )
 AMBIGUOUS_USES = rule(
     "ambiguous-uses",
@@ -132,6 +133,14 @@ UNKNOWN_INPUT = rule(
     ),
     why=N_("Preflight fails on either."),
     example=Example(FLOW, "flowInput: angle", "flowInput: angel"),
+)
+UNKNOWN_ROLE = rule(
+    "unknown-role",
+    Severity.WARNING,
+    what=N_("A binding for a role that the Flow does not have."),
+    why=N_("The binding has no effect. It is an error when it is a misspelling of a needed role."),
+    example=Example(RUN, "checker:", "cheker:"),
+    for_preflight=False,
 )
 UNKNOWN_HANDLER = rule(
     "unknown-handler",
@@ -194,7 +203,7 @@ def uses(cx: Context) -> None:
         elif name.sort == names.CAPABILITY:
             if document.kind == "Flow" and not cx.project.is_provided(name.text):
                 _capability(cx, name)
-        elif cx.flow and (name.sort in (names.STAGE, names.HANDLER) or cx.flow is document):
+        elif cx.flow and name.parent not in (cx.spec["bindings"], cx.spec["inputBindings"]):
             if name.text not in cx.flow.definitions(name.sort, name.within):
                 _local(cx, name, cx.flow)
 
@@ -230,10 +239,13 @@ def _local(cx: Context, name: Name, flow: Document) -> None:
             known = known[: known.index(name.stage.text)]
     elif name.sort == names.INPUT:
         found, message = UNKNOWN_INPUT, _("{flow} declares no input {name}.")
+    elif name.sort == names.ROLE:
+        found, message = UNKNOWN_ROLE, _("{flow} has no role {role}.")
     else:
         found, message = UNKNOWN_HANDLER, _("{flow} has no handler {name}.")
     near = nearest(name.text, known, cutoff=0)
-    message = message.format(flow=code(flow), stage=code(name.within), name=code(name.text))
+    quoted = code(name.text)
+    message = message.format(flow=code(flow), stage=code(name.within), name=quoted, role=quoted)
     cx.report(
         found,
         name.node,

@@ -26,11 +26,14 @@ class Example(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """Without `for_preflight`, Preflight passes the rule over, and asks for the fact behind it."""
+
     id: str
     severity: Severity
     what: str
     why: str
     example: Example
+    for_preflight: bool
 
 
 RULES: dict[str, Rule] = {}
@@ -40,8 +43,16 @@ FLOW = "flows/publish-article.yaml"
 RUN = "runs/harbour-feature.yaml"
 
 
-def rule(id: str, severity: Severity, *, what: str, why: str, example: Example) -> str:
-    RULES[id] = Rule(id, severity, what, why, example)
+def rule(
+    id: str,
+    severity: Severity,
+    *,
+    what: str,
+    why: str,
+    example: Example,
+    for_preflight: bool = True,
+) -> str:
+    RULES[id] = Rule(id, severity, what, why, example, for_preflight)
     return id
 
 

@@ -102,7 +102,9 @@ class Preflight(NamedTuple):
 
     def check_records(self) -> list[dict[str, Any]]:
         def outcome(value: Outcome) -> dict[str, str]:
-            return {key: text for key, text in value._asdict().items() if text}
+            return _without_none(
+                status=value.status, reason=value.reason, message=value.message or None
+            )
 
         return [
             _without_none(

@@ -1,61 +1,33 @@
-"""The protocol's offline Preflight: walks all that a Run reaches.
+"""The protocol's Preflight: walks all that a Run reaches.
 
-Whether something resolves is not decided here. A check fails when the rules, the ones behind the
-diagnostics, find an error in the text that it covers.
+Nothing is decided here a second time. A check fails on a fact of `model/plan.py`, or when the rules
+behind the diagnostics find an error in the text that it covers.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from datetime import UTC, datetime
 
 from huoban_lsp.findings import Finding, Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model import names, policy
-from huoban_lsp.model.digests import (
-    SNAPSHOT_KEYS,
-    file_path,
-    merged_refs,
-    pinned_inputs,
-    stale_keys,
-)
+from huoban_lsp.model import names, plan, policy
+from huoban_lsp.model.digests import SNAPSHOT_KEYS, merged_refs
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Need
-from huoban_lsp.model.project import NoDigest, Project
-from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.model.resolve import flow_of, follow, targets
-from huoban_lsp.rules import bindings, digests, flows, inputs, providers, references
+from huoban_lsp.model.resolve import flow_of, objects_named, targets
+from huoban_lsp.rules import providers, references
 from huoban_lsp.rules.checker import Checker
-from huoban_lsp.rules.form import FORM_RULES
-from huoban_lsp.runs.evidence import Check, Exposure, Part, Preflight
-from huoban_lsp.runs.readiness import (
-    FALSE,
-    TRUE,
-    UNKNOWN,
-    Outcome,
-    not_contacted,
-    probe,
-)
+from huoban_lsp.runs.checklist import PUBLISHED_REASONS, RESOLVED, WHOLE_RUN, Checklist, failure
+from huoban_lsp.runs.evidence import Exposure, Part, Preflight
+from huoban_lsp.runs.input_checks import check_inputs
+from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN, Outcome, probe
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, nearest
 
-_RESOLVED = Outcome(TRUE, "Resolved")
-_UNRESOLVED = "ObjectUnresolved"
-_WHOLE = Part()
-# Upstream's reason codes, where it has published them. The others are the rule's id.
-_REASONS = {
-    flows.REQUIRES_WITH_USES: "AmbiguousStageBinding",
-    flows.MISSING_ROLE: "BindingMissing",
-    providers.MISSING_SOURCE_REQUIREMENT: "SourceRequirementMissing",
+# The references that have checks of their own. Any other is followed as the schema describes it.
+_SPECIAL_REFERENCES = {
+    "Run": {"flowRef", "profileRefs", "policyRefs", *PROVIDER_KEYS, "objectRef", "artifactRef"},
+    "Flow": {"profileRefs", "policyRefs", "uses"},
 }
-# Errors that the walk finds again, for each stage, handler or input that they concern.
-_RESTATED = (
-    bindings.UNBOUND_ROLE,
-    bindings.UNKNOWN_ROLE,
-    bindings.USES_IN_EXECUTE,
-    bindings.MISSING_CAPABILITY,
-    digests.STALE_SNAPSHOT,
-    inputs.UNBOUND_INPUT,
-)
-_ABOUT_CONTENT = (digests.MISSING_FILE, digests.HASH_MISMATCH)
 
 
 def preflight(
@@ -72,156 +44,70 @@ def preflight(
         message = _("{flow} has no stage {name}.").format(flow=code(flow), name=code(stage))
         raise Refusal(f"{message} {advice(nearest(stage, stages), stages)}".strip())
     walk.run_checks(stage)
-    checks = _redacted(checker.project, walk.checks)
-    return Preflight(run, stage, at or datetime.now(UTC), checks, list(walk.exposures.values()))
-
-
-def _redacted(project: Project, checks: list[Check]) -> list[Check]:
-    """Every check leaves through here, on its way to a message, a page or a report."""
-    redactors = {check.owner: Redactor(project, check.owner) for check in checks}
-
-    def clean(check: Check, outcome: Outcome) -> Outcome:
-        if not outcome.message:
-            return outcome
-        return outcome._replace(
-            message=redactors[check.owner].message(outcome.message, check.offset)
-        )
-
-    return [
-        check._replace(
-            resolution=clean(check, check.resolution), readiness=clean(check, check.readiness)
-        )
-        for check in checks
-    ]
-
-
-def _reason(rule: str) -> str:
-    return _REASONS.get(rule) or rule.title().replace("-", "")
-
-
-def _failure(error: Finding) -> Outcome:
-    return Outcome(FALSE, _reason(error.rule), error.message)
+    exposures = list(walk.exposures.values())
+    return Preflight(run, stage, at or datetime.now(UTC), walk.checks.finish(), exposures)
 
 
 class _Walk:
     def __init__(self, checker: Checker, run: Document, capabilities: Collection[str]) -> None:
-        self.checker, self.project, self.run = checker, checker.project, run
+        self.project, self.run = checker.project, run
         self.flow = flow_of(self.project, run)
         self.runner_capabilities = capabilities
-        self.checks: list[Check] = []
+        self.checks = Checklist(checker)
         self.exposures: dict[tuple[str, Document], Exposure] = {}
-        self._ids: dict[str, int] = {}
-        self._errors: dict[Document, list[Finding]] = {}
-        self._claimed: set[tuple[Document, int, str]] = set()
         self._visited: set[tuple[Document, Part]] = set()
         self._probed: dict[Node, Outcome] = {}
-        self._invalid = {_UNRESOLVED, *map(_reason, FORM_RULES)}
         self._policies = policy.policies_of(self.project, run, self.flow)
+        self._unbound_roles = set(plan.unbound_roles(run, self.flow) if self.flow else ())
 
     def run_checks(self, stage: str | None) -> None:
-        run, flow = self.run, self.flow
-        self._reference("flow", run, run.spec["flowRef"], "Flow", _WHOLE, descend=False)
+        run, flow, checks = self.run, self.flow, self.checks
+        self._reference("flow", run, run.spec["flowRef"], "Flow", WHOLE_RUN, descend=False)
         self._snapshot()
-        for key, kind in (("profileRefs", "Profile"), ("policyRefs", "Policy")):
-            merged = merged_refs(flow, run, key)
-            for owner, reference in merged:
-                self._reference(
-                    f"{kind.lower()}.{reference['name'].text}", owner, reference, kind, _WHOLE
-                )
-            # An entry of the Flow's that the Run overrides does not have to resolve.
-            if flow:
-                for overridden in set(flow.spec[key]) - {place.node for place in merged}:
-                    self._claim(flow, overridden, _is_about_a_reference)
+        self._merged_references("profileRefs", "Profile")
+        self._merged_references("policyRefs", "Policy")
         if flow:
-            self._inputs(flow)
+            check_inputs(checks, run, flow)
             for need in flow.needs:
                 if stage is None or (need.fires_on(stage) if need.is_handler else need.id == stage):
-                    if not need.is_handler:
-                        self._sources(flow, need)
                     self._need(flow, need)
-            # Bindings out of scope, or for no role, are not reached.
-            self._claim(run, run.spec["bindings"], _is_about_a_reference)
-            for need in flow.needs:
-                self._claim(
-                    flow,
-                    need.node["match"] if need.optional else need.node["uses"],
-                    _is_about_a_reference,
-                )
-            self._remainder("flow", flow, _WHOLE)
-        self._remainder("run", run, _WHOLE)
-        if self.project.gaps or not self.checker.crashed.isdisjoint(
-            d.file.path for d in self._errors
-        ):
+                # What is out of scope, or only selects stages for a best effort, need not resolve.
+                lenient = need.node["match"] if need.optional else need.node["uses"]
+                checks.cover(flow, lenient, _is_about_a_reference)
+            # Nor need a binding that is out of scope, or for no role.
+            checks.cover(run, run.spec["bindings"], _is_about_a_reference)
+            self._other_references("flow", flow, WHOLE_RUN)
+            checks.add_other_errors("flow", flow, WHOLE_RUN)
+        self._other_references("run", run, WHOLE_RUN)
+        checks.add_other_errors("run", run, WHOLE_RUN)
+        if not checks.is_complete:
             message = _("Part of the project could not be read or checked.")
             outcome = Outcome(UNKNOWN, "ProjectIncomplete", message)
-            self._add("project", run, run.root.start, _WHOLE, outcome)
+            checks.add("project", run, run.root.start, WHOLE_RUN, outcome)
 
-    def _add(
-        self,
-        id: str,
-        owner: Document,
-        offset: int,
-        part: Part,
-        resolution: Outcome,
-        readiness: Outcome | None = None,
-        *,
-        type: str = "objectRef",
-        max_age: int | None = None,
-    ) -> None:
-        count = self._ids[id] = self._ids.get(id, 0) + 1
-        id = f"{id}.{count}" if count > 1 else id
-        readiness = readiness if readiness and resolution.status == TRUE else resolution
-        # Upstream validates every object before it asks whether anything is optional.
-        if part.optional and resolution.reason in self._invalid:
-            part = part._replace(optional=False)
-        self.checks.append(Check(id, type, part, owner, offset, resolution, readiness, max_age))
+    def _snapshot(self) -> None:
+        run, snapshot = self.run, self.run.spec["snapshot"]
+        if not snapshot:
+            outcome = Outcome(FALSE, "SnapshotMissing", _("This Run has no snapshot. Lock it."))
+            self.checks.add("snapshot", run, run.spec.label.start, WHOLE_RUN, outcome)
+            return
+        for key in SNAPSHOT_KEYS if self.flow else ():
+            outcome = RESOLVED
+            if plan.is_stale_hash(run, self.flow, key):
+                message = _("{field} does not match the plan as it is now.")
+                outcome = Outcome(FALSE, "SnapshotMismatch", message.format(field=code(key)))
+            offset = (snapshot[key] or snapshot).start
+            self.checks.add(f"snapshot.{key}", run, offset, WHOLE_RUN, outcome)
 
-    def _errors_of(self, document: Document) -> list[Finding]:
-        if document not in self._errors:
-            errors = self.checker.errors(document)
-            self._errors[document] = [error for error in errors if error.rule not in _RESTATED]
-        return self._errors[document]
-
-    def _own_errors(self, document: Document) -> list[Finding]:
-        """Of an object that is only pointed at: what it names in turn is not reached."""
-        return [error for error in self._errors_of(document) if error.rule in FORM_RULES]
-
-    def _claim(
-        self, document: Document, node: Node, only: Callable[[Finding], bool] | None = None
-    ) -> list[Finding]:
-        """The errors in a node, which `_remainder` will then leave out."""
-        errors = self._errors_of(document)
-        if not (errors and node):
-            return []
-        found = [
-            e for e in errors if node.label.start <= e.start <= node.end and (not only or only(e))
-        ]
-        self._claimed.update((document, error.start, error.rule) for error in found)
-        return found
-
-    def _resolution(self, document: Document, node: Node) -> Outcome:
-        errors = self._claim(document, node)
-        return _failure(errors[0]) if errors else _RESOLVED
-
-    def _remainder(self, id: str, document: Document, part: Part) -> None:
-        for error in self._errors_of(document):
-            if (document, error.start, error.rule) not in self._claimed:
-                self._add(f"{id}.{error.rule}", document, error.start, part, _failure(error))
-
-    def _find(self, owner: Document, reference: Node, kind: str) -> tuple[Document | None, Outcome]:
-        """The rules stay silent on a reference whose target is at fault. Preflight cannot."""
-        target = follow(self.project, reference, kind)
-        outcome = self._resolution(owner, reference)
-        if not target:
-            kind, name = kind or reference["kind"].text, reference.text or reference["name"].text
-            is_at_fault = any(self.project.hiding([kind], name)) or any(
-                map(self.project.is_own, self.project.objects(kind, name)[1:])
-            )
-            # What the rules say of such a reference depends on which files are being checked.
-            if outcome.status == TRUE or is_at_fault:
-                message = _("{object} is missing, broken, defined twice or at another generation.")
-                outcome = Outcome(FALSE, _UNRESOLVED, message.format(object=code(f"{kind}/{name}")))
-        return target, outcome
+    def _merged_references(self, key: str, kind: str) -> None:
+        merged = merged_refs(self.flow, self.run, key)
+        for owner, reference in merged:
+            id = f"{kind.lower()}.{reference['name'].text}"
+            self._reference(id, owner, reference, kind, WHOLE_RUN)
+        # An entry of the Flow's that the Run overrides does not have to resolve.
+        if self.flow:
+            for overridden in set(self.flow.spec[key]) - {place.node for place in merged}:
+                self.checks.cover(self.flow, overridden, _is_about_a_reference)
 
     def _reference(
         self,
@@ -233,48 +119,50 @@ class _Walk:
         *,
         descend: bool = True,
     ) -> None:
-        target, outcome = self._find(owner, reference, kind)
-        self._add(id, owner, (reference or owner.spec).start, part, outcome)
+        target, outcome = self.checks.find(owner, reference, kind)
+        self.checks.add(id, owner, (reference or owner.spec).start, part, outcome)
         if target and descend:
             self._object(id, target, part)
 
+    def _other_references(self, id: str, document: Document, part: Part) -> None:
+        """One that may name any kind, as a Trust's subject does, is found but not gone into."""
+        special = _SPECIAL_REFERENCES.get(document.kind, {"target"})
+        for name in document.names:
+            if name.sort != names.OBJECT or name.defines or name.marks or name.key in special:
+                continue
+            label = name.key.removesuffix("s").removesuffix("Ref")
+            label += f".{name.text}" if name.key.endswith("s") else ""
+            found = objects_named(self.project, name)
+            kind = (found[0].kind if found else name.kinds[0]) if name.shape.kinds else ""
+            reference = name.reference or name.node
+            self._reference(f"{id}.{label}", document, reference, kind, part, descend=bool(kind))
+
     def _object(self, id: str, document: Document, part: Part) -> None:
         """All that a Profile, Policy, provider or Trust needs."""
-        if (document, part) in self._visited:
+        if (document, part) in self._visited or document in (self.run, self.flow):
             return
         self._visited.add((document, part))
-        spec = document.spec
-        for requirement in spec["requirements"]:
-            self._requirement(id, document, requirement, part)
-        for key, kind in (("adapterRef", "Adapter"), ("trustRef", "Trust")):
-            if key in spec:
-                self._reference(f"{id}.{kind.lower()}", document, spec[key], kind, part)
-        if document.kind == "Trust":
-            self._reference(f"{id}.subject", document, spec["subjectRef"], "", part, descend=False)
-        for reference in spec["policyRefs"]:
-            self._reference(
-                f"{id}.policy.{reference['name'].text}", document, reference, "Policy", part
-            )
-        self._remainder(id, document, part)
+        for requirement in document.spec["requirements"]:
+            if definition("Requirement").accepts(requirement.data):
+                self._requirement(id, document, requirement, part)
+        self._other_references(id, document, part)
+        self.checks.add_other_errors(id, document, part)
 
     def _requirement(self, id: str, owner: Document, requirement: Node, part: Part) -> None:
-        shape = definition("Requirement")
-        if not shape.accepts(requirement.data):
-            return
-        resolution, readiness = _RESOLVED, None
+        resolution, readiness = RESOLVED, None
         if providers.awaits_review(requirement):
             message = _("This inferred Requirement awaits review.")
             resolution = Outcome(UNKNOWN, "RequirementNeedsReview", message)
         elif requirement["type"].text == "objectRef":
-            target, resolution = self._find(owner, requirement["target"], "")
-            if target and (errors := self._own_errors(target)):
-                resolution = _failure(errors[0])
+            target, resolution = self.checks.find(owner, requirement["target"], "")
+            if target and (errors := self.checks.own_errors(target)):
+                resolution = failure(errors[0])
         if resolution.status == TRUE:
             if requirement not in self._probed:
-                found = probe(requirement, self.project.root_of(owner), self.runner_capabilities)
-                self._probed[requirement] = found
+                root = self.project.root_of(owner)
+                self._probed[requirement] = probe(requirement, root, self.runner_capabilities)
             readiness = self._probed[requirement]
-        self._add(
+        self.checks.add(
             f"{id}.requirement.{requirement['id'].text}",
             owner,
             requirement.start,
@@ -285,129 +173,56 @@ class _Walk:
             max_age=requirement["freshness"]["maxAgeSeconds"].data,
         )
 
-    def _snapshot(self) -> None:
-        run, snapshot = self.run, self.run.spec["snapshot"]
-        if not snapshot:
-            message = _("This Run has no snapshot. Lock it.")
-            outcome = Outcome(FALSE, "SnapshotMissing", message)
-            self._add("snapshot", run, run.spec.label.start, _WHOLE, outcome)
-        elif self.flow:
-            stale = stale_keys(run, self.flow)
-            for key in SNAPSHOT_KEYS:
-                message = _("{field} does not match the plan as it is now.").format(field=code(key))
-                outcome = Outcome(FALSE, "SnapshotMismatch", message) if key in stale else _RESOLVED
-                self._add(
-                    f"snapshot.{key}", run, (snapshot[key] or snapshot).start, _WHOLE, outcome
-                )
-
-    def _inputs(self, flow: Document) -> None:
-        run, bound = self.run, self.run.spec["inputBindings"]
-        redactor = Redactor(self.project, run)
-        pins = {pinned.binding: pinned for pinned in pinned_inputs(self.project, run)}
-        for text, found in flow.definitions(names.INPUT).items():
-            if text not in bound and found[0].parent["required"].data is True:
-                message = _("The required input {name} is not bound.").format(name=code(text))
-                offset = (bound or run.spec).label.start
-                outcome = Outcome(FALSE, "InputBindingMissing", message)
-                self._add(f"input.{text}", run, offset, _WHOLE, outcome, type="inputBinding")
-        for text, binding in bound.fields.items():
-            errors = self._claim(run, binding)
-            unresolved = [error for error in errors if error.rule not in _ABOUT_CONTENT]
-            resolution = _failure(unresolved[0]) if unresolved else _RESOLVED
-            pinned = pins.get(binding)
-            if errors:
-                readiness = _failure(errors[0])
-            elif pinned and (pinned.target or not file_path(binding)):
-                readiness = self._pinned_object(binding, pinned.target, pinned.digest)
-            else:
-                readiness = self._content(run, binding)
-            offset = binding.label.start
-            self._add(
-                f"input.{redactor.text(text, offset)}",
-                run,
-                offset,
-                _WHOLE,
-                resolution,
-                readiness,
-                type="inputBinding",
-            )
-
-    def _pinned_object(
-        self, binding: Node, target: Document | None, found: str | NoDigest
-    ) -> Outcome:
-        if target is None:
-            return self._find(self.run, binding["objectRef"] or binding["artifactRef"], "")[1]
-        if errors := (self._errors_of if target.kind == "Artifact" else self._own_errors)(target):
-            return _failure(errors[0])
-        if found is not NoDigest.UNREADABLE and found != binding["hash"].text:
-            message = _("This is not the hash of {subject} as it is now.")
-            return Outcome(FALSE, "HashMismatch", message.format(subject=code(target)))
-        return self._content(target, target.spec) if target.kind == "Artifact" else _RESOLVED
-
-    def _content(self, owner: Document, holder: Node) -> Outcome:
-        """Whether the content that an input binding or an Artifact points to can be had."""
-        content = holder["contentRef"]
-        if path := file_path(holder):
-            if isinstance(self.project.file_digest(owner, path.text), NoDigest):
-                message = _("{path} is outside the project or unreadable, so it is not hashed.")
-                return Outcome(UNKNOWN, "ContentUnverified", message.format(path=code(path.text)))
-        elif content["type"].text == "url":
-            return not_contacted(content["url"].text)
-        elif content["type"].text == "gitBlob":
-            return Outcome(UNKNOWN, "ContentUnverified", _("A Git blob is not fetched offline."))
-        elif owner.kind == "Artifact" and not content:
-            return Outcome(UNKNOWN, "ContentUnverified", _("The Artifact has no `contentRef`."))
-        return Outcome(TRUE, "ContentAvailable")
-
-    def _sources(self, flow: Document, stage: Need) -> None:
-        for entry in stage.node["inputs"]:
-            id = f"stage.{stage.id}.input.{entry['name'].text}"
-            outcome = self._resolution(flow, entry)
-            self._add(id, flow, entry.start, Part(stage.id), outcome, type="inputSource")
-
     def _need(self, flow: Document, need: Need) -> None:
-        run = self.run
+        run, checks = self.run, self.checks
         part = Part(None, need.id, need.optional) if need.is_handler else Part(need.id)
         id = f"{'handler' if need.is_handler else 'stage'}.{need.id}"
-        for error in self._claim(flow, need.node["match"], _is_about_a_reference):
-            self._add(f"{id}.match", flow, error.start, part, _failure(error))
-        role, uses = need.role.text, need.node["uses"]
-        if errors := self._claim(flow, need.node, lambda error: error.rule in _REASONS):
-            self._add(f"{id}.binding", flow, errors[0].start, part, _failure(errors[0]))
-        elif uses:
-            self._uses(id, flow, uses, part)
-        elif role not in run.spec["bindings"]:
-            message = _("The role {role} is not bound.").format(role=code(role))
+        for entry in () if need.is_handler else need.node["inputs"]:
+            outcome = checks.resolution(flow, entry)
+            label = f"{id}.input.{entry['name'].text}"
+            checks.add(label, flow, entry.start, part, outcome, type="inputSource")
+        for error in checks.cover(flow, need.node["match"], _is_about_a_reference):
+            checks.add(f"{id}.match", flow, error.start, part, failure(error))
+        if errors := checks.cover(flow, need.node, lambda error: error.rule in PUBLISHED_REASONS):
+            checks.add(f"{id}.binding", flow, errors[0].start, part, failure(errors[0]))
+        elif need.node["uses"]:
+            self._uses(id, flow, need, part)
+        elif need.role.text in self._unbound_roles or not need.role.text:
+            message = _("The role {role} is not bound.").format(role=code(need.role.text))
             offset = (run.spec["bindings"] or run.spec).label.start
-            self._add(f"{id}.binding", run, offset, part, Outcome(FALSE, "BindingMissing", message))
+            checks.add(
+                f"{id}.binding", run, offset, part, Outcome(FALSE, "BindingMissing", message)
+            )
         else:
-            binding = run.spec["bindings"][role]
-            for holder, kind, name in targets(binding):
-                label = f"{id}.{'binding' if holder is binding else 'fallback'}"
-                provider, outcome = self._find(run, name, kind)
-                if provider and need.capability.text not in provider.capabilities:
-                    message = _(
-                        "{provider} does not provide {capabilities}, which the role {role} needs."
-                    )
-                    message = message.format(
-                        provider=code(provider),
-                        capabilities=code(need.capability.text),
-                        role=code(role),
-                    )
-                    outcome = Outcome(FALSE, "MissingCapability", message)
-                self._add(label, run, name.start, part, outcome)
-                if provider:
-                    self._provider(label, role, provider, part, is_fallback=holder is not binding)
+            self._binding(id, need, part)
 
-    def _uses(self, id: str, flow: Document, uses: Node, part: Part) -> None:
-        found = [
-            p for kind in PROVIDER_KEYS.values() for p in self.project.objects(kind, uses.text)
-        ]
-        provider, outcome = self._find(flow, uses, found[0].kind if found else "Skill")
-        if outcome.status == TRUE and self.run.mode == "execute":
+    def _binding(self, id: str, need: Need, part: Part) -> None:
+        run, role = self.run, need.role.text
+        binding = run.spec["bindings"][role]
+        for holder, kind, name in targets(binding):
+            label = f"{id}.{'binding' if holder is binding else 'fallback'}"
+            provider, outcome = self.checks.find(run, name, kind)
+            if provider and plan.missing_capabilities(provider, [need.capability.text]):
+                message = _(
+                    "{provider} does not provide {capabilities}, which the role {role} needs."
+                ).format(
+                    provider=code(provider),
+                    capabilities=code(need.capability.text),
+                    role=code(role),
+                )
+                outcome = Outcome(FALSE, "MissingCapability", message)
+            self.checks.add(label, run, name.start, part, outcome)
+            if provider:
+                self._provider(label, role, provider, part, is_fallback=holder is not binding)
+
+    def _uses(self, id: str, flow: Document, need: Need, part: Part) -> None:
+        uses = need.node["uses"]
+        kinds = (kind for kind in PROVIDER_KEYS.values() if self.project.objects(kind, uses.text))
+        provider, outcome = self.checks.find(flow, uses, next(kinds, "Skill"))
+        if outcome.status == TRUE and need.node in plan.unlocked_stages(self.run, flow):
             message = _("Execute mode needs `requires` and a role, not `uses`.")
             outcome = Outcome(FALSE, "LegacyUseNotLocked", message)
-        self._add(f"{id}.binding", flow, uses.start, part, outcome)
+        self.checks.add(f"{id}.binding", flow, uses.start, part, outcome)
         if provider:
             self._provider(f"{id}.binding", "uses", provider, part, is_fallback=False)
 
@@ -429,4 +244,6 @@ def _is_about_a_reference(error: Finding) -> bool:
         references.STALE_GENERATION,
         references.UNKNOWN_STAGE,
         references.AMBIGUOUS_USES,
+        references.AMBIGUOUS_OBJECT,
+        references.DUPLICATE_OBJECT,
     )

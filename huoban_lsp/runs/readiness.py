@@ -15,9 +15,12 @@ _ACCESS = {"read": os.R_OK, "write": os.W_OK, "execute": os.X_OK}
 
 
 class Outcome(NamedTuple):
+    """`is_invalid` is for an object that breaks its schema or is defined twice."""
+
     status: str
     reason: str
     message: str = ""
+    is_invalid: bool = False
 
 
 def gate(statuses: Collection[str]) -> str:

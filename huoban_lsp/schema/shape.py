@@ -9,9 +9,11 @@ from typing import Any
 
 import jsonschema_rs
 
+from huoban_lsp.i18n import language
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.catalog import Schema
 from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import code
 
 
 def _compile(schema: Schema) -> Callable[[Any], bool]:
@@ -134,6 +136,12 @@ class Shape:
     @property
     def description(self) -> str:
         return next(filter(None, map(catalog.description, self.parts)), "")
+
+    @property
+    def expected(self) -> str:
+        """What the `pattern` means, in words if the schema has them."""
+        words = self.get("x-expected")
+        return str(words[language()] if words else code(self.get("pattern")))
 
     @cached_property
     def defines(self) -> str | None:

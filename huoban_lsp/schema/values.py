@@ -5,7 +5,7 @@ from collections.abc import Set
 from typing import Any
 
 from huoban_lsp.findings import Finding, Fix
-from huoban_lsp.i18n import _, language, sentences
+from huoban_lsp.i18n import _, sentences
 from huoban_lsp.schema import earlier
 from huoban_lsp.schema.site import Explainer, Site
 from huoban_lsp.schema.skeleton import skeleton
@@ -45,7 +45,7 @@ def explain_value(explainer: Explainer, site: Site, failed: Set[str]) -> None:
             _("{value} is not a valid {field}.").format(value=site.shown, field=code(site.key))
             if site.shown
             else _("This is not a valid {field}.").format(field=code(site.key)),
-            _("Expected {value}.").format(value=shape.get("x-expected")[language()]),
+            _("Expected {value}.").format(value=shape.expected),
         )
         tidy = re.sub(r"[\s_.]+", "-", node.text.strip()).lower()
         guesses = [tidy] if shape.accepts(tidy) and not site.private else []
@@ -60,8 +60,22 @@ def explain_value(explainer: Explainer, site: Site, failed: Set[str]) -> None:
         message = sentences(message, because(site, "minimum" if "minimum" in failed else "maximum"))
         explainer.report("invalid-value", node, message, explainer.replacing(site, [limit]))
     else:
-        message = _("{field} must not be empty.").format(field=code(site.key))
-        explainer.report("invalid-value", node, message)
+        explainer.report("invalid-value", node, _wrong_size(site, failed))
+
+
+def _wrong_size(site: Site, failed: Set[str]) -> str:
+    keyword = min(failed)
+    limit = site.shape.get(keyword)
+    if keyword in ("minLength", "minItems") and limit == 1:
+        message = _("{field} must not be empty.")
+    else:
+        message = {
+            "minLength": _("{field} must have at least {limit} characters."),
+            "maxLength": _("{field} must have at most {limit} characters."),
+            "minItems": _("{field} must have at least {limit} items."),
+            "maxItems": _("{field} must have at most {limit} items."),
+        }[keyword]
+    return message.format(field=code(site.key), limit=limit)
 
 
 def because(site: Site, keyword: str) -> str:
@@ -106,6 +120,7 @@ def _type_name(kind: str) -> str:
         "array": _("a list"),
         "string": _("text"),
         "integer": _("a whole number"),
+        "number": _("a number"),
         "boolean": _("`true` or `false`"),
     }[kind]
 
@@ -134,14 +149,14 @@ def _wrong_type(explainer: Explainer, site: Site) -> None:
 
     scalar = type(node) is Node
     # `status: true` means "True", as `status: True` does.
-    as_text = next((v for v in shape.values if v.lower() == written.lower()), written)
+    as_text = next((v for v in shape.values if str(v).lower() == written.lower()), written)
     if scalar and shape.type == "string" and shape.accepts(as_text):
         message = _("{subject} must be text, and YAML does not read this as text. Quote it.")
         safe = node.data is not None and not node.anchor
         fixes = explainer.replacing(site, [Raw(quote(as_text), as_text)])
         explainer.report("wrong-type", node, message.format(subject=subject), fixes, safe=safe)
         return
-    if scalar and shape.values:
+    if scalar and shape.values and shape.type == "string":
         _unknown_value(explainer, site)
         return
 
@@ -185,7 +200,7 @@ def _unknown_value(explainer: Explainer, site: Site) -> None:
             else _("Unknown event {value}.")
         )
     else:
-        near = nearest(text, shape.values)
+        near = nearest(text, [value for value in shape.values if isinstance(value, str)])
         message = (
             _("Unknown kind {value}.")
             if rule == "unknown-kind"

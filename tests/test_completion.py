@@ -3,6 +3,7 @@
 import pytest
 
 from huoban_lsp.ide import snippets
+from huoban_lsp.schema import catalog
 from huoban_lsp.text import Edit, apply_edits
 from tests.harness import FLOW, RUN, Memory, head, newsroom
 
@@ -93,7 +94,7 @@ def test_each_skeleton_fits_its_schema(name):
     memory = Memory({})
     found = memory.complete(name, "$0")
     kinds = [item for item in found.items if item.category == "skeleton"]
-    assert len(kinds) == 10
+    assert {item.label for item in kinds} == set(catalog.kinds())
     for item in kinds:
         document = Memory({name: accept(memory, name, found, item)}).document(name)
         assert (document.kind, document.is_well_formed) == (item.label, True)

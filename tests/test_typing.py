@@ -44,7 +44,7 @@ def test_a_half_typed_line_costs_one_finding_and_completes_in_place(name):
             at = found.span.start + len(inserted) - len(inserted.lstrip(" -,")) + bool(found.extra)
             document = after.document_at(at)
             assert document.tree.problems == [], (typed, inserted)
-            if item.category == "skeleton":
+            if item.category in ("skeleton", "item", "empty"):
                 continue
             node, original = document.tree.trail(at)[-1], whole.document_at(cursor)
             # It is in the same collection as the word that the finished line has there.

@@ -8,22 +8,29 @@ from typing import Any, NamedTuple
 from huoban_lsp.i18n import _, join
 from huoban_lsp.ide import cards, manual
 from huoban_lsp.model import names
+from huoban_lsp.model.digests import SNAPSHOT_KEYS, TODAY, file_path, snapshot_digest
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.inputs import input_type, object_kinds
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import capable, flow_of, follow
+from huoban_lsp.model.placeholders import unfilled
+from huoban_lsp.model.project import NoDigest, Project
+from huoban_lsp.model.resolve import capable, flow_of, follow, is_record
 from huoban_lsp.schema import catalog
-from huoban_lsp.schema.shape import Shape, header
+from huoban_lsp.schema.shape import Shape, along, header
+from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.syntax.cursor import Step
 from huoban_lsp.syntax.tree import ABSENT, Node
 
 
 class Candidate(NamedTuple):
-    """`explain` gives a line of detail and Markdown, and is called only for those that are sent."""
+    """`explain` gives a line of detail and Markdown, and is called only for those that are sent.
+
+    A key `is_needed` when its mapping is incomplete without it.
+    """
 
     value: Any
     category: str
     explain: Callable[[], tuple[str, str]] = lambda: ("", "")
+    is_needed: bool = False
 
 
 class Spot:
@@ -42,6 +49,19 @@ class Spot:
         self.node = path[-1].node
         self.parent = path[-2].node if len(path) > 1 else ABSENT
         self.flow = flow_of(project, document, any_generation=True)
+
+    @property
+    def takes_a_new_name(self) -> bool:
+        """Whether the author names something here, so that what is offered is only a reminder."""
+        shape = self.shape
+        is_topic = self.keys[-1:] == ["name"] and bool(shape.get("examples"))
+        return bool(shape.defines) or shape.uses == names.CAPABILITY or is_topic
+
+    @property
+    def takes_any_text(self) -> bool:
+        return self.shape.type == "string" and bool(
+            self.shape.get("examples") or self.shape.get("x-path")
+        )
 
     def entry_of(self, key: str) -> str | None:
         """The role, or input, that this place is under in `bindings` or `inputBindings`."""
@@ -67,9 +87,41 @@ def values(spot: Spot) -> Iterator[Candidate]:
         for entry in spot.project.disk.listing(folder):
             if not entry.startswith(".") or spot.typed[len(folder) :].startswith("."):
                 yield Candidate(folder + entry, "folder" if entry.endswith("/") else "file")
+    elif shape.get("$ref", "").endswith("/Digest"):
+        yield from (Candidate(found, "constant") for found in _digests(spot) if type(found) is str)
     else:
-        constants = [True, False] if shape.type == "boolean" else shape.values
+        constants = [True, False] if shape.type == "boolean" else _choices(spot)
         yield from (_constant(shape, value) for value in constants or shape.get("examples", ()))
+
+
+def _choices(spot: Spot) -> list[Any]:
+    """In a skeleton, only those that keep the fields that are still to be filled in."""
+    waiting = [key for key, field in spot.parent.fields.items() if is_placeholder(field.text)]
+    if not waiting or not spot.shape.values:
+        return spot.shape.values
+    outer = along(spot.document.shape, [step.node for step in spot.path[:-1]])[-1]
+
+    def keeps(value: Any) -> bool:
+        chosen = outer.narrow({**spot.parent.data, spot.keys[-1]: value})
+        return not any(chosen.child(key).forbidden for key in waiting)
+
+    return list(filter(keeps, spot.shape.values))
+
+
+def _digests(spot: Spot) -> Iterator[str | NoDigest]:
+    """The hash that belongs here today. Like locking, this leaves a record as it is."""
+    project, document, key = spot.project, spot.document, spot.keys[-1]
+    if is_record(project, document):
+        return
+    if key == "hash" and (path := file_path(spot.parent)):
+        yield project.file_digest(path.text)
+    elif key == "hash":
+        target = follow(project, spot.parent["objectRef"])
+        if target and target is not document and not target.tree.damage:
+            yield TODAY.digest(target, target.spec)
+    elif key in SNAPSHOT_KEYS and (flow := flow_of(project, document)):
+        if not any(part.tree.damage or unfilled(part) for part in (document, flow)):
+            yield snapshot_digest(key, document, flow)
 
 
 def _constant(shape: Shape, value: Any) -> Candidate:
@@ -168,12 +220,38 @@ def _detail(text: str) -> tuple[str, str]:
 
 
 def chosen_keys(spot: Spot) -> Iterator[Candidate]:
-    """The keys of a mapping of roles or of inputs, the required ones first."""
+    """The keys of a mapping of roles or of inputs."""
     flow = spot.flow
     if flow and spot.shape.keys.uses == names.ROLE:
-        for role in sorted(flow.roles, key=lambda role: all(n.optional for n in flow.roles[role])):
-            yield Candidate(role, "name", partial(_detail, join(flow.capabilities_of(role))))
+        for role in flow.roles:
+            explain = partial(_detail, join(flow.capabilities_of(role)))
+            yield Candidate(role, "name", explain, not all(n.optional for n in flow.roles[role]))
     elif flow and spot.shape.keys.uses == names.INPUT:
         declared = [found[0].parent for found in flow.definitions(names.INPUT).values()]
-        for entry in sorted(declared, key=lambda entry: entry["required"].data is not True):
-            yield Candidate(entry["name"].text, "name", partial(_detail, entry["type"].text))
+        for entry in declared:
+            explain = partial(_detail, entry["type"].text)
+            yield Candidate(entry["name"].text, "name", explain, entry["required"].data is True)
+
+
+def needed_fields(spot: Spot) -> list[str]:
+    """Those that the schema asks for here, and those that a Run's Flow does."""
+    shape, flow = spot.shape, spot.flow
+    needed = [*shape.required, *shape.get("x-expects", ())]
+    if not any(key in spot.node for key in shape.alternatives):
+        needed += _served(spot, shape.alternatives) or shape.alternatives
+    if flow and spot.document.kind == "Run" and spot.keys == ["spec"]:
+        inputs = flow.spec["inputs"]
+        needed += ["bindings"] * bool(flow.roles)
+        needed += ["inputBindings"] * any(entry["required"].data is True for entry in inputs)
+    if len(spot.keys) == 3 and declared_input(flow, spot.entry_of("inputBindings"))["mediaTypes"]:
+        needed.append("mediaType")
+    return needed
+
+
+def _served(spot: Spot, keys: list[str]) -> list[str]:
+    """Of `skillRef` and `adapterRef`, those for which the role has a provider."""
+    role = spot.entry_of("bindings")
+    if not spot.flow or role is None:
+        return []
+    wanted = spot.flow.capabilities_of(role)
+    return [key for key in keys if any(capable(spot.project, wanted, [PROVIDER_KEYS[key]]))]

@@ -2,20 +2,28 @@
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.ide import snippets
+from huoban_lsp.ide import snippets, starters
 from huoban_lsp.ide.completion import complete
+from huoban_lsp.ide.suggestions import Completions
+from huoban_lsp.model.document import File
 from huoban_lsp.schema.catalog import description, target
+from huoban_lsp.schema.skeleton import is_placeholder
+from huoban_lsp.server import guiding
+from huoban_lsp.server.client import Client
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.server.wire import Json
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.lines import line_at
+from huoban_lsp.text import Edit
 
-TRIGGERS = [" ", ":", '"', "/", "{", "[", ","]
+TRIGGERS = [" ", ":", '"', "/", "{", "[", ",", "\n"]
 
 _ITEM = "textDocument.completion.completionItem"
 _KINDS = {
     "key": lsp.CompletionItemKind.Property,
+    "item": lsp.CompletionItemKind.Property,
+    "empty": lsp.CompletionItemKind.Property,
     "constant": lsp.CompletionItemKind.Value,
     "object": lsp.CompletionItemKind.Class,
     "capability": lsp.CompletionItemKind.Interface,
@@ -27,63 +35,94 @@ _KINDS = {
 
 
 @route(lsp.TEXT_DOCUMENT_COMPLETION)
-def on_completion(session: Session, params: Json) -> lsp.CompletionList | None:
-    here, client = session.here(params), session.client
+def on_completion(session: Session, params: Json) -> lsp.CompletionList:
+    nothing = lsp.CompletionList(is_incomplete=False, items=[])
+    here, client, workspace = session.here(params), session.client, session.workspace
     path = client.path(params["textDocument"]["uri"]) or ""
-    source = here.source if here else session.workspace.files.buffers.get(path)
+    source = here.source if here else workspace.files.buffers.get(path)
     if source is None:
-        return None
+        return nothing
     file, offset = source.file, client.offset(source.file, params["position"])
-    line = line_at(file.text, offset)
-    # A space triggers after `key:` and `-`, not while indenting.
+    is_guided = bool(client.said("initializationOptions.guidedTyping"))
     trigger = (params.get("context") or {}).get("triggerCharacter")
-    if trigger and (not here or (trigger == " " and line.is_blank)):
-        return lsp.CompletionList(is_incomplete=False, items=[])
+    if trigger and not (here and _is_wanted(trigger, file, offset, is_guided)):
+        return nothing
 
-    has_snippets = bool(client.can(f"{_ITEM}.snippetSupport"))
-    as_is = lsp.InsertTextMode.AsIs in (client.can(f"{_ITEM}.insertTextModeSupport.valueSet") or ())
-    found = complete(here and here.project, source, offset, new_lines=as_is)
-    if found is None:
-        return lsp.CompletionList(is_incomplete=False, items=[])
+    scope = workspace.scope_of(path)
+    project, as_is = scope.project if scope else None, _inserts_as_is(client)
+    found = complete(project, source, offset, new_lines=as_is, outward=as_is)
+    answer = _fit(client, file, offset, found) if found else nothing
+    if is_guided and (found or source.document_at(offset)):
+        guiding.guide(client, file, offset, found, answer, after_enter=trigger == "\n")
+    return answer
 
+
+def _is_wanted(trigger: str, file: File, offset: int, is_guided: bool) -> bool:
+    """A space triggers after `key:` and `-`, not while indenting. Enter needs an empty line."""
+    line = line_at(file.text, offset)
+    if trigger == "\n":
+        return is_guided and not (line.content or line.is_item)
+    return trigger != " " or not line.is_blank
+
+
+def _inserts_as_is(client: Client) -> bool:
+    return lsp.InsertTextMode.AsIs in (client.can(f"{_ITEM}.insertTextModeSupport.valueSet") or ())
+
+
+def _fit(client: Client, file: File, offset: int, found: Completions) -> lsp.CompletionList:
+    line = line_at(file.text, offset)
+    has_snippets, as_is = bool(client.can(f"{_ITEM}.snippetSupport")), _inserts_as_is(client)
+    has_notes = bool(client.can(f"{_ITEM}.labelDetailsSupport"))
+    always_adjusts = client.can("textDocument.completion.insertTextMode") == 2
     span = client.range(file, *found.span)
-    extra = found.extra and [client.text_edit(file, found.extra)]
-    opening = file.text[found.span.start : found.span.end][:1]
+    written = file.text[found.span.start : found.span.end]
+    quote = written[0] if written.startswith(("'", '"')) else ""
+    # Everything may take the place of a placeholder, so everything must match it.
+    unfilled = written if is_placeholder(written.strip("\"'")) else ""
     items = []
     for rank, item in enumerate(found.items):
         is_snippet = has_snippets and snippets.OPEN in item.text
         text = snippets.as_snippet(item.text) if is_snippet else snippets.as_plain(item.text)
-        adjusts = is_snippet or client.can("textDocument.completion.insertTextMode") == 2
-        if adjusts and not as_is:
+        if (is_snippet or always_adjusts) and not as_is:
             # Such a client puts the cursor's indentation before each further line.
             text = text.replace("\n" + " " * min(line.indent, offset - line.start), "\n")
+        extra = Edit(line.start, line.start + item.outdent, "") if item.outdent else found.extra
+        filter_text = unfilled or quote + item.word + quote
+        detail = item.detail if has_notes else " · ".join(filter(None, (item.note, item.detail)))
         items.append(
             lsp.CompletionItem(
                 label=item.label,
+                label_details=lsp.CompletionItemLabelDetails(description=item.note)
+                if has_notes and item.note
+                else None,
                 kind=_KINDS[item.category],
-                detail=item.detail or None,
+                detail=detail or None,
                 documentation=client.markup(f"{_ITEM}.documentationFormat", item.documentation)
                 if item.documentation
                 else None,
                 sort_text=f"{rank:03}",
-                filter_text=opening + item.label + opening if opening in ("'", '"') else None,
+                filter_text=filter_text if filter_text != item.label else None,
                 text_edit=lsp.TextEdit(span, text),
                 insert_text_format=lsp.InsertTextFormat.Snippet if is_snippet else None,
-                insert_text_mode=lsp.InsertTextMode.AsIs if as_is and "\n" in text else None,
-                additional_text_edits=extra,
+                insert_text_mode=lsp.InsertTextMode.AsIs
+                if as_is and ("\n" in text or text.startswith("  "))
+                else None,
+                additional_text_edits=[client.text_edit(file, extra)] if extra else None,
             )
         )
     return lsp.CompletionList(is_incomplete=found.is_incomplete, items=items)
 
 
 @route("huoban/skeletons")
-def on_skeletons(_session: Session, _params: Json) -> list[Json]:
-    about = target("Kind")["x-values"]
+def on_skeletons(session: Session, _params: Json) -> list[Json]:
+    session.catch_up()
+    about, writer = target("Kind")["x-values"], Writer("", is_json=False)
+    projects = [scope.project for scope in session.workspace.scopes.values()]
     return [
         {
             "kind": kind,
-            "detail": description(about[kind]),
-            "snippet": snippets.as_snippet(text) + "\n",
+            "detail": " · ".join(filter(None, (variant, description(about[kind])))),
+            "snippet": snippets.as_snippet(writer.document(data)),
         }
-        for kind, text in snippets.objects(Writer("", is_json=False))
+        for kind, variant, data in starters.objects(writer, projects)
     ]

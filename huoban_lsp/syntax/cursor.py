@@ -14,6 +14,7 @@ _BLOCK_WORD = re.compile(rf"{QUOTED}|(?:[^\s\#]|(?<=\S)\#|[ ]+(?=[^\s\#]))*", re
 _WORD_BEFORE = re.compile(r"""["']?[^\s,:{}\[\]"']*\Z""")
 _WORD_AFTER = re.compile(r"""[^\s,:{}\[\]"']*""")
 _COMMENT = re.compile(rf"""(?:{QUOTED}|[^\#]|(?<=\S)\#)*+\#""", re.VERBOSE)
+_TO_LINE_END = re.compile(r"#[^\r\n]*")
 _NEXT = re.compile(r"(?:\s|#[^\r\n]*+)*+(.?)")
 
 
@@ -80,16 +81,21 @@ def _descend(tree: Tree, line: Line) -> list[Step] | None:
             return None
         if at == line.indent and (isinstance(node, ListNode) or not line.is_item):
             return path
-        above = (
-            child
-            for child in reversed(node.children)
-            if node.start <= _entry_start(text, child) < line.start
-        )
-        if (child := next(above, None)) is None:
+        if (child := child_above(text, node, line)) is None:
             return None
         path.append(Step(child.key.text if child.key else None, child))
     is_prose = node.start < min(node.end, line.start) and node.style != FLOW
     return None if is_prose else path
+
+
+def child_above(text: str, collection: Node, line: Line) -> Node | None:
+    """The last entry of a block collection that starts above the line."""
+    above = (
+        child
+        for child in reversed(collection.children)
+        if collection.start <= _entry_start(text, child) < line.start
+    )
+    return next(above, None)
 
 
 def _entry_start(text: str, child: Node) -> int:
@@ -161,7 +167,8 @@ def _in_flow(tree: Tree, path: list[Step], offset: int) -> Cursor | None:
     if not _holds(text, holder, offset):
         return None
     word = _flow_word(tree, holder, offset)
-    previous = len(text[: word.start].rstrip()) - 1
+    gap_start, gap = _gap_before(text, holder, word)
+    previous = gap_start + len(gap.rstrip()) - 1
     match = _NEXT.match(text, word.end)
     following = match[1] if match else ""
     is_value = text[previous] == ":" and isinstance(holder, MapNode)
@@ -181,7 +188,7 @@ def _in_flow(tree: Tree, path: list[Step], offset: int) -> Cursor | None:
     if closers := _closers(text, path, word):
         after = closers + (after if path[0].node.style == FLOW else "")
     last = max((c.end for c in holder.children if c.end <= word.start), default=None)
-    lacks_comma = not is_value and last is not None and "," not in text[last : word.start]
+    lacks_comma = not is_value and last is not None and "," not in gap
     return Cursor(
         path,
         word,
@@ -192,6 +199,14 @@ def _in_flow(tree: Tree, path: list[Step], offset: int) -> Cursor | None:
         after=after,
         comma_at=last if lacks_comma else None,
     )
+
+
+def _gap_before(text: str, holder: Node, word: Span) -> tuple[int, str]:
+    """Where the last key or value before the word ends, and the text since, less its comments."""
+    tokens = (node for child in holder.children for node in (child.key or child, child))
+    ends = (node.end for node in tokens if node.start < node.end <= word.start)
+    start = max(ends, default=holder.start + 1)
+    return start, _TO_LINE_END.sub(lambda comment: " " * len(comment[0]), text[start : word.start])
 
 
 def _closers(text: str, path: list[Step], word: Span) -> str:

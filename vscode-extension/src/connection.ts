@@ -11,6 +11,7 @@ import {
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
 import { SELECTOR } from "./documents";
+import { Typing } from "./typing";
 
 // Generous, since a virus scanner may read the whole bundle at its first start.
 const START_SECONDS = 60;
@@ -33,6 +34,7 @@ export interface Options {
 
 export class Connection {
   readonly client: LanguageClient;
+  private readonly typing = new Typing();
   private child: ChildProcess | undefined;
   private closing = false;
 
@@ -42,9 +44,9 @@ export class Connection {
       diagnosticCollectionName: "huoban",
       outputChannel: options.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      initializationOptions: { watchFolders: true, status: true },
+      initializationOptions: { watchFolders: true, status: true, guidedTyping: true },
       initializationFailedHandler: () => false,
-      middleware: options.middleware,
+      middleware: { ...options.middleware, ...this.typing.middleware },
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
         closed: () => {
@@ -64,6 +66,7 @@ export class Connection {
     }, START_SECONDS * 1000);
     try {
       await this.client.start();
+      if (!this.closing) this.typing.start();
     } finally {
       clearTimeout(timer);
     }
@@ -71,6 +74,7 @@ export class Connection {
 
   async close(): Promise<void> {
     this.closing = true;
+    this.typing.stop();
     if (!this.client.isRunning()) {
       this.kill();
       return;

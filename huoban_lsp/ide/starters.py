@@ -1,0 +1,78 @@
+"""Skeletons of whole objects and of list items, which have no error once they are filled in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from heapq import nsmallest
+from typing import Any, NamedTuple
+
+from huoban_lsp.ide import snippets
+from huoban_lsp.ide.new_run import run_spec
+from huoban_lsp.model.project import Project
+from huoban_lsp.schema import catalog
+from huoban_lsp.schema.shape import Shape, definition
+from huoban_lsp.schema.skeleton import is_placeholder, skeleton
+from huoban_lsp.syntax.edit import Writer
+
+_MOST_FLOWS = 20
+_ITEMS = {"Stage": "stage", "LifecycleHandler": "handler"}
+
+
+class Starter(NamedTuple):
+    """`variant` tells apart those of one kind: a Run's Flow, or an Adapter's source."""
+
+    kind: str
+    variant: str
+    data: Any
+
+
+def objects(writer: Writer, projects: Sequence[Project]) -> Iterator[Starter]:
+    slot = snippets.slots(writer)
+    for kind in catalog.kinds():
+        specs: dict[str, Any] = {"": None}
+        if kind == "Adapter":
+            specs = {source: _adapter(writer, source) for source in ("skillMd", "mcpTool")}
+        elif kind == "Run":
+            specs = _runs(writer, projects)
+        for variant, spec in specs.items():
+            given = {"spec": spec} if spec else {}
+            yield Starter(kind, variant, skeleton(definition(kind), slot=slot, given=given))
+
+
+def _runs(writer: Writer, projects: Sequence[Project]) -> dict[str, Any]:
+    """One for each Flow. A Run of no Flow stands for those that are not written yet, or listed."""
+    homes = {
+        name: project
+        for project in projects
+        for name in project.names("Flow")
+        if name.isprintable() and not is_placeholder(name)
+    }
+    specs = {
+        name: run_spec(homes[name], homes[name].objects("Flow", name)[0], snippets.slots(writer))
+        for name in nsmallest(_MOST_FLOWS, homes)
+    }
+    return specs if 0 < len(homes) <= _MOST_FLOWS else {"": None, **specs}
+
+
+def _adapter(writer: Writer, source_type: str) -> Any:
+    """Its source is written twice, since a Requirement must repeat it."""
+    shape, slot = definition("Adapter").fields["spec"], snippets.slots(writer)
+    linked = snippets.slots(writer, linked=True)
+    source = skeleton(shape.fields["source"], slot=linked, given={"type": source_type})
+    if source_type == "mcpTool":
+        needs = {"type": "mcpTool", "target": {"serverUrl": source["url"], "name": source["tool"]}}
+    else:
+        source["type"] = slot(shape, source_type)
+        needs = {"type": "localPath", "target": {"path": source["path"], "access": ["read"]}}
+    requirement = skeleton(definition("Requirement"), slot=slot, given={"id": "source", **needs})
+    return skeleton(shape, slot=slot, given={"source": source, "requirements": [requirement]})
+
+
+def items(shape: Shape, writer: Writer) -> Iterator[tuple[str, Callable[[], Any]]]:
+    """A new stage, handler or Requirement, if that is what has this shape."""
+    title, slot = shape.get("$ref", "").rpartition("/")[2], snippets.slots(writer)
+    if title in _ITEMS:
+        yield _ITEMS[title], partial(skeleton, definition(title), slot=slot)
+    elif title == "Requirement":
+        base = definition(title)
+        for kind in base.fields["type"].values:
+            yield f"Requirement: {kind}", partial(skeleton, base, slot=slot, given={"type": kind})

@@ -45,6 +45,7 @@ def accepted(marked, label, name="main.yaml"):
         (RUN, "      mediaType: text/markdown\n", "      $0\n", ["mediaType"]),
         (RUN, "path: inputs/harbour-interview.md", "path: inputs/$0", ["inputs/ferry-interview.md", "inputs/harbour-interview.md"]),
         (RUN, "name: publish-article", "name: $0", ["news-brief", "publish-article"]),
+        (RUN, "      adapterRef: desk-chat\n", "      $0\n", ["adapterRef", "skillRef", "fallback"]),
         (RUN, "generation: 2", "generation: $0", ["2"]),
         (RUN, "handlerId: report-progress", "handlerId: r$0", ["report-progress", "archive-sources", "report-failure"]),
         (RUN, "mode: dryRun", "mode: dryRun # $0", []),
@@ -117,8 +118,51 @@ def test_item_skeletons_fit_their_schema(file, before, count):
         assert Memory({file: accept(memory, file, found, item)}).document(file).is_well_formed
 
 
-def test_nothing_is_offered_in_other_peoples_files():
-    assert Memory({}).complete("a.yaml", "name: ci\n$0") is None
+@pytest.mark.parametrize("text", ["name: ci\n$0", "name: ci\n---\n$0", '{"a": 1, "$0"}'])
+def test_nothing_is_offered_in_other_peoples_files(text):
+    assert Memory({}).complete("a.yaml", text) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yaml", "\ufeffFl$0"),
+        ("a.yaml", "{$0}"),
+        ("a.json", '{"F$0"}'),
+        ("a.json", "{\r\n    $0\r\n}"),
+        ("a.yaml", head("Run", "r") + "---\n$0"),
+    ],
+)
+def test_an_empty_document_takes_a_skeleton(name, text):
+    document = Memory({name: accepted(text, "Flow", name)}).source(name).documents[-1]
+    assert (document.kind, document.is_well_formed) == ("Flow", True)
+
+
+@pytest.mark.parametrize("comment", ["# then:", "# a, b", "# it's: # so:", "# {a: ["])
+@pytest.mark.parametrize("before", ["flowRef: {name: f},", "flowRef: {name: f}"])
+@pytest.mark.parametrize("gap", [" ", "\n  ", "\r\n  "])
+def test_a_comment_between_brackets_says_nothing(comment, before, gap):
+    start = head("Run", "r") + "spec: {\n  " + before + gap + comment + "\n  "
+    spec = Memory({"r.yaml": accepted(start + "$0\n}", "bindings")}).document("r.yaml").spec
+    assert spec.data == {"flowRef": {"name": "f"}, "bindings": {}}
+    marked = head("Run", "r") + "spec: {mode:" + gap + comment + "\n  $0}"
+    assert accepted(marked, "explain").endswith("\n  explain}")
+
+
+@pytest.mark.parametrize("indent", ["  ", "    ", "      "])
+@pytest.mark.parametrize("typed", ["", "t"])
+def test_a_key_joins_the_item_above_that_lacks_it(indent, typed):
+    start = head("Flow", "f") + f"spec:\n  inputs:\n{indent}- name: 文章\n{indent}"
+    assert accepted(start + typed + "$0", "type") == start + "  type: "
+    assert accepted(start + typed + "$0", "- name") == start + "- name: "
+    labels = [item.label for item in Memory({}).complete("f.yaml", start + "$0").items]
+    assert labels[:2] == ["type", "required"] and "- type" not in labels
+
+
+def test_an_item_that_goes_on_below_is_not_split():
+    marked = head("Flow", "f") + "spec:\n  inputs:\n    - name: a\n    $0\n      type: text\n"
+    labels = [item.label for item in Memory({}).complete("f.yaml", marked).items]
+    assert labels == ["required", "description"]
 
 
 def test_a_long_list_is_ranked_capped_and_incomplete():

@@ -18,8 +18,8 @@ STYLES = {
 }
 FREE_TEXT = ["初稿", "mine", "example.com/mine", "https://a.test", "KEY", "a" * 40]
 FREE_TEXT += ["sha256:" + "a" * 64]
-# Enough to take every value of the longest choice that has branches, a Requirement's type.
-ROUNDS = range(9)
+# Enough to take each type of Requirement, Adapter source, Artifact and input.
+ROUNDS = {"Skill": 9, "Adapter": 7, "Artifact": 9, "Flow": 4, "Run": 4}
 
 
 class Walk:
@@ -123,7 +123,8 @@ async def test_every_field_of_every_kind_is_written_by_accepting_suggestions(new
     in_brackets = start.startswith("{")
     async with editor(newsroom, **GUIDED) as e:
         for kind in catalog.kinds():
-            for round in ROUNDS if style == "block" else ROUNDS[::4]:
+            rounds = range(ROUNDS.get(kind, 1)) if style == "block" else [list(STYLES).index(style)]
+            for round in rounds:
                 typist = Typist(e, name, start, newline)
                 if not in_brackets:
                     await typist.type("a")

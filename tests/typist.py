@@ -9,8 +9,6 @@ from huoban_lsp.server.completing import TRIGGERS
 GUIDED = {"initialization_options": {"guidedTyping": True}}
 
 _SNIPPET_PART = re.compile(r"\$\{(\d+):?((?:\\.|[^\\}])*)\}|\\(.)|(.)", re.DOTALL)
-# From VS Code's language configuration for YAML.
-_INDENTS = re.compile(r"""\s*.*[:-] ?(\{[^}"']*)?""")
 
 
 def expand(snippet):
@@ -38,6 +36,7 @@ class Typist:
         editor.open(name, marked.replace("$0", ""), "json" if name.endswith(".json") else "yaml")
         self.cursors = [[marked.index("$0")] * 2]
         self.stops = []
+        self.sent = []
         self.shown = []
 
     @property
@@ -61,7 +60,8 @@ class Typist:
             self.editor.position(self.name, at),
             context=lsp.CompletionContext(kind, trigger),
         )
-        self.sent = (await self.editor.client.text_document_completion_async(params)).items
+        answer = await self.editor.client.text_document_completion_async(params)
+        self.sent = list(answer.items)
         self.shown = [
             item
             for item in sorted(self.sent, key=lambda item: item.sort_text or "")
@@ -77,9 +77,10 @@ class Typist:
             await self.open_list(text[-1] if text[-1] in TRIGGERS else None)
 
     async def enter(self):
+        """The new line keeps the indent of this one, even after a colon or a dash."""
         assert not self.shown, "Enter would accept the first of these"
         line = self.text[: self.cursors[0][0]].rpartition("\n")[2]
-        indent = len(line) - len(line.lstrip()) + 2 * bool(_INDENTS.fullmatch(line))
+        indent = len(line) - len(line.lstrip())
         self._write(self.newline + " " * indent)
         await self.open_list("\n")
 

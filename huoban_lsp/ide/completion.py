@@ -146,7 +146,13 @@ def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
             )
         )
     is_path = any(item.category in ("file", "folder") for item in items)
-    return Completions(cursor.word, items, is_long or is_path, extra, typed, _choice(spellers[0]))
+    inner = spellers[0]
+    is_unfinished = not cursor.path[-1].node.children or any(
+        _is_needed(entry) for entry in placed if entry.speller is inner
+    )
+    lacking = max(0, inner.start_column - indent) if is_unfinished else 0
+    is_incomplete = is_long or is_path
+    return Completions(cursor.word, items, is_incomplete, extra, typed, _choice(inner), lacking)
 
 
 def _offers(spellers: list[Speller], indent: int) -> Iterator[_Placed]:

@@ -46,6 +46,7 @@ class Completions(NamedTuple):
     """Best first. Each item replaces `span`, after any `extra` edit further up.
 
     `typed` is the word up to the cursor, without quotes. A placeholder counts as nothing typed.
+    `lacking_indent` is how many spaces a new line is short of the unfinished entry above it.
     """
 
     span: Span
@@ -54,3 +55,4 @@ class Completions(NamedTuple):
     extra: Edit | None = None
     typed: str = ""
     choice: Choice = Choice.KEY
+    lacking_indent: int = 0

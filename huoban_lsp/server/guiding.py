@@ -18,6 +18,8 @@ _NEXT_LIST = lsp.Command("", "editor.action.triggerSuggest")
 _MOVE_ON = lsp.Command("", "huoban.moveOn")
 # A filter that no word matches.
 _NO_WORD = " "
+# A longer list is narrowed here at each key, which costs less than comparing all its words.
+_FEW = 30
 
 
 def guide(
@@ -37,9 +39,11 @@ def guide(
         if found.choice is not Choice.KEY:
             _guide_values(client, file, offset, found, answer)
         first = found.items[0]
-        if after_enter and (first.outdent or not first.is_needed):
+        if after_enter and found.lacking_indent:
+            answer.items = [_indent(client, file, offset, found), *answer.items]
+        elif after_enter and (first.outdent or not first.is_needed):
             answer.items = [_blank_line(client, file, Span(line.start, offset)), *answer.items]
-    if not answer.items and offset > line.first:
+    if not answer.items and file.text[line.start : offset].strip():
         # With no entry of ours, the editor would offer words from the text. This one never shows.
         hidden = lsp.TextEdit(
             client.range(file, line.first, offset), file.text[line.first : offset]
@@ -52,7 +56,8 @@ def _guide_values(
 ) -> None:
     span, typed = _inside_quotes(client, file, offset, found, answer), found.typed
     words = [item.word for item in found.items]
-    if found.choice is Choice.LISTED and not found.is_incomplete and not _overlap(words):
+    is_short = len(words) <= _FEW and not found.is_incomplete
+    if found.choice is Choice.LISTED and is_short and not _overlap(words):
         # Short of its last letter, an entry leaves the list at the moment that it is typed out.
         for word, entry in zip(words, answer.items, strict=True):
             if entry.filter_text is None and len(word) > 1:
@@ -112,6 +117,20 @@ def _inside_quotes(
             word = (entry.filter_text or "")[1:-1]
             entry.filter_text = word if word != item.word else None
     return inside
+
+
+def _indent(client: Client, file: File, offset: int, found: Completions) -> lsp.CompletionItem:
+    """Keeps Tab after Enter what it is in any other file."""
+    spaces = " " * found.lacking_indent
+    return lsp.CompletionItem(
+        _("(indent)"),
+        kind=lsp.CompletionItemKind.Text,
+        sort_text="-",
+        filter_text=_NO_WORD,
+        text_edit=client.text_edit(file, Edit(offset, offset, spaces)),
+        insert_text_mode=lsp.InsertTextMode.AsIs,
+        command=_NEXT_LIST if any(item.text.startswith(spaces) for item in found.items) else None,
+    )
 
 
 def _blank_line(client: Client, file: File, indent: Span) -> lsp.CompletionItem:

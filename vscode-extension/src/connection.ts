@@ -18,8 +18,12 @@ const START_SECONDS = 60;
 
 /** The library shows up to three pop-ups for one failed start. We show our own one. */
 class QuietClient extends LanguageClient {
+  /** Once we have ended the connection, what it cuts short is no error. */
+  isClosing = false;
+
   override error(message: string, data?: unknown): void {
-    super.error(message, data, false);
+    if (this.isClosing) this.outputChannel.debug(message);
+    else super.error(message, data, false);
   }
 }
 
@@ -33,10 +37,9 @@ export interface Options {
 }
 
 export class Connection {
-  readonly client: LanguageClient;
+  readonly client: QuietClient;
   private readonly typing = new Typing();
   private child: ChildProcess | undefined;
-  private closing = false;
 
   constructor(private readonly options: Options) {
     this.client = new QuietClient("huoban", "Huoban", () => this.spawn(), {
@@ -51,7 +54,7 @@ export class Connection {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
         closed: () => {
           // Let the client release its commands first: its successor registers the same ones.
-          if (!this.closing) setImmediate(options.onLost);
+          if (!this.client.isClosing) setImmediate(options.onLost);
           return { action: CloseAction.DoNotRestart, message: "Connection closed", handled: true };
         },
       },
@@ -66,14 +69,14 @@ export class Connection {
     }, START_SECONDS * 1000);
     try {
       await this.client.start();
-      if (!this.closing) this.typing.start();
+      if (!this.client.isClosing) this.typing.start();
     } finally {
       clearTimeout(timer);
     }
   }
 
   async close(): Promise<void> {
-    this.closing = true;
+    this.client.isClosing = true;
     this.typing.stop();
     if (!this.client.isRunning()) {
       this.kill();
@@ -90,7 +93,7 @@ export class Connection {
 
   private async spawn(): Promise<ChildProcess> {
     const { program, cwd, log } = this.options;
-    if (this.closing) throw new Error("Closed before it started");
+    if (this.client.isClosing) throw new Error("Closed before it started");
     const child = (this.child = spawn(program, ["--stdio"], { cwd, windowsHide: true }));
     child.on("exit", (code, signal) => log.info(`The server ended with ${signal ?? code ?? "?"}`));
     await once(child, "spawn");

@@ -38,10 +38,12 @@ export class Server {
     return this.current;
   }
 
-  /** The client, while the server can answer for the whole project. */
+  /** The client, once the server has read all that it can of the project. */
   get client(): LanguageClient | undefined {
     const client = this.connection?.client;
-    return this.current.state === "ready" && client?.isRunning() ? client : undefined;
+    return ["ready", "incomplete"].includes(this.current.state) && client?.isRunning()
+      ? client
+      : undefined;
   }
 
   /** Handles one of the server's commands here instead of sending it back. */

@@ -2,10 +2,12 @@
 
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
-import { isServed } from "./documents";
 import { isUnwritten } from "./discovery";
+import { isServed } from "./documents";
 
 const PLACEHOLDER = /todo-fill-in|TODO_FILL_IN|(f111){10}/;
+/** The filter of an entry that no typed word may match. */
+const NO_WORD = " ";
 const NEXT_STOP = "jumpToNextSnippetPlaceholder";
 
 export class Typing {
@@ -48,8 +50,8 @@ export class Typing {
       // So these entries match the present text alone, and we ask again ourselves.
       if (document.version !== version && !token.isCancellationRequested) this.askAgain();
       for (const item of list.items) {
-        if (item.range instanceof vscode.Range && item.filterText !== " ") {
-          item.filterText = before.slice(item.range.start.character) || " ";
+        if (item.range instanceof vscode.Range && item.filterText !== NO_WORD) {
+          item.filterText = before.slice(item.range.start.character) || NO_WORD;
         }
       }
       return list.items;
@@ -79,7 +81,12 @@ export class Typing {
       const word = document.getWordRangeAtPosition(selection.active, /[^\s,"'[\]{}]+/);
       if (selection.isEmpty && word && PLACEHOLDER.test(document.getText(word))) suggest();
     } else if (kind === vscode.TextEditorSelectionChangeKind.Command) {
-      if (document === this.filling && isTabStop(document, selection)) suggest();
+      if (document !== this.filling) return;
+      if (isTabStop(document, selection)) suggest();
+      // Find selects text too, and must keep the keyboard.
+      else if (!selection.isEmpty && !PLACEHOLDER.test(document.getText(selection))) {
+        this.filling = undefined;
+      }
     }
   }
 }

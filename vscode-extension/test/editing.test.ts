@@ -93,3 +93,15 @@ editorTest("New Run lays out a Run of the chosen Flow", {}, async (w) => {
   await w.sees(w.editor, /skillRef: note-writer/);
   await w.sees(w.status, /5 objects/);
 });
+
+editorTest("quick restarts log no error", {}, async (w) => {
+  await w.ready();
+  await w.command("Huoban: Restart Server");
+  for (let count = 0; count < 4; count++) {
+    await w.press("F1");
+    await w.pick("Huoban: Restart Server");
+  }
+  await w.ready();
+  assert.ok(w.servers().length > 2);
+  assert.doesNotMatch(w.log(), /\[error\]|^\s+at /m);
+});

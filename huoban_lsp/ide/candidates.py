@@ -114,7 +114,7 @@ def _digests(spot: Spot) -> Iterator[str | NoDigest]:
     if is_record(project, document):
         return
     if key == "hash" and (path := file_path(spot.parent)):
-        yield project.file_digest(path.text)
+        yield project.file_digest(document, path.text)
     elif key == "hash":
         target = follow(project, spot.parent["objectRef"])
         if target and target is not document and not target.tree.damage:

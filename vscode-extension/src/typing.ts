@@ -43,8 +43,9 @@ export class Typing {
       const list = await next(document, selected?.start ?? position, context, token);
       if (!list || Array.isArray(list)) return list;
       if (selected) skipUnchanged(list.items, before.slice(selected.start.character));
-      this.narrowing = list.isIncomplete ? { document, line: position.line } : undefined;
-      if (!selected && !list.isIncomplete) return list;
+      this.narrowing =
+        selected || list.isIncomplete ? { document, line: position.line } : undefined;
+      if (!this.narrowing) return list;
 
       // While it asks again for an incomplete list, VS Code lets Enter accept from the old one.
       // So these entries match the present text alone, and we ask again ourselves.
@@ -69,7 +70,9 @@ export class Typing {
 
   private askAgain(): void {
     if (!this.narrowing || !this.typedOn.includes(this.narrowing.line)) return;
-    if (this.narrowing.document === vscode.window.activeTextEditor?.document) suggest();
+    if (this.narrowing.document !== vscode.window.activeTextEditor?.document) return;
+    void vscode.commands.executeCommand("hideSuggestWidget");
+    suggest();
   }
 
   private moved({ textEditor, selections, kind }: vscode.TextEditorSelectionChangeEvent): void {

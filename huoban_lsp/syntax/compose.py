@@ -67,7 +67,7 @@ def compose(
                 value = restore(value)
             node = Node(base + event.start_mark.index, base + event.end_mark.index, value, style)
             if style or event.anchor or event.ctag is not None:
-                _finish_scalar(node, event, text, None if is_exact else parent)
+                _finish_scalar(node, event, text, parent, is_exact=is_exact)
                 anchors.define(event.anchor, node, 1)
             elif value in WORDS or value[0] in NUMBER_STARTS:
                 node.data = resolve(value)
@@ -146,21 +146,21 @@ def compose(
     return is_plain and known == (len(tree.problems), len(tree.damage))
 
 
-def _finish_scalar(node: Node, event: Any, text: str, unchecked_parent: Node | None) -> None:
-    """A scalar that has a style, an anchor or a tag. It has a parent if the C parser read it."""
+def _finish_scalar(node: Node, event: Any, text: str, parent: Node, *, is_exact: bool) -> None:
+    """A scalar that has a style, an anchor or a tag. Unless `is_exact`, it is checked."""
     if event.anchor or event.ctag is not None:
-        _skip_properties(node, event, text, is_exact=unchecked_parent is None)
+        _skip_properties(node, event, text, is_exact=is_exact)
         if event.ctag in tags.TYPED or (event.ctag is None and not node.style):
             node.data = resolve(node.data)
     if node.style in ("|", ">"):
-        if unchecked_parent is not None:
+        if not is_exact:
             ordinary.check_block_scalar(text, node, node.data)
             # The end of the file ends a line, as a line break would.
             if node.data[-1:] not in ("", "\n") and not _STRIPS.match(text, node.start):
                 node.data += "\n"
         node.end = node.start + len(text[node.start : node.end].rstrip(" \t\r\n"))
-    elif node.style and unchecked_parent is not None:
-        ordinary.check_inline(text, node, unchecked_parent)
+    elif node.style and not is_exact:
+        ordinary.check_inline(text, node, parent)
 
 
 def _skip_properties(node: Node, event: Any, text: str, *, is_exact: bool) -> None:

@@ -11,6 +11,7 @@ from huoban_lsp.syntax.tokens import BREAK, LINE_BREAK, SINGLE_QUOTED
 from huoban_lsp.syntax.tree import BLOCK, Node
 from huoban_lsp.text import column
 
+_LOOK_BACK = 80
 _END_OF_NAME = r"(?![^ \t\r\n,\]}])"
 _NAME = re.compile(rf"[&*][-0-9A-Za-z_]++{_END_OF_NAME}")
 # Node folds a blank line after an escaped line break. Only the C parser knows `\'`.
@@ -28,7 +29,7 @@ _INLINE = re.compile(
     )*+""",
     re.VERBOSE,
 )
-_HEADER = re.compile(rf"(?<=[^ \t\r\n] )[|>][-+0-9]*+(?:[ \t]++#[^\r\n]*+|[ \t]*+)(?:{BREAK}|\Z)")
+_HEADER = re.compile(rf"[|>][-+0-9]*+(?:[ \t]++#[^\r\n]*+|[ \t]*+)(?:{BREAK}|\Z)")
 _COMMENT = re.compile(r"[ \r\n]*+#")
 
 
@@ -68,7 +69,8 @@ def check_block_scalar(text: str, node: Node, value: str) -> None:
     header = _HEADER.match(text, node.start)
     lines = value.rstrip("\n")
     ends_in_spaces = lines.endswith(" ") and not lines.rpartition("\n")[2].strip(" ")
-    if not header or ends_in_spaces:
+    starts_line = text[max(0, node.start - _LOOK_BACK) : node.start].rstrip(" \t")[-1:] in "\r\n"
+    if not header or starts_line or ends_in_spaces:
         raise Doubt
     if not lines and ("+" in header[0] or _COMMENT.match(text, header.end())):
         raise Doubt

@@ -59,6 +59,8 @@ def complete(
 
 def rank(typed: str, labels: list[str]) -> list[str]:
     """Those that start with the text, then that contain it, then that have its letters in order."""
+    if not typed:
+        return labels
     typed = typed.lower()
     in_order = re.compile("".join(f"[^{c}]*+{c}" for c in map(re.escape, typed[:100])))
     matching = (label for label in labels if in_order.match(label.lower()))
@@ -114,15 +116,18 @@ def _is_list(level: Level) -> bool:
 def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
     cursor = spellers[0].cursor
     indent = column(text, cursor.word.start) + len(cursor.before)
-    placed = list(_offers(spellers, indent))
+    placed: list[_Placed] = []
+    is_long = False
+    for speller, offers in _offers(spellers, indent):
+        words = list(offers)
+        if len(words) > MOST:
+            is_long, words = True, rank(typed, words)[:MOST]
+        elif speller.start_column < indent:
+            matching = set(rank(typed, words))
+            words = [word for word in words if word in matching]
+        placed += (_Placed(w, offers[w], speller) for w in words if not is_placeholder(w))
     if len(spellers) > 1:
         placed.sort(key=lambda entry: not _is_needed(entry))
-    is_long = len(placed) > MOST
-    if is_long:
-        # The few keys of outer levels must outlast the cut.
-        keys = [entry for entry in placed if entry.offer.candidate.category == "key"]
-        others = {entry.word: entry for entry in placed if entry.offer.candidate.category != "key"}
-        placed = [others[word] for word in rank(typed, list(others))[: MOST - len(keys)]] + keys
 
     before, extra = cursor.before, None
     if cursor.comma_at == cursor.word.start:
@@ -137,7 +142,7 @@ def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
             Item(
                 speller.dash + word,
                 candidate.category,
-                " " * shift + before + write() + cursor.after,
+                " " * shift + before + write(candidate.value) + cursor.after,
                 *candidate.explain(),
                 note=_route(speller.spot) if len(spellers) > 1 else "",
                 outdent=max(0, -shift),
@@ -155,27 +160,23 @@ def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
     return Completions(cursor.word, items, is_incomplete, extra, typed, _choice(inner), lacking)
 
 
-def _offers(spellers: list[Speller], indent: int) -> Iterator[_Placed]:
+def _offers(spellers: list[Speller], indent: int) -> Iterator[tuple[Speller, dict[str, Offer]]]:
     """A key that the item above still lacks joins that item, and does not start another."""
-    above: set[str] = set()
+    above: dict[str, Offer] = {}
     for speller in spellers:
-        seen: set[str] = set()
-        is_outer_list = bool(speller.dash) and speller.start_column < indent
+        offers: dict[str, Offer] = {}
         for offer in speller.offers():
-            value, category = offer.candidate[:2]
+            value = offer.candidate.value
             word = value if isinstance(value, str) else spell(value)
-            if word in seen or not (word and word.isprintable()) or is_placeholder(word):
-                continue
+            if word and word.isprintable():
+                offers.setdefault(word, offer)
+        if speller.dash:
+            keys = [word for word, offer in offers.items() if offer.candidate.category == "key"]
             # From further in, one key is enough to start an item with.
-            if (
-                category == "key"
-                and speller.dash
-                and (bool(seen) if is_outer_list else word in above)
-            ):
-                continue
-            seen.add(word)
-            yield _Placed(word, offer, speller)
-        above = seen
+            for key in keys[1:] if speller.start_column < indent else above.keys() & keys:
+                del offers[key]
+        yield speller, offers
+        above = offers
 
 
 def _is_needed(entry: _Placed) -> bool:

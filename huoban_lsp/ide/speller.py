@@ -15,10 +15,10 @@ from huoban_lsp.syntax.tree import ABSENT
 
 
 class Offer(NamedTuple):
-    """With `leads_on`, the cursor ends up at a place that may have a list of its own."""
+    """`write` takes the candidate's value. With `leads_on`, another list may follow its text."""
 
     candidate: Candidate
-    write: Callable[[], str]
+    write: Callable[[Any], str]
     leads_on: bool = False
 
 
@@ -57,9 +57,9 @@ class Speller:
         elif self.writes_a_scalar:
             items = [item for item in spot.parent if item is not spot.node]
             siblings = {item.data for item in items if not item.style or item.text}
+            write = self._value
             for candidate in candidates.values(spot):
                 if candidate.value not in siblings:
-                    write = partial(self._value, candidate.value)
                     yield Offer(candidate, write, candidate.category == "folder")
 
     def _keys(self) -> Iterator[Offer]:
@@ -79,14 +79,14 @@ class Speller:
                 is_block = not (self.cursor.in_flow or self.cursor.has_colon or self.dash)
                 if is_block and self.new_lines and key in needed and _may_be_empty(field):
                     empty = f"{key}: []"
-                    yield Offer(Candidate(empty, "empty", explain, True), partial(str, empty))
+                    yield Offer(Candidate(empty, "empty", explain, True), str)
 
     def _key_offer(self, candidate: Candidate, shape: Shape) -> Offer:
         leads_on = not self.cursor.has_colon
         if shape.type in ("object", "array") and not self.cursor.in_flow:
             has_keys = bool(shape.fields or (shape.keys.uses and self.spot.flow))
             leads_on = leads_on and self.new_lines and (has_keys or shape.type == "array")
-        return Offer(candidate, partial(self._key, candidate.value, shape), leads_on)
+        return Offer(candidate, partial(self._key, shape), leads_on)
 
     def _items(self) -> Iterator[Offer]:
         shape = self.spot.shape
@@ -97,7 +97,7 @@ class Speller:
         if self.cursor.in_flow:
             for key in candidates.needed_fields(self.spot)[:1]:
                 explain = partial(_field_note, shape.fields[key], key in shape.required)
-                write = partial(self._braced_key, key, shape.fields[key])
+                write = partial(self._braced_key, shape.fields[key], key)
                 yield Offer(Candidate(f"{{{key}}}", "item", explain), write, leads_on=True)
 
     def _scalar(self, value: Any) -> str:
@@ -108,7 +108,7 @@ class Speller:
     def _value(self, value: Any) -> str:
         return self.dash + self._scalar(value)
 
-    def _key(self, key: str, shape: Shape) -> str:
+    def _key(self, shape: Shape, key: str) -> str:
         text, writer = self.dash + self._scalar(key), self.writer
         if self.cursor.has_colon:
             return text
@@ -126,10 +126,10 @@ class Speller:
         indent = " " * (self.column + writer.steps[is_list])
         return f"{text}:{writer.newline}{indent}{'- ' * is_list}"
 
-    def _braced_key(self, key: str, shape: Shape) -> str:
-        return f"{{{self._key(key, shape)}{STOP}}}"
+    def _braced_key(self, shape: Shape, key: str, _label: str) -> str:
+        return f"{{{self._key(shape, key)}{STOP}}}"
 
-    def _item(self, build: Callable[[], Any]) -> str:
+    def _item(self, build: Callable[[], Any], _label: str) -> str:
         if self.cursor.in_flow:
             return self.writer.inline(build())
         return self.dash + self.writer.block(build(), self.column)

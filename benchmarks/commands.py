@@ -8,6 +8,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from ruamel.yaml import YAML
+
 from benchmarks.bench import OURS, Bench
 from benchmarks.client import now
 from benchmarks.keystrokes import KEY, with_mistake
@@ -105,6 +107,44 @@ def commands(bench: Bench) -> None:
             times = [command(project, path) for path in paths]
             rows.append(latency(f"`{name}` of a Run, {files:,} files", times, None))
     table("Other commands", LATENCY_HEADER[:4], (row[:4] for row in rows))
+
+    project = bench.project(50)
+    path = list(project.live_runs)[-1]
+    turns = [
+        (
+            _check(bench, "huoban-lsp", project).time,
+            _print(project, path),
+            _preflight(project, path),
+        )
+        for _turn in range(15)
+    ]
+    checking, printing, preflighting = map(median, zip(*turns, strict=True))
+    rows = [
+        ratio("`print`", printing, checking, 1.2),
+        ratio("`preflight`", preflighting, checking, 1.2),
+    ]
+    table("One Run, in 50 files", ratio_header("Command", "`check`"), rows)
+
+
+def _print(project: Project, path: Path) -> float:
+    """Print a Run with the bindings and inputs of one that exists, and expect its digests."""
+    spec = YAML(typ="safe").load(path)["spec"]
+    flags = ["--run-name", "printed"]
+    for role, binding in spec["bindings"].items():
+        for flag, target in ("--bind", binding), ("--fallback", binding.get("fallback", {})):
+            for key in target.keys() - {"fallback"}:
+                flags += flag, f"{role}={key.removesuffix('Ref')}:{target[key]}"
+    for name, binding in spec["inputBindings"].items():
+        file = binding.get("contentRef", {}).get("path")
+        flags += "--input", f"{name}=file:{file}" if file else f"{name}=text:{binding['value']}"
+        if "mediaType" in binding:
+            flags += "--input-media-type", f"{name}={binding['mediaType']}"
+    outcome = run([OURS, "print", str(project.live_runs[path]), *flags], project)
+    hashes = (spec["snapshot"][key] for key in ("flowSpecHash", "bindingHash", "inputBindingHash"))
+    verify(
+        outcome.status == 0 and all(h in outcome.output for h in hashes), "print", outcome.output
+    )
+    return outcome.time
 
 
 def _preflight(project: Project, path: Path) -> float:

@@ -58,4 +58,7 @@ class Finding(NamedTuple):
 
 
 class Refusal(Exception):
-    """A request that cannot be met, with the reason for the user."""
+    """A request that cannot be met, with one or more reasons for the user."""
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)

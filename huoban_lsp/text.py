@@ -37,6 +37,29 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts) + text[done:]
 
 
+def differences(old: str, new: str) -> list[Edit]:
+    """Edits that turn one text into another, and leave alone the lines that both have."""
+    from difflib import SequenceMatcher
+
+    before, after = (list(StringIO(text, newline="")) for text in (old, new))
+    starts = list(accumulate(map(len, before), initial=0))
+    if len(before) == len(after):
+        runs = [(n, n + 1, n, n + 1) for n, line in enumerate(before) if line != after[n]]
+    else:
+        runs = [c[1:] for c in SequenceMatcher(a=before, b=after).get_opcodes() if c[0] != "equal"]
+    edits: list[Edit] = []
+    for first, last, new_first, new_last in runs:
+        was, text = old[starts[first] : starts[last]], "".join(after[new_first:new_last])
+        head = 0
+        while head < len(was.rstrip("\r\n")) and was[head] == text[head : head + 1]:
+            head += 1
+        # A line break that both end with stays, so an edit of one line keeps within it.
+        tail = min(len(t) - len(t.rstrip("\r\n")) for t in (was[head:], text[head:]))
+        tail = tail if was[len(was) - tail :] == text[len(text) - tail :] else 0
+        edits.append(Edit(starts[first] + head, starts[last] - tail, text[head : len(text) - tail]))
+    return edits
+
+
 class Shift:
     """Tells where an offset will be after edits that do not overlap."""
 

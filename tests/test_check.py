@@ -83,6 +83,7 @@ def test_concise_format_and_locale(broken):
 def test_json_format(broken, monkeypatch):
     monkeypatch.chdir("..")
     place = {"path": "broken/providers.yaml", "line": 22, "column": 9, "endLine": 22}
+    key = {"path": "broken/run.yaml", "line": 15, "column": 7, "endLine": 15, "endColumn": 15}
     assert run("check", "broken/run.yaml", "--output-format", "json").json[-1] == {
         "path": "broken/run.yaml",
         "line": 15,
@@ -94,6 +95,7 @@ def test_json_format(broken, monkeypatch):
         "message": "`desk-chat` is of kind Adapter, not Skill. Write `adapterRef`.",
         "related": [{**place, "endColumn": 18, "message": "Defined here"}],
         "fixable": False,
+        "fixes": [{"title": "Change to `adapterRef`", "edits": [{**key, "text": "adapterRef"}]}],
     }
 
 

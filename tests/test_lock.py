@@ -93,10 +93,8 @@ def test_an_unreadable_input_keeps_its_hash(newsroom):
 @pytest.mark.parametrize(
     ("name", "old", "new", "reason"),
     [
-        (RUN, "phase: WaitingForCheckpoint", "phase: Cancelled", "is finished"),
-        (RUN, "type: CheckpointRequired", "type: RunFailed", "is finished"),
         (RUN, "name: publish-article", "name: nothing", "does not resolve"),
-        (FLOW, "generation: 2", "generation: 3", "does not resolve"),
+        (FLOW, "generation: 2", "generation: 3", "at generation 3, not 2"),
         (FLOW, "role: writer", "role writer", "cannot be read whole"),
     ],
 )
@@ -106,6 +104,20 @@ def test_a_refusal_spares_the_other_runs(newsroom, name, old, new, reason):
     edit(BRIEF_RUN, "bindingHash: sha256:7", "bindingHash: sha256:0")
     result = run("lock", RUN, BRIEF_RUN)
     assert result.status == 1 and reason in result.err and tree() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("phase: WaitingForCheckpoint", "phase: Cancelled"),
+        ("type: CheckpointRequired", "type: RunFailed"),
+    ],
+)
+def test_a_finished_run_is_refused_alone_and_passed_over_among_others(newsroom, old, new):
+    edit(RUN, old, new), edit(RUN, "How shore power", "Why shore power")
+    before, alone = tree(), run("lock", RUN)
+    assert alone.status == 1 and "is finished" in alone.err
+    assert run("lock", RUN, BRIEF_RUN).status == 0 and tree() == before
 
 
 def test_choosing_among_several(newsroom):

@@ -13,8 +13,9 @@ from tests.harness import REPOSITORY
 PACKAGE = REPOSITORY / "huoban_lsp"
 # Each may import only from those before it.
 LAYERS = ["i18n", "text", "findings", "wording", "syntax", "schema", "model", "rules"]
-LAYERS += ["runs", "ide", "workspace", "server", "cli"]
+LAYERS += ["network", "runs", "ide", "workspace", "server", "cli"]
 HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}
+HOMES |= {"mcp": "network", "httpx2": "network", "socket": "network", "dulwich": "workspace"}
 
 
 def imports(path):
@@ -44,7 +45,13 @@ def test_imports_point_down():
 def test_a_clean_check_loads_no_slow_library():
     loaded = run("-X", "importtime", "-m", "huoban_lsp", "check", "examples/newsroom").stderr
     modules = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
-    assert "jsonschema_rs" in modules and not modules & {"pygls", "lsprotocol", "jsonschema"}
+    assert "jsonschema_rs" in modules and not modules & {
+        "pygls",
+        "lsprotocol",
+        "jsonschema",
+        "mcp",
+        "httpx2",
+    }
 
 
 def test_every_message_is_translated_with_its_placeholders():

@@ -8,18 +8,18 @@ from collections.abc import Iterator
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import insist_complete, load, try_rewrite
+from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, load, try_rewrite
 from huoban_lsp.cli.parallel import sift
 from huoban_lsp.cli.terminal import Progress, emit, relative
 from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.model.document import File
+from huoban_lsp.model.gate import Change
 from huoban_lsp.model.source import MAX_BYTES, Source, from_bytes, from_text
 from huoban_lsp.rules import digests, records, references
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
-from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -41,12 +41,8 @@ def check(options: Namespace) -> int:
     elif options.stdin_filename:
         raise Refusal(_("--stdin-filename needs the path `-`."))
     workspace = load([path for path in paths if path != "-"], stdin)
-    checked = _checked(workspace)
-    for folder in filter(os.path.isdir, paths):
-        real = os.path.realpath(folder)
-        if not any(disk.contains(real, source.file.path) for _scope, source in checked):
-            insist_complete(workspace)
-            raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
+    checked = checked_files(workspace)
+    insist_found(workspace, paths, checked)
 
     is_text = options.output_format in ("full", "concise") and not (
         options.diff or (options.fix and stdin)
@@ -55,12 +51,13 @@ def check(options: Namespace) -> int:
         print(printable(note), file=sys.stdout if is_text else sys.stderr)
 
     if options.diff:
-        has_changes = _diff(checked)
+        changes = _changes(checked)
+        formats.write_diff(changes)
         reports = _settings_reports(workspace) + _reports(checked)
-        if _fails(reports, options) and not has_changes:
+        if _fails(reports, options) and not changes:
             print(_("Nothing can be fixed, but `check` has more to report."), file=sys.stderr)
         insist_complete(workspace)
-        return int(has_changes or _fails(reports, options))
+        return int(bool(changes) or _fails(reports, options))
     is_saved = True
     if options.fix and stdin:
         # Standard output is the fixed file, so only the status tells of what is left.
@@ -75,7 +72,7 @@ def check(options: Namespace) -> int:
         is_saved = _fix(workspace, checked)
     if options.fix:
         workspace.settle()
-        checked = _checked(workspace)
+        checked = checked_files(workspace)
 
     reports = _settings_reports(workspace) + _reports(checked)
     if not (options.fix and stdin):
@@ -89,16 +86,6 @@ def check(options: Namespace) -> int:
 def _fails(reports: list[Report], options: Namespace) -> bool:
     found = {report.finding.severity for report in reports}
     return Severity.ERROR in found or (options.error_on_warning and Severity.WARNING in found)
-
-
-def _checked(workspace: Workspace) -> list[tuple[Scope, Source]]:
-    found = {
-        path: (scope, source)
-        for scope in workspace.scopes.values()
-        for path, source in scope.project.sources.items()
-        if workspace.scope_of(path) is scope and workspace.is_checked(path)
-    }
-    return [found[path] for path in sorted(found)]
 
 
 def _skipped(workspace: Workspace, paths: list[str], stdin: Source | None) -> Iterator[str]:
@@ -145,10 +132,14 @@ def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
     return reports
 
 
+def _changes(checked: list[tuple[Scope, Source]]) -> list[Change]:
+    changes = (Autofix(scope.checker, source).change for scope, source in checked)
+    return [change for change in changes if change.edits]
+
+
 def _fix(workspace: Workspace, checked: list[tuple[Scope, Source]]) -> bool:
     """False if a file could not be saved."""
-    changes = [Autofix(scope.checker, source).change for scope, source in checked]
-    changes = [change for change in changes if change.edits]
+    changes = _changes(checked)
     saved = [change.file.path for change in changes if try_rewrite(change)]
     workspace.report(saved)
     count = len(saved)
@@ -156,25 +147,6 @@ def _fix(workspace: Workspace, checked: list[tuple[Scope, Source]]) -> bool:
         message = ngettext("Fixed {count} file.", "Fixed {count} files.", count)
         print(message.format(count=count), file=sys.stderr)
     return count == len(changes)
-
-
-def _diff(checked: list[tuple[Scope, Source]]) -> bool:
-    from difflib import unified_diff
-    from io import StringIO
-
-    has_changes = False
-    for scope, source in checked:
-        texts = source.file.text, Autofix(scope.checker, source).change.text
-        if texts[0] != texts[1]:
-            has_changes, name = True, relative(source.file.path)
-            old, new = (list(StringIO(text, newline="")) for text in texts)
-            for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
-                emit(
-                    line
-                    if line.endswith(("\n", "\r"))
-                    else line + "\n\\ No newline at end of file\n"
-                )
-    return has_changes
 
 
 def _summarise(reports: list[Report], files: int, gaps: int) -> None:

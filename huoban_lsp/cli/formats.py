@@ -1,5 +1,6 @@
 """The output formats of `check`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,12 +9,16 @@ from huoban_lsp.cli import terminal
 from huoban_lsp.cli.terminal import paint, relative, width
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
+from huoban_lsp.model import gate
 from huoban_lsp.model.document import File
+from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
+from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.rules.registry import RULES
 from huoban_lsp.wording import printable
 
 _EXCERPT = 120
+_MOST_REREAD = 5_000_000
 _COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.CYAN}
 
 
@@ -21,7 +26,7 @@ class Report(NamedTuple):
     project: Project
     file: File
     finding: Finding
-    is_fixable: bool
+    is_fixable: bool = False
 
     def record(self) -> dict[str, Any]:
         finding = self.finding
@@ -45,15 +50,57 @@ def _place(file: File, start: int, end: int) -> dict[str, Any]:
     return {"path": relative(file.path), **dict(zip(keys, numbers, strict=True))}
 
 
+class _Fixes:
+    """Each finding's fixes, for JSON. The gate reads a document again for each, up to a limit."""
+
+    def __init__(self) -> None:
+        self._read: Counter[str] = Counter()
+
+    def of(self, report: Report) -> list[dict[str, Any]]:
+        file, finding = report.file, report.finding
+        source = report.project.sources.get(file.path)
+        document = source.document_at(finding.start) if source else None
+        if document is None or self._read[file.path] > _MOST_REREAD:
+            return []
+        redactor = Redactor(report.project, document)
+        records = []
+        for fix, change in gate.passing_fixes(document, finding):
+            self._read[file.path] += document.tree.end - document.tree.start
+            if any(map(redactor.repeats_a_secret, change.edits)):
+                continue
+            edits = [{**_place(file, e.start, e.end), "text": e.text} for e in change.edits]
+            if new := fix.create:
+                empty = File(new.path, "", is_json=False)
+                edits.append({**_place(empty, 0, 0), "text": new.text, "create": True})
+            records.append({"title": redactor.message(fix.title, finding.start), "edits": edits})
+        return records
+
+
+def write_diff(changes: list[Change]) -> None:
+    from difflib import unified_diff
+    from io import StringIO
+
+    for change in changes:
+        name = relative(change.file.path)
+        old, new = (list(StringIO(text, newline="")) for text in (change.file.text, change.text))
+        for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
+            is_ended = line.endswith(("\n", "\r"))
+            terminal.emit(line if is_ended else line + "\n\\ No newline at end of file\n")
+
+
 def write(format: str, reports: list[Report]) -> None:
     records = [report.record() for report in reports]
-    if format in ("json", "sarif"):
-        terminal.emit_json(records if format == "json" else _sarif(records))
+    if format == "json":
+        fixes = _Fixes()
+        pairs = zip(reports, records, strict=True)
+        terminal.emit_json([{**record, "fixes": fixes.of(report)} for report, record in pairs])
+    elif format == "sarif":
+        terminal.emit_json(_sarif(records))
     elif format == "github":
         terminal.emit("".join(map(_github, records)))
     else:
         for report, record in zip(reports, records, strict=True):
-            print("\n".join(_full(report.file, record)) if format == "full" else _concise(record))
+            print("\n".join(_full(report.file, record)) if format == "full" else concise(record))
 
 
 def _location(record: dict[str, Any]) -> str:
@@ -65,7 +112,7 @@ def _heading(record: dict[str, Any]) -> str:
     return paint(f"{labels[record['severity']]}[{record['rule']}]", _COLOURS[record["severity"]])
 
 
-def _concise(record: dict[str, Any]) -> str:
+def concise(record: dict[str, Any]) -> str:
     return f"{_location(record)}: {_heading(record)} {printable(record['message'])}"
 
 

@@ -53,10 +53,29 @@ def _settle(workspace: Workspace) -> None:
 def insist_complete(workspace: Workspace) -> None:
     """A result that rests on part of a project, or of the rules, must not pass for the whole."""
     gaps = [f"{relative(path)}: {why}" for path, why in sorted(workspace.gaps().items())]
-    for gap in gaps[:-1]:
-        complain(Refusal(gap))
     if gaps:
-        raise Refusal(gaps[-1])
+        raise Refusal(*gaps)
+
+
+def checked_files(workspace: Workspace) -> list[tuple[Scope, Source]]:
+    found = {
+        path: (scope, source)
+        for scope in workspace.scopes.values()
+        for path, source in scope.project.sources.items()
+        if workspace.scope_of(path) is scope and workspace.is_checked(path)
+    }
+    return [found[path] for path in sorted(found)]
+
+
+def insist_found(
+    workspace: Workspace, paths: Sequence[str], checked: list[tuple[Scope, Source]]
+) -> None:
+    """A folder with nothing to check is likely the wrong folder."""
+    for folder in filter(os.path.isdir, paths):
+        real = os.path.realpath(folder)
+        if not any(disk.contains(real, source.file.path) for _scope, source in checked):
+            insist_complete(workspace)
+            raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
 
 
 def candidates(

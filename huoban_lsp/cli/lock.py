@@ -2,57 +2,130 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 
-from huoban_lsp.cli.load import candidates, load, only, try_rewrite
-from huoban_lsp.cli.terminal import relative
+from huoban_lsp.cli.load import load, try_rewrite
+from huoban_lsp.cli.runs import Row, choose, print_table
+from huoban_lsp.cli.terminal import DIM, GREEN, RED, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model import lock as locking
-from huoban_lsp.wording import code, printable
+from huoban_lsp.model import plan
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.resolve import flow_of
+from huoban_lsp.wording import code, codes, printable
+from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.workspace import Workspace
+
+
+class _Job:
+    """One Run, which is read again each time that its file is written."""
+
+    def __init__(self, scope: Scope, run: Document) -> None:
+        self.scope = scope
+        self.path = run.file.path
+        self._index = scope.project.sources[self.path].documents.index(run)
+        self.changed: dict[str, None] = {}
+        self.moves: list[str] = []
+        self.complaints: list[str] = []
+        self.is_refused = self.is_written = self.is_unwritable = False
+
+    @property
+    def run(self) -> Document:
+        return self.scope.project.sources[self.path].documents[self._index]
 
 
 def lock(options: Namespace) -> int:
     """Status 1 if a Run was refused or an input could not be read. The others are still locked."""
-    workspace = load(options.files)
-    for path in options.files:
-        only(path, candidates(workspace, path, ["Run"], options.name)[1])
-    outcomes: dict[str, str] = {}
-    complaints: dict[str, list[str]] = {}
-    unwritten: set[str] = set()
+    workspace = load(options.paths)
+    chosen = choose(workspace, options.paths, options.name)
+    jobs = [_Job(scope, run) for scope, run in chosen.runs]
+    live = jobs if chosen.is_single else [job for job in jobs if not job.run.is_finished]
     # A Run may pin another that is locked after it, so go round until nothing moves.
-    for _round in range(len(options.files) + 1):
-        moved: list[str] = []
-        for path in options.files:
-            scope, [run] = candidates(workspace, path, ["Run"], options.name)
-            file = run.file
-            if file.path in unwritten:
-                continue
-            try:
-                change, unread = locking.lock(scope.project, run)
-            except Refusal as refusal:
-                complaints[file.path] = [str(refusal)]
-                continue
-            message = _("The input {name} cannot be read, and keeps its hash.")
-            complaints[file.path] = [
-                message.format(name=code(p.binding.label.text)) for p in unread
-            ]
-            outcomes.setdefault(file.path, _("{run} is up to date.").format(run=code(run)))
-            if change.edits and not try_rewrite(change):
-                unwritten.add(file.path)
-                del outcomes[file.path]
-            elif change.edits:
-                outcomes[file.path] = _("Locked {run}.").format(run=code(run))
-                workspace.report([file.path])
-                workspace.settle()
-                moved.append(file.path)
+    moved: list[_Job] = []
+    for _round in range(len(live) + 1):
+        moved = [job for job in live if not job.is_unwritable and _lock(workspace, job, options)]
         if not moved:
             break
-    for path in moved:
-        del outcomes[path]
-        complaints[path].append(_("Its inputs pin Runs in a circle, so no hash can be right."))
-    for path, outcome in outcomes.items():
-        print(f"{printable(relative(path))}: {outcome}")
-    for path, messages in complaints.items():
-        for message in messages:
-            print(f"{printable(relative(path))}: {printable(message)}", file=sys.stderr)
-    return 2 if unwritten else int(any(complaints.values()))
+    for job in moved:
+        job.is_refused = True
+        job.complaints.append(_("Its inputs pin Runs in a circle, so no hash can be right."))
+
+    for job in live:
+        where = printable(relative(job.path))
+        for line in _account(job, options, in_full=chosen.is_single):
+            print(f"{where}: {printable(line)}")
+        sys.stdout.flush()
+        for line in job.complaints:
+            print(f"{where}: {printable(line)}", file=sys.stderr)
+    if not chosen.is_single:
+        print_table(_row(job) for job in jobs)
+    if any(job.is_unwritable for job in live):
+        return 2
+    is_stale = options.check and any(job.changed or job.moves for job in live)
+    return int(is_stale or not chosen.is_whole or any(job.complaints for job in live))
+
+
+def _lock(workspace: Workspace, job: _Job, options: Namespace) -> bool:
+    """Whether the Run's file was written."""
+    try:
+        result = locking.lock(job.scope.project, job.run, update=options.update)
+    except Refusal as refusal:
+        job.is_refused, job.complaints = True, [str(refusal)]
+        return False
+    message = _("The input {name} cannot be read, and keeps its hash.")
+    job.complaints = [message.format(name=code(p.binding.label.text)) for p in result.unread]
+    job.changed.update(dict.fromkeys(result.changed))
+    message = _("{object}: generation {old} to {new}.")
+    for old in result.old:
+        if options.update:
+            generations = {"old": old.pinned.data, "new": old.target.generation}
+            job.moves.append(message.format(object=code(old.target), **generations))
+        else:
+            job.complaints.append(old.advice)
+    if options.check or not result.change.edits:
+        return False
+    if not try_rewrite(result.change):
+        job.is_unwritable = True
+        return False
+    job.is_written = True
+    workspace.report([job.path])
+    workspace.settle()
+    return True
+
+
+def _account(job: _Job, options: Namespace, *, in_full: bool) -> Iterator[str]:
+    """What there is to say of a Run. Without `in_full`, a table gives the result."""
+    run = job.run
+    if job.is_refused or job.is_unwritable:
+        return
+    if options.check and job.changed:
+        if "snapshot" in run.spec:
+            yield _("{run} is stale: {fields}.").format(run=code(run), fields=codes(job.changed))
+        else:
+            yield _("{run} is not locked.").format(run=code(run))
+    elif job.is_written and (in_full or options.update):
+        yield _("Locked {run}.").format(run=code(run))
+    elif in_full and not (job.moves or job.complaints):
+        yield _("{run} is up to date.").format(run=code(run))
+    yield from job.moves
+    if options.update and job.is_written and job.changed:
+        yield _("New hashes: {fields}.").format(fields=codes(job.changed))
+    flow = flow_of(job.scope.project, run, any_generation=True)
+    if options.update and flow:
+        yield from plan.still_unbound(run, flow)
+
+
+def _row(job: _Job) -> Row:
+    run = job.run
+    if run.is_finished:
+        return Row(run, _("finished, passed over"), DIM)
+    if job.is_refused or job.is_unwritable:
+        return Row(run, _("not locked"), RED)
+    if job.complaints:
+        return Row(run, _("needs a person"), RED)
+    if job.is_written:
+        return Row(run, _("locked"), GREEN)
+    if job.changed or job.moves:
+        return Row(run, _("stale") if "snapshot" in run.spec else _("not locked"), RED)
+    return Row(run, _("up to date"), GREEN)

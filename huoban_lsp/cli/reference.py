@@ -13,7 +13,16 @@ from huoban_lsp.wording import advice, code, nearest
 
 
 def schema(options: Namespace) -> int:
-    emit_json(catalog.export())
+    known = {name.lower(): name for name in (*catalog.kinds(), catalog.ENVELOPE)}
+    if options.kind is None:
+        emit_json(catalog.export())
+    elif options.kind.lower() in known:
+        emit_json(catalog.export_one(known[options.kind.lower()]))
+    else:
+        message = _("Unknown kind {value}.").format(value=code(options.kind))
+        raise Refusal(
+            sentences(message, advice(nearest(options.kind, known.values()), known.values()))
+        )
     return 0
 
 

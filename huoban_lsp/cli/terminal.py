@@ -73,10 +73,11 @@ def relative(path: str) -> str:
 
 
 def complain(error: Exception) -> None:
-    reason = str(error)
+    reasons = error.args
     if isinstance(error, OSError):
-        reason = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
-    print(f"huoban-lsp: {printable(reason)}", file=sys.stderr)
+        reasons = (": ".join(map(str, filter(None, (error.filename, error.strerror or error)))),)
+    for reason in reasons:
+        print(f"huoban-lsp: {printable(reason)}", file=sys.stderr)
 
 
 def emit(content: str | bytes) -> None:

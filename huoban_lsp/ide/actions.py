@@ -37,19 +37,16 @@ def quick_fixes(checker: Checker, document: Document, span: Span) -> list[QuickF
         return []
     offered: dict[object, QuickFix] = {}
 
-    def offer(finding: Finding, fix: Fix, *, is_preferred: bool) -> None:
-        key = (fix.title, *(edit[:3] for edit in fix.edits))
-        if key not in offered:
-            with contextlib.suppress(Refusal):
-                change = gate.approve_fix([document], fix)
-                offered[key] = QuickFix(finding, fix, change, is_preferred)
-
     for finding in findings:
-        for index, fix in enumerate(finding.fixes() if finding.fixes else ()):
-            offer(finding, fix, is_preferred=index == 0)
+        for index, (fix, change) in enumerate(gate.passing_fixes(document, finding)):
+            key = (fix.title, *(edit[:3] for edit in change.edits))
+            offered.setdefault(key, QuickFix(finding, fix, change, is_preferred=index == 0))
     for finding in findings:
-        if silence := suppress(document, finding):
-            offer(finding, silence, is_preferred=False)
+        with contextlib.suppress(Refusal):
+            if silence := suppress(document, finding):
+                change = gate.approve_fix([document], silence)
+                key = (silence.title, *(edit[:3] for edit in change.edits))
+                offered.setdefault(key, QuickFix(finding, silence, change, is_preferred=False))
     return list(offered.values())
 
 

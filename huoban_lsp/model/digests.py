@@ -62,17 +62,17 @@ class Draft:
     """Documents as they would be with some scalars and keys changed. With none, as they are."""
 
     def __init__(self) -> None:
-        self.changes: dict[Document, dict[Node, str]] = {}
+        self.changes: dict[Document, dict[Node, Any]] = {}
         self._digests: dict[Document, dict[Node, str]] = {}
         self._places: dict[Node, set[object]] = {}
         self._starts: dict[Document, list[int]] = {}
 
-    def change(self, document: Document, node: Node, text: str, place: object) -> None:
+    def change(self, document: Document, node: Node, value: Any, place: object) -> None:
         """Aliases let a node stand in several places. `place` tells which one is meant."""
         self._places.setdefault(node.origin, set()).add(place)
         changes = self.changes.setdefault(document, {})
-        if changes.get(node.origin) != text:
-            changes[node.origin] = text
+        if changes.get(node.origin) != value:
+            changes[node.origin] = value
             self._digests[document] = {}
             insort(self._starts.setdefault(document, []), node.origin.start)
 
@@ -161,14 +161,21 @@ def file_path(holder: Node) -> Node | None:
     return content["path"] if content["type"].text == "file" and "path" in content else None
 
 
-def pinned_inputs(project: Project, run: Document, draft: Draft = TODAY) -> Iterator[Pinned]:
+def pinned_inputs(
+    project: Project, run: Document, draft: Draft = TODAY, *, any_generation: bool = False
+) -> Iterator[Pinned]:
     for binding in run.spec["inputBindings"].fields.values():
         kind = binding["type"].text
         if kind in ("content", "file") and (path := file_path(binding)):
             yield Pinned(binding, path, project.file_digest(run, path.text))
         elif kind in ("objectRef", "artifactRef"):
             reference = binding[kind]
-            target = follow(project, reference, "Artifact" if kind == "artifactRef" else "")
+            target = follow(
+                project,
+                reference,
+                "Artifact" if kind == "artifactRef" else "",
+                any_generation=any_generation,
+            )
             found: str | NoDigest = NoDigest.MISSING
             if target and kind == "objectRef" and not target.tree.damage:
                 found = draft.digest(target, target.spec)

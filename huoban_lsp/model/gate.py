@@ -4,13 +4,14 @@ An edit states what it means to change in the data. The gate reads the new text,
 that is all that changed. Only a `Change`, which is made here, can reach a file or an editor.
 """
 
+import contextlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from huoban_lsp.findings import Fix, NewFile, Refusal
+from huoban_lsp.findings import Finding, Fix, NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.repairs import is_sound_repair
@@ -18,7 +19,7 @@ from huoban_lsp.syntax.intent import REPAIR, AddDocument, Outcome, SetValue, as_
 from huoban_lsp.syntax.parse import parse, split
 from huoban_lsp.syntax.scalars import resolve
 from huoban_lsp.syntax.tree import Node, Tree
-from huoban_lsp.text import Edit, apply_edits
+from huoban_lsp.text import Edit, apply_edits, differences
 from huoban_lsp.wording import code
 
 # A word that means the same in every style and place, bare or in quotes.
@@ -72,6 +73,37 @@ def combine(changes: Iterable[Change]) -> list[Change]:
     for change in changes:
         by_file.setdefault(change.file, []).extend(change.stated)
     return [Change(file, edits) for file, edits in by_file.items() if edits]
+
+
+def approve_most(
+    documents: Sequence[Document], fixes: Sequence[Sequence[Edit]]
+) -> tuple[Change, list[int]]:
+    """As many of the fixes as pass together, and their numbers. They are tried by halves."""
+    passed: list[int] = []
+    change = Change(documents[0].file, [])
+    pending = [range(len(fixes))] if fixes else []
+    while pending:
+        numbers = pending.pop()
+        try:
+            change = approve(documents, [e for n in (*passed, *numbers) for e in fixes[n]])
+            passed += numbers
+        except Refusal:
+            half = len(numbers) // 2
+            pending += [numbers[half:], numbers[:half]] if half else []
+    return change, passed
+
+
+def in_sequence(changes: Sequence[Change]) -> Change:
+    """One change for several of one file, each made to the text that the last one left."""
+    assert all(first.text == second.file.text for first, second in pairwise(changes))
+    file = changes[0].file
+    return Change(file, differences(file.text, changes[-1].text))
+
+
+def passing_fixes(document: Document, finding: Finding) -> Iterator[tuple[Fix, Change]]:
+    for fix in finding.fixes() if finding.fixes else ():
+        with contextlib.suppress(Refusal):
+            yield fix, approve_fix([document], fix)
 
 
 def approve_new_file(new: NewFile) -> NewFile:

@@ -6,12 +6,14 @@ to decide.
 
 from typing import NamedTuple
 
+from huoban_lsp.i18n import _
 from huoban_lsp.model import names
 from huoban_lsp.model.digests import SNAPSHOT_KEYS, Pinned, pinned_inputs, snapshot_digest
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import flow_of
 from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import code
 
 
 def unbound_roles(run: Document, flow: Document) -> list[str]:
@@ -76,3 +78,11 @@ def staleness(project: Project, run: Document) -> Staleness:
         hashes=tuple(key for key in keys if is_stale_hash(run, flow, key)),
         inputs=tuple(p.binding.label.text for p in pinned_inputs(project, run) if is_stale_pin(p)),
     )
+
+
+def still_unbound(run: Document, flow: Document) -> list[str]:
+    """A sentence for each role and each required input that the Run does not bind."""
+    role, entry = _("The role {role} is not bound."), _("The required input {name} is not bound.")
+    inputs = [name for name, declared in unbound_inputs(run, flow).items() if is_required(declared)]
+    roles = [role.format(role=code(name)) for name in unbound_roles(run, flow)]
+    return roles + [entry.format(name=code(name)) for name in inputs]

@@ -97,6 +97,7 @@ class Project:
         self, root: str, disk: Disk, is_checked: Callable[[str], bool] = lambda _path: True
     ) -> None:
         self.is_checked = is_checked
+        self.runner_capabilities: Collection[str] = ()
         self.gaps: dict[str, str] = {}
         self.root = root
         self.disk = disk
@@ -140,6 +141,16 @@ class Project:
         for source in self.sources.values():
             yield from source.documents
 
+    def copy(self) -> "Project":
+        """One that can be edited without touching this one."""
+        other = Project(self.root, self.disk, self.is_checked)
+        for path, source in self.sources.items():
+            other.put(path, source, self._memberships[path])
+        return other
+
+    def membership(self, path: str) -> Membership:
+        return self._memberships.get(path, _OWN)
+
     def standing(self, path: str) -> Standing | None:
         membership = self._memberships.get(path)
         return membership.standing if membership else None
@@ -159,7 +170,7 @@ class Project:
         return self._source_root(document) or self.root
 
     def _source_root(self, document: Document) -> str | None:
-        return self._memberships.get(document.file.path, _OWN).source_root
+        return self.membership(document.file.path).source_root
 
     def objects(self, kind: str, name: str) -> list[Document]:
         """More than one are own duplicates, or definitions that registry sources disagree on."""

@@ -14,7 +14,7 @@ from huoban_lsp.model.resolve import flow_of
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.text import Span
+from huoban_lsp.text import Edit, Span
 from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
 
 HIDDEN = "…"
@@ -79,6 +79,13 @@ class Redactor:
         if self._is_near_a_secret(offset) and not self._is_harmless(text, beside or []):
             return HIDDEN
         return _CREDENTIAL.sub(HIDDEN, text)
+
+    def repeats_a_secret(self, edit: Edit) -> bool:
+        """Whether an edit writes again what it overwrites, as quoting a value does."""
+        old = self._document.file.text[edit.start : edit.end]
+        words = set(_WORD.findall(old)) & set(_WORD.findall(edit.text))
+        touched = any(edit.start <= end and start <= edit.end for start, end in self._secret_spans)
+        return touched and not all(map(self._is_known, words))
 
     def _is_near_a_secret(self, offset: int) -> bool:
         return any(start <= offset <= end for start, end in self._secret_spans)

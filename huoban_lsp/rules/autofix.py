@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from huoban_lsp.findings import Finding, Refusal
+from huoban_lsp.findings import Finding
 from huoban_lsp.model import gate
-from huoban_lsp.model.document import Document, File
+from huoban_lsp.model.document import File
 from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.repairs import is_structure, syntax_errors
@@ -13,7 +13,7 @@ from huoban_lsp.model.resolve import is_record
 from huoban_lsp.model.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.syntax.intent import REPAIR
-from huoban_lsp.text import Edit, Shift, apply_edits
+from huoban_lsp.text import Edit, Shift, apply_edits, differences
 
 _MOST_ROUNDS = 100
 
@@ -37,12 +37,14 @@ class Autofix:
         self._checker = checker
         self._original = source
         self._fixed: set[_Mark] = set()
+        steps: list[Change] = []
         for _round in range(_MOST_ROUNDS):
-            text = self._repair_syntax(source) or self._fix_values(source)
-            if text is None:
+            step = self._repair_syntax(source) or self._fix_values(source)
+            if step is None:
                 break
-            source = _reread(source.file, text)
-        self.change = Change(self._original.file, _line_edits(self._original.file, source.file))
+            steps.append(step)
+            source = _reread(source.file, step.text)
+        self.change = gate.in_sequence(steps) if steps else Change(source.file, [])
 
     def fixes(self, finding: Finding) -> bool:
         return finding.safe and _mark(self._original.file, finding) in self._fixed
@@ -62,27 +64,16 @@ class Autofix:
                         if (edit.intent is REPAIR) == repairs:
                             yield _SafeFix(_mark(source.file, finding), edit)
 
-    def _fix_values(self, source: Source) -> str | None:
+    def _fix_values(self, source: Source) -> Change | None:
         by_finding: dict[tuple[_Mark, int], list[Edit]] = {}
         for mark, edit in self._safe_fixes(source, repairs=False):
             by_finding.setdefault((mark, edit.start), []).append(edit)
-        keys = list(by_finding)
+        change, passed = gate.approve_most(source.documents, list(by_finding.values()))
+        marks = [mark for mark, _start in by_finding]
+        self._fixed.update(marks[number] for number in passed)
+        return change if passed else None
 
-        def passing(keys: list[tuple[_Mark, int]], passed: list[Edit]) -> list[Edit]:
-            """All together if they can, and otherwise by halves."""
-            edits = passed + [edit for key in keys for edit in by_finding[key]]
-            if _passes(source.documents, edits):
-                self._fixed.update(mark for mark, _start in keys)
-                return edits
-            if len(keys) == 1:
-                return passed
-            half = len(keys) // 2
-            return passing(keys[half:], passing(keys[:half], passed))
-
-        edits = passing(keys, []) if keys else []
-        return gate.approve(source.documents, edits).text if edits else None
-
-    def _repair_syntax(self, source: Source) -> str | None:
+    def _repair_syntax(self, source: Source) -> Change | None:
         """A bad line hides those under it, so repairs are tried to the end and judged together."""
         barred: set[int] = set()
         while True:
@@ -93,12 +84,12 @@ class Autofix:
             if not doubtful:
                 break
             barred |= doubtful
-        edits = [edit._replace(intent=REPAIR) for edit in _line_edits(source.file, trial.file)]
-        is_better = len(syntax_errors(trial.documents)) < len(syntax_errors(source.documents))
-        if not (is_better and _passes(source.documents, edits)):
+        if len(syntax_errors(trial.documents)) >= len(syntax_errors(source.documents)):
             return None
-        self._fixed.update(mark for mark, _offset in made)
-        return trial.file.text
+        edits = [e._replace(intent=REPAIR) for e in differences(source.file.text, trial.file.text)]
+        change, passed = gate.approve_most(source.documents, [edits])
+        self._fixed.update(mark for mark, _offset in made if passed)
+        return change if passed else None
 
     def _try_repairs(
         self, source: Source, barred: set[int]
@@ -124,34 +115,9 @@ class Autofix:
         return is_structure(document, offset)
 
 
-def _passes(documents: list[Document], edits: list[Edit]) -> bool:
-    try:
-        gate.approve(documents, edits)
-    except Refusal:
-        return False
-    return True
-
-
 def _mark(file: File, finding: Finding) -> _Mark:
     return file.lines.position(finding.start)[0], finding.rule, finding.message
 
 
 def _reread(file: File, text: str) -> Source:
     return from_text(file.path, text, is_json=file.is_json)
-
-
-def _line_edits(old: File, new: File) -> list[Edit]:
-    """One edit for each line that differs."""
-    if old.text == new.text:
-        return []
-    if len(old.lines.starts) != len(new.lines.starts):
-        return [Edit(0, len(old.text), new.text)]
-    edits: list[Edit] = []
-    for number, start in enumerate(old.lines.starts):
-        before, after = old.lines.line(number), new.lines.line(number)
-        if before != after:
-            same = 0
-            while before[same : same + 1] == after[same : same + 1]:
-                same += 1
-            edits.append(Edit(start + same, start + len(before), after[same:]))
-    return edits

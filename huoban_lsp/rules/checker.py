@@ -55,10 +55,15 @@ class Checker:
         source = self.project.sources.get(path)
         return [finding for d in (source.documents if source else ()) for finding in self.shown(d)]
 
+    def unfiltered(self, document: Document) -> list[Finding]:
+        """Before settings and suppressions."""
+        return _once_each(document, self._raw(document))
+
+    def _raw(self, document: Document) -> list[Finding]:
+        return [f for late in (False, True) for f in self._result(document, late=late).findings]
+
     def shown(self, document: Document) -> list[Finding]:
-        raw = (
-            self._result(document, late=False).findings + self._result(document, late=True).findings
-        )
+        raw = self._raw(document)
         silencers = suppressions.suppressions(document)
         if not (raw or silencers):
             return []
@@ -76,9 +81,7 @@ class Checker:
         if is_record(self.project, document):
             found = [f for late in (False, True) for f in self._run(document, late, as_live=True)]
         else:
-            found = [
-                f for late in (False, True) for f in self._result(document, late=late).findings
-            ]
+            found = self._raw(document)
         found = [finding for finding in found if RULES[finding.rule].for_preflight]
         return [f for f in found if (f.severity or RULES[f.rule].severity) is Severity.ERROR]
 

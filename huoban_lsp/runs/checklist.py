@@ -41,6 +41,21 @@ class _OtherErrors(NamedTuple):
     part: Part
 
 
+class _Numbering:
+    """Gives an id that has been used before a number after it."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def next(self, id: str) -> str:
+        self._counts[id] += 1
+        return f"{id}.{self._counts[id]}" if self._counts[id] > 1 else id
+
+
+def _in_upstreams_words(id: str) -> str:
+    return "lifecycle" + id.removeprefix("handler") if id.startswith("handler.") else id
+
+
 class Checklist:
     def __init__(self, checker: Checker) -> None:
         self.project = checker.project
@@ -59,10 +74,12 @@ class Checklist:
         readiness: Outcome | None = None,
         *,
         type: str = "objectRef",
-        max_age: int | None = None,
     ) -> None:
         readiness = readiness if readiness and resolution.status == TRUE else resolution
-        self._entries.append(Check(id, type, part, owner, offset, resolution, readiness, max_age))
+        self._entries.append(Check(id, type, part, owner, offset, resolution, readiness))
+
+    def append(self, check: Check) -> None:
+        self._entries.append(check)
 
     def add_other_errors(self, id: str, document: Document, part: Part) -> None:
         """Which errors those are is worked out at the end, when every check has been added."""
@@ -117,10 +134,9 @@ class Checklist:
     def finish(self) -> list[Check]:
         """Every check leaves through here, with an id of its own and with no secret in it."""
         checks: list[Check] = []
-        counts: Counter[str] = Counter()
+        ids, record_ids = _Numbering(), _Numbering()
         redactors: dict[Document, Redactor] = {}
         for check in self._all_checks():
-            counts[check.id] += 1
             redactor = redactors.setdefault(check.owner, Redactor(self.project, check.owner))
             resolution, readiness = (
                 outcome._replace(message=redactor.message(outcome.message, check.offset))
@@ -132,7 +148,8 @@ class Checklist:
             is_optional = check.part.optional and not resolution.is_invalid
             checks.append(
                 check._replace(
-                    id=f"{check.id}.{counts[check.id]}" if counts[check.id] > 1 else check.id,
+                    id=ids.next(check.id),
+                    record_id=record_ids.next(check.record_id or _in_upstreams_words(check.id)),
                     part=check.part._replace(optional=is_optional),
                     resolution=resolution,
                     readiness=readiness,

@@ -5,11 +5,12 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+from huoban_lsp.i18n import N_, _
 from huoban_lsp.model.digests import TODAY, digest
 from huoban_lsp.model.document import PREFLIGHT_REPORT, Document
 from huoban_lsp.model.gate import Change, approve
 from huoban_lsp.model.policy import Match
-from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN, Outcome, gate
+from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN, Outcome, Remote, gate
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Edit
@@ -22,6 +23,17 @@ CONDITION_TYPES = (
     "StagePreflightReady",
     _OPTIONAL,
 )
+_MESSAGES = {
+    "DependenciesResolved": N_("Every reference, generation, capability and binding resolves."),
+    "DependenciesUnresolved": N_("Something that is required does not resolve."),
+    "DependenciesResolutionUnknown": N_("It is not known whether all that is required resolves."),
+    "DependenciesReady": N_("This environment has all that is required."),
+    "DependenciesNotReady": N_("Something that is required is not ready."),
+    "DependenciesReadinessUnknown": N_("It is not known whether all that is required is ready."),
+    "OptionalCheckNotReady": N_(
+        "Something optional, or for a best effort, is not known to be ready."
+    ),
+}
 _CENTURY = 100 * 365 * 24 * 3600
 
 
@@ -34,7 +46,10 @@ class Part(NamedTuple):
 
 
 class Check(NamedTuple):
-    """`owner` and `offset` say where to look."""
+    """`owner` and `offset` say where to look. `id` is for people, and `record_id` for a report.
+
+    `remote` is what a live Preflight would ask, and `asked_at` when one did.
+    """
 
     id: str
     type: str
@@ -44,6 +59,9 @@ class Check(NamedTuple):
     resolution: Outcome
     readiness: Outcome
     max_age: int | None = None
+    record_id: str = ""
+    remote: Remote | None = None
+    asked_at: datetime | None = None
 
     @property
     def status(self) -> str:
@@ -75,6 +93,12 @@ class Preflight(NamedTuple):
     def readiness(self) -> str:
         return gate({check.status for check in self.required})
 
+    @property
+    def remotes(self) -> list[Remote]:
+        """What a live Preflight would ask. A finished Run needs nothing any more."""
+        checks = () if self.run.is_finished else self.checks
+        return list(dict.fromkeys(check.remote for check in checks if check.remote))
+
     def blocks(self, check: Check) -> bool:
         tolerated = (TRUE, UNKNOWN) if self.run.mode in ("dryRun", "explain") else (TRUE,)
         return not check.part.optional and check.status not in tolerated
@@ -96,9 +120,46 @@ class Preflight(NamedTuple):
             rows.append((_OPTIONAL, TRUE, "OptionalCheckNotReady"))
         time = _timestamp(self.at)
         return [
-            {"type": kind, "status": status, "reason": reason, "lastTransitionTime": time}
+            {
+                "type": kind,
+                "status": status,
+                "reason": reason,
+                "message": _(_MESSAGES[reason]),
+                "lastTransitionTime": time,
+            }
             for kind, status, reason in rows
         ]
+
+    def record(self) -> dict[str, Any]:
+        """For `--output-format json`."""
+        effects = [
+            {
+                "role": e.role,
+                "provider": str(e.provider),
+                "fallback": e.is_fallback,
+                "effect": effect,
+                "declaredBy": str(link),
+            }
+            for e in self.exposures
+            for effect, link in e.effects
+        ]
+        matches = [
+            {
+                "role": e.role,
+                "provider": str(e.provider),
+                "policy": str(m.policy),
+                "effect": m.effect,
+                "values": m.values,
+            }
+            for e in self.exposures
+            for m in e.matches
+        ]
+        return {
+            "conditions": self.conditions(),
+            "checks": self.check_records(),
+            "sideEffects": effects,
+            "policyMatches": matches,
+        }
 
     def check_records(self) -> list[dict[str, Any]]:
         def outcome(value: Outcome) -> dict[str, str]:
@@ -108,7 +169,7 @@ class Preflight(NamedTuple):
 
         return [
             _without_none(
-                id=check.id,
+                id=check.record_id,
                 ownerRef={"kind": check.owner.kind, "name": check.owner.name},
                 requirementType=check.type,
                 optional=check.part.optional,
@@ -116,18 +177,20 @@ class Preflight(NamedTuple):
                 handlerId=check.part.handler,
                 resolution=outcome(check.resolution),
                 readiness=outcome(check.readiness),
-                checkedAt=_timestamp(self.at),
+                checkedAt=_timestamp(check.asked_at or self.at),
                 validUntil=self._valid_until([check]),
             )
             for check in self.checks
         ]
 
     def _valid_until(self, checks: list[Check]) -> str | None:
-        ages = [c.max_age for c in checks if c.max_age and c.readiness.status != UNKNOWN]
-        if not ages:
-            return None
-        room = datetime.max.replace(tzinfo=UTC) - self.at
-        return _timestamp(self.at + min(room, timedelta(seconds=min(*ages, _CENTURY))))
+        ends = []
+        for check in checks:
+            if check.max_age and check.readiness.status != UNKNOWN:
+                start = check.asked_at or self.at
+                room = datetime.max.replace(tzinfo=UTC) - start
+                ends.append(start + min(room, timedelta(seconds=min(check.max_age, _CENTURY))))
+        return _timestamp(min(ends)) if ends else None
 
     def _summary(self) -> dict[str, Any]:
         return _without_none(
@@ -139,6 +202,10 @@ class Preflight(NamedTuple):
 
     def report(self, name: str) -> dict[str, Any]:
         data = {**self._summary(), "checks": self.check_records()}
+        required, counts = (
+            len(self.required),
+            _("Checks: {required} required, {optional} optional."),
+        )
         return {
             "apiVersion": API_VERSION,
             "kind": "Artifact",
@@ -146,6 +213,7 @@ class Preflight(NamedTuple):
             "spec": {
                 "type": PREFLIGHT_REPORT,
                 "runRef": {"name": self.run.name},
+                "summary": counts.format(required=required, optional=len(self.checks) - required),
                 "contentRef": {"type": "object", "data": data},
                 "hash": digest(data),
             },

@@ -61,8 +61,8 @@ def _content(project: Project, owner: Document, holder: Node) -> Outcome:
             message = _("{path} is outside the project or unreadable, so it is not hashed.")
             return Outcome(UNKNOWN, "ContentUnverified", message.format(path=code(path.text)))
     elif content["type"].text == "url":
-        message = _("{url} is not contacted offline.").format(url=code(content["url"].text))
-        return Outcome(UNKNOWN, "LiveCheckRequired", message)
+        message = _("{url} is an input, and inputs are never fetched.")
+        return Outcome(UNKNOWN, "ContentUnverified", message.format(url=code(content["url"].text)))
     elif content["type"].text == "gitBlob":
         return Outcome(UNKNOWN, "ContentUnverified", _("A Git blob is not fetched offline."))
     elif owner.kind == "Artifact" and not content:

@@ -4,7 +4,7 @@ Nothing is decided here a second time. A check fails on a fact of `model/plan.py
 behind the diagnostics find an error in the text that it covers.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from huoban_lsp.findings import Finding, Refusal
@@ -16,9 +16,19 @@ from huoban_lsp.model.resolve import flow_of, objects_named, targets
 from huoban_lsp.rules import providers, references
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.runs.checklist import PUBLISHED_REASONS, RESOLVED, WHOLE_RUN, Checklist, failure
-from huoban_lsp.runs.evidence import Exposure, Part, Preflight
+from huoban_lsp.runs.evidence import Check, Exposure, Part, Preflight
 from huoban_lsp.runs.input_checks import check_inputs
-from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN, Outcome, probe
+from huoban_lsp.runs.readiness import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    Answer,
+    Outcome,
+    Remote,
+    not_contacted,
+    probe,
+    remote_of,
+)
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, nearest
@@ -37,19 +47,31 @@ def preflight(
     stage: str | None = None,
     runner_capabilities: Collection[str] = (),
     at: datetime | None = None,
+    answers: Mapping[Remote, Answer] = {},
 ) -> Preflight:
-    walk = _Walk(checker, run, runner_capabilities)
+    """Nothing is contacted here. `answers` are those of a live Preflight, and count while fresh."""
+    at = at or datetime.now(UTC)
+    capabilities = {*runner_capabilities, *checker.project.runner_capabilities}
+    walk = _Walk(checker, run, capabilities, answers, at)
     flow = walk.flow
     if flow and stage is not None and stage not in (stages := flow.definitions(names.STAGE)):
         message = _("{flow} has no stage {name}.").format(flow=code(flow), name=code(stage))
         raise Refusal(f"{message} {advice(nearest(stage, stages), stages)}".strip())
     walk.run_checks(stage)
     exposures = list(walk.exposures.values())
-    return Preflight(run, stage, at or datetime.now(UTC), walk.checks.finish(), exposures)
+    return Preflight(run, stage, at, walk.checks.finish(), exposures)
 
 
 class _Walk:
-    def __init__(self, checker: Checker, run: Document, capabilities: Collection[str]) -> None:
+    def __init__(
+        self,
+        checker: Checker,
+        run: Document,
+        capabilities: Collection[str],
+        answers: Mapping[Remote, Answer],
+        at: datetime,
+    ) -> None:
+        self._answers, self._at = answers, at
         self.project, self.run = checker.project, run
         self.flow = flow_of(self.project, run)
         self.runner_capabilities = capabilities
@@ -142,36 +164,56 @@ class _Walk:
         if (document, part) in self._visited or document in (self.run, self.flow):
             return
         self._visited.add((document, part))
-        for requirement in document.spec["requirements"]:
+        for index, requirement in enumerate(document.spec["requirements"]):
             if definition("Requirement").accepts(requirement.data):
-                self._requirement(id, document, requirement, part)
+                self._requirement(id, document, index, part)
         self._other_references(id, document, part)
         self.checks.add_other_errors(id, document, part)
 
-    def _requirement(self, id: str, owner: Document, requirement: Node, part: Part) -> None:
-        resolution, readiness = RESOLVED, None
-        if providers.awaits_review(requirement):
-            message = _("This inferred Requirement awaits review.")
-            resolution = Outcome(UNKNOWN, "RequirementNeedsReview", message)
-        elif requirement["type"].text == "objectRef":
-            target, resolution = self.checks.find(owner, requirement["target"], "")
-            if target and (errors := self.checks.own_errors(target)):
-                resolution = failure(errors[0])
-        if resolution.status == TRUE:
+    def _requirement(self, id: str, owner: Document, index: int, part: Part) -> None:
+        requirement = owner.spec["requirements"].items[index]
+        name, max_age = requirement["id"].text, requirement["freshness"]["maxAgeSeconds"].data
+        resolution = readiness = self._resolution(owner, requirement)
+        remote = remote_of(requirement) if resolution.status == TRUE else None
+        answer = self._answers.get(remote) if remote else None
+        if answer and (self._at - answer.at).total_seconds() >= max_age:
+            answer = None
+        if remote:
+            readiness = answer.outcome if answer else not_contacted(remote)
+        elif resolution.status == TRUE:
             if requirement not in self._probed:
                 root = self.project.root_of(owner)
                 self._probed[requirement] = probe(requirement, root, self.runner_capabilities)
             readiness = self._probed[requirement]
-        self.checks.add(
-            f"{id}.requirement.{requirement['id'].text}",
-            owner,
-            requirement.start,
-            part._replace(optional=part.optional or requirement["optional"].data is True),
-            resolution,
-            readiness,
-            type=requirement["type"].text,
-            max_age=requirement["freshness"]["maxAgeSeconds"].data,
+        user = "run" if part.stage is None else f"stage.{part.stage}"
+        user = user if part.handler is None else f"lifecycle.{part.handler}"
+        self.checks.append(
+            Check(
+                id=f"{id}.requirement.{name}",
+                type=requirement["type"].text,
+                part=part._replace(optional=part.optional or requirement["optional"].data is True),
+                owner=owner,
+                offset=requirement.start,
+                resolution=resolution,
+                readiness=readiness,
+                max_age=max_age,
+                record_id=f"{user}.{owner.kind.lower()}.{owner.name}.{name}.{index}",
+                remote=remote,
+                asked_at=answer.at if answer else None,
+            )
         )
+
+    def _resolution(self, owner: Document, requirement: Node) -> Outcome:
+        if providers.awaits_review(requirement):
+            message = _("This inferred Requirement awaits review.")
+            return Outcome(UNKNOWN, "RequirementNeedsReview", message)
+        if requirement["type"].text == "objectRef":
+            target, resolution = self.checks.find(owner, requirement["target"], "")
+            errors = self.checks.own_errors(target) if target else []
+            return failure(errors[0]) if errors else resolution
+        if "path" in requirement["target"]:
+            return Outcome(TRUE, "PathResolved")
+        return Outcome(TRUE, "DynamicTargetResolved") if remote_of(requirement) else RESOLVED
 
     def _need(self, flow: Document, need: Need) -> None:
         run, checks = self.run, self.checks

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection
+from datetime import datetime
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
@@ -27,20 +28,39 @@ def gate(statuses: Collection[str]) -> str:
     return FALSE if FALSE in statuses else UNKNOWN if UNKNOWN in statuses else TRUE
 
 
-def not_contacted(url: str) -> Outcome:
-    message = _("{url} is not contacted offline.").format(url=code(url))
-    return Outcome(UNKNOWN, "LiveCheckRequired", message)
+class Remote(NamedTuple):
+    """What a Requirement wants of the network: its type, an address, and a tool or a resource."""
+
+    type: str
+    url: str
+    name: str
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    at: datetime
+
+
+def remote_of(requirement: Node) -> Remote | None:
+    target = requirement["target"]
+    url = target["url"].text or target["serverUrl"].text
+    name = target["name"].text or target["uri"].text
+    return Remote(requirement["type"].text, url, name) if url else None
+
+
+def not_contacted(remote: Remote) -> Outcome:
+    message = _("{url} is not contacted offline.").format(url=code(remote.url))
+    reason = "LiveCheckRequired" if remote.type == "contextSource" else "McpProbeSkipped"
+    return Outcome(UNKNOWN, reason, message)
 
 
 def probe(requirement: Node, root: str, runner_capabilities: Collection[str]) -> Outcome:
-    """The readiness of a Requirement that fits its schema and resolves."""
+    """The readiness of a Requirement that fits its schema, resolves, and is not a `Remote`."""
     target = requirement["target"]
     match requirement["type"].text:
-        case "objectRef":
-            return Outcome(TRUE, "ObjectFound")
         case "localPath":
             return _path(root, target["path"].text, target["access"].data)
-        case "contextSource" if "path" in target:
+        case "contextSource":
             return _path(root, target["path"].text, ["read"])
         case "executable":
             return _executable(root, target)
@@ -48,8 +68,7 @@ def probe(requirement: Node, root: str, runner_capabilities: Collection[str]) ->
             return _credential(target["env"].text)
         case "runnerCapability":
             return _runner_capability(target["name"].text, runner_capabilities)
-        case _:
-            return not_contacted(target["url"].text or target["serverUrl"].text)
+    return Outcome(TRUE, "ObjectFound")
 
 
 def _credential(variable: str) -> Outcome:

@@ -13,6 +13,7 @@ Schema = dict[str, Any]
 API_VERSION = "huoban.dev/v1alpha1"
 ENVELOPE = "EventEnvelope"
 
+_DRAFT = "http://json-schema.org/draft-07/schema#"
 _POINTER = "#/definitions/"
 _FILE_REF = re.compile(r'"([a-z-]+)\.schema\.json(?:#/definitions/(\w+))?"')
 _MAPS_OF_SCHEMAS = ("properties", "definitions")
@@ -84,7 +85,7 @@ def export() -> Schema:
 
     header = [{"required": ["apiVersion"]}, {"required": ["kind"]}]
     schema = {
-        "$schema": "http://json-schema.org/draft-07/schema#",
+        "$schema": _DRAFT,
         "title": f"Huoban {API_VERSION}",
         "type": "object",
         "if": {"anyOf": header},
@@ -101,6 +102,21 @@ def export() -> Schema:
         },
         "else": {"$ref": _POINTER + ENVELOPE},
         "definitions": definitions(),
+    }
+    exported: Schema = _standard(schema)
+    return exported
+
+
+def export_one(name: str) -> Schema:
+    """The same for one kind, or for the event envelope, with only the definitions that it needs."""
+    names = [name]
+    for used in names:
+        pointers = re.findall(f'"{_POINTER}(\\w+)"', json.dumps(definitions()[used]))
+        names += (other for other in dict.fromkeys(pointers) if other not in names)
+    schema = {
+        "$schema": _DRAFT,
+        **definitions()[name],
+        "definitions": {other: definitions()[other] for other in names[1:]},
     }
     exported: Schema = _standard(schema)
     return exported

@@ -65,6 +65,10 @@ def contains(folder: str, path: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def is_replaceable(path: str) -> bool:
+    return os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
+
+
 def replace(path: str, content: bytes) -> None:
     """Whatever happens, the file is either as it was or whole. Links, mode and owner survive."""
     path = os.path.realpath(path)

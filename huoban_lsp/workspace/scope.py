@@ -76,6 +76,7 @@ class Scope:
             except SettingsError as error:
                 self.settings_error = error
         self._stale.add(self.settings_path)
+        self.project.runner_capabilities = self.settings.runner_capabilities
         if self.settings.rules != self.checker.levels:
             self.checker.levels = self.settings.rules
             self.recheck()

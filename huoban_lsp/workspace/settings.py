@@ -15,13 +15,14 @@ from huoban_lsp.workspace import disk
 
 FILE_NAME = "huoban-lsp.toml"
 
-_LISTS = ("exclude", "registry-paths")
+_LISTS = ("exclude", "registry-paths", "runner-capabilities")
 _LEVELS = (*Severity, OFF)
 
 
 class Settings(NamedTuple):
     exclude: Sequence[str] = ()
     registry_paths: Sequence[str] = ()
+    runner_capabilities: Sequence[str] = ()
     rules: Mapping[str, str] = {}
     text: str = ""
 
@@ -72,8 +73,8 @@ def load(root: str) -> Settings:
     for message, key in _complaints(table):
         found = re.search(rf"^[^#\n]*?(?<![\w-])({re.escape(key)})(?![\w-])", text, re.MULTILINE)
         raise SettingsError(message, Lines(text), Span(*found.span(1) if found else (0, 0)))
-    exclude, registry_paths = (table.get(key, []) for key in _LISTS)
-    return Settings(exclude, registry_paths, table.get("rules", {}), text)
+    exclude, registry_paths, capabilities = (table.get(key, []) for key in _LISTS)
+    return Settings(exclude, registry_paths, capabilities, table.get("rules", {}), text)
 
 
 def _complaints(table: dict[str, Any]) -> Iterator[tuple[str, str]]:

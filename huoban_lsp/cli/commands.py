@@ -1,0 +1,126 @@
+"""The table of commands, each with its options."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from huoban_lsp.i18n import N_, _
+
+
+class Command(NamedTuple):
+    """`function` is in `module` of this package, which is imported only when it is called."""
+
+    module: str
+    function: str
+    summary: str
+    add_options: Callable[[ArgumentParser], None]
+
+    def run(self, options: Namespace) -> int:
+        module = import_module(f"huoban_lsp.cli.{self.module}")
+        status: int = getattr(module, self.function)(options)
+        return status
+
+
+def _formats(parser: ArgumentParser, *formats: str) -> None:
+    help = _("default: {format}").format(format=formats[0])
+    parser.add_argument("--output-format", choices=formats, default=formats[0], help=help)
+
+
+def _name(parser: ArgumentParser) -> None:
+    parser.add_argument("--name", help=_("the object to take, where a file has several"))
+
+
+def _flag(parser: ArgumentParser, name: str, help: str) -> None:
+    parser.add_argument(name, action="store_true", help=help)
+
+
+def _repeated(parser: ArgumentParser, name: str, metavar: str, help: str) -> None:
+    parser.add_argument(name, action="append", default=[], metavar=metavar, help=help)
+
+
+def _check(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _formats(parser, "full", "concise", "json", "sarif", "github")
+    help = _("default: the current folder; - is standard input")
+    add("paths", nargs="*", metavar="PATH", help=help)
+    _flag(parser, "--fix", _("apply the fixes that have one possible meaning"))
+    _flag(parser, "--diff", _("show what --fix would change, and change nothing"))
+    _flag(parser, "--error-on-warning", _("exit with status 1 on warnings too"))
+    add("--stdin-filename", metavar="NAME", help=_("the file that standard input stands for"))
+
+
+def _preflight(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _formats(parser, "text", "json")
+    _name(parser)
+    add("paths", nargs="+", metavar="PATH", help=_("Run files, or folders of them"))
+    network = parser.add_mutually_exclusive_group().add_argument
+    network("--live", action="store_true", help=_("ask the MCP servers and URLs that are needed"))
+    network("--offline", action="store_true", help=_("contact nothing (the default)"))
+    add("--stage", metavar="ID", help=_("check this stage only"))
+    help = _("a capability that the runner has; may be repeated")
+    _repeated(parser, "--runner-capability", "NAME", help)
+    add("--at", metavar="TIME", help=_("the time of the check, in ISO 8601 (default: now)"))
+    _flag(parser, "--all", _("give every passing check a line of its own"))
+    add("--report", metavar="FILE", help=_("write the report Artifact"))
+    add("--out", metavar="FILE", help=_("write the Run with its new status; needs --report"))
+
+
+def _lock(parser: ArgumentParser) -> None:
+    _name(parser)
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=_("Run files, or folders of them"))
+    _flag(parser, "--check", _("write nothing, and fail if a Run is stale"))
+    _flag(parser, "--update", _("also move references to today's generations"))
+
+
+def _print(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _name(parser)
+    add("file", metavar="FLOW_FILE")
+    help = _("PROVIDER is skill:NAME or adapter:NAME; a role with one capable provider needs none")
+    _repeated(parser, "--bind", "ROLE=PROVIDER", help)
+    _repeated(parser, "--fallback", "ROLE=PROVIDER", _("the provider to fall back on"))
+    help = _("VALUE is file:PATH, url:URL, text:TEXT, object:JSON or objectRef:Kind/name")
+    _repeated(parser, "--input", "NAME=VALUE", help)
+    _repeated(parser, "--input-media-type", "NAME=TYPE", _("the media type of a file or a URL"))
+    _repeated(parser, "--profile", "NAME", _("a Profile to add to the Flow's"))
+    _repeated(parser, "--policy", "NAME", _("a Policy to add to the Flow's"))
+    mode = parser.add_mutually_exclusive_group().add_argument
+    help = _("default: {format}").format(format="dryRun")
+    mode("--mode", choices=("dryRun", "explain", "execute"), help=help)
+    mode("--dry-run", action="store_true", help=_("the same as --mode dryRun"))
+    add("--run-name", metavar="NAME", help=_("default: the Flow's name, then the mode"))
+    add("--out", metavar="FILE", help=_("default: standard output"))
+
+
+def _migrate(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=_("default: the current folder"))
+    _flag(parser, "--diff", _("show what would change, and change nothing"))
+
+
+def _graph(parser: ArgumentParser) -> None:
+    _formats(parser, "mermaid", "svg")
+    _name(parser)
+    parser.add_argument("file", metavar="FLOW_OR_RUN_FILE")
+
+
+def _rule(parser: ArgumentParser) -> None:
+    parser.add_argument("rule", nargs="?", metavar="NAME")
+    _flag(parser, "--all", _("explain every rule"))
+
+
+def _schema(parser: ArgumentParser) -> None:
+    parser.add_argument("kind", nargs="?", metavar="KIND", help=_("default: all kinds"))
+
+
+COMMANDS = {
+    "check": Command("check", "check", N_("report mistakes in files or folders"), _check),
+    "preflight": Command("preflight", "preflight", N_("tell whether Runs are ready"), _preflight),
+    "lock": Command("lock", "lock", N_("write or refresh the digests of Runs"), _lock),
+    "print": Command("print_run", "print_run", N_("make a locked Run from a Flow"), _print),
+    "migrate": Command("migrate", "migrate", N_("rewrite earlier forms as today's"), _migrate),
+    "graph": Command("graph", "graph", N_("draw a Flow or a Run"), _graph),
+    "rule": Command("reference", "rule", N_("list the rules, or explain one"), _rule),
+    "schema": Command("reference", "schema", N_("print a JSON Schema"), _schema),
+}

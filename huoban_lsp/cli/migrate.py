@@ -1,0 +1,56 @@
+"""`huoban-lsp migrate`."""
+
+import sys
+from argparse import Namespace
+
+from huoban_lsp.cli import formats
+from huoban_lsp.cli.formats import Report
+from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, load, try_rewrite
+from huoban_lsp.cli.terminal import relative
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _, ngettext
+from huoban_lsp.rules import migration
+from huoban_lsp.wording import code
+from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.scope import Scope
+
+
+def migrate(options: Namespace) -> int:
+    """Status 1 if something needs a person or, with --diff, would change."""
+    paths = options.paths or ["."]
+    workspace = load(paths)
+    checked = checked_files(workspace)
+    insist_complete(workspace)
+    insist_found(workspace, paths, checked)
+    by_scope: dict[Scope, list[str]] = {}
+    for scope, source in checked:
+        by_scope.setdefault(scope, []).append(source.file.path)
+    results = [migration.migrate(scope.checker, files) for scope, files in by_scope.items()]
+    changes = [change for result in results for change in result.changes]
+    left = [Report(r.project, file, finding) for r in results for file, finding in r.left]
+
+    if options.diff:
+        formats.write_diff(changes)
+    else:
+        # A Flow that is rewritten without its Runs would leave their digests past carrying.
+        for change in changes:
+            if not disk.is_replaceable(change.file.path):
+                message = _("{path} cannot be written, so nothing was migrated.")
+                raise Refusal(message.format(path=code(relative(change.file.path))))
+        saved = [change for change in changes if try_rewrite(change)]
+        for change in saved:
+            print(_("Migrated {path}.").format(path=code(relative(change.file.path))))
+        if len(saved) < len(changes):
+            return 2
+    # With --diff, standard output is a patch.
+    stream = sys.stderr if options.diff else sys.stdout
+    if left:
+        message = ngettext(
+            "{count} place needs a person:", "{count} places need a person:", len(left)
+        )
+        print(message.format(count=len(left)), file=stream)
+    elif not changes:
+        print(_("Nothing to migrate."), file=stream)
+    for report in left:
+        print(formats.concise(report.record()), file=stream)
+    return int(bool(left or (options.diff and changes)))

@@ -1,0 +1,99 @@
+"""`huoban-lsp print`."""
+
+import os
+import sys
+from argparse import Namespace
+
+from huoban_lsp.cli import overwriting
+from huoban_lsp.cli.load import candidates, load, only
+from huoban_lsp.cli.terminal import emit
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _
+from huoban_lsp.ide import printing
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.wording import code, codes, printable
+from huoban_lsp.workspace import disk
+
+_ENDINGS = {"dryRun": "dry-run", "explain": "explain", "execute": "run"}
+
+
+def print_run(options: Namespace) -> int:
+    scope, found = candidates(load([options.file]), options.file, ["Flow"], options.name)
+    project, flow = scope.project, only(options.file, found)
+    mode = options.mode or "dryRun"
+    inputs = _pairs("--input", options.input)
+    choices = printing.Choices(
+        name=options.run_name if options.run_name is not None else f"{flow.name}-{_ENDINGS[mode]}",
+        mode=mode,
+        bindings=_pairs("--bind", options.bind),
+        fallbacks=_pairs("--fallback", options.fallback),
+        inputs={name: _from_the_root(project, value) for name, value in inputs.items()},
+        media_types=_pairs("--input-media-type", options.input_media_type),
+        profiles=options.profile,
+        policies=options.policy,
+    )
+    path = os.path.realpath(options.out or "-")
+    if options.out:
+        _protect(project, options.out, flow, choices.name)
+    file, warnings = printing.print_run(project, flow, choices, path)
+    if options.out:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        disk.replace(path, file.text.encode())
+        message = _("Wrote {run} to {path}.")
+        print(message.format(run=code(f"Run/{choices.name}"), path=code(options.out)))
+    else:
+        emit(file.text)
+        if project.objects("Run", choices.name):
+            warnings.append(_name_is_taken(choices.name))
+    for warning in warnings:
+        print(f"{_('warning')}: {printable(warning)}", file=sys.stderr)
+    return 0
+
+
+def _pairs(flag: str, written: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for entry in written:
+        name, equals, value = entry.partition("=")
+        # With no name before it, the text up to an `=` may be part of a private value.
+        if not equals or (flag == "--input" and name.startswith(("text:", "object:", "url:"))):
+            raise Refusal(_("{flag} takes a name, then `=`, then a value.").format(flag=flag))
+        if name in pairs:
+            raise Refusal(_("{flag} gives {name} twice.").format(flag=flag, name=code(name)))
+        pairs[name] = value
+    return pairs
+
+
+def _from_the_root(project: Project, value: str) -> str:
+    """A shell completes a path from the current folder, and a Run counts it from the root."""
+    path = value.removeprefix("file:")
+    if path == value or not os.path.exists(path):
+        return value
+    folder, name = os.path.split(os.path.abspath(path))
+    full = os.path.join(os.path.realpath(folder), name)
+    if disk.contains(project.root, full):
+        full = os.path.relpath(full, project.root).replace(os.sep, "/")
+    return f"file:{full}"
+
+
+def _protect(project: Project, out: str, flow: Document, name: str) -> None:
+    """Only an earlier print of the same Run may be replaced."""
+    if not out.lower().endswith(SUFFIXES):
+        message = _("{path} would never be checked. End its name with one of {values}.")
+        raise Refusal(message.format(path=code(out), values=codes(SUFFIXES)))
+    old = overwriting.existing(out)
+    overwriting.protect(out, old, [f"Run/{name}"])
+    for run in old.documents:
+        is_planned = run.is_well_formed and overwriting.is_only_planned(run)
+        if not is_planned or run.spec["flowRef"]["name"].text != flow.name:
+            raise overwriting.would_be_lost(out, run)
+        overwriting.protect_namesake(out, old, flow.file.path, name, None)
+    is_inside = disk.contains(project.root, old.file.path)
+    if is_inside and any(run.file.path != old.file.path for run in project.objects("Run", name)):
+        raise Refusal(_name_is_taken(name))
+
+
+def _name_is_taken(name: str) -> str:
+    message = _("The project already has {run}. Choose another name with --run-name.")
+    return message.format(run=code(f"Run/{name}"))

@@ -1,0 +1,183 @@
+"""Rewrites a project's earlier forms as today's, and carries along the digests that were right."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from huoban_lsp.findings import Finding, Fix, Refusal, Severity
+from huoban_lsp.model import gate
+from huoban_lsp.model.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
+from huoban_lsp.model.document import Document, File
+from huoban_lsp.model.gate import Change
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import flow_of, is_record
+from huoban_lsp.model.source import from_text
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.rules.revisions import SUPERSEDED_FORM
+from huoban_lsp.schema import earlier
+from huoban_lsp.syntax.intent import RemoveChild
+from huoban_lsp.text import Edit
+
+_MOST_ROUNDS = 100
+
+# A document as it is known from round to round: its file, and its place there.
+_Address = tuple[str, int]
+
+
+class Migration(NamedTuple):
+    """`left` is what needs a person, in the files as they will be, which `project` holds."""
+
+    changes: list[Change]
+    project: Project
+    left: list[tuple[File, Finding]]
+
+
+class _RightDigests(NamedTuple):
+    """What each snapshot hash should have been, and the inputs whose object had its hash."""
+
+    merged: dict[str, str]
+    unmerged: dict[str, str]
+    inputs: list[str]
+
+
+def is_earlier_form(file: File, finding: Finding) -> bool:
+    written = file.text[finding.start : finding.end].strip("\"'")
+    is_hook = finding.rule == "unknown-event" and written in earlier.HOOKS
+    return is_hook or finding.rule in (SUPERSEDED_FORM, earlier.RULE)
+
+
+def migrate(checker: Checker, paths: Collection[str]) -> Migration:
+    """The forms in these files are rewritten. Digests follow in the whole project."""
+    work = _Work(checker)
+    found = [path for path in paths if any(work.earlier_forms(path))]
+    if not found:
+        return Migration([], checker.project, [])
+    right = dict(_right_digests(checker.project))
+    # A Run's new hash of an Artifact is that of the Artifact's new `spec`.
+    for runs in (False, True):
+        for path in found:
+            work.rewrite(path, runs=runs)
+    for _round in range(len(right) + 1):
+        moved = [address for address in right if work.carry(address, right[address])]
+        if not moved:
+            break
+    return Migration(work.changes(), work.project, list(work.left(found)))
+
+
+def _right_digests(project: Project) -> Iterator[tuple[_Address, _RightDigests]]:
+    for path, source in project.sources.items():
+        for index, run in enumerate(source.documents):
+            if run.kind == "Run" and not (run.is_finished or project.is_borrowed(run)):
+                pins = (p for p in pinned_inputs(project, run) if "objectRef" in p.binding)
+                inputs = [p.binding.label.text for p in pins if p.binding["hash"].text == p.digest]
+                yield (path, index), _RightDigests(*_snapshots(project, run), inputs)
+
+
+def _snapshots(project: Project, run: Document) -> tuple[dict[str, str], dict[str, str]]:
+    """The reference lists may have been hashed with or without the Flow's."""
+    flow = flow_of(project, run, any_generation=True)
+    keys = SNAPSHOT_KEYS if "snapshot" in run.spec else ()
+    merged = {key: snapshot_digest(key, run, flow) for key in keys if flow}
+    return merged, {key: snapshot_digest(key, run, None) for key in keys[1:]}
+
+
+class _Work:
+    """A copy of the project that is edited in steps, each through the gate."""
+
+    def __init__(self, checker: Checker) -> None:
+        self._original = checker
+        self.project = checker.project.copy()
+        self._checker = Checker(self.project, checker.levels)
+        self._steps: dict[str, list[Change]] = {}
+
+    def changes(self) -> list[Change]:
+        return [gate.in_sequence(steps) for steps in self._steps.values()]
+
+    def earlier_forms(self, path: str) -> Iterator[tuple[Document, Finding]]:
+        """A rule that is turned off or ignored hides nothing from a migration that is asked for."""
+        for document in self.project.sources[path].documents:
+            if not is_record(self.project, document):
+                for finding in self._checker.unfiltered(document):
+                    if is_earlier_form(document.file, finding):
+                        yield document, finding
+
+    def rewrite(self, path: str, *, runs: bool) -> None:
+        for _round in range(_MOST_ROUNDS):
+            documents = self.project.sources[path].documents
+            fixes = [
+                fix.edits
+                for document, finding in self.earlier_forms(path)
+                if (document.kind == "Run") == runs and (fix := _mechanical_fix(finding))
+            ]
+            change = gate.approve_most(documents, fixes)[0]
+            if not change.stated:
+                return
+            self._apply(change)
+
+    def carry(self, address: _Address, right: _RightDigests) -> bool:
+        """The hashes of one Run's inputs, and then its snapshot. True if any moved."""
+        path, index = address
+        run = self.project.sources[path].documents[index]
+        respell = run.file.writer.respell
+        edits: list[Edit] = []
+        for pinned in pinned_inputs(self.project, run) if right.inputs else ():
+            written = pinned.binding["hash"]
+            if pinned.binding.label.text in right.inputs and isinstance(pinned.digest, str):
+                edits += [respell(written, pinned.digest)] if written.text != pinned.digest else []
+        has_moved = bool(edits) and self._try(run, edits)
+        return self._carry_snapshot(address, right) or has_moved
+
+    def _carry_snapshot(self, address: _Address, right: _RightDigests) -> bool:
+        path, index = address
+        run = self.project.sources[path].documents[index]
+        snapshots = _snapshots(self.project, run)
+        edits: list[Edit] = []
+        for key, written in run.spec["snapshot"].fields.items():
+            for before, now in zip(right[:2], snapshots, strict=True):
+                if written.text == before.get(key) and key in now:
+                    if written.text != now[key]:
+                        edits.append(run.file.writer.respell(written, now[key]))
+                        # From here on, this is the digest that is right.
+                        before[key] = now[key]
+                    break
+        return bool(edits) and self._try(run, edits)
+
+    def _try(self, document: Document, edits: list[Edit]) -> bool:
+        """A digest that cannot be edited is left stale, and is then listed for a person."""
+        try:
+            self._apply(gate.approve([document], edits))
+        except Refusal:
+            return False
+        return True
+
+    def _apply(self, change: Change) -> None:
+        file = change.file
+        self._steps.setdefault(file.path, []).append(change)
+        source = from_text(file.path, change.text, is_json=file.is_json)
+        touched = self.project.put(file.path, source, self.project.membership(file.path))
+        self._checker.invalidate(touched, [file.path])
+
+    def left(self, paths: list[str]) -> Iterator[tuple[File, Finding]]:
+        """The earlier forms that remain, and the errors and warnings that are new."""
+        for path in dict.fromkeys([*paths, *self._steps, *self._runs()]):
+            file = self.project.sources[path].file
+            known = {(f.rule, f.message) for f in self._original.findings(path)}
+            for finding in self._checker.findings(path):
+                is_new = (finding.rule, finding.message) not in known
+                if (is_new and finding.severity != Severity.HINT) or (
+                    path in paths and is_earlier_form(file, finding)
+                ):
+                    yield file, finding
+
+    def _runs(self) -> Iterator[str]:
+        runs = self.project.of_kind("Run") if self._steps else []
+        return (run.file.path for run in runs if not self.project.is_borrowed(run))
+
+
+def _mechanical_fix(finding: Finding) -> Fix | None:
+    """The one replacement, unless it is a guess, or would throw away inline content."""
+    is_certain = finding.rule in (SUPERSEDED_FORM, earlier.RULE)
+    fixes = list(finding.fixes()) if is_certain and finding.fixes else []
+    if len(fixes) != 1:
+        return None
+    removed = (e.intent.node for e in fixes[0].edits if isinstance(e.intent, RemoveChild))
+    return None if any(node.children for node in removed) else fixes[0]

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.text import apply_edits
 from tests.harness import check
 from tests.node_yaml import comparable, our_reading
@@ -68,7 +69,7 @@ def test_valid(text, value):
 def test_invalid(text, cause, fixed):
     [problem] = tree_of(text).problems
     assert cause in problem.message
-    assert (apply_edits(text, problem.repair) if problem.repair else None) == fixed
+    assert (apply_edits(text, repair_of(problem)) if repair_of(problem) else None) == fixed
     assert not (fixed and tree_of(fixed).problems)
 
 
@@ -89,10 +90,10 @@ def test_an_unknown_tag_is_not_named_and_text_can_be_quoted(value, meant):
     [problem] = tree_of(text).problems
     assert (problem.rule, "secret" in problem.message) == ("unknown-tag", False)
     if meant:
-        fixed = tree_of(apply_edits(text, problem.repair))
+        fixed = tree_of(apply_edits(text, repair_of(problem)))
         assert (fixed.problems, fixed.root.data) == ([], {"a": meant})
     else:
-        assert not problem.repair
+        assert not repair_of(problem)
 
 
 def test_mistakes_are_found_beside_what_only_yaml_1_2_allows():

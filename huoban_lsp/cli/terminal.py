@@ -2,8 +2,8 @@
 
 import json
 import os
-import re
 import sys
+import textwrap
 import time
 from collections.abc import Iterator, Sequence
 
@@ -12,8 +12,6 @@ from huoban_lsp.wording import printable
 RED, GREEN, YELLOW, BLUE, CYAN, BOLD, DIM = "1;31", "32", "1;33", "1;34", "1;36", "1", "2"
 
 _WIDEST = 100
-_STYLE = re.compile(r"\x1b\[[\d;]*m")
-_WORD = re.compile(r"(?:[\u4e00-\u9fff]|[^ \u4e00-\u9fff、。，；]+)[、。，； ]*|.")
 
 
 def paint(text: str, style: str) -> str:
@@ -24,11 +22,24 @@ def paint(text: str, style: str) -> str:
 
 
 def width(text: str) -> int:
-    if text.isascii():
+    """wcwidth takes 25 ms to import, which a line of plain ASCII is spared."""
+    if _is_plain(text):
         return len(text)
-    from wcwidth import wcswidth
+    import wcwidth
 
-    return max(0, wcswidth(text))
+    return wcwidth.width(text)
+
+
+def pad(text: str, size: int) -> str:
+    if _is_plain(text):
+        return text.ljust(size)
+    import wcwidth
+
+    return wcwidth.ljust(text, size)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
 
 
 def columns(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
@@ -36,7 +47,7 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        yield [c + " " * (w - width(c)) for c, w in zip(row[:-1], widths, strict=False)] + [row[-1]]
+        yield [*map(pad, row[:-1], widths), row[-1]]
 
 
 def room() -> int:
@@ -47,15 +58,18 @@ def room() -> int:
         return _WIDEST
 
 
-def wrap(lead: str, text: str) -> Iterator[str]:
-    """`text` after `lead`, and under itself when a line is full. Chinese breaks anywhere."""
-    line, indent, limit = "", width(_STYLE.sub("", lead)), room()
-    for word in _WORD.findall(printable(text)):
-        if line and indent + width(line + word.rstrip()) > limit:
-            yield lead + line.rstrip()
-            lead, line = " " * indent, ""
-        line += word
-    yield (lead + line).rstrip()
+def wrap(lead: str, text: str) -> list[str]:
+    """`text` after `lead`, and under itself when a line is full."""
+    indent, text = width(lead), printable(text)
+    size = max(20, room() - indent)
+    if _is_plain(text):
+        lines = textwrap.wrap(text, size, break_long_words=False, break_on_hyphens=False)
+    else:
+        import wcwidth
+
+        lines = wcwidth.wrap(text, size, break_long_words=False, break_on_hyphens=False)
+    first, *rest = lines or [""]
+    return [(lead + first).rstrip(), *(" " * indent + line for line in rest)]
 
 
 def can_show(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.recognition import SUFFIXES as SUFFIXES
@@ -10,7 +11,7 @@ from huoban_lsp.model.recognition import kind_of, listed_objects, may_be_huoban
 from huoban_lsp.model.templates import template_tag
 from huoban_lsp.schema.site import token
 from huoban_lsp.syntax.parse import parse, split
-from huoban_lsp.syntax.tree import MAX_NODES, Problem, Tree
+from huoban_lsp.syntax.tree import MAX_NODES, Tree
 from huoban_lsp.text import Span, decode
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -37,7 +38,7 @@ def from_bytes(path: str, raw: bytes) -> Source:
         text = decode(raw, "replace")
         at = text.find("\ufffd")
         message = _("This file is not valid UTF-8 or UTF-16. Save it as UTF-8.")
-        return _refuse(path, text, Problem("invalid-encoding", at, at + 1, message))
+        return _refuse(path, text, Finding("invalid-encoding", at, at + 1, message))
 
 
 def from_text(
@@ -58,13 +59,13 @@ def from_text(
                 budget -= tree.size
                 if listed := listed_objects(tree.root):
                     message = _("Write one object in each document, not a list of them.")
-                    tree.give_up(Problem("object-list", *token(listed[0].label, text), message))
+                    tree.give_up(Finding("object-list", *token(listed[0].label, text), message))
                     documents.append(Document(file, tree, ""))
                 elif (kind := kind_of(path, tree)) is not None:
                     documents.append(Document(file, tree, kind))
     if documents and ("{{" in text or "{%" in text) and (tag := template_tag(documents)):
         message = _("This file is a Helm or Jinja template. Render it first, or exclude it.")
-        return _refuse(path, text, Problem("template-file", *tag, message))
+        return _refuse(path, text, Finding("template-file", *tag, message))
     return Source(file, documents)
 
 
@@ -75,11 +76,11 @@ def too_large(file: File) -> Source:
     return Source(file, [Document(file, tree, "")])
 
 
-def _too_large() -> Problem:
-    return Problem("limit-exceeded", 0, 1, _("This file is larger than the limit of 10 MB."))
+def _too_large() -> Finding:
+    return Finding("limit-exceeded", 0, 1, _("This file is larger than the limit of 10 MB."))
 
 
-def _refuse(path: str, text: str, problem: Problem) -> Source:
+def _refuse(path: str, text: str, problem: Finding) -> Source:
     """A file that gets one finding and no more, if it is Huoban's at all."""
     file = File(path, text, is_json=path.lower().endswith(".json"))
     tree = Tree(text, 0, len(text))

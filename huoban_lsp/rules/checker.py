@@ -14,7 +14,6 @@ from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.model.resolve import flow_of, is_record
 from huoban_lsp.rules import enumerations, headers, suppressions  # noqa: F401
 from huoban_lsp.rules.registry import RULES, Context, checks_for
-from huoban_lsp.schema.values import as_finding
 
 OFF = "off"
 
@@ -151,7 +150,7 @@ class Checker:
 
 
 def _form_findings(document: Document) -> list[Finding]:
-    return [*map(as_finding, document.tree.problems), *document.verdict.findings]
+    return [*document.tree.problems, *document.verdict.findings]
 
 
 def _once_each(document: Document, findings: Iterable[Finding]) -> list[Finding]:

@@ -3,12 +3,11 @@
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_
 from huoban_lsp.rules.registry import FLOW, RUN, Context, Example, check, rule
-from huoban_lsp.schema.values import as_finding
 
 
 @check()
 def form(cx: Context) -> None:
-    cx.findings += map(as_finding, cx.document.tree.problems)
+    cx.findings += cx.document.tree.problems
     cx.findings += cx.document.verdict.findings
 
 

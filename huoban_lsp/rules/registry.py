@@ -26,7 +26,10 @@ class Example(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """Without `for_preflight`, Preflight passes the rule over, and asks for the fact behind it."""
+    """Without `for_preflight`, Preflight passes the rule over, and asks for the fact behind it.
+
+    With `is_noted`, Preflight lists the rule's warnings and hints on all that a Run reaches.
+    """
 
     id: str
     severity: Severity
@@ -34,6 +37,7 @@ class Rule(NamedTuple):
     why: str
     example: Example
     for_preflight: bool
+    is_noted: bool
 
 
 RULES: dict[str, Rule] = {}
@@ -51,8 +55,9 @@ def rule(
     why: str,
     example: Example,
     for_preflight: bool = True,
+    is_noted: bool = False,
 ) -> str:
-    RULES[id] = Rule(id, severity, what, why, example, for_preflight)
+    RULES[id] = Rule(id, severity, what, why, example, for_preflight, is_noted)
     return id
 
 

@@ -12,7 +12,8 @@ from huoban_lsp.model.resolve import follow
 from huoban_lsp.rules import flows, providers
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.form import FORM_RULES
-from huoban_lsp.runs.evidence import Check, Part
+from huoban_lsp.rules.registry import RULES
+from huoban_lsp.runs.evidence import Check, Note, Part
 from huoban_lsp.runs.readiness import FALSE, TRUE, Outcome
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
@@ -130,6 +131,18 @@ class Checklist:
         """Whether every file was read, and no rule crashed on those that were asked about."""
         asked = (document.file.path for document in self._errors)
         return not self.project.gaps and self._checker.crashed.isdisjoint(asked)
+
+    def notes(self) -> list[Note]:
+        """What blocks nothing, but is worth knowing before a Run starts."""
+        reached = {
+            entry.document: None for entry in self._entries if isinstance(entry, _OtherErrors)
+        }
+        return [
+            Note(document, finding.start, finding.rule, finding.message)
+            for document in reached
+            for finding in self._checker.unfiltered(document)
+            if RULES[finding.rule].is_noted
+        ]
 
     def finish(self) -> list[Check]:
         """Every check leaves through here, with an id of its own and with no secret in it."""

@@ -78,12 +78,20 @@ class Exposure(NamedTuple):
     matches: list[Match]
 
 
+class Note(NamedTuple):
+    owner: Document
+    offset: int
+    rule: str
+    message: str
+
+
 class Preflight(NamedTuple):
     run: Document
     stage: str | None
     at: datetime
     checks: list[Check]
     exposures: list[Exposure]
+    notes: list[Note]
 
     @property
     def required(self) -> list[Check]:
@@ -159,6 +167,9 @@ class Preflight(NamedTuple):
             "checks": self.check_records(),
             "sideEffects": effects,
             "policyMatches": matches,
+            "notes": [
+                {"object": str(n.owner), "rule": n.rule, "message": n.message} for n in self.notes
+            ],
         }
 
     def check_records(self) -> list[dict[str, Any]]:

@@ -59,7 +59,7 @@ def preflight(
         raise Refusal(f"{message} {advice(nearest(stage, stages), stages)}".strip())
     walk.run_checks(stage)
     exposures = list(walk.exposures.values())
-    return Preflight(run, stage, at, walk.checks.finish(), exposures)
+    return Preflight(run, stage, at, walk.checks.finish(), exposures, walk.checks.notes())
 
 
 class _Walk:

@@ -9,7 +9,7 @@ from huoban_lsp.schema import earlier, nesting
 from huoban_lsp.schema.nesting import Accounted
 from huoban_lsp.schema.site import Explainer, Site
 from huoban_lsp.schema.skeleton import skeleton
-from huoban_lsp.schema.values import as_finding, because
+from huoban_lsp.schema.values import because
 from huoban_lsp.syntax.causes import mistyped_colon
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, codes, nearest
@@ -66,7 +66,7 @@ def _unknown(explainer: Explainer, site: Site, field: Node, near: str | None) ->
     key = field.label
     has_colon = not key.style and re.search("[:：]", key.text)
     if has_colon and (colon := mistyped_colon(explainer.tree.text, key.start)):
-        explainer.verdict.findings.append(as_finding(colon))
+        explainer.verdict.findings.append(colon)
         return
     message = _("Unknown field {field}.").format(field=code(key.text))
     message = sentences(message, advice(near, site.absent_fields))

@@ -4,25 +4,19 @@ import re
 from collections.abc import Set
 from typing import Any
 
-from huoban_lsp.findings import Finding, Fix
+from huoban_lsp.findings import Fix
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.schema import earlier
 from huoban_lsp.schema.site import Explainer, Site
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.syntax.causes import mistyped_colon, wide_character
-from huoban_lsp.syntax.intent import REPAIR, Raw
+from huoban_lsp.syntax.intent import Raw
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.scalars import quote, resolve
-from huoban_lsp.syntax.tree import ListNode, MapNode, Node, Problem
+from huoban_lsp.syntax.tree import ListNode, MapNode, Node
 from huoban_lsp.wording import advice, code, codes, nearest
 
 FINALIZING = "run.finalizing"
-
-
-def as_finding(problem: Problem) -> Finding:
-    edits = [edit._replace(intent=REPAIR) for edit in problem.repair]
-    fixes = (lambda: [Fix(problem.repair_title, edits)]) if edits else None
-    return Finding(*problem[:4], fixes=fixes, safe=problem.safe)
 
 
 def explain_value(explainer: Explainer, site: Site, failed: Set[str]) -> None:
@@ -110,7 +104,7 @@ def _has_mistyped_punctuation(explainer: Explainer, site: Site, failed: Set[str]
     if not problem and "enum" in failed and node.text and not node.anchor:
         problem = wide_character(text, node.start, node.end)
     if problem:
-        explainer.verdict.findings.append(as_finding(problem))
+        explainer.verdict.findings.append(problem)
     return problem is not None
 
 

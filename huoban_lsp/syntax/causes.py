@@ -5,11 +5,12 @@ No message quotes the line: it may hold a private value.
 
 import re
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax.lines import QUOTED, Line, Prose, line_at
+from huoban_lsp.syntax.repairs import with_repair
 from huoban_lsp.syntax.scalars import quote
 from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
-from huoban_lsp.syntax.tree import Problem
 from huoban_lsp.text import Edit
 
 WIDE_SPACES = "\u3000\xa0"
@@ -28,7 +29,7 @@ _BAD_INDENT = re.compile(
 _ASCII = dict(zip("：，“”‘’｛｝［］【】－\u3000\xa0", ":,\"\"''{}[][]-  ", strict=True))
 
 
-def wide_character(text: str, start: int, end: int) -> Problem | None:
+def wide_character(text: str, start: int, end: int) -> Finding | None:
     """Punctuation of a Chinese input method, in a span where only ASCII makes sense."""
     places = [offset for offset in range(start, end) if text[offset] in _ASCII]
     if not places:
@@ -38,33 +39,34 @@ def wide_character(text: str, start: int, end: int) -> Problem | None:
         message = _("This is a full-width or no-break space (U+{code:04X}). Type a plain space.")
     else:
         message = _("`{found}` is full-width punctuation. Type the ASCII `{plain}`.")
-    return Problem(
-        "full-width-punctuation",
-        places[0],
-        places[0] + 1,
-        message.format(found=found, plain=_ASCII[found], code=ord(found)),
+    message = message.format(found=found, plain=_ASCII[found], code=ord(found))
+    return with_repair(
+        Finding("full-width-punctuation", places[0], places[0] + 1, message),
         _("Replace with ASCII punctuation"),
         [Edit(offset, offset + 1, _ASCII[text[offset]]) for offset in places],
     )
 
 
-def mistyped_colon(text: str, start: int) -> Problem | None:
+def mistyped_colon(text: str, start: int) -> Finding | None:
     """An entry at `start` whose colon YAML does not take for one."""
     end = line_at(text, start).end
     if wide := _WIDE_COLON.match(text, start, end):
         problem = wide_character(text, *wide.span(2))
         assert problem
         colon = ":" if wide.end() == end else ": "
-        return problem._replace(repair=[Edit(wide.end(1), wide.end(), colon)], safe=True)
+        repair = [Edit(wide.end(1), wide.end(), colon)]
+        return with_repair(problem, _("Replace with ASCII punctuation"), repair, safe=True)
     if tight := _TIGHT_COLON.match(text, start, end):
         after = tight.end()
         message = _("A space must follow this colon.")
         repair = [Edit(after, after, " ")]
-        return Problem("syntax-error", after - 1, after, message, _("Insert a space"), repair)
+        return with_repair(
+            Finding("syntax-error", after - 1, after, message), _("Insert a space"), repair
+        )
     return None
 
 
-def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Problem | None:
+def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Finding | None:
     """One problem for all the lines indented with tabs, or with wide spaces; a repair each."""
     prose, found = Prose(text, start, end), _BAD_INDENT.finditer(text, start, end)
     matches = [
@@ -75,10 +77,10 @@ def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Problem |
     widths = {ord("\t"): "  ", ord("\u3000"): "  ", ord("\xa0"): " "}
     repair = [Edit(*m.span(), m[0].replace("-\u3000", "- ").translate(widths)) for m in matches]
     tab = _("A tab is used to indent. YAML indents with spaces only.")
-    problem = wide_character(text, *matches[0].span()) or Problem(
+    problem = wide_character(text, *matches[0].span()) or Finding(
         "syntax-error", *matches[0].span(), tab
     )
-    return problem._replace(repair_title=_("Indent with spaces"), repair=repair)
+    return with_repair(problem, _("Indent with spaces"), repair)
 
 
 def has_open_quote(line: Line) -> bool:
@@ -90,20 +92,20 @@ def has_open_bracket(line: Line) -> bool:
     return line.value.startswith(("[", "{")) and opened > closed
 
 
-def explain(text: str, line: Line, complaint: str) -> Problem | None:
+def explain(text: str, line: Line, complaint: str) -> Finding | None:
     """None if the line is sound in itself. The parser's `complaint` only tells causes apart."""
     end = line.body + len(line.content)
     value = _value_with_bad_properties(line) or line.value
     start = end - len(value)
 
-    def problem(message: str, start: int = start) -> Problem:
-        return Problem("syntax-error", start, end, message)
+    def problem(message: str, start: int = start) -> Finding:
+        return Finding("syntax-error", start, end, message)
 
     if line.body_column == 0 and line.content.startswith(("... ", "...\t")):
         return problem(_("Three dots end a document. Only a comment may follow them."), line.body)
     if control := CONTROL.search(text, line.start, line.end):
         message = _("YAML does not allow the control character U+{code:04X}.")
-        return Problem("syntax-error", *control.span(), message.format(code=ord(control[0])))
+        return Finding("syntax-error", *control.span(), message.format(code=ord(control[0])))
     if LONE_RETURN.match(text, line.end) and "\n" in text:
         return problem(_("This line ends in CR alone. End it with LF or CRLF."), line.body)
     if _ALIAS_AS_KEY.match(line.content):
@@ -137,7 +139,9 @@ def explain(text: str, line: Line, complaint: str) -> Problem | None:
         if message:
             end = start + len(plain)
             repair = [Edit(start, end, quote(plain))]
-            return Problem("syntax-error", start, end, message, _("Quote the value"), repair)
+            return with_repair(
+                Finding("syntax-error", start, end, message), _("Quote the value"), repair
+            )
     return None
 
 
@@ -148,23 +152,27 @@ def _value_with_bad_properties(line: Line) -> str:
     return value if _SOUND_PROPERTIES.sub("", value, count=1).startswith(("!", "&")) else ""
 
 
-def misalignment(line: Line) -> Problem:
+def misalignment(line: Line) -> Finding:
     message = _("This line does not line up with those above. Check its indentation and theirs.")
-    return Problem("syntax-error", line.first, line.body + len(line.content), message)
+    return Finding("syntax-error", line.first, line.body + len(line.content), message)
 
 
-def tight_comment(offset: int) -> Problem:
+def tight_comment(offset: int) -> Finding:
     message = _("A space must come before the `#` of a comment.")
     repair = [Edit(offset, offset, " ")]
-    return Problem("syntax-error", offset, offset + 1, message, _("Insert a space"), repair)
+    return with_repair(
+        Finding("syntax-error", offset, offset + 1, message), _("Insert a space"), repair
+    )
 
 
-def filled_blank_line(start: int, end: int) -> Problem:
+def filled_blank_line(start: int, end: int) -> Finding:
     message = _("The spaces or tabs on this blank line count as indentation. Remove them.")
-    return Problem("syntax-error", start, end, message, _("Remove them"), [Edit(start, end, "")])
+    return with_repair(
+        Finding("syntax-error", start, end, message), _("Remove them"), [Edit(start, end, "")]
+    )
 
 
-def shallow_lines(text: str, starts: list[int], parent: int) -> Problem:
+def shallow_lines(text: str, starts: list[int], parent: int) -> Finding:
     """One problem for the lines of a value that are no deeper than its key, in column `parent`."""
     repair = []
     for line in (line_at(text, start) for start in starts):
@@ -175,10 +183,12 @@ def shallow_lines(text: str, starts: list[int], parent: int) -> Problem:
     message = _(
         "This line continues a value, so it needs more spaces than that value's key or dash."
     )
-    return Problem("syntax-error", first.first, end, message, _("Indent with spaces"), repair)
+    return with_repair(
+        Finding("syntax-error", first.first, end, message), _("Indent with spaces"), repair
+    )
 
 
-def explain_json(text: str, offset: int, complaint: str) -> Problem:
+def explain_json(text: str, offset: int, complaint: str) -> Finding:
     """The problem spans the token at fault, which is often the one before the parser's."""
     before = len(text[:offset].rstrip())
     start, end = offset, min(len(text), offset + 1)
@@ -198,7 +208,9 @@ def explain_json(text: str, offset: int, complaint: str) -> Problem:
         message = _("JSON allows no comma before a closing bracket.")
         repair = [Edit(start, start + 1, "")]
         title = _("Remove the comma")
-        return Problem("syntax-error", start, start + 1, message, title, repair, safe=True)
+        return with_repair(
+            Finding("syntax-error", start, start + 1, message), title, repair, safe=True
+        )
     elif "delimiter" in complaint:
         start, end = before - 1, before
         message = (
@@ -212,4 +224,4 @@ def explain_json(text: str, offset: int, complaint: str) -> Problem:
         message = _("A JSON file holds one value, and it has ended before this.")
     else:
         message = _("A value is expected here. JSON puts text in double quotes.")
-    return Problem("syntax-error", start, end, message)
+    return Finding("syntax-error", start, end, message)

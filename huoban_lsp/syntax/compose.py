@@ -7,10 +7,12 @@ from typing import Any
 
 from ruamel.yaml import events as yaml
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax import ordinary, tags
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.keys import Keys
+from huoban_lsp.syntax.repairs import moved
 from huoban_lsp.syntax.scalars import NUMBER_STARTS, WORDS, resolve
 from huoban_lsp.syntax.tree import (
     BLOCK,
@@ -19,7 +21,6 @@ from huoban_lsp.syntax.tree import (
     ListNode,
     MapNode,
     Node,
-    Problem,
     Tree,
     Unreadable,
     too_deep,
@@ -115,8 +116,8 @@ def compose(
             node, alias_size = anchors.use(event.anchor, span, len(stack))
             size += alias_size
         else:
-            if kind is Problem:
-                tree.problems.append(event.moved(base))
+            if kind is Finding:
+                tree.problems.append(moved(event, base))
             continue
 
         last_end = node.end
@@ -182,7 +183,7 @@ def _merge(tree: Tree, mapping: MapNode) -> None:
     del mapping.fields["<<"], mapping.data["<<"]
     if is_merge:
         message = _("YAML 1.2 has no merge key. It is applied here; other Huoban tools may not.")
-        tree.problems.append(Problem("merge-key", key.start, key.end, message))
+        tree.problems.append(Finding("merge-key", key.start, key.end, message))
     for source in sources:
         for name, value in source.fields.items():
             mapping.data[name] = mapping.fields.setdefault(name, value).data
@@ -208,13 +209,13 @@ class _Anchors:
         if name not in self.known:
             if not self.tree.damage_mentions(f"&{name}"):
                 message = _("No anchor of this name is defined above. If this is text, quote it.")
-                self.tree.problems.append(Problem("syntax-error", *span, message))
+                self.tree.problems.append(Finding("syntax-error", *span, message))
             self.tree.add_damage(span)
             return Node(*span, None, ""), 1
         anchor, size = self.known[name]
         if size is None:
             message = _("This alias is inside its own anchor. Alias cycles are not allowed.")
-            raise Unreadable(Problem("limit-exceeded", *span, message))
+            raise Unreadable(Finding("limit-exceeded", *span, message))
         if depth + self._height(anchor) > MAX_DEPTH:
             raise too_deep(span.start)
         alias = copy(anchor)

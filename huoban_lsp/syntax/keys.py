@@ -7,8 +7,9 @@ from copy import copy
 from decimal import Decimal
 from typing import Any
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
-from huoban_lsp.syntax.tree import BLOCK, ListNode, MapNode, Node, Problem, Tree
+from huoban_lsp.syntax.tree import BLOCK, ListNode, MapNode, Node, Tree
 from huoban_lsp.text import Span
 
 # Node names a collection by writing it out, in a layout that is sure only for a short, bare one.
@@ -37,7 +38,7 @@ class Keys:
             name = _scalar_name(key.data) if type(key) is Node else _collection_name(key, tree.text)
             if name is None:
                 message = _("A key must be text.")
-                tree.problems.append(Problem("syntax-error", key.start, key.end, message))
+                tree.problems.append(Finding("syntax-error", key.start, key.end, message))
                 tree.add_damage(Span(key.start, value.end))
                 return False
             key = self._named(key, name)

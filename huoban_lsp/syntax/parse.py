@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ruamel.yaml.error import MarkedYAMLError
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax import causes, recovery
 from huoban_lsp.syntax.brackets import BracketReader
@@ -14,8 +15,9 @@ from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.recovery import Failure
+from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.syntax.splice import splice
-from huoban_lsp.syntax.tree import MAX_NODES, Problem, Tree, Unreadable
+from huoban_lsp.syntax.tree import MAX_NODES, Tree, Unreadable
 from huoban_lsp.text import BOM, Span, line_end, line_start
 
 NO_CONTENT = re.compile(r"(?:\s|---|#[^\r\n]*+)*+")
@@ -82,7 +84,7 @@ def _parse_json(tree: Tree) -> None:
         tree.root = reader.root
 
 
-def _salvage(tree: Tree, reader: BracketReader, problem: Problem) -> None:
+def _salvage(tree: Tree, reader: BracketReader, problem: Finding) -> None:
     """Keep a broken document that is all in brackets. Unless they pair up, all is in doubt."""
     tree.root = reader.root
     tree.problems = [problem]
@@ -114,7 +116,7 @@ class _Draft:
         self.node_budget = node_budget
         self.previous = previous
         self.dialect = Dialect(tree.text[tree.start : tree.end])
-        self.problems: list[Problem] = []
+        self.problems: list[Finding] = []
         self.damage: list[Span] = []
 
     def read(self) -> Failure | None:
@@ -165,7 +167,7 @@ class _Draft:
         if problem is None or problem in self.problems:
             return False
         # The width that was meant is unknown. One such line can be spared; many cannot.
-        if len(problem.repair) > 1:
+        if len(repair_of(problem)) > 1:
             raise Unreadable(problem)
         tree.is_misaligned = True
         return self._accept(
@@ -182,7 +184,7 @@ class _Draft:
             problem, tree.is_misaligned = causes.misalignment(line), True
         return self._accept(repair, problem)
 
-    def _accept(self, repair: recovery.Repair, problem: Problem | None) -> bool:
+    def _accept(self, repair: recovery.Repair, problem: Finding | None) -> bool:
         """False if the repair changes nothing."""
         base, has_changed = self.tree.start, repair.text != self.dialect.text
         self.dialect.text = repair.text
@@ -199,7 +201,7 @@ class _Draft:
     def give_up(self) -> None:
         tree = self.tree
         end = line_end(tree.text, tree.start)
-        tree.give_up(Problem("syntax-error", tree.start, end, _("This is not valid YAML.")))
+        tree.give_up(Finding("syntax-error", tree.start, end, _("This is not valid YAML.")))
         tree.problems = self.problems or tree.problems
 
 
@@ -215,12 +217,12 @@ def _refuse_foreign_marks(tree: Tree) -> None:
     ):
         start = tree.text.find(mark, tree.start, tree.end)
         if start >= 0 and start == line_start(tree.text, start):
-            raise Unreadable(Problem("syntax-error", start, line_end(tree.text, start), message))
+            raise Unreadable(Finding("syntax-error", start, line_end(tree.text, start), message))
 
 
 def _parse_broken_flow(tree: Tree, start: int, offset: int) -> None:
     tree.damage, tree.aliases = [], []
     end = start + len(tree.text[start : min(tree.end, offset + 1)].rstrip())
     message = _("A comma or a closing bracket is missing or out of place here.")
-    problem = Problem("syntax-error", end - 1, end, message)
+    problem = Finding("syntax-error", end - 1, end, message)
     _salvage(tree, BracketReader(tree, start), problem)

@@ -10,10 +10,11 @@ from typing import Any
 from ruamel.yaml import events as yaml
 from ruamel.yaml.error import MarkedYAMLError
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.syntax import causes, tags, version_1_1
 from huoban_lsp.syntax.scanner import IN_BLOCK, IN_FLOW, Context, Mark, Properties, Scanner
 from huoban_lsp.syntax.tokens import BREAK, LINE_BREAK, PLAIN_LINE, PLAIN_START, SEPARATED
-from huoban_lsp.syntax.tree import MAX_DEPTH, Problem
+from huoban_lsp.syntax.tree import MAX_DEPTH
 from huoban_lsp.text import Edit
 
 Events = Iterator[Any]
@@ -28,7 +29,7 @@ _END_MARKER = re.compile(r"\.\.\.(?<![^\r\n]...)[ \t]")
 
 
 def read(text: str, restore: Callable[[str], str] | None = None) -> Events:
-    """The events, and then a Problem for each slip that did not stop the reading.
+    """The events, and then a Finding for each slip that did not stop the reading.
 
     `restore` brings back hidden characters, for a repair that writes a value out.
     """
@@ -40,7 +41,7 @@ def is_valid_up_to(text: str, stop: int) -> bool:
     reader = _Reader(text)
     try:
         for event in reader.document():
-            if type(event) is Problem or event.start_mark.index > stop:
+            if type(event) is Finding or event.start_mark.index > stop:
                 break
     except MarkedYAMLError as error:
         if error.problem_mark.index <= stop:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.syntax import causes, tags, tokens
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.tokens import BREAK, NAME, SEPARATED, SEPARATED_IN_FLOW
-from huoban_lsp.syntax.tree import Problem
 
 _MAX_KEY = 1024
 
@@ -87,7 +87,7 @@ class Scanner:
         self.starts_line = True
         self.follows_tab = False
         self.version = "1.2"
-        self.problems: list[Problem] = []
+        self.problems: list[Finding] = []
         self.shallow_lines: list[int] = []
         self._handles = dict(tags.DEFAULT_HANDLES)
         self._skipped_to = -1

@@ -4,9 +4,10 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.syntax.repairs import with_repair
 from huoban_lsp.syntax.scalars import quote, resolve
-from huoban_lsp.syntax.tree import Problem
 from huoban_lsp.text import Edit
 
 CORE = "tag:yaml.org,2002:"
@@ -51,7 +52,7 @@ def expand(source: str, handles: dict[str, str]) -> str | None:
     return prefix + unquote(suffix) if prefix and suffix else None
 
 
-def unknown(tag: Tag, quoting: Edit | None = None) -> Problem:
+def unknown(tag: Tag, quoting: Edit | None = None) -> Finding:
     """The tag is not named: it may be the first word of a private value."""
     if tag.name in TYPED or tag.name in (CORE + "str", CORE + "map", CORE + "seq"):
         message = _("This tag does not fit its value, so it has no effect.")
@@ -59,8 +60,8 @@ def unknown(tag: Tag, quoting: Edit | None = None) -> Problem:
         message = _("This tag is not in YAML's core schema. Other tools may read other data.")
     else:
         message = _("A word that starts with `!` is a tag, and is left out of the value.")
-    problem = Problem("unknown-tag", tag.start, tag.end, message)
+    problem = Finding("unknown-tag", tag.start, tag.end, message)
     if quoting is None or not tag.name.startswith("!"):
         return problem
     repair = [quoting._replace(text=quote(quoting.text))]
-    return problem._replace(repair_title=_("Quote the value"), repair=repair)
+    return with_repair(problem, _("Quote the value"), repair)

@@ -8,10 +8,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
-from huoban_lsp.text import Edit, Span
+from huoban_lsp.text import Span
 
 MAX_DEPTH = 100
 MAX_NODES = 1_000_000
@@ -92,38 +93,22 @@ class _Absent(Node):
 ABSENT: Node = _Absent(0, 0, None, "")
 
 
-class Problem(NamedTuple):
-    """`rule` is the id under which it is reported. A `safe` repair has one possible meaning."""
-
-    rule: str
-    start: int
-    end: int
-    message: str
-    repair_title: str = ""
-    repair: Sequence[Edit] = ()
-    safe: bool = False
-
-    def moved(self, by: int) -> Problem:
-        repair = [Edit(edit.start + by, edit.end + by, edit.text) for edit in self.repair]
-        return self._replace(start=self.start + by, end=self.end + by, repair=repair)
-
-
 class Unreadable(Exception):
     """Nothing of a document can be trusted, and one problem says why."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Finding) -> None:
         self.problem = problem
 
 
 def too_deep(offset: int) -> Unreadable:
     message = _("Nesting is deeper than the limit of {limit} levels.").format(limit=MAX_DEPTH)
-    return Unreadable(Problem("limit-exceeded", offset, offset + 1, message))
+    return Unreadable(Finding("limit-exceeded", offset, offset + 1, message))
 
 
 def too_many_nodes(offset: int) -> Unreadable:
     message = _("With aliases expanded, this file has more than the limit of {limit} nodes.")
     return Unreadable(
-        Problem("limit-exceeded", offset, offset + 1, message.format(limit=f"{MAX_NODES:,}"))
+        Finding("limit-exceeded", offset, offset + 1, message.format(limit=f"{MAX_NODES:,}"))
     )
 
 
@@ -156,11 +141,11 @@ class Tree:
         self.size = 0
         self.parsed_text: str | None = None
         self.is_misaligned = False
-        self.problems: list[Problem] = []
+        self.problems: list[Finding] = []
         self.damage: list[Span] = []
         self.aliases: list[Node] = []
 
-    def give_up(self, problem: Problem) -> None:
+    def give_up(self, problem: Finding) -> None:
         self.root = ABSENT
         self.problems = [problem]
         self.damage = [Span(self.start, self.end)]
@@ -176,7 +161,7 @@ class Tree:
             # The key is not quoted: it may be part of a private value.
             line = self.text.count("\n", 0, mapping[key.data].label.start) + 1
             message = _("This key is already in this mapping, on line {line}.").format(line=line)
-            self.problems.append(Problem("duplicate-key", key.start, key.end, message))
+            self.problems.append(Finding("duplicate-key", key.start, key.end, message))
         self.add_damage(Span(key.start, value.end))
 
     def add_damage(self, span: Span) -> None:

@@ -81,8 +81,8 @@ def parts(picture):
     return [*picture.inputs, *picture.stages, *picture.checkpoints, *picture.handlers]
 
 
-def draw(picture):
-    return ElementTree.fromstring(svg.render(picture).encode())
+def draw(picture, room=None):
+    return ElementTree.fromstring(svg.render(picture, room).encode())
 
 
 def groups(root):
@@ -114,10 +114,12 @@ def inside(a, b):
     return b.x <= a.x and a.right <= b.right and b.y <= a.y and a.bottom <= b.bottom
 
 
+@pytest.mark.parametrize("room", [None, layout.NARROWEST, 466, 520, 900])
 @pytest.mark.parametrize("size", [0, 1, 2, 40])
-def test_nothing_overlaps_or_leaves_the_page(size):
-    root = draw(sample(size))
+def test_nothing_overlaps_or_leaves_the_page(size, room):
+    root = draw(sample(size), room)
     page = layout.Box(0, 0, int(root.get("width")), int(root.get("height")))
+    assert page.width <= (room or page.width)
     assert root.get("viewBox") == f"0 0 {page.width} {page.height}"
     cards = [rect_box(r) for r in root.iter(f"{SVG}rect") if r.get("class") in ("box", "pill")]
     labels = [text_box(text) for text in root.iter(f"{SVG}text")]
@@ -130,9 +132,32 @@ def test_nothing_overlaps_or_leaves_the_page(size):
             assert any(inside(text_box(text), box) for box in own), text.text
 
 
-def test_wires_reach_their_stages_and_never_share_a_line():
+def test_a_picture_is_narrowed_only_when_it_must_be():
+    picture = sample(2)
+    wide = layout.lay_out(picture).width
+    assert svg.render(picture, wide) == svg.render(picture)
+    assert layout.lay_out(picture, wide - 1).width < wide
+    assert layout.lay_out(picture, 10).width == layout.NARROWEST
+
+
+def test_a_narrow_card_wraps_what_a_wide_one_has_on_a_line():
+    work = {"capability": "example.com/a-long-capability", "role": "checker", "readiness": "False"}
+    stage = Stage(target=0, id="check-every-single-fact", **work)
+    [group] = groups(draw(Picture(flow="f", stages=[stage]), layout.NARROWEST))
+    assert {stage.id, stage.capability, "role checker", "not ready"} <= set(shown(group))
+
+
+def test_wires_that_find_no_lane_keep_their_ends_on_the_page():
+    placed = layout.lay_out(sample(800), 520)
+    assert placed.width <= 520
+    assert {wire.is_cut for wire in placed.wires} == {True, False}
+    assert all(wire.is_cut or 0 < wire.x < placed.column.x for wire in placed.wires)
+
+
+@pytest.mark.parametrize("room", [None, 520])
+def test_wires_reach_their_stages_and_never_share_a_line(room):
     picture = sample(40)
-    placed = layout.lay_out(picture)
+    placed = layout.lay_out(picture, room)
 
     def part_at(y):
         return next(card.node.part.target for card in placed.cards if card.y < y < card.bottom)

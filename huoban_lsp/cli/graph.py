@@ -1,15 +1,22 @@
 """`huoban-lsp graph`."""
 
+import sys
 from argparse import Namespace
 
 from huoban_lsp.cli.load import candidates, load, only
-from huoban_lsp.cli.terminal import emit
+from huoban_lsp.cli.terminal import emit, relative
 from huoban_lsp.runs.graph import mermaid, svg
 from huoban_lsp.runs.graph.build import build
+from huoban_lsp.runs.graph.gaps import gap
+from huoban_lsp.wording import printable
 
 
 def graph(options: Namespace) -> int:
     scope, found = candidates(load([options.file]), options.file, ["Flow", "Run"], options.name)
-    picture, _places = build(scope.checker, only(options.file, found))
+    document = only(options.file, found)
+    picture, _places = build(scope.checker, document)
+    if lack := gap(scope.checker, document):
+        where = f"{relative(lack.where.document.file.path)}:{lack.where.line}"
+        print(printable(f"{where}: {lack.message}"), file=sys.stderr)
     emit((svg if options.output_format == "svg" else mermaid).render(picture).rstrip() + "\n")
     return 0

@@ -5,9 +5,10 @@ from typing import TypedDict
 
 from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document, Need, Place
+from huoban_lsp.model.document import Document, Place
 from huoban_lsp.model.resolve import flow_of, targets
 from huoban_lsp.rules.checker import Checker
+from huoban_lsp.runs.evidence import Preflight
 from huoban_lsp.runs.graph.picture import (
     Checkpoint,
     DataFlow,
@@ -29,8 +30,10 @@ class _Marks(TypedDict):
     warnings: int
 
 
-def build(checker: Checker, document: Document) -> tuple[Picture, list[Place]]:
-    """The picture, and the place of each part's `target`."""
+def build(
+    checker: Checker, document: Document, result: Preflight | None = None
+) -> tuple[Picture, list[Place]]:
+    """The picture, and the place of each part's `target`. `result` saves a Run's Preflight."""
     flow = flow_of(checker.project, document, any_generation=True)
     if flow is None:
         message = _("The Flow of {run} does not resolve, in the project at {root}.")
@@ -47,13 +50,20 @@ def build(checker: Checker, document: Document) -> tuple[Picture, list[Place]]:
         found = offsets[owner, severity]
         return bisect_right(found, part.end) - bisect_left(found, part.label.start) if part else 0
 
+    def target(owner: Document, node: Node) -> int:
+        places.append(Place(owner, node))
+        return len(places) - 1
+
     def marks(node: Node, key: str, binding: Node = ABSENT) -> _Marks:
-        places.append(Place(flow, node[key] or node.label))
         errors, warnings = (
             count(severity, flow, node) + count(severity, document, binding)
             for severity in (Severity.ERROR, Severity.WARNING)
         )
-        return {"target": len(places) - 1, "errors": errors, "warnings": warnings}
+        return {
+            "target": target(flow, node[key] or node.label),
+            "errors": errors,
+            "warnings": warnings,
+        }
 
     spec = run.spec if run else ABSENT
     picture = Picture(flow=flow.name)
@@ -79,7 +89,20 @@ def build(checker: Checker, document: Document) -> tuple[Picture, list[Place]]:
             for entry in node["inputs"]:
                 picture.data.append(_data_flow(entry["from"], len(picture.stages), inputs, stages))
             picture.stages.append(work)
-        _describe(work, need, binding)
+        work.capability, work.role = need.capability.text, need.role.text
+        if node["uses"].text:
+            work.provider, work.provider_target = node["uses"].text, target(flow, node["uses"])
+        for holder, kind, bound in targets(binding):
+            if holder is binding:
+                work.provider, work.provider_target = (
+                    f"{kind}/{bound.text}",
+                    target(document, bound),
+                )
+            else:
+                work.fallback, work.fallback_target = (
+                    f"{kind}/{bound.text}",
+                    target(document, bound),
+                )
 
     for node in flow.spec["checkpoints"]:
         after, before = (stages.get(node[k].text) if node[k] else None for k in ("after", "before"))
@@ -96,18 +119,8 @@ def build(checker: Checker, document: Document) -> tuple[Picture, list[Place]]:
     if run:
         picture.run, picture.mode = run.name, run.mode
         if not run.is_finished:
-            _add_readiness(picture, checker, run)
+            _add_readiness(picture, result or preflight(checker, run))
     return picture, places
-
-
-def _describe(work: Work, need: Need, binding: Node) -> None:
-    work.capability, work.role = need.capability.text, need.role.text
-    work.provider = need.node["uses"].text
-    for holder, kind, name in targets(binding):
-        if holder is binding:
-            work.provider = f"{kind}/{name.text}"
-        else:
-            work.fallback = f"{kind}/{name.text}"
 
 
 def _data_flow(source: Node, to: int, inputs: dict[str, int], stages: dict[str, int]) -> DataFlow:
@@ -118,8 +131,7 @@ def _data_flow(source: Node, to: int, inputs: dict[str, int], stages: dict[str, 
     return DataFlow(to=to, label=output["output"].text, from_stage=stage if stage < to else None)
 
 
-def _add_readiness(picture: Picture, checker: Checker, run: Document) -> None:
-    result = preflight(checker, run)
+def _add_readiness(picture: Picture, result: Preflight) -> None:
     picture.readiness = result.readiness
     best_effort = {handler.id for handler in picture.handlers if not handler.required}
     statuses: dict[object, set[str]] = {}

@@ -24,17 +24,17 @@ def fit(text: str, size: int, room: int) -> str:
 
 
 def wrap(text: str, size: int, room: int, limit: int) -> list[str]:
-    """At most `limit` lines, broken at a space or beside a wide character where possible."""
+    """At most `limit` lines, broken at a space, a slash or a wide character where possible."""
     text, lines = one_line(text), list[str]()
     while len(lines) < limit - 1 and (end := _reach(text, int(room / size / _CELL))) < len(text):
-        end = next((i for i in range(end, 0, -1) if _breaks_before(text[i])), end)
+        end = next((i for i in range(end, 0, -1) if _breaks_between(text[i - 1], text[i])), end)
         lines.append(text[:end].rstrip())
         text = text[end:].lstrip()
     return [*lines, fit(text, size, room)]
 
 
-def _breaks_before(character: str) -> bool:
-    return character == " " or (_cells(character) == 2 and character.isalpha())
+def _breaks_between(before: str, after: str) -> bool:
+    return before == "/" or after == " " or (_cells(after) == 2 and after.isalpha())
 
 
 def _reach(text: str, cells: int) -> int:

@@ -9,7 +9,9 @@ from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.runs.graph.picture import Checkpoint, Handler, Input, Part, Picture, Stage, Work
 
 Kind = Literal["input", "stage", "checkpoint", "handler", "terminal", "heading"]
-Tone = Literal["detail", "provider", "prose"]
+Tone = Literal["detail", "provider", "fallback", "prose"]
+
+DOT = " · "
 
 # The events of protocol 1.10, in the order in which they occur.
 _START = ("run.ready", "run.started")
@@ -125,7 +127,7 @@ def _work(part: Work) -> list[tuple[Tone, str]]:
     return _present(
         ("detail", dotted(part.capability, part.role and _("role {name}").format(name=part.role))),
         ("provider", part.provider),
-        ("detail", part.fallback and _("fallback {provider}").format(provider=part.fallback)),
+        ("fallback", part.fallback and _("fallback {provider}").format(provider=part.fallback)),
     )
 
 
@@ -161,7 +163,7 @@ def findings(part: Part | None) -> dict[str, str]:
 
 
 def dotted(*phrases: str) -> str:
-    return " · ".join(filter(None, phrases))
+    return DOT.join(filter(None, phrases))
 
 
 def one_line(text: str) -> str:

@@ -14,13 +14,15 @@ class Part:
 
 @dataclass(slots=True, kw_only=True)
 class Work(Part):
-    """What stages and handlers share. The last three fields are set only for a Run."""
+    """What stages and handlers share. Bindings and readiness are set only for a Run."""
 
     id: str
     capability: str = ""
     role: str = ""
     provider: str = ""  # such as "Skill/translator"; a stage's `uses` also goes here
     fallback: str = ""
+    provider_target: int | None = None  # where each of the two is named
+    fallback_target: int | None = None
     readiness: str = ""  # "True", "False" or "Unknown"
 
 

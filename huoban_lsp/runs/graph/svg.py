@@ -11,7 +11,7 @@ from huoban_lsp.runs.graph.layout import (
     HEADING,
     INDENT,
     LINE,
-    MARGIN,
+    NEST,
     PAD,
     SMALL,
     TITLE,
@@ -26,7 +26,7 @@ from huoban_lsp.runs.graph.layout import (
 )
 from huoban_lsp.runs.graph.measure import fit, width
 from huoban_lsp.runs.graph.outline import Node, dotted, findings, heading, one_line, verdict
-from huoban_lsp.runs.graph.picture import Picture
+from huoban_lsp.runs.graph.picture import Picture, Work
 
 _COLOURS = {  # light, dark
     "page": ("#fbfbfa", "#15181d"),
@@ -71,6 +71,8 @@ _CSS = f"""
 & .small{{font-size:{SMALL}px}}
 & .prose{{fill:var(--ink)}}
 & .provider{{fill:var(--accent)}}
+& .link{{outline:none}}
+& .link:hover text,& .link:focus text{{text-decoration:underline}}
 & .middle{{text-anchor:middle}}
 & .end{{text-anchor:end}}
 & .order{{--accent:var(--line)}}
@@ -118,8 +120,9 @@ _SIGNS = {
 }
 
 
-def render(picture: Picture) -> str:
-    layout = lay_out(picture)
+def render(picture: Picture, room: int | None = None) -> str:
+    """`room` is the width to keep within, in pixels."""
+    layout = lay_out(picture, room)
     size = f'width="{layout.width}" height="{layout.height}"'
     cards: dict[Node, list[Card]] = defaultdict(list)
     for anchor in layout.cards:
@@ -131,37 +134,54 @@ def render(picture: Picture) -> str:
         f' aria-label="{escape(one_line(heading(picture)[0]))}">',
         f"<style>{_CSS}</style>",
         f'<rect class="page" {size}/>',
-        *_header(picture, layout.width - 2 * MARGIN),
+        *_header(picture, layout),
         *([_rect("frame", layout.frame, 14)] if layout.frame else []),
         _order(layout),
-        *(_node(node, places) for node, places in cards.items()),
-        *(_hooks(card, layout.column) for card in layout.cards if card.handlers),
+        *(_node(node, places, layout) for node, places in cards.items()),
+        *(_hooks(card, layout) for card in layout.cards if card.handlers),
         *(_wire(wire, layout.column.x) for wire in layout.wires),
         "</svg>\n",
     ]
     return "\n".join(elements)
 
 
-def _header(picture: Picture, room: int) -> Iterator[str]:
+def _header(picture: Picture, layout: Layout) -> Iterator[str]:
     title, subtitle = heading(picture)
+    margin, room = layout.margin, layout.width - 2 * layout.margin
     shown = fit(title, HEADING, room - badge_width(picture.readiness))
     yield f"<g>{_tooltip(title, subtitle)}"
-    yield _text("heading", MARGIN, MARGIN + 16, shown)
-    yield _text("detail", MARGIN, MARGIN + 38, fit(subtitle, BODY, room))
-    yield _readiness(picture.readiness, MARGIN + width(shown, HEADING), MARGIN + 10)
+    yield _text("heading", margin, margin + 16, shown)
+    yield _text("detail", margin, margin + 38, fit(subtitle, BODY, room))
+    yield _readiness(picture.readiness, margin + width(shown, HEADING), margin + 10)
     yield "</g>"
 
 
 def _order(layout: Layout) -> str:
-    x = layout.column.x + layout.column.width // 2
+    x = layout.spine
     steps = list(pairwise(layout.sequence))
     lines = "".join(f"M{x} {above.bottom}V{below.y - 7}" for above, below in steps)
     heads = "".join(f"M{x} {below.y - 1}l-4.5-8h9z" for _, below in steps)
     return f'<g class="order">{_path("stroke", lines)}{_path("solid", heads)}</g>'
 
 
-def _hooks(anchor: Card, column: Box) -> str:
-    """The tree that joins a card to the handlers attached to it."""
+def _hooks(anchor: Card, layout: Layout) -> str:
+    shapes = _chain(anchor) if layout.is_narrow else _tree(anchor, layout.column)
+    return f'<g class="hooks">{"".join(shapes)}</g>'
+
+
+def _chain(anchor: Card) -> Iterator[str]:
+    """Joins a card to the handlers under it. A heading stands right above them already."""
+    x = anchor.handlers[0].x + INDENT // 2 + 1
+    if anchor.node.kind != "heading":
+        yield _dot(x, anchor.bottom, 3.5)
+    for above, card in pairwise([anchor, *anchor.handlers]):
+        if above.bottom < card.y:
+            style = "stroke dashed" if card.node.optional else "stroke"
+            yield _path(style, f"M{x} {above.bottom}V{card.y}")
+
+
+def _tree(anchor: Card, column: Box) -> list[str]:
+    """Joins a card to the handlers beside it."""
     x, y = anchor.right + PAD * (anchor.node.kind == "heading"), anchor.y + HEAD // 2
     trunk = column.right + TRUNK - 22
     # The trunk is solid as far as the last required handler.
@@ -178,12 +198,13 @@ def _hooks(anchor: Card, column: Box) -> str:
         # An unbroken path keeps its dashes even.
         lines[branch_style] += "" if branch_style == stem_style else start
         lines[branch_style] += f"Q{trunk} {row} {trunk + 8} {row}H{card.x}"
-    shapes = [_dot(x, y, 3.5), *(_path(style, line) for style, line in lines.items())]
-    return f'<g class="hooks">{"".join(shapes)}</g>'
+    return [_dot(x, y, 3.5), *(_path(style, line) for style, line in lines.items())]
 
 
-def _node(node: Node, cards: list[Card]) -> str:
+def _node(node: Node, cards: list[Card], layout: Layout) -> str:
     card = cards[0]
+    if node.kind == "heading" and layout.is_narrow:
+        return _text("small", card.x + NEST, card.y + 20, card.title)
     if node.kind == "heading":
         return _text("small end", card.right, card.y + 22, card.title)
     if node.part is None:
@@ -214,11 +235,19 @@ def _card(card: Card) -> Iterator[str]:
         yield _path("icon", f"M{x} {y}{_ICONS[node.kind]}")
     yield _text("name", card.x + INDENT, y + 5, card.title)
     readiness = "" if card.repeat else node.readiness
-    right = card.right - PAD - badge_width(readiness)
+    right = card.right - PAD - (0 if card.badge_row else badge_width(readiness))
     yield _text("small end", right, y + 4, card.aside)
-    yield _readiness(readiness, right, y)
+    if card.badge_row:
+        yield _readiness(readiness, card.x + INDENT - 13, y + 4 + card.badge_row * LINE)
+    else:
+        yield _readiness(readiness, right, y)
+    work = node.part if isinstance(node.part, Work) else None
+    links = {"provider": work.provider_target, "fallback": work.fallback_target} if work else {}
     for row, (tone, text) in enumerate(card.lines, 1):
-        yield _text(tone, card.x + INDENT, y + 6 + row * LINE, text)
+        shape = _text(tone, card.x + INDENT, y + 6 + row * LINE, text)
+        if (target := links.get(tone)) is not None:
+            shape = f'<g class="link" data-target="{target}" tabindex="0">{shape}</g>'
+        yield shape
 
 
 def _marks(card: Card, counts: dict[str, str]) -> Iterator[str]:
@@ -245,8 +274,8 @@ def _wire(wire: Wire, edge: int) -> str:
     """A wire leaves its source at a dot, and enters each stage at an arrow."""
     source = [] if wire.source is None else [wire.source]
     ends = sorted(source + wire.sinks)
-    if len(ends) == 1:
-        line = f"M{edge} {ends[0]}h-{width(wire.label, SMALL) + 18}"
+    if len(ends) == 1 or wire.is_cut:
+        line = "".join(f"M{edge} {y}h-{width(wire.label, SMALL) + 18}" for y in ends)
     else:
         first, *between, last = ends
         line = f"M{edge} {first}H{wire.x + 8}q-8 0-8 8V{last - 8}q0 8 8 8H{edge}"

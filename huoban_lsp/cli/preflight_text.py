@@ -7,9 +7,10 @@ from huoban_lsp.cli import terminal
 from huoban_lsp.cli.terminal import BOLD, DIM, columns, paint, relative, width, wrap
 from huoban_lsp.i18n import _, join, sentences
 from huoban_lsp.runs import details
-from huoban_lsp.runs.details import Link
+from huoban_lsp.runs.details import Failure, Link
 from huoban_lsp.runs.evidence import Check, Preflight
 from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN
+from huoban_lsp.runs.remedies import remedy
 from huoban_lsp.wording import printable
 
 _COLOURS = {TRUE: terminal.GREEN, FALSE: terminal.RED, UNKNOWN: terminal.YELLOW}
@@ -25,11 +26,20 @@ def lines(result: Preflight, *, fold: bool) -> Iterator[str]:
     yield f"{paint(printable(str(result.run)), BOLD)}  {verdict}"
     for sentence in details.summary(result):
         yield from wrap("", sentence)
-    sections = {title: _groups(checks, fold) for title, checks in details.sections(result).items()}
+    blockers = {f.check.id: f for f in details.failures(result) if f.blocks}
+
+    def is_shown(check: Check) -> bool:
+        """Folded, a blocker that several stages meet is shown once."""
+        return not (fold and result.blocks(check)) or check.id in blockers
+
+    sections = {
+        title: _groups(list(filter(is_shown, checks)), fold)
+        for title, checks in details.sections(result).items()
+    }
     names = (name for groups in sections.values() for _for, rows in groups for name, _check in rows)
     span = 4 + max(12, min(_LONGEST_NAME, max(map(width, names))))
     for title, groups in sections.items():
-        yield from _checks(title, groups, span)
+        yield from _checks(result, title, groups, span, blockers if fold else {})
     yield from _effects(result)
     yield from _matches(result)
 
@@ -39,7 +49,9 @@ def _groups(checks: list[Check], fold: bool) -> _Groups:
     return [(subject, list(_rows(list(group), fold))) for subject, group in grouped]
 
 
-def _checks(title: str, groups: _Groups, span: int) -> Iterator[str]:
+def _checks(
+    result: Preflight, title: str, groups: _Groups, span: int, blockers: dict[str, Failure]
+) -> Iterator[str]:
     header = _pad(_("Resolved"), 11) + _pad(_("Ready"), 11) + _("Where")
     yield "\n" + paint(_pad(title, span + 2), BOLD) + paint(header, DIM)
     for subject, rows in groups:
@@ -56,8 +68,16 @@ def _checks(title: str, groups: _Groups, span: int) -> Iterator[str]:
             else:
                 yield from (row.rstrip(), _NOTE + where)
             if check.status != TRUE:
-                optional = _("Optional.") if check.part.optional else ""
-                yield from wrap(_NOTE, sentences(optional, check.readiness.message))
+                yield from _notes(result, check, blockers.get(check.id))
+
+
+def _notes(result: Preflight, check: Check, blocker: Failure | None) -> Iterator[str]:
+    optional = _("Optional.") if check.part.optional else ""
+    yield from wrap(_NOTE, sentences(optional, check.readiness.message))
+    if blocker and (others := blocker.subjects[1:]):
+        yield from wrap(_NOTE, _("It also blocks {subjects}.").format(subjects=join(others)))
+    if result.blocks(check) and (advice := remedy(result.run, check, blocks=True)):
+        yield from wrap(_NOTE, _("To do: {remedy}").format(remedy=advice))
 
 
 def _rows(checks: list[Check], fold: bool) -> Iterator[tuple[str, Check]]:

@@ -1,9 +1,13 @@
 """What the editor shows beside the text: code lenses and inlay hints."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
+from huoban_lsp.ide import offers
 from huoban_lsp.model import names
 from huoban_lsp.model.digests import stale_keys
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
@@ -11,37 +15,59 @@ from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import Symbol, flow_of, occurrences
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.runs import details
+from huoban_lsp.runs.evidence import Preflight
 from huoban_lsp.runs.preflight import preflight
 
 
+class Does(Enum):
+    NOTHING = auto()
+    SHOW_PLACES = auto()
+    SHOW_PREFLIGHT = auto()
+    LOCK = auto()
+    CREATE_RUN = auto()
+
+
 class Lens(NamedTuple):
-    """It opens `places`, or with None the Run's Preflight."""
-
     title: str
-    places: list[Place] | None = None
+    does: Does
+    places: Sequence[Place] = ()
 
 
-def lens(checker: Checker, document: Document) -> Lens | None:
+def lens(checker: Checker, document: Document, result: Preflight | None = None) -> Lens | None:
+    """How an object stands. `result` saves a Run's Preflight."""
     project = checker.project
     if not document.name:
         return None
     if document.kind == "Run":
         if document.is_finished:
-            return Lens(_("Finished: kept as a record"), _flow_place(project, document))
-        return Lens(details.verdict(preflight(checker, document)))
+            return _showing(details.finished(), _flow_place(project, document))
+        return Lens(details.verdict(result or preflight(checker, document)), Does.SHOW_PREFLIGHT)
     if document.kind == "Flow":
         runs = project.runs_of(document)
+        if not runs:
+            return Lens(_("0 Runs: create one"), Does.CREATE_RUN)
         title = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
         if stale := sum(_is_stale(project, run, document) for run in runs):
             title = join([title, _("{count} stale").format(count=stale)])
-        return Lens(title, [Place(run, run.name_node or run.root.label) for run in runs])
+        return _showing(title, [Place(run, run.name_node or run.root.label) for run in runs])
     if document.kind in PROVIDER_KEYS.values():
         found = occurrences(project, Symbol(names.OBJECT, document.name, within=document.kind))
         uses = [Place(user, name.node) for user, name in found if not name.defines]
-        return Lens(
-            ngettext("{count} use", "{count} uses", len(uses)).format(count=len(uses)), uses
-        )
+        title = ngettext("{count} use", "{count} uses", len(uses)).format(count=len(uses))
+        return _showing(title, uses)
     return None
+
+
+def lock_lens(project: Project, result: Preflight) -> Lens | None:
+    """Only while locking would change the Run."""
+    with contextlib.suppress(Refusal):
+        if offers.would_lock(project, result):
+            return Lens(offers.lock_title(result.run), Does.LOCK)
+    return None
+
+
+def _showing(title: str, places: list[Place]) -> Lens:
+    return Lens(title, Does.SHOW_PLACES if places else Does.NOTHING, places)
 
 
 def _flow_place(project: Project, run: Document) -> list[Place]:

@@ -1,29 +1,105 @@
-"""A Preflight's details as a Markdown page."""
+"""A Preflight's details as a Markdown page, laid out for half a window."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
+from huoban_lsp.i18n import _, join, sentences
 from huoban_lsp.ide import markdown
+from huoban_lsp.ide.offers import Button, Offer
+from huoban_lsp.model.document import Document
 from huoban_lsp.runs import details
+from huoban_lsp.runs.details import Failure, Link
 from huoban_lsp.runs.evidence import Preflight
+from huoban_lsp.runs.readiness import TRUE
+from huoban_lsp.runs.remedies import remedy
+
+UriOf = Callable[[str], str]
 
 
-def page(result: Preflight, uri_of: Callable[[str], str]) -> str:
-    def cell(content: details.Cell) -> str:
-        if isinstance(content, str):
-            return markdown.message(content)
-        path = content.document.file.path
-        target = uri_of(path).translate({ord(c): f"%{ord(c):02X}" for c in " ()<>|\\"})
-        return (
-            f"[{markdown.escape(os.path.basename(path))}:{content.line}]({target}#L{content.line})"
-        )
-
-    def row(cells: list[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
+def page(
+    result: Preflight,
+    uri_of: UriOf,
+    offers: Mapping[str, Offer] | None = None,
+    button_link: Callable[[Button], str | None] = lambda _button: None,
+) -> str:
+    """`button_link` gives the target of a button, or None for one that cannot be pressed."""
     parts = [f"# {markdown.tick(result.run)}", f"**{details.verdict(result)}**"]
     parts += map(markdown.message, details.summary(result))
-    for title, header, rows in details.tables(result):
-        lines = [row(header), row(["---"] * len(header)), *(row([*map(cell, r)]) for r in rows)]
-        parts += f"## {title}", "\n".join(lines)
+    heading = None
+    for failure in details.failures(result):
+        if heading != (heading := _("Blockers") if failure.blocks else _("Not blocking")):
+            parts.append(f"## {heading}")
+        offer = (offers or {}).get(failure.check.id, Offer([], []))
+        parts += _failure(result.run, failure, offer, uri_of)
+        links = ((button.title, button_link(button)) for button in offer.buttons)
+        parts.append(" ".join(f"[{markdown.message(title)}]({to})" for title, to in links if to))
+    return markdown.paragraphs(*parts, *_tables(result, uri_of)) + "\n"
+
+
+def record_page(run: Document) -> str:
+    """In place of a Preflight, for a finished Run."""
+    parts = f"# {markdown.tick(run)}", f"**{details.finished()}**", details.finished_advice()
     return markdown.paragraphs(*parts) + "\n"
+
+
+def _failure(run: Document, failure: Failure, offer: Offer, uri_of: UriOf) -> Iterator[str]:
+    check = failure.check
+    name = details.label(check)[1]
+    name = _("{check} (optional)").format(check=name) if check.part.optional else name
+    yield f"### {details.MARKS[check.status]} {markdown.message(check.readiness.message)}"
+    advice = remedy(run, check, blocks=failure.blocks, in_editor=True)
+    yield markdown.message(sentences(advice, offer.obstacle))
+    places = [Link(check.owner, check.offset), *offer.places]
+    facts = [
+        *(_link(place, uri_of) for place in places),
+        markdown.some([markdown.escape(subject) for subject in failure.subjects]),
+        markdown.escape(name),
+    ]
+    yield "> " + " · ".join(facts)
+
+
+def _tables(result: Preflight, uri_of: UriOf) -> Iterator[str]:
+    text = markdown.escape
+    yield from _table(
+        _("Side effects that this Run could have"),
+        [_("Role"), _("Provider"), _("Side effects")],
+        [
+            [text(e.role), _link(e.where, uri_of, e.provider), text(e.declared)]
+            for e in details.effects(result)
+        ],
+    )
+    yield from _table(
+        _("Policy rules that match"),
+        [_("Provider"), _("Effect"), _("Matches on")],
+        [
+            [
+                text(provider),
+                f"{text(m.effect)} {_link(Link(m.policy, m.rule.start), uri_of, str(m.policy))}",
+                text(join(m.values)),
+            ]
+            for provider, m in details.matches(result)
+        ],
+    )
+    passed = [check for check in details.ordered(result) if check.status == TRUE]
+    yield from _table(
+        _("Passed"),
+        [_("For"), _("Check")],
+        [
+            [text(subject), _link(Link(check.owner, check.offset), uri_of, name)]
+            for check in passed
+            for subject, name in [details.label(check)]
+        ],
+    )
+
+
+def _table(title: str, header: list[str], rows: list[list[str]]) -> Iterator[str]:
+    if rows:
+        yield f"## {title}"
+        yield "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _link(link: Link, uri_of: UriOf, text: str = "") -> str:
+    path = link.document.file.path
+    target = uri_of(path).translate({ord(c): f"%{ord(c):02X}" for c in " ()<>|\\"})
+    text = text or f"{os.path.basename(path)}:{link.line}"
+    return f"[{markdown.escape(text)}]({target}#L{link.line})"

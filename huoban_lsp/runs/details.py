@@ -1,4 +1,4 @@
-"""A Preflight for people to read: a verdict, a table of checks, and what the Run could do."""
+"""A Preflight for people to read: a verdict, the checks in order, and what the Run could do."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,27 +21,52 @@ class Link(NamedTuple):
         return self.document.file.lines.position(self.offset)[0] + 1
 
 
-Cell = str | Link
+class Failure(NamedTuple):
+    """A check that did not pass. Several stages and handlers may meet the same one."""
+
+    check: Check
+    subjects: list[str]
+    blocks: bool
 
 
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[Cell]]
+def failures(result: Preflight) -> list[Failure]:
+    """The blockers, then the others, less any that repeats a blocker."""
+    found: dict[tuple[object, bool], Failure] = {}
+    for check in ordered(result):
+        if check.status != TRUE:
+            blocks = result.blocks(check)
+            key = (check.owner, check.offset, check.readiness), blocks
+            found.setdefault(key, Failure(check, [], blocks)).subjects.append(label(check)[0])
+    distinct = (
+        failure._replace(subjects=list(dict.fromkeys(failure.subjects)))
+        for (cause, blocks), failure in found.items()
+        if blocks or (cause, True) not in found
+    )
+    return sorted(distinct, key=lambda failure: not failure.blocks)
+
+
+def _count_blockers(result: Preflight) -> int:
+    return sum(failure.blocks for failure in failures(result))
 
 
 def verdict(result: Preflight) -> str:
     """Ready, blocked with the count, or unknown."""
     if result.readiness == FALSE:
-        count = len(
-            {(c.owner, c.offset, c.readiness) for c in result.required if c.status == FALSE}
-        )
-        return _("Preflight: blocked ({count})").format(count=count)
+        return _("Preflight: blocked ({count})").format(count=_count_blockers(result))
     return _("Preflight: ready") if result.readiness == TRUE else _("Preflight: unknown")
 
 
+def finished() -> str:
+    """In place of a verdict."""
+    return _("Finished: kept as a record")
+
+
+def finished_advice() -> str:
+    return _("This Run is finished, so there is nothing to mend. To run again, create a new Run.")
+
+
 def summary(result: Preflight) -> list[str]:
-    count = sum(map(result.blocks, result.checks))
+    count = _count_blockers(result)
     gate = (
         ngettext(
             "The gate of mode {mode} fails, on {count} check.",
@@ -54,6 +79,8 @@ def summary(result: Preflight) -> list[str]:
     lines = [gate.format(mode=f"`{result.run.mode}`", count=count)]
     if result.stage is not None:
         lines.append(_("Only one stage was checked. That does not clear the whole Run."))
+    if count and result.run.is_finished:
+        lines.append(finished_advice())
     return lines
 
 
@@ -64,13 +91,17 @@ class Effects(NamedTuple):
     where: Link
 
 
-def sections(result: Preflight) -> dict[str, list[Check]]:
-    """Gravest first. Within each, the Run's own checks, then the stages and the handlers."""
+def ordered(result: Preflight) -> list[Check]:
+    """The Run's own checks, then the stages' and the handlers'."""
     order = {part: i for i, part in enumerate(dict.fromkeys(c.part[:2] for c in result.checks))}
-    checks = sorted(result.checks, key=lambda c: (any(c.part[:2]), order[c.part[:2]]))
+    return sorted(result.checks, key=lambda c: (any(c.part[:2]), order[c.part[:2]]))
+
+
+def sections(result: Preflight) -> dict[str, list[Check]]:
+    """Gravest first."""
     groups: dict[str, list[Check]] = {_("Blockers"): [], _("Not blocking"): [], _("Passed"): []}
     blockers, tolerated, passed = groups.values()
-    for check in checks:
+    for check in ordered(result):
         group = passed if check.status == TRUE else blockers if result.blocks(check) else tolerated
         group.append(check)
     return {title: group for title, group in groups.items() if group}
@@ -103,32 +134,3 @@ def matches(result: Preflight) -> list[tuple[str, Match]]:
 def _provider(exposure: Exposure) -> str:
     name = str(exposure.provider)
     return _("{provider} (fallback)").format(provider=name) if exposure.is_fallback else name
-
-
-def tables(result: Preflight) -> Iterator[Table]:
-    """Everything, in tables as wide as they need to be."""
-    header = [_("For"), _("Check"), _("Resolved"), _("Ready"), _("Where"), _("Why")]
-    for title, checks in sections(result).items():
-        yield Table(title, header, list(map(_row, checks)))
-    rows: list[list[Cell]] = [[e.role, e.provider, e.declared, e.where] for e in effects(result)]
-    if rows:
-        header = [_("Role"), _("Provider"), _("Side effects"), _("Where")]
-        yield Table(_("Side effects that this Run could have"), header, rows)
-    rows = [
-        [provider, m.effect, join(m.values), str(m.policy), Link(m.policy, m.rule.start)]
-        for provider, m in matches(result)
-    ]
-    if rows:
-        header = [_("Provider"), _("Effect"), _("Matches on"), "Policy", _("Where")]
-        yield Table(_("Policy rules that match"), header, rows)
-
-
-def _row(check: Check) -> list[Cell]:
-    subject, name = label(check)
-    return [
-        subject,
-        _("{check} (optional)").format(check=name) if check.part.optional else name,
-        *(f"{MARKS[o.status]} {o.status}" for o in (check.resolution, check.readiness)),
-        Link(check.owner, check.offset),
-        check.readiness.message,
-    ]

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.findings import Refusal
+from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.ide import actions, new_run, rename
+from huoban_lsp.ide import actions, new_run, offers, rename
 from huoban_lsp.model import gate
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.rules.autofix import Autofix
-from huoban_lsp.server import runs
+from huoban_lsp.server import commands
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
@@ -76,6 +76,14 @@ def on_code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | No
     return found
 
 
+def _showing(session: Session, fix: Fix) -> lsp.Command | None:
+    """Has the extension open the file that a fix creates, after its edit."""
+    if not (fix.create and commands.is_our_extension(session)):
+        return None
+    # No arguments: VS Code may drop an action's arguments while it applies the edit.
+    return lsp.Command(fix.title, commands.SHOW_NEW_FILE)
+
+
 def _quick_fixes(
     session: Session, here: Here, document: Document, span: Span
 ) -> Iterator[lsp.CodeAction]:
@@ -85,6 +93,7 @@ def _quick_fixes(
             continue
         action = lsp.CodeAction(fix.title, QUICK_FIX, edit=client.edit([change], fix.create))
         action.diagnostics = [diagnostic(client, here.project, here.file, finding)]
+        action.command = _showing(session, fix)
         action.is_preferred = is_preferred or None
         yield action
 
@@ -93,14 +102,13 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
     client, project = session.client, here.project
     if document.kind == "Run" and not is_record(project, document):
         if changes := actions.relock(project, [document]):
-            title = _("Re-lock this Run") if "snapshot" in document.spec else _("Lock this Run")
-            yield lsp.CodeAction(title, REFACTOR, edit=client.edit(changes))
+            yield lsp.CodeAction(offers.lock_title(document), REFACTOR, edit=client.edit(changes))
     if document.kind != "Flow":
         return
     if fix := new_run.create_run(project, document, in_new_file=client.creates_files):
         with contextlib.suppress(Refusal):
             edit = client.edit([gate.approve_fix([document], fix)], fix.create)
-            yield lsp.CodeAction(fix.title, REFACTOR, edit=edit)
+            yield lsp.CodeAction(fix.title, REFACTOR, edit=edit, command=_showing(session, fix))
     if outdated := actions.outdated_runs(project, document):
         title = ngettext(
             "Re-lock {count} unfinished Run of this Flow",
@@ -108,8 +116,9 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
             len(outdated),
         ).format(count=len(outdated))
         if len(outdated) > _MOST_EAGER_RUNS:
-            yield lsp.CodeAction(
-                title, REFACTOR, command=runs.command(session, title, runs.RELOCK_RUNS, document)
+            command = commands.command(
+                session, title, commands.RELOCK_RUNS, document, document.name
             )
+            yield lsp.CodeAction(title, REFACTOR, command=command)
         elif changes := actions.relock(project, outdated):
             yield lsp.CodeAction(title, REFACTOR, edit=client.edit(changes))

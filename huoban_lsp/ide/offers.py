@@ -1,0 +1,173 @@
+"""What an editor can offer for the checks of a Preflight that did not pass: places and buttons."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from huoban_lsp.findings import Finding, Fix, Refusal
+from huoban_lsp.i18n import _
+from huoban_lsp.model import gate, names
+from huoban_lsp.model.digests import covered
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.lock import lock
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.redaction import Redactor
+from huoban_lsp.model.resolve import flow_of, is_record, objects_named
+from huoban_lsp.rules import bindings, digests, providers, references
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.runs import details, remedies
+from huoban_lsp.runs.details import Link
+from huoban_lsp.runs.evidence import Check, Preflight
+from huoban_lsp.runs.readiness import FALSE
+from huoban_lsp.wording import code
+
+# A fix is tried before it is offered, which costs a parse.
+_MOST_CHECKS, _MOST_FIXES = 20, 3
+_ON_THIS_MACHINE = ("PathMissing", "PathAccessDenied", "ExecutableMissing", "ProjectIncomplete")
+
+
+class Action(Enum):
+    LOCK = auto()
+    FIX = auto()
+    TERMINAL = auto()
+    LOOK_AGAIN = auto()
+
+
+class Button(NamedTuple):
+    """A FIX has the `fix`, and the `document` that it edits."""
+
+    title: str
+    action: Action
+    document: Document | None = None
+    fix: Fix | None = None
+
+    @property
+    def key(self) -> str:
+        """Tells a fix from others of its title, and from itself once the text has moved."""
+        edits = [edit[:2] for edit in self.fix.edits] if self.fix else []
+        return f"{self.title} {self.document} {edits}"
+
+
+class Offer(NamedTuple):
+    """`places` are where else to look. `obstacle` says why the Run cannot be locked."""
+
+    buttons: list[Button]
+    places: list[Link]
+    obstacle: str = ""
+
+
+def lock_title(run: Document) -> str:
+    return _("Re-lock this Run") if "snapshot" in run.spec else _("Lock this Run")
+
+
+def would_lock(project: Project, result: Preflight) -> bool:
+    """Whether locking would change the Run. Raises the Refusal that locking would meet."""
+    if project.is_borrowed(result.run) or not any(map(_is_about_a_hash, result.checks)):
+        return False
+    return bool(lock(project, result.run).change.edits)
+
+
+def offers(checker: Checker, result: Preflight) -> dict[str, Offer]:
+    """By the id of each check that a page shows, the gravest first."""
+    finder = _Finder(checker, result)
+    failures = islice(details.failures(result), _MOST_CHECKS)
+    return {failure.check.id: finder.offer(failure.check) for failure in failures}
+
+
+def _is_about_a_hash(check: Check) -> bool:
+    reason = check.readiness.reason
+    return reason.startswith("Snapshot") or (check.type == "inputBinding" and check.status == FALSE)
+
+
+class _Finder:
+    def __init__(self, checker: Checker, result: Preflight) -> None:
+        self.checker, self.project, self.result = checker, checker.project, result
+        self.run = result.run
+        self.flow = flow_of(self.project, self.run)
+        self._redactors: dict[Document, Redactor] = {}
+
+    def offer(self, check: Check) -> Offer:
+        reason = check.readiness.reason
+        if reason == "SnapshotMissing":
+            return self._locking
+        if reason == "SnapshotMismatch":
+            parts = covered(remedies.snapshot_key(check), self.run, self.flow)
+            places = [Link(owner, node.label.start) for owner, node in parts if node]
+            return self._locking._replace(places=places)
+        if reason in _ON_THIS_MACHINE or remedies.depends_on_environment(check):
+            return Offer(list(self._machine_buttons(check)), [])
+        owner, cause = next(self._causes(check), (check.owner, None))
+        if cause is None:
+            return Offer([], [])
+        if owner is self.run and cause.rule == digests.HASH_MISMATCH:
+            return self._locking
+        buttons = list(islice(self._fix_buttons(owner, cause), _MOST_FIXES))
+        return Offer(buttons, [] if owner is check.owner else [Link(owner, cause.start)])
+
+    @cached_property
+    def _locking(self) -> Offer:
+        try:
+            wanted = would_lock(self.project, self.result)
+        except Refusal as refusal:
+            return Offer([], [], str(refusal))
+        return Offer([Button(lock_title(self.run), Action.LOCK)] if wanted else [], [])
+
+    def _machine_buttons(self, check: Check) -> Iterator[Button]:
+        # The command line reads files, so it cannot check a Run that was never saved.
+        if remedies.depends_on_environment(check) and os.path.isabs(self.run.file.path):
+            yield Button(_("Run Preflight in the terminal"), Action.TERMINAL)
+        if check.readiness.reason in _ON_THIS_MACHINE:
+            yield Button(_("Check again"), Action.LOOK_AGAIN)
+
+    def _causes(self, check: Check) -> Iterator[tuple[Document, Finding]]:
+        """The findings that may be behind a check, the likeliest first."""
+        owner, outcome = check.owner, check.readiness
+        if outcome.reason == "RequirementNeedsReview":
+            review = providers.REQUIREMENT_NEEDS_REVIEW
+            found = (f for f in self.checker.unfiltered(owner) if f.rule == review)
+            yield from ((owner, f) for f in found if self._is_in_entry(check, f.start))
+            return
+        near = sorted(self.checker.unfiltered(owner), key=lambda f: abs(f.start - check.offset))
+        yield from ((owner, finding) for finding in near if self._restates(check, finding))
+        for name in owner.names:
+            if name.sort == names.OBJECT and self._is_in_entry(check, name.node.start):
+                broken = self.project.hiding(name.kinds, name.text)
+                for target in [*objects_named(self.project, name), *broken]:
+                    yield from ((target, error) for error in self.checker.errors(target))
+
+    def _restates(self, check: Check, error: Finding) -> bool:
+        reason, message = check.readiness.reason, check.readiness.message
+        if reason == "MissingCapability":
+            return error.rule == bindings.MISSING_CAPABILITY and error.start == check.offset
+        if reason == "BindingMissing" and error.rule == references.UNKNOWN_ROLE and self.flow:
+            # A misspelt role is reported where it is written, with the role that was meant.
+            needs = (need for need in self.flow.needs if need.id in check.part[:2])
+            return any(code(need.role.text) in error.message for need in needs)
+        return self._redacted(check.owner, error.message, check.offset).startswith(message)
+
+    def _redacted(self, owner: Document, text: str, offset: int) -> str:
+        if owner not in self._redactors:
+            self._redactors[owner] = Redactor(self.project, owner)
+        return self._redactors[owner].message(text, offset)
+
+    def _is_in_entry(self, check: Check, offset: int) -> bool:
+        """Whether `offset` is in the outermost node that begins where the check points."""
+        trail = check.owner.tree.trail(check.offset)
+        starting = (node for node in trail if node.start == check.offset and not node.key)
+        keyed = (node for node in trail[::-1] if check.offset in (node.start, node.label.start))
+        entry = next(starting, None) or next(keyed, trail[-1])
+        return check.offset <= offset <= entry.end
+
+    def _fix_buttons(self, owner: Document, finding: Finding) -> Iterator[Button]:
+        if finding.fixes and not (
+            self.project.is_borrowed(owner) or is_record(self.project, owner)
+        ):
+            for fix in finding.fixes():
+                with contextlib.suppress(Refusal):
+                    gate.approve_fix([owner], fix)
+                    title = self._redacted(owner, fix.title, finding.start)
+                    yield Button(title, Action.FIX, owner, fix)

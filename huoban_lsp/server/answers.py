@@ -1,0 +1,46 @@
+"""Gives lenses and views their Preflight, and keeps them from disagreeing.
+
+A Preflight looks at the machine, which changes without notice. So when one display is given
+another answer than a second one shows, the second is told to ask again.
+"""
+
+from collections import defaultdict
+from enum import Enum, auto
+from weakref import WeakKeyDictionary
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.model.document import Document
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.runs.evidence import Preflight
+from huoban_lsp.runs.preflight import preflight
+from huoban_lsp.server.commands import is_our_extension
+from huoban_lsp.server.session import Session
+
+VIEWS_STALE = "huoban/viewsStale"
+
+
+class Display(Enum):
+    LENS = auto()
+    PAGE = auto()
+    PICTURE = auto()
+
+
+# By a Run's file and name: a hash of the answer that each display was last given.
+_Given = dict[tuple[str, str], dict[Display, int]]
+_GIVEN: WeakKeyDictionary[Session, _Given] = WeakKeyDictionary()
+
+
+def answer(session: Session, checker: Checker, run: Document, display: Display) -> Preflight:
+    result = preflight(checker, run)
+    outcome = hash(tuple((c.id, c.readiness, result.blocks(c)) for c in result.checks))
+    given = _GIVEN.setdefault(session, defaultdict(dict))[run.file.path, run.name]
+    given[display] = outcome
+    outdated = {other for other in given if given[other] != outcome}
+    for other in outdated:
+        del given[other]
+    if Display.LENS in outdated and session.client.can("workspace.codeLens.refreshSupport"):
+        session.wire.send_request(lsp.WORKSPACE_CODE_LENS_REFRESH)
+    if outdated - {Display.LENS} and is_our_extension(session):
+        session.wire.notify(VIEWS_STALE, {})
+    return result

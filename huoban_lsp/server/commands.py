@@ -1,0 +1,40 @@
+"""The commands that lenses, actions and buttons carry, and how one names its object."""
+
+from collections.abc import Collection
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.model.document import Document, Place
+from huoban_lsp.server.session import Here, Session
+
+SHOW_PREFLIGHT = "huoban.showPreflight"
+SHOW_LOCATIONS = "huoban.showLocations"
+CREATE_RUN = "huoban.createRun"
+LOCK_RUN = "huoban.lockRun"
+RELOCK_RUNS = "huoban.relockRuns"
+MEND_RUN = "huoban.mendRun"
+# The extension carries these out itself.
+SHOW_NEW_FILE = "huoban.showNewFile"
+RUN_IN_TERMINAL = "huoban.runInTerminal"
+LOOK_AGAIN = "huoban.lookAgain"
+
+
+def command(session: Session, title: str, name: str, document: Document, *more: Any) -> lsp.Command:
+    """Its arguments are the object's file and position, and then `more`."""
+    where = session.client.location(Place(document, document.name_node or document.root.label))
+    return lsp.Command(title, name, arguments=[where.uri, where.range.start, *more])
+
+
+def is_our_extension(session: Session) -> bool:
+    """Whether the client asked for what the server has beyond LSP."""
+    return bool(session.client.said("initializationOptions.status"))
+
+
+def objects_at(here: Here, kinds: Collection[str], name: str | None = None) -> list[Document]:
+    """The object at the position or, failing that, all of the file's that fit.
+
+    A lens can outlive the lines that it was made for, so a name counts for more than a position.
+    """
+    found = [d for d in here.source.documents if d.kind in kinds and name in (None, d.name)]
+    return [here.document] if here.document in found else found

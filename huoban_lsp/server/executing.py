@@ -1,0 +1,190 @@
+"""Carries out the server's commands. They need no code in the editor."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.findings import Fix, Refusal
+from huoban_lsp.i18n import _, sentences
+from huoban_lsp.ide import actions, new_run
+from huoban_lsp.ide.offers import offers
+from huoban_lsp.model import gate
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.lock import lock
+from huoban_lsp.server import commands, views
+from huoban_lsp.server.answers import Display, answer
+from huoban_lsp.server.routes import route
+from huoban_lsp.server.session import Session
+from huoban_lsp.server.views import Subject
+from huoban_lsp.server.wire import Json
+from huoban_lsp.wording import code, codes
+
+EDITED = "huoban/edited"
+
+
+@route(lsp.WORKSPACE_EXECUTE_COMMAND)
+def on_command(session: Session, params: Json) -> Any:
+    name = params["command"]
+    if name not in HANDLERS:
+        raise Refusal(_("There is no command {name}.").format(name=name))
+    if not params.get("arguments"):
+        raise Refusal(_("The command {name} needs the URI of a file.").format(name=name))
+    return HANDLERS[name](session, *params["arguments"])
+
+
+def _subject(
+    session: Session, kind: str, uri: str, position: Json | None, name: str | None
+) -> Subject:
+    """The one object that a command is for, as it is on disk and in the buffers now."""
+    here = session.here_to_edit({"textDocument": {"uri": uri}, "position": position})
+    found = commands.objects_at(here, [kind], name) if here else []
+    if here and len(found) == 1:
+        return Subject(here.checker, found[0])
+    if found:
+        message = _("This file holds {objects}. Put the cursor in one of them.")
+        raise Refusal(message.format(objects=codes(found)))
+    raise Refusal(
+        _("This file holds no {object}.").format(object=code(f"{kind}/{name}") if name else kind)
+    )
+
+
+def _show_preflight(
+    session: Session, uri: str, position: Json | None = None, name: str | None = None
+) -> Json:
+    run = _subject(session, "Run", uri, position, name)
+    found = views.preflight_of(session, run, has_buttons=False)
+    _show_page(session, found["markdown"])
+    return found
+
+
+def _lock_run(
+    session: Session, uri: str, position: Json | None = None, name: str | None = None
+) -> None:
+    checker, run = _subject(session, "Run", uri, position, name)
+    result = lock(checker.project, run)
+    if result.change.edits:
+        _apply(session, session.client.edit([result.change]))
+    message = _("The input {name} cannot be read, and keeps its hash.")
+    complaints = [message.format(name=code(p.binding.label.text)) for p in result.unread]
+    complaints += (old.advice for old in result.old)
+    if complaints:
+        _say(session, sentences(*complaints), lsp.MessageType.Warning)
+    elif not result.change.edits:
+        _say(session, _("{run} is up to date.").format(run=code(run)))
+
+
+def _mend_run(session: Session, uri: str, position: Json, name: str, key: str) -> None:
+    """A button of the Preflight page. Its fix is found again, so that it fits today's text."""
+    checker, run = _subject(session, "Run", uri, position, name)
+    if not run.is_finished:
+        for offer in offers(checker, answer(session, checker, run, Display.PAGE)).values():
+            for button in offer.buttons:
+                if button.document and button.fix and button.key == key:
+                    _apply_fix(session, button.document, button.fix)
+                    return
+    raise Refusal(_("That fix no longer applies."))
+
+
+def _create_run(
+    session: Session, uri: str, position: Json | None = None, name: str | None = None
+) -> None:
+    checker, flow = _subject(session, "Flow", uri, position, name)
+    fix = new_run.create_run(checker.project, flow, in_new_file=session.client.creates_files)
+    if fix is None:
+        raise Refusal(_("This editor cannot create the file for a Run. Create it by hand."))
+    _apply_fix(session, flow, fix)
+
+
+def _relock_runs(
+    session: Session, uri: str, position: Json | None = None, name: str | None = None
+) -> None:
+    checker, flow = _subject(session, "Flow", uri, position, name)
+    changes = actions.relock(checker.project, actions.live_runs(checker.project, flow))
+    _apply(session, session.client.edit(changes))
+
+
+def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
+    """Shows the result too."""
+    client, file = session.client, document.file
+    edit = client.edit([gate.approve_fix([document], fix)], fix.create)
+    if fix.create:
+        uri, selection = client.uri(fix.create.path), None
+    else:
+        start = min(change.start for change in fix.edits)
+        uri, selection = client.uri(file.path), client.range(file, start, start)
+
+    def show() -> None:
+        # The extension keeps the file from covering a view, and tidies up a new one.
+        if commands.is_our_extension(session):
+            session.wire.notify(EDITED, {"uri": uri, "range": selection})
+        else:
+            _show(session, uri, selection)
+
+    _apply(session, edit, show)
+
+
+def _apply(
+    session: Session, edit: lsp.WorkspaceEdit, then: Callable[[], None] = lambda: None
+) -> None:
+    if not session.client.can("workspace.applyEdit"):
+        raise Refusal(_("This editor takes no edits from a command. Use the code action instead."))
+
+    def applied(reply: Json | None) -> None:
+        if reply and reply.get("applied"):
+            then()
+
+    session.wire.send_request(lsp.WORKSPACE_APPLY_EDIT, lsp.ApplyWorkspaceEditParams(edit), applied)
+
+
+def _say(session: Session, text: str, sort: lsp.MessageType = lsp.MessageType.Info) -> None:
+    session.wire.notify(lsp.WINDOW_SHOW_MESSAGE, lsp.ShowMessageParams(sort, text))
+
+
+def _show(session: Session, uri: str, selection: Json | lsp.Range | None = None) -> None:
+    if session.client.can("window.showDocument.support"):
+        params = {"uri": uri, "takeFocus": True, **({"selection": selection} if selection else {})}
+        session.wire.send_request(lsp.WINDOW_SHOW_DOCUMENT, params)
+
+
+def _show_locations(session: Session, _uri: str, _position: Json, locations: list[Json]) -> None:
+    choices = {
+        f"{session.client.path(at['uri'])}:{at['range']['start']['line'] + 1}": at
+        for at in locations[:30]
+    }
+
+    def go(reply: Json | None) -> None:
+        if at := choices.get((reply or {}).get("title", "")):
+            _show(session, at["uri"], at["range"])
+
+    if len(choices) == 1:
+        go({"title": next(iter(choices))})
+    elif choices:
+        items = [lsp.MessageActionItem(title) for title in choices]
+        params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, _("Go to"), items)
+        session.wire.send_request(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, go)
+
+
+def _show_page(session: Session, markdown: str) -> None:
+    """LSP can show only files, so the page goes into a private folder that ends with the server."""
+    if not session.client.can("window.showDocument.support"):
+        _say(session, markdown)
+        return
+    import tempfile
+
+    folder = session.cleanups.enter_context(tempfile.TemporaryDirectory(prefix="huoban-lsp-"))
+    path = os.path.join(folder, "preflight.md")
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(markdown)
+    _show(session, session.client.uri(path))
+
+
+HANDLERS: dict[str, Callable[..., Any]] = {
+    commands.SHOW_PREFLIGHT: _show_preflight,
+    commands.SHOW_LOCATIONS: _show_locations,
+    commands.CREATE_RUN: _create_run,
+    commands.LOCK_RUN: _lock_run,
+    commands.RELOCK_RUNS: _relock_runs,
+    commands.MEND_RUN: _mend_run,
+}

@@ -1,0 +1,139 @@
+"""The requests behind the Flow preview and the Preflight view."""
+
+import os
+import sys
+from collections.abc import Collection
+from typing import NamedTuple
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.ide import bookmarks, preflight_page
+from huoban_lsp.ide.bookmarks import Bookmark
+from huoban_lsp.ide.offers import Action, Button, offers
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.resolve import flow_of
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.runs import details
+from huoban_lsp.server import commands
+from huoban_lsp.server.answers import Display, answer
+from huoban_lsp.server.routes import route
+from huoban_lsp.server.session import Here, Session
+from huoban_lsp.server.wire import Json
+
+
+class Subject(NamedTuple):
+    checker: Checker
+    document: Document
+
+
+@route("huoban/preflight")
+def on_preflight(session: Session, params: Json) -> Json | None:
+    subject = _subject(session, params, ["Run"])
+    return subject and preflight_of(session, subject, has_buttons=True)
+
+
+def preflight_of(session: Session, subject: Subject, *, has_buttons: bool) -> Json:
+    checker, run = subject
+    actions: list[lsp.Command] = []
+
+    def button_link(button: Button) -> str | None:
+        if not has_buttons:
+            return None
+        actions.append(_command(session, subject, button))
+        return f"action:{len(actions) - 1}"
+
+    if run.is_finished:
+        verdict, text = details.finished(), preflight_page.record_page(run)
+    else:
+        result = answer(session, checker, run, Display.PAGE)
+        verdict = details.verdict(result)
+        text = preflight_page.page(result, session.client.uri, offers(checker, result), button_link)
+    return {
+        "title": f"{run.name} · {verdict}",
+        "markdown": text,
+        "actions": actions,
+        "bookmark": _bookmark(session, subject),
+    }
+
+
+def _command(session: Session, subject: Subject, button: Button) -> lsp.Command:
+    run, title = subject.document, button.title
+    match button.action:
+        case Action.LOCK:
+            return commands.command(session, title, commands.LOCK_RUN, run, run.name)
+        case Action.FIX:
+            return commands.command(session, title, commands.MEND_RUN, run, run.name, button.key)
+        case Action.TERMINAL:
+            return lsp.Command(title, commands.RUN_IN_TERMINAL, arguments=_command_line(subject))
+        case Action.LOOK_AGAIN:
+            return lsp.Command(title, commands.LOOK_AGAIN, arguments=[])
+
+
+def _command_line(subject: Subject) -> list[object]:
+    """The folder to start in, and the words that run this same program's `preflight` there."""
+    project, run = subject.checker.project, subject.document
+    # Without -P, Python would import modules from the project's folder.
+    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "huoban_lsp"]
+    words = [sys.executable, *module, "preflight", run.file.path]
+    if sum(d.kind == "Run" for d in project.sources[run.file.path].documents) > 1:
+        words.append(f"--name={run.name}")
+    return [project.root, words]
+
+
+@route("huoban/graph")
+def on_graph(session: Session, params: Json) -> Json | None:
+    from huoban_lsp.runs.graph import build, gaps, svg
+
+    if not (subject := _subject(session, params, ["Flow", "Run"])):
+        return None
+    (checker, document), client = subject, session.client
+    graph: Json = {"title": str(document), "svg": "", "targets": []}
+    if flow_of(checker.project, document, any_generation=True):
+        is_live = document.kind == "Run" and not document.is_finished
+        result = answer(session, checker, document, Display.PICTURE) if is_live else None
+        picture, places = build.build(checker, document, result)
+        width = params.get("width")
+        graph["svg"] = svg.render(picture, int(width) if width else None)
+        graph["targets"] = [client.location(place) for place in places]
+    if gap := gaps.gap(checker, document):
+        file, offset = gap.where.document.file, gap.where.offset
+        where = lsp.Location(client.uri(file.path), client.range(file, offset, offset))
+        graph["notice"] = {"message": gap.message, "location": where}
+    return {**graph, "bookmark": _bookmark(session, subject)}
+
+
+def _bookmark(session: Session, subject: Subject) -> Json:
+    path = subject.document.file.path
+    mark = bookmarks.bookmark(subject.checker.project.sources[path], subject.document)
+    return {"uri": session.client.uri(path), "name": mark.name, **mark._asdict()}
+
+
+def _subject(session: Session, params: Json, kinds: Collection[str]) -> Subject | None:
+    """The object of an earlier answer's `bookmark` or, without one, the one at the position."""
+    here = session.here(params, fully=True)
+    if not (given := params.get("bookmark")):
+        found = commands.objects_at(here, kinds) if here else []
+        return Subject(here.checker, found[0]) if here and found else None
+    mark = Bookmark(given["kind"], given["names"], given["place"])
+    if mark.kind not in kinds:
+        return None
+    return _in_file(here, mark) or _elsewhere(session, params["textDocument"]["uri"], mark)
+
+
+def _in_file(here: Here | None, mark: Bookmark) -> Subject | None:
+    document = here and bookmarks.in_file(here.source, mark)
+    return Subject(here.checker, document) if here and document else None
+
+
+def _elsewhere(session: Session, uri: str, mark: Bookmark) -> Subject | None:
+    """A file stays in its project, but an untitled one may have been saved in any."""
+    workspace, path = session.workspace, session.client.path(uri) or ""
+    scopes = [workspace.scope_of(path)] if os.path.isabs(path) else workspace.scopes.values()
+    found = [
+        Subject(scope.checker, document)
+        for scope in filter(None, scopes)
+        for document in bookmarks.elsewhere(scope.project, mark)
+    ]
+    # Among namesakes, the one that it became is in the file that was opened last.
+    opened = {path: order for order, path in enumerate(session.texts)}
+    return max(found, key=lambda each: opened.get(each.document.file.path, -1), default=None)

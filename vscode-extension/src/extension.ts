@@ -3,8 +3,12 @@
 import * as vscode from "vscode";
 import { newObject, newRun } from "./create";
 import { whenHuobanAppears } from "./discovery";
-import { showLocations } from "./locations";
+import { Drafts } from "./drafts";
+import { keepFresh } from "./freshness";
+import { asLocation, reveal, showLocations, textColumn } from "./locations";
+import { lockRun } from "./lock";
 import { trackMenus } from "./menus";
+import { onNotification } from "./notifications";
 import { preflightView } from "./preflight";
 import { previewView } from "./preview";
 import type { Location, Position } from "./protocol";
@@ -17,8 +21,9 @@ let running: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Huoban", { log: true });
   const server = (running = new Server(context.extensionPath, log));
-  const preview = previewView(context.extensionUri, server);
-  const preflight = preflightView(context.extensionUri, server);
+  const drafts = new Drafts(context.workspaceState);
+  const preview = previewView(context, server);
+  const preflight = preflightView(context, server);
 
   server.intercept("huoban.showPreflight", (uri: string, { line, character }: Position) =>
     preflight.open(vscode.Uri.parse(uri), new vscode.Position(line, character)),
@@ -30,19 +35,27 @@ export function activate(context: vscode.ExtensionContext): void {
   const command = vscode.commands.registerCommand;
   context.subscriptions.push(
     log,
+    drafts,
     preview,
     preflight,
     command("huoban.openPreview", (uri?: vscode.Uri) => preview.open(uri)),
     command("huoban.openPreflight", (uri?: vscode.Uri) => preflight.open(uri)),
-    command("huoban.newObject", () => newObject(server)),
+    command("huoban.lock", () => lockRun(server)),
+    command("huoban.newObject", () => newObject(server, drafts)),
     command("huoban.newRun", () => newRun(server)),
+    command("huoban.showNewFile", () => drafts.showLatest()),
     command("huoban.restart", () => server.restart()),
     command("huoban.showLog", () => log.show(true)),
     vscode.workspace.onDidChangeConfiguration((event) => {
       if (event.affectsConfiguration("huoban.server.path")) server.reconsiderProgram();
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.reconsiderProgram()),
+    onNotification(server, "huoban/edited", ({ uri, range }) => {
+      if (range) void reveal(asLocation({ uri, range }), textColumn());
+      else void drafts.show(vscode.Uri.parse(uri));
+    }),
     showStatus(server),
+    keepFresh(server, [preview, preflight]),
     claimHuobanFiles(server, log),
     whenHuobanAppears(log, () => {
       context.subscriptions.push(trackMenus());

@@ -22,14 +22,20 @@ export async function showLocations(uri: string, at: Position, found: Location[]
   );
 }
 
+/** Where to open a file so that it does not cover a view. */
+export function textColumn(): vscode.ViewColumn {
+  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+  return editors.find((editor) => editor?.viewColumn)?.viewColumn ?? vscode.ViewColumn.One;
+}
+
 /** Selects a place where its file is already visible, or else opens it in `column`. */
 export async function reveal(
-  { uri, range }: vscode.Location,
+  { uri, range }: { uri: vscode.Uri; range?: vscode.Range },
   column: vscode.ViewColumn,
 ): Promise<void> {
   const visible = vscode.window.visibleTextEditors.find((e) => sameUri(e.document.uri, uri));
   await vscode.window.showTextDocument(uri, {
     viewColumn: visible?.viewColumn ?? column,
-    selection: range,
+    ...(range ? { selection: range } : {}),
   });
 }

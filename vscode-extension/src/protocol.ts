@@ -1,6 +1,7 @@
 // What huoban-lsp adds to the Language Server Protocol.
 
 import type {
+  Command,
   LanguageClient,
   Location,
   Position,
@@ -9,14 +10,22 @@ import type {
 
 export type { Location, Position };
 
-/** The object at a position, or else the file's first that fits. */
+/** Lets the server find an object again. The rest of it is the server's own business. */
+export interface Bookmark {
+  uri: string;
+  name: string;
+}
+
+/** The object of a bookmark, or the one at a position, or else the file's first that fits. */
 export interface Place {
   textDocument: TextDocumentIdentifier;
   position?: Position;
+  bookmark?: Bookmark;
 }
 
 export interface Status {
-  state: "scanning" | "ready";
+  /** When `incomplete`, some files could not be read or checked, and each has a diagnostic. */
+  state: "scanning" | "ready" | "incomplete";
   objects: number;
 }
 
@@ -25,11 +34,17 @@ export interface Graph {
   svg: string;
   /** Indexed by the `data-target` attributes in the picture. */
   targets: Location[];
+  /** Why the picture is empty or may lack parts. */
+  notice?: { message: string; location: Location };
+  bookmark: Bookmark;
 }
 
 export interface Preflight {
   title: string;
   markdown: string;
+  /** Indexed by the `action:` links in the page. */
+  actions: Command[];
+  bookmark: Bookmark;
 }
 
 export interface Skeleton {
@@ -45,12 +60,21 @@ export interface Flow {
 }
 
 export const STATUS = "huoban/status";
+export const REFRESH = "huoban/refresh";
+
+export interface Notifications {
+  /** A lens was given another Preflight than a view shows. */
+  "huoban/viewsStale": object;
+  /** A command's edit was applied here. A new file has no `range`. */
+  "huoban/edited": { uri: string; range: Location["range"] | null };
+}
 
 interface Requests {
-  "huoban/graph": [Place, Graph | null];
+  "huoban/graph": [Place & { width: number }, Graph | null];
   "huoban/preflight": [Place, Preflight | null];
   "huoban/skeletons": [object, Skeleton[]];
   "huoban/flows": [object, Flow[]];
+  "huoban/newFile": [{ textDocument: TextDocumentIdentifier; kind: string }, string | null];
 }
 
 export function request<Method extends keyof Requests>(

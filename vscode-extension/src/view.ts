@@ -1,23 +1,28 @@
 // A panel beside the text that shows the server's answer about one object, and keeps it fresh.
 
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { l10n } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { sameUri } from "./documents";
+import { dress } from "./frame";
 import { reveal } from "./locations";
-import type { Place } from "./protocol";
+import type { Bookmark, Place } from "./protocol";
 import type { Server } from "./server";
 import type { FromPage, ToPage } from "./webview/messages";
 
 export interface Content {
   title: string;
-  /** Its clickable parts carry `data-target`, an index into `targets`. */
+  /** Its `data-target` attributes index `targets`, and its `data-action` ones `actions`. */
   html: string;
   targets: vscode.Location[];
+  /** Each is given a way to bring the object's text to the front. */
+  actions?: ((showSource: () => Promise<void>) => unknown)[];
+  notice?: { message: string; location: vscode.Location };
+  bookmark: Bookmark;
 }
 
-export interface Subject {
+export interface Topic {
   /** Names the page's script and style sheet. */
   name: "preview" | "preflight";
   title: string;
@@ -25,131 +30,76 @@ export interface Subject {
   absent: string;
   /** Markup beside the content. */
   controls?: string;
-  load(client: LanguageClient, place: Place): Promise<Content | null>;
+  load(client: LanguageClient, place: Place, width: number): Promise<Content | null>;
+}
+
+/** What a view is about. It is stored, so that the view comes back with the window. */
+interface Subject {
+  id: string;
+  place: Place;
+  column: vscode.ViewColumn;
 }
 
 // Gathers a keystroke and the diagnostics that follow it into one request.
 const DELAY = 50;
 
 export class View implements vscode.Disposable {
+  private readonly type: string;
+  private readonly listeners: vscode.Disposable;
   private panel: vscode.WebviewPanel | undefined;
-  private source: { uri: vscode.Uri; line: number; column: vscode.ViewColumn } | undefined;
+  private subject: Subject | undefined;
   private content: Content | undefined;
+  private version = 0;
+  /** Of the page, once it has loaded. */
+  private width: number | undefined;
   private pending = false;
   private stale = false;
 
   constructor(
-    private readonly root: vscode.Uri,
+    private readonly context: vscode.ExtensionContext,
     private readonly server: Server,
-    private readonly subject: Subject,
-  ) {}
+    private readonly topic: Topic,
+  ) {
+    this.type = `huoban.${topic.name}`;
+    this.subject = context.workspaceState.get(this.type);
+    this.listeners = vscode.Disposable.from(
+      vscode.window.registerWebviewPanelSerializer(this.type, {
+        deserializeWebviewPanel: (panel) => {
+          this.adopt(panel);
+          server.start();
+          return Promise.resolve();
+        },
+      }),
+      server.onDidChangeProject(() => this.refresh()),
+      vscode.workspace.onDidRenameFiles((event) => this.followRename(event)),
+    );
+  }
 
   /** Shows the object at `position`; by default, the one at the cursor of the active editor. */
   async open(uri = vscode.window.activeTextEditor?.document.uri, position?: vscode.Position) {
     if (!uri) {
-      void vscode.window.showInformationMessage(this.subject.absent);
+      void vscode.window.showInformationMessage(this.topic.absent);
       return;
     }
     const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
     const editor = editors.find((e) => e && sameUri(e.document.uri, uri));
     const line = (position ?? editor?.selection.active)?.line ?? 0;
-    this.source = { uri, line, column: editor?.viewColumn ?? vscode.ViewColumn.One };
+    this.remember({
+      id: randomUUID(),
+      place: { textDocument: { uri: uri.toString() }, position: { line, character: 0 } },
+      column: editor?.viewColumn ?? vscode.ViewColumn.One,
+    });
     this.content = undefined;
     if (this.panel) this.panel.reveal(undefined, true);
-    else this.panel = this.createPanel();
+    else this.adopt(this.createPanel());
     await this.server.ready();
     this.refresh();
   }
 
-  dispose(): void {
-    this.panel?.dispose();
-  }
-
-  private createPanel(): vscode.WebviewPanel {
-    const media = vscode.Uri.joinPath(this.root, "media");
-    const panel = vscode.window.createWebviewPanel(
-      `huoban.${this.subject.name}`,
-      this.subject.title,
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      {
-        enableScripts: true,
-        enableForms: false,
-        enableFindWidget: this.subject.name === "preflight",
-        localResourceRoots: [media, vscode.Uri.joinPath(this.root, "out")],
-      },
-    );
-    const listeners = vscode.Disposable.from(
-      panel.webview.onDidReceiveMessage((message: FromPage) => this.receive(message)),
-      panel.onDidChangeViewState(() => this.refresh()),
-      this.server.onDidChangeProject(() => this.refresh()),
-      // Readiness also depends on what the user installs while away from the editor.
-      vscode.window.onDidChangeWindowState(() => this.refresh()),
-      vscode.workspace.onDidChangeTextDocument((event) => this.followEdit(event)),
-      vscode.workspace.onDidRenameFiles((event) => this.followRename(event)),
-    );
-    panel.onDidDispose(() => {
-      listeners.dispose();
-      this.panel = undefined;
-    });
-    panel.iconPath = vscode.Uri.joinPath(media, "icon.png");
-    panel.webview.html = this.page(panel.webview);
-    return panel;
-  }
-
-  private page(webview: vscode.Webview): string {
-    const nonce = randomBytes(16).toString("hex");
-    const { name, controls = "" } = this.subject;
-    const url = (path: string) => webview.asWebviewUri(vscode.Uri.joinPath(this.root, path));
-    const policy = `default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'`;
-    return `<!DOCTYPE html>
-      <html lang="${vscode.env.language}">
-      <head>
-        <meta charset="utf-8">
-        <meta http-equiv="Content-Security-Policy" content="${policy}; base-uri 'none'">
-        <link rel="stylesheet" nonce="${nonce}" href="${url("media/view.css").toString()}">
-      </head>
-      <body class="${name}">
-        <p id="notice" role="status" hidden></p>
-        <main id="content"></main>
-        ${controls}
-        <script nonce="${nonce}" src="${url(`out/${name}.js`).toString()}"></script>
-      </body>
-      </html>`;
-  }
-
-  private async receive(message: FromPage): Promise<void> {
-    if (message.type === "loaded") {
-      this.refresh();
-      return;
-    }
-    const target = this.content?.targets[message.target];
-    if (target && this.source) await reveal(target, this.source.column);
-  }
-
-  /** Keeps to the same object of a multi-document file as lines come and go above it. */
-  private followEdit({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    const source = this.source;
-    if (!source || !sameUri(source.uri, document.uri)) return;
-    for (const { range, text } of contentChanges) {
-      if (!range.end.isBeforeOrEqual(new vscode.Position(source.line, 0))) continue;
-      source.line += text.split("\n").length - 1 - (range.end.line - range.start.line);
-    }
-    source.line = Math.min(source.line, document.lineCount - 1);
-  }
-
-  private followRename({ files }: vscode.FileRenameEvent): void {
-    const source = this.source;
-    if (!source) return;
-    for (const { oldUri, newUri } of files) {
-      if (!`${source.uri.toString()}/`.startsWith(`${oldUri.toString()}/`)) continue;
-      source.uri = newUri.with({ path: newUri.path + source.uri.path.slice(oldUri.path.length) });
-    }
-  }
-
   /** Asks again soon, with never more than one request under way. */
-  private refresh(): void {
+  refresh(): void {
     this.stale = true;
-    if (this.pending || !this.panel?.visible) return;
+    if (this.pending || !this.panel) return;
     this.pending = true;
     setTimeout(() => {
       this.stale = false;
@@ -160,24 +110,101 @@ export class View implements vscode.Disposable {
     }, DELAY);
   }
 
+  /** The panel stays, for the editor to bring back. */
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private createPanel(): vscode.WebviewPanel {
+    return vscode.window.createWebviewPanel(
+      this.type,
+      this.topic.title,
+      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+      { enableFindWidget: this.topic.name === "preflight" },
+    );
+  }
+
+  private adopt(panel: vscode.WebviewPanel): void {
+    // The editor brings back a hidden panel only when it is shown, maybe after another was opened.
+    this.panel?.dispose();
+    this.panel = panel;
+    this.width = undefined;
+    const listener = panel.webview.onDidReceiveMessage((message: FromPage) => this.hear(message));
+    panel.onDidDispose(() => {
+      listener.dispose();
+      if (this.panel === panel) this.panel = undefined;
+    });
+    dress(panel, this.context.extensionUri, this.topic.name, this.topic.controls ?? "");
+  }
+
+  private remember(subject: Subject): void {
+    if (JSON.stringify(subject) === JSON.stringify(this.subject)) return;
+    this.subject = subject;
+    void this.context.workspaceState.update(this.type, subject);
+  }
+
+  private async hear(message: FromPage): Promise<void> {
+    if (message.type === "sized") {
+      this.width = message.width;
+      this.refresh();
+      return;
+    }
+    const { content, subject } = this;
+    if (!content || !subject || message.version !== this.version) return;
+    try {
+      if (message.type === "action") {
+        const uri = vscode.Uri.parse(subject.place.textDocument.uri);
+        await content.actions?.[message.index]?.(() => reveal({ uri }, subject.column));
+      } else {
+        const target = [...content.targets, content.notice?.location][message.index];
+        if (target) await reveal(target, subject.column);
+      }
+    } catch (error) {
+      void vscode.window.showErrorMessage(error instanceof Error ? error.message : String(error));
+    }
+  }
+
+  private followRename({ files }: vscode.FileRenameEvent): void {
+    const subject = this.subject;
+    if (!subject) return;
+    const uri = vscode.Uri.parse(subject.place.textDocument.uri);
+    for (const { oldUri, newUri } of files) {
+      if (!`${uri.toString()}/`.startsWith(`${oldUri.toString()}/`)) continue;
+      const moved = newUri.with({ path: newUri.path + uri.path.slice(oldUri.path.length) });
+      const textDocument = { uri: moved.toString() };
+      this.remember({ ...subject, place: { ...subject.place, textDocument } });
+      this.refresh();
+    }
+  }
+
+  /** A hidden view asks too, or it would lose track of its object. */
   private async update(): Promise<void> {
-    const source = this.source;
-    if (!source) return;
-    const answer = await this.ask(source.uri, source.line);
-    if (source !== this.source || !this.panel) return;
+    const { subject, width } = this;
+    if (!subject || width === undefined) return;
+    const answer = await this.ask(subject.place, width);
+    if (subject !== this.subject || !this.panel) return;
     // Without an answer the last one stays, dimmed: a half-typed line should not blank the view.
-    if (typeof answer !== "string") this.content = answer;
-    this.panel.title = this.content?.title ?? this.subject.title;
+    const isStale = typeof answer === "string";
+    if (!isStale) {
+      if (answer.html !== this.content?.html) this.version++;
+      this.content = answer;
+      const { bookmark } = answer;
+      this.remember({ ...subject, place: { textDocument: { uri: bookmark.uri }, bookmark } });
+    }
+    this.panel.title = this.content?.title ?? this.topic.title;
     const message: ToPage = {
-      title: this.panel.title,
+      subject: subject.id,
+      version: this.version,
       html: this.content?.html ?? "",
-      notice: typeof answer === "string" ? answer : "",
+      notice: isStale ? answer : (answer.notice?.message ?? ""),
+      ...(!isStale && answer.notice ? { noticeTarget: answer.targets.length } : {}),
+      isStale,
     };
     void this.panel.webview.postMessage(message);
   }
 
   /** The content, or the reason why there is none. */
-  private async ask(uri: vscode.Uri, line: number): Promise<Content | string> {
+  private async ask(place: Place, width: number): Promise<Content | string> {
     const client = this.server.client;
     if (!client) {
       return this.server.state.state === "failed"
@@ -185,10 +212,11 @@ export class View implements vscode.Disposable {
         : l10n.t("Waiting for the Huoban server…");
     }
     try {
-      const place = { textDocument: { uri: uri.toString() }, position: { line, character: 0 } };
-      return (await this.subject.load(client, place)) ?? this.subject.absent;
+      return (await this.topic.load(client, place, width)) ?? this.topic.absent;
     } catch (error) {
-      client.error(`Could not update the ${this.subject.name}`, error);
+      // A restart ends the requests under way, and asks again when it is done.
+      if (client !== this.server.client) return l10n.t("Waiting for the Huoban server…");
+      client.error(`Could not update the ${this.topic.name}`, error);
       return l10n.t("The Huoban server could not answer. The log says why.");
     }
   }

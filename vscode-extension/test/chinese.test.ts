@@ -11,3 +11,13 @@ editorTest("everything speaks Chinese", { open: "flow.yaml" }, async (w) => {
   await w.titleButton("打开 Flow 预览").click();
   await w.view.getByLabel("放大").waitFor();
 });
+
+editorTest(
+  "Preflight's remedies and buttons speak Chinese",
+  { open: "runs/monday.yaml" },
+  async (w) => {
+    await w.lens(/Preflight/).click();
+    await w.sees(w.view.locator("main"), /确认计划无误后/);
+    await w.button("锁定").waitFor();
+  },
+);

@@ -4,7 +4,7 @@ import * as path from "node:path";
 import { ROOT, VSCode } from "./harness/vscode";
 import type { Window } from "./harness/window";
 
-const WIDTH = 1360;
+const [WIDTH, HEIGHT] = [1280, 720];
 
 const vscode = new VSCode({
   settings: {
@@ -12,6 +12,8 @@ const vscode = new VSCode({
     "editor.cursorBlinking": "solid",
     "editor.hover.above": false,
     "editor.lightbulb.enabled": "off",
+    "editor.minimap.enabled": false,
+    "editor.stickyScroll.enabled": false,
     "editor.scrollbar.horizontal": "hidden",
     "editor.occurrencesHighlight": "off",
     "editor.selectionHighlight": false,
@@ -22,9 +24,9 @@ const vscode = new VSCode({
   },
 });
 
-async function shoot(name: string, open: string, height: number, pose: (w: Window) => unknown) {
+async function shoot(name: string, open: string, pose: (w: Window) => unknown) {
   const from = path.join(ROOT, "examples/newsroom");
-  const viewport = { width: WIDTH, height };
+  const viewport = { width: WIDTH, height: HEIGHT };
   await vscode.inWindow({ from, open, viewport, deviceScaleFactor: 1.5 }, async (w) => {
     await w.ready();
     await w.command("View: Toggle Primary Side Bar Visibility");
@@ -35,19 +37,11 @@ async function shoot(name: string, open: string, height: number, pose: (w: Windo
   });
 }
 
-/** Gives the view beside the text the larger share of the window. */
-async function widenView(w: Window, textWidth: number): Promise<void> {
-  await w.page.mouse.move(WIDTH / 2, 20);
-  await w.page.mouse.down();
-  await w.page.mouse.move(textWidth, 20, { steps: 5 });
-  await w.page.mouse.up();
-}
-
 async function main(): Promise<void> {
   await vscode.start();
 
   // Left: the providers that fit a role. Right: a lifecycle mistake and its message.
-  await shoot("editor", "runs/harbour-feature.yaml", 600, async (w) => {
+  await shoot("editor", "runs/harbour-feature.yaml", async (w) => {
     await w.command("View: New Editor Group to the Right");
     await w.open("flows/publish-article.yaml");
     await w.command("View: Move Editor Group Left");
@@ -58,21 +52,21 @@ async function main(): Promise<void> {
     await w.hover("required", /run\.finalizing/, w.editors.last());
   });
 
-  await shoot("preview", "flows/publish-article.yaml", 860, async (w) => {
+  await shoot("preview", "flows/publish-article.yaml", async (w) => {
     await w.titleButton("Open Flow Preview").click();
     const stage = w.view.locator(".part.stage", { hasText: "fact-check" }).first();
     await stage.waitFor();
-    await widenView(w, 480);
     await stage.click();
     await w.sees(w.statusItem("status.editor.selection"), /selected/);
     await w.page.mouse.move(WIDTH - 200, 15);
   });
 
-  await shoot("preflight", "runs/harbour-feature.yaml", 760, async (w) => {
-    await w.replace("mode: dryRun", "mode: execute");
-    await w.lens(/Preflight/).click();
-    await w.sees(w.view.locator("main"), /execute/);
-    await widenView(w, 440);
+  await shoot("preflight", "runs/harbour-feature.yaml", async (w) => {
+    await w.replace("house-translator", "article-writer");
+    await w.press("Escape");
+    await w.press("ControlOrMeta+Home");
+    await w.lens(/Preflight: blocked \(2\)/).click();
+    await w.button("Re-lock this Run").waitFor();
     await w.page.mouse.move(WIDTH - 200, 15);
   });
 }

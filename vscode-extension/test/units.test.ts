@@ -1,6 +1,7 @@
 // The parts that need no editor, and the manifest's agreement with the translations and the manual.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
@@ -11,6 +12,7 @@ import english from "../package.nls.json";
 import chinese from "../package.nls.zh-cn.json";
 import { render } from "../src/markdown";
 import { chooseProgram, type Surroundings } from "../src/program";
+import { commandLine, shellNamed } from "../src/shell";
 import { holdsKind, looksLikeHuoban, roughText } from "../src/sniff";
 import { EXTENSION, ROOT } from "./harness/vscode";
 
@@ -65,8 +67,47 @@ test("Markdown can link to documents and do nothing else", () => {
   assert.doesNotMatch(html, /href|<img|<script/);
 });
 
-test("a status in a table gets its colour", () => {
-  assert.match(render("| a |\n|--:|\n| ✗ False |").html, /<td class="false">/);
+test("a link to an action is a button, and a status gets its colour", () => {
+  const { html, links } = render("### ✗ No\n\n[Lock](action:2) [x](action:workbench.quit)");
+  assert.match(html, /<h3 class="false">/);
+  assert.deepEqual(captures(html, /data-action="(.*?)"/g), ["2"]);
+  assert.deepEqual(links, []);
+});
+
+test("any word reaches a program as it is, through a real shell", () => {
+  const words = [
+    "a b",
+    "o'clock",
+    "$(echo x)",
+    "`echo x`",
+    "a;b|c&d",
+    "\\",
+    "\\'",
+    "!!",
+    "‘’",
+    "活 *",
+  ];
+  const print = [process.execPath, "-p", "JSON.stringify([process.cwd(), process.argv.slice(1)])"];
+  const line = commandLine(EXTENSION, [...print, ...words], "posix", false) ?? "";
+  const output = execFileSync("sh", ["-c", line], { encoding: "utf8" });
+  assert.deepEqual(JSON.parse(output), [fs.realpathSync(EXTENSION), words]);
+});
+
+test("a word that a terminal or a Windows shell would act on is not typed", () => {
+  for (const word of ["a\nb", "a\x03", "a\tb"]) {
+    assert.equal(commandLine("/w", [word], "posix", false), undefined);
+  }
+  for (const word of ["%PATH%", "$x", 'a"b', "a`b", "a”b"]) {
+    assert.equal(commandLine("C:\\w", [word], "cmd", true), undefined);
+  }
+  assert.deepEqual(
+    commandLine("C:\\a&b\\", ["C:\\lsp.exe", "preflight"], "powershell", true),
+    'Set-Location -LiteralPath "C:/a&b/"; if ($?) { & "C:/lsp.exe" preflight }',
+  );
+  assert.deepEqual(["/bin/zsh", "Git Bash", "C:\\pwsh.EXE", "cmd", "vim", "ssh"].map(shellNamed), [
+    ...["posix", "posix", "powershell", "cmd"],
+    ...[undefined, undefined],
+  ]);
 });
 
 test("every title and setting has English and Chinese", () => {

@@ -1,9 +1,9 @@
-// The Flow preview and the Preflight view.
+// The Flow preview.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { editorSuite } from "./harness/suite";
-import { EXTENSION } from "./harness/vscode";
+import { EXTENSION, ROOT } from "./harness/vscode";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
@@ -14,6 +14,10 @@ async function openPreview(w: Window) {
   const picture = w.view.locator("svg.huoban-graph");
   await picture.waitFor();
   return picture;
+}
+
+async function showsFlow(w: Window, name: string) {
+  await w.view.locator(`main:not(.stale) svg[aria-label="Flow ${name}"]`).waitFor();
 }
 
 function stage(w: Window, id: string) {
@@ -80,31 +84,107 @@ editorTest("the preview pans, zooms and follows the theme", { open: "flow.yaml" 
 });
 
 const flow = readFileSync(`${EXTENSION}/test/project/flow.yaml`, "utf8");
-const two = ["first", "second"].map((id) => flow.replace("publish-note", id).replace("draft", id));
-const twoFlows = { files: { "two.yaml": two.join("---\n") }, open: "two.yaml" };
+const named = (id: string) => flow.replace("publish-note", id).replace("draft", id);
+const three = ["first", "second", "third"].map(named).join("---\n");
 
-editorTest("the preview keeps to the object that it was opened on", twoFlows, async (w) => {
-  await w.select("name: second");
+editorTest(
+  "the preview follows its object through edits, renames, restarts and reloads",
+  { files: { "three.yaml": three }, open: "three.yaml" },
+  async (w) => {
+    await w.select("name: second");
+    await openPreview(w);
+    await stage(w, "second").waitFor();
+
+    await w.select("kind: Flow");
+    await w.press("ControlOrMeta+Home");
+    for (let lines = named("first").split("\n").length; lines > 0; lines--)
+      await w.press("Shift+ArrowDown");
+    await w.press("Delete");
+    await w.replace("name: second", "name: renamed");
+    await showsFlow(w, "renamed");
+    await w.press("ControlOrMeta+s");
+    await eventually(() => assert.match(w.read("three.yaml"), /renamed/));
+
+    await w.command("Huoban: Restart Server");
+    await w.reload();
+    await showsFlow(w, "renamed");
+
+    await w.command("View: Focus First Editor Group");
+    await w.command("View: Close Editor");
+    await eventually(async () => {
+      const text = w.read(existsSync(w.path("moved.yaml")) ? "moved.yaml" : "three.yaml");
+      rmSync(w.path("three.yaml"), { force: true });
+      writeFileSync(w.path("moved.yaml"), text.replace("id: second", "id: moved"));
+      await stage(w, "moved").waitFor({ timeout: 3000 });
+    });
+  },
+);
+
+editorTest("the preview of an untitled Flow goes on after its first save", {}, async (w) => {
+  await w.command("Huoban: New Object");
+  await w.pick("Flow");
+  await w.sees(w.editor, /kind: Flow/);
+  await w.type("fresh");
+  await w.press("Escape");
   await openPreview(w);
-  await stage(w, "second").waitFor();
-  await w.select("apiVersion");
-  await w.press("Home");
-  await w.page.keyboard.insertText("# More lines\n".repeat(10));
-  await w.replace("id: second", "id: still-second");
-  await stage(w, "still-second").waitFor();
+  await showsFlow(w, "fresh");
+
+  await w.press("ControlOrMeta+s");
+  await w.page.locator(".quick-input-title", { hasText: "Save As" }).waitFor();
+  const input = w.page.locator(".quick-input-widget input").first();
+  await eventually(async () => assert.match(await input.inputValue(), /\.yaml$/));
+  await w.press("Enter");
+  await w.counts(w.page.locator(".tab.dirty"), 0);
+  await w.replace("name: fresh", "name: saved");
+  await showsFlow(w, "saved");
 });
 
 editorTest(
-  "a Run's lens opens its Preflight, kept fresh",
+  "a Run's preview leads to its bindings, and says what it cannot draw",
   { open: "runs/monday.yaml" },
   async (w) => {
-    await w.lens(/Preflight: blocked/).click();
-    await w.sees(w.view.locator("table"), /snapshot/i);
-
-    await w.replace("typo-finder", "nobody");
-    const row = w.view.locator("tr", { hasText: "nobody" }).first();
-    await w.press("ControlOrMeta+Home");
-    await row.getByRole("link").first().click();
+    await openPreview(w);
+    await stage(w, "proofread").getByText("Skill/typo-finder").last().click();
     await w.cursorIsAt("monday.yaml", 14);
+
+    const notice = w.view.locator("#notice");
+    await w.replace("publish-note", "publish-nose");
+    await w.sees(notice, /Did you mean publish-note/);
+    await w.replace("publish-nose", "publish-note");
+    await stage(w, "draft").click();
+    await w.cursorIsAt("flow.yaml", 8);
+    await w.replace("stages:", "stagse:");
+    await w.sees(notice, /may lack parts.*stagse/);
+    await w.press("ControlOrMeta+Home");
+    await notice.click();
+    await w.cursorIsAt("flow.yaml", 7);
+  },
+);
+
+const small = { from: `${ROOT}/examples/newsroom`, viewport: { width: 1280, height: 720 } };
+
+editorTest(
+  "in half a small window, the preview has text of 11 px and fits across",
+  { ...small, open: "runs/harbour-feature.yaml" },
+  async (w) => {
+    const picture = await openPreview(w);
+    const measure = () =>
+      picture.evaluate((svg: SVGSVGElement) => {
+        const { left, right, width } = svg.getBoundingClientRect();
+        const texts = [...svg.querySelectorAll("text")];
+        const sizes = texts.map((text) => parseFloat(getComputedStyle(text).fontSize));
+        const smallest = (Math.min(...sizes) * width) / svg.width.baseVal.value;
+        return { smallest, fits: left >= 0 && right <= innerWidth, panel: innerWidth };
+      });
+    for (const [width, panel] of [
+      [1280, 466],
+      [1388, 520],
+      [1100, 376],
+    ] as const) {
+      await w.page.setViewportSize({ width, height: 720 });
+      await eventually(async () =>
+        assert.deepEqual(await measure(), { smallest: 11, fits: true, panel }),
+      );
+    }
   },
 );

@@ -9,7 +9,7 @@ interface Camera {
 }
 
 interface State {
-  title?: string;
+  subject?: string;
   /** Absent until the user pans or zooms; till then the picture follows the panel's size. */
   camera?: Camera;
 }
@@ -17,7 +17,8 @@ interface State {
 const MARGIN = 12;
 const STEP = 1.25;
 const [MIN_SCALE, MAX_SCALE] = [0.05, 4];
-const READABLE_SCALE = 0.6;
+// Scrolling may lift the end of the picture above the buttons.
+const BELOW = 48;
 const DRAG_THRESHOLD = 4;
 const ARROW_DISTANCE = 40;
 
@@ -28,18 +29,31 @@ function picture(): SVGSVGElement | null {
   return content.querySelector("svg");
 }
 
-/** The whole picture or, where that would be smaller than `floor`, its whole width from the top. */
-function fitted(floor: number): Camera {
-  const width = picture()?.width.baseVal.value ?? 1;
-  const height = picture()?.height.baseVal.value ?? 1;
-  const across = Math.min(1, (content.clientWidth - 2 * MARGIN) / width);
-  const whole = Math.min(across, (content.clientHeight - 2 * MARGIN) / height);
-  const scale = Math.max(MIN_SCALE, whole < floor ? across : whole);
-  return { x: (content.clientWidth - width * scale) / 2, y: MARGIN, scale };
+function size(scale: number): { width: number; height: number } {
+  const svg = picture();
+  const [width, height] = [svg?.width.baseVal.value ?? 1, svg?.height.baseVal.value ?? 1];
+  return { width: width * scale, height: height * scale };
 }
 
+function centred(scale: number): Camera {
+  return { x: Math.max(0, Math.round((content.clientWidth - size(scale).width) / 2)), y: 0, scale };
+}
+
+/** The server lays the picture out for the panel's width, so it opens at its own size. */
 function camera(): Camera {
-  return state.camera ?? fitted(READABLE_SCALE);
+  return state.camera ?? centred(1);
+}
+
+/** Keeps the user's place in a picture or a panel whose size has changed. */
+function settle(): void {
+  if (state.camera) {
+    const { x, y, scale } = state.camera;
+    const { width, height } = size(scale);
+    const lowest = Math.min(0, content.clientHeight - height - BELOW);
+    const across = width <= content.clientWidth ? centred(scale).x : x;
+    if (picture()) move({ x: across, y: Math.max(y, lowest), scale });
+  }
+  draw();
 }
 
 function draw(): void {
@@ -62,6 +76,25 @@ function pan(right: number, down: number): void {
   move({ x: x + right, y: y + down, scale });
 }
 
+/** As `pan`, but it stops at the picture's edges. */
+function scroll(right: number, down: number): void {
+  const { x, y, scale } = camera();
+  const { width, height } = size(scale);
+  const limited = (at: number, by: number, spare: number) =>
+    Math.max(Math.min(at, spare), Math.min(Math.max(at, 0), at + by));
+  move({
+    x: limited(x, right, content.clientWidth - width),
+    y: limited(y, down, content.clientHeight - height - BELOW),
+    scale,
+  });
+}
+
+function fit(): void {
+  const { width, height } = size(1);
+  const scale = Math.min(1, content.clientWidth / width, content.clientHeight / height);
+  move(centred(Math.max(MIN_SCALE, scale)));
+}
+
 /** Zooms while the given point stays where it is. */
 function zoom(factor: number, atX = content.clientWidth / 2, atY = content.clientHeight / 2): void {
   const from = camera();
@@ -72,17 +105,16 @@ function zoom(factor: number, atX = content.clientWidth / 2, atY = content.clien
 
 const zoomIn = () => zoom(STEP);
 const zoomOut = () => zoom(1 / STEP);
-const fit = () => move(fitted(0));
 
 const KEYS: Partial<Record<string, () => void>> = {
   "+": zoomIn,
   "=": zoomIn,
   "-": zoomOut,
   "0": fit,
-  ArrowLeft: () => pan(ARROW_DISTANCE, 0),
-  ArrowRight: () => pan(-ARROW_DISTANCE, 0),
-  ArrowUp: () => pan(0, ARROW_DISTANCE),
-  ArrowDown: () => pan(0, -ARROW_DISTANCE),
+  ArrowLeft: () => scroll(ARROW_DISTANCE, 0),
+  ArrowRight: () => scroll(-ARROW_DISTANCE, 0),
+  ArrowUp: () => scroll(0, ARROW_DISTANCE),
+  ArrowDown: () => scroll(0, -ARROW_DISTANCE),
 };
 
 function drag(down: PointerEvent): void {
@@ -108,8 +140,8 @@ function wheel(event: WheelEvent): void {
   // A pinch arrives as the wheel with Ctrl.
   if (event.ctrlKey || event.metaKey) {
     zoom(STEP ** Math.max(-1, Math.min(1, -event.deltaY / 25)), event.clientX, event.clientY);
-  } else if (event.shiftKey) pan(-event.deltaY - event.deltaX, 0);
-  else pan(-event.deltaX, -event.deltaY);
+  } else if (event.shiftKey) scroll(-event.deltaY - event.deltaX, 0);
+  else scroll(-event.deltaX, -event.deltaY);
 }
 
 /** Brings a part that the Tab key reached into sight. */
@@ -130,10 +162,10 @@ content.addEventListener("focusin", showFocused);
 window.addEventListener("keydown", (event) => {
   if (!event.ctrlKey && !event.metaKey && !event.altKey) KEYS[event.key]?.();
 });
-new ResizeObserver(draw).observe(content);
+new ResizeObserver(settle).observe(content);
 new MutationObserver(draw).observe(document.body, { attributeFilter: ["class"] });
 
-start((title) => {
-  if (title !== state.title) state = editor.setState({ title });
-  draw();
+start((subject) => {
+  if (subject !== state.subject) state = editor.setState({ subject });
+  settle();
 });

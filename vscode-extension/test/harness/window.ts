@@ -176,6 +176,49 @@ export class Window {
     });
   }
 
+  async reload(): Promise<void> {
+    // Told to open a file, VS Code would bring back no other editor.
+    await this.page.evaluate(() => {
+      history.replaceState(null, "", location.href.replace(/&payload=.*/, ""));
+    });
+    const loaded = this.page.waitForEvent("load");
+    await this.command("Developer: Reload Window");
+    await loaded;
+  }
+
+  /** A headless page always has the focus, so this tells VS Code that it went and came back. */
+  async whileAway(act: () => void): Promise<void> {
+    const setFocus = (has: boolean) =>
+      this.page.evaluate((focused) => {
+        document.hasFocus = () => focused;
+        window.dispatchEvent(new Event(focused ? "focus" : "blur"));
+      }, has);
+    await setFocus(false);
+    await this.page.locator(".titlebar.inactive").waitFor();
+    act();
+    await setFocus(true);
+  }
+
+  /** Chooses from the light bulb's list. */
+  async codeAction(title: string): Promise<void> {
+    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
+    await eventually(async () => {
+      await this.press("Escape");
+      await this.press("ControlOrMeta+.");
+      await row.first().waitFor(BRIEFLY);
+    });
+    await eventually(async () => {
+      if (await row.and(this.page.locator(".focused")).count()) return;
+      await this.press("ArrowDown");
+      assert.fail(`${title} is not selected`);
+    });
+    await this.press("Enter");
+  }
+
+  button(title: string): Locator {
+    return this.view.getByRole("button", { name: title }).first();
+  }
+
   lens(title: RegExp): Locator {
     return this.editor.locator(".codelens-decoration a").filter({ hasText: title }).first();
   }

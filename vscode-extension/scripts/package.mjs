@@ -68,6 +68,8 @@ function freeze(python) {
   const options = [
     ...["--name", "huoban-lsp", "--onedir", "--noconfirm", "--noupx", "--log-level", "WARN"],
     ...["--distpath", "frozen", "--workpath", "pyinstaller", "--paths", root],
+    // Debugging symbols would take the package over its limit. On macOS, stripping voids signatures.
+    ...(process.platform === "linux" ? ["--strip"] : []),
     // The metadata holds the libraries' licences.
     ...["--recursive-copy-metadata", "huoban-lsp", "--hidden-import", "_ruamel_yaml"],
     ...["huoban_lsp", "attrs", "ruamel.yaml"].flatMap((name) => ["--collect-submodules", name]),

@@ -34,6 +34,10 @@ async function typeOut(w: Window, value: string): Promise<void> {
   await w.counts(w.suggestions, 0);
 }
 
+async function offers(w: Window, ...labels: string[]): Promise<void> {
+  await eventually(async () => assert.deepEqual(await w.suggestions.allInnerTexts(), labels));
+}
+
 async function saves(w: Window, name: string, expected: string): Promise<void> {
   await w.press("ControlOrMeta+s");
   await eventually(() => assert.equal(w.read(name), expected));
@@ -67,6 +71,7 @@ editorTest("a first Flow is written in an empty folder", { from: null }, async (
   // A new role that is the start of an old one.
   await w.sees(w.suggestions, /^writer$/);
   await w.type("write");
+  await offers(w, "write", "writer");
   await accept(w, "write");
   await accept(w, "inputs", "spec.stages");
   await accept(w, "name");
@@ -151,6 +156,7 @@ editorTest("an Adapter's path is chosen once, for both places", emptyFile("a.yam
   await w.press("Tab");
   await w.suggestions.first().waitFor();
   await w.type("writ");
+  await offers(w, "example.dev/writing");
   await accept(w, "example.dev/writing");
   await w.press("Tab");
   await accept(w, "readFile");
@@ -267,5 +273,5 @@ editorTest("another product's file keeps its word suggestions", foreign, async (
   await w.ready();
   await w.press("ControlOrMeta+End");
   await w.type("p");
-  await eventually(async () => assert.deepEqual(await w.suggestions.allInnerTexts(), ["pipeline"]));
+  await offers(w, "pipeline");
 });

@@ -97,7 +97,7 @@ def skill(name, capability="example.com/drafting", more=""):
 @contextlib.contextmanager
 def faulty_rule(kind):
     """The first check of one kind of object raises."""
-    from huoban_lsp.rules.registry import checks_for
+    from huoban_lsp.rules.declaration import checks_for
 
     checks = checks_for(kind, late=False)
     checks.insert(0, lambda _context: 1 / 0)

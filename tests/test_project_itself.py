@@ -1,10 +1,13 @@
 """The project's own invariants: layers, translations, generated docs."""
 
 import ast
+import re
 import string
 import subprocess
 import sys
+import tomllib
 
+import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
@@ -13,7 +16,7 @@ from tests.harness import REPOSITORY
 PACKAGE = REPOSITORY / "huoban_lsp"
 # Each may import only from those before it.
 LAYERS = ["i18n", "text", "findings", "wording", "syntax", "schema", "model", "rules"]
-LAYERS += ["network", "runs", "ide", "workspace", "server", "cli"]
+LAYERS += ["network", "preflight", "graph", "ide", "workspace", "server", "cli"]
 HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}
 HOMES |= {"mcp": "network", "httpx2": "network", "socket": "network", "dulwich": "workspace"}
 
@@ -40,6 +43,50 @@ def test_imports_point_down():
             assert HOMES.get(top, layer) == layer, path
             if top == "huoban_lsp" and rest:
                 assert LAYERS.index(rest[0]) <= LAYERS.index(layer), path
+
+
+def test_no_two_types_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
+    names = [node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert {name for name in names if names.count(name) > 1 and name[0] != "_"} == set()
+
+
+def test_the_editor_features_leave_the_disk_to_the_project():
+    for path in (PACKAGE / "ide").glob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        assert not re.search(
+            r"\bopen\(|\bos\.(?!path\.|sep)|\.path\.(l?exists|is(?!abs)|real)", text
+        ), path
+
+
+@pytest.mark.parametrize(
+    ("home", "module", "owner", "name"),
+    [
+        ("syntax/dialect.py", "_ruamel_yaml", "CParser", "raw_parse"),
+        ("server/connection.py", "pygls.protocol", "JsonRPCProtocol", "_send_response"),
+        ("server/connection.py", "pygls", "io_", "StdoutWriter"),
+    ],
+)
+def test_a_private_name_of_a_library_exists_and_is_used_in_one_file(home, module, owner, name):
+    assert callable(getattr(getattr(__import__(module, fromlist=[owner]), owner), name))
+    users = [path for path in PACKAGE.rglob("*.py") if name in path.read_text(encoding="utf-8")]
+    assert users == [PACKAGE / home]
+
+
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = {re.match(r"\w+", entry.replace("-", "_"))[0] for entry in project["dependencies"]}
+    imported = {top for path in PACKAGE.rglob("*.py") for top, *_rest in imports(path)}
+    assert imported - sys.stdlib_module_names - {"huoban_lsp", "_ruamel_yaml"} == declared
+
+
+def test_the_map_of_the_files_is_whole():
+    page = (REPOSITORY / "docs" / "architecture.md").read_text(encoding="utf-8")
+    rows = dict(re.findall(r"^\| `(\w+)/` \| (`.*)", page, re.MULTILINE))
+    for folder, row in rows.items():
+        files = {path.stem for path in (PACKAGE / folder).rglob("[!_]*.py")}
+        assert set(re.findall(r"`(\w+)`", row)) == files, folder
+    assert rows.keys() == {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
 
 
 def test_a_clean_check_loads_no_slow_library():

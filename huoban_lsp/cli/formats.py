@@ -14,7 +14,7 @@ from huoban_lsp.model.document import File
 from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.rules.registry import RULES
+from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.wording import printable
 
 _EXCERPT = 120

@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from huoban_lsp.cli.load import candidates, load, only
 from huoban_lsp.cli.terminal import emit, relative
-from huoban_lsp.runs.graph import mermaid, svg
-from huoban_lsp.runs.graph.build import build
-from huoban_lsp.runs.graph.gaps import gap
+from huoban_lsp.graph import mermaid, svg
+from huoban_lsp.graph.build import build
+from huoban_lsp.graph.gaps import gap
 from huoban_lsp.wording import printable
 
 

@@ -40,7 +40,7 @@ def lock(options: Namespace) -> int:
     workspace = load(options.paths)
     chosen = choose(workspace, options.paths, options.name)
     jobs = [_Job(scope, run) for scope, run in chosen.runs]
-    live = jobs if chosen.is_single else [job for job in jobs if not job.run.is_finished]
+    live = jobs if chosen.is_single else [job for job in jobs if not job.run.as_run.is_finished]
     # A Run may pin another that is locked after it, so go round until nothing moves.
     moved: list[_Job] = []
     for _round in range(len(live) + 1):
@@ -118,7 +118,7 @@ def _account(job: _Job, options: Namespace, *, in_full: bool) -> Iterator[str]:
 
 def _row(job: _Job) -> Row:
     run = job.run
-    if run.is_finished:
+    if run.as_run.is_finished:
         return Row(run, _("finished, passed over"), DIM)
     if job.is_refused or job.is_unwritable:
         return Row(run, _("not locked"), RED)

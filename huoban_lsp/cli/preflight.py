@@ -11,10 +11,9 @@ from huoban_lsp.cli.runs import Chosen, Row, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, Progress, emit_json, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.runs import details
-from huoban_lsp.runs import preflight as protocol
-from huoban_lsp.runs.evidence import Preflight
-from huoban_lsp.runs.readiness import Answer, Remote
+from huoban_lsp.preflight import presentation, walk
+from huoban_lsp.preflight.readiness import Answer, Remote
+from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.wording import code
 
 
@@ -26,11 +25,13 @@ def preflight(options: Namespace) -> int:
     chosen = choose(workspace, options.paths, options.name)
     if not chosen.is_single and (options.report or options.stage is not None):
         raise Refusal(_("--stage, --report and --out take one Run. Name its file."))
-    runs = [(scope, run) for scope, run in chosen.runs if chosen.is_single or not run.is_finished]
+    runs = [
+        (scope, run) for scope, run in chosen.runs if chosen.is_single or not run.as_run.is_finished
+    ]
 
     def check_all(answers: Mapping[Remote, Answer]) -> list[Preflight]:
         return [
-            protocol.preflight(
+            walk.preflight(
                 scope.checker,
                 run,
                 stage=options.stage,
@@ -69,7 +70,7 @@ def _ask(remotes: list[Remote]) -> dict[Remote, Answer]:
         if progress.is_due():
             progress.show(_("Answered: {count} of {total}").format(count=done, total=total))
 
-    from huoban_lsp.runs import live
+    from huoban_lsp.preflight import live
 
     answers = live.ask(remotes, show, Event())
     progress.clear()
@@ -96,7 +97,7 @@ def _show(results: list[Preflight], chosen: Chosen, options: Namespace) -> None:
 
 def _row(result: Preflight) -> Row:
     message = _("{verdict}; {mode} passes") if result.passes else _("{verdict}; {mode} fails")
-    text = message.format(verdict=details.verdict(result), mode=result.run.mode)
+    text = message.format(verdict=presentation.verdict(result), mode=result.run.as_run.mode)
     return Row(result.run, text, GREEN if result.passes else RED)
 
 

@@ -12,7 +12,7 @@ from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.model.source import Source
-from huoban_lsp.runs.evidence import Preflight
+from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk
@@ -21,7 +21,7 @@ from huoban_lsp.workspace import disk
 def save(project: Project, result: Preflight, report: str, out: str | None) -> None:
     run, file = result.run, result.run.file
     old = overwriting.existing(report)
-    if run.is_finished and (out or any(_is_about(run, d) for d in old.documents)):
+    if run.as_run.is_finished and (out or any(_is_about(run, d) for d in old.documents)):
         raise Refusal(_("{run} is finished, and its record stays as it is.").format(run=code(run)))
     if not run.name or (out and not run.is_well_formed):
         message = _("{object} cannot be read whole. Fix its errors first.")
@@ -53,7 +53,7 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
 
 
 def _is_about(run: Document, document: Document) -> bool:
-    return document.is_report and document.spec["runRef"]["name"].text == run.name
+    return document.as_artifact.is_report and document.spec["runRef"]["name"].text == run.name
 
 
 def _protect_records(path: str, copy: Source, own: Source, project: Project) -> None:

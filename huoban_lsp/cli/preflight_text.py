@@ -6,11 +6,11 @@ from itertools import groupby
 from huoban_lsp.cli import terminal
 from huoban_lsp.cli.terminal import BOLD, DIM, columns, paint, relative, width, wrap
 from huoban_lsp.i18n import _, join, sentences
-from huoban_lsp.runs import details
-from huoban_lsp.runs.details import Failure, Link
-from huoban_lsp.runs.evidence import Check, Preflight
-from huoban_lsp.runs.readiness import FALSE, TRUE, UNKNOWN
-from huoban_lsp.runs.remedies import remedy
+from huoban_lsp.preflight import presentation
+from huoban_lsp.preflight.presentation import FailedCheck, Link
+from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
+from huoban_lsp.preflight.remedies import remedy
+from huoban_lsp.preflight.result import Check, Preflight
 from huoban_lsp.wording import printable
 
 _COLOURS = {TRUE: terminal.GREEN, FALSE: terminal.RED, UNKNOWN: terminal.YELLOW}
@@ -22,11 +22,11 @@ _Groups = list[tuple[str, list[tuple[str, Check]]]]
 
 
 def lines(result: Preflight, *, fold: bool) -> Iterator[str]:
-    verdict = paint(details.verdict(result), _COLOURS[result.readiness])
+    verdict = paint(presentation.verdict(result), _COLOURS[result.readiness])
     yield f"{paint(printable(str(result.run)), BOLD)}  {verdict}"
-    for sentence in details.summary(result):
+    for sentence in presentation.summary(result):
         yield from wrap("", sentence)
-    blockers = {f.check.id: f for f in details.failures(result) if f.blocks}
+    blockers = {f.check.id: f for f in presentation.failures(result) if f.blocks}
 
     def is_shown(check: Check) -> bool:
         """Folded, a blocker that several stages meet is shown once."""
@@ -34,7 +34,7 @@ def lines(result: Preflight, *, fold: bool) -> Iterator[str]:
 
     sections = {
         title: _groups(list(filter(is_shown, checks)), fold)
-        for title, checks in details.sections(result).items()
+        for title, checks in presentation.sections(result).items()
     }
     names = (name for groups in sections.values() for _for, rows in groups for name, _check in rows)
     span = 4 + max(12, min(_LONGEST_NAME, max(map(width, names))))
@@ -45,12 +45,12 @@ def lines(result: Preflight, *, fold: bool) -> Iterator[str]:
 
 
 def _groups(checks: list[Check], fold: bool) -> _Groups:
-    grouped = groupby(checks, lambda check: details.label(check)[0])
+    grouped = groupby(checks, lambda check: presentation.label(check)[0])
     return [(subject, list(_rows(list(group), fold))) for subject, group in grouped]
 
 
 def _checks(
-    result: Preflight, title: str, groups: _Groups, span: int, blockers: dict[str, Failure]
+    result: Preflight, title: str, groups: _Groups, span: int, blockers: dict[str, FailedCheck]
 ) -> Iterator[str]:
     header = _pad(_("Resolved"), 11) + _pad(_("Ready"), 11) + _("Where")
     yield "\n" + paint(_pad(title, span + 2), BOLD) + paint(header, DIM)
@@ -71,7 +71,7 @@ def _checks(
                 yield from _notes(result, check, blockers.get(check.id))
 
 
-def _notes(result: Preflight, check: Check, blocker: Failure | None) -> Iterator[str]:
+def _notes(result: Preflight, check: Check, blocker: FailedCheck | None) -> Iterator[str]:
     optional = _("Optional.") if check.part.optional else ""
     yield from wrap(_NOTE, sentences(optional, check.readiness.message))
     if blocker and (others := blocker.subjects[1:]):
@@ -85,7 +85,7 @@ def _rows(checks: list[Check], fold: bool) -> Iterator[tuple[str, Check]]:
     rows: dict[str, list[Check]] = {}
     head = ""
     for check in checks:
-        name = printable(details.label(check)[1])
+        name = printable(presentation.label(check)[1])
         if fold and check.status == TRUE:
             if check.type == "inputSource" or name.startswith("snapshot."):
                 head = name.partition(".")[0]
@@ -95,12 +95,14 @@ def _rows(checks: list[Check], fold: bool) -> Iterator[tuple[str, Check]]:
         rows.setdefault(name, []).append(check)
     for name, (first, *more) in rows.items():
         folded = _("{check} ({count} checks)").format(check=name, count=len(more) + 1)
-        yield folded if more else printable(details.label(first)[1]), first
+        yield folded if more else printable(presentation.label(first)[1]), first
 
 
 def _effects(result: Preflight) -> Iterator[str]:
     arrow = "→" if terminal.can_show("→") else "->"
-    rows = [(e.role, e.provider.replace("→", arrow), e.declared) for e in details.effects(result)]
+    rows = [
+        (e.role, e.provider.replace("→", arrow), e.declared) for e in presentation.effects(result)
+    ]
     if rows:
         yield "\n" + paint(_("Side effects that this Run could have"), BOLD)
     for role, provider, declared in columns(rows):
@@ -113,7 +115,7 @@ def _effects(result: Preflight) -> Iterator[str]:
 
 def _matches(result: Preflight) -> Iterator[str]:
     rules: dict[tuple[str, str, str], list[tuple[str, str]]] = {}
-    for provider, match in details.matches(result):
+    for provider, match in presentation.matches(result):
         where = _where(Link(match.policy, match.rule.start))
         key = match.effect, str(match.policy), where
         rules.setdefault(key, []).append((provider, join(match.values)))
@@ -126,7 +128,7 @@ def _matches(result: Preflight) -> Iterator[str]:
 
 
 def _status(status: str) -> str:
-    marks = details.MARKS
+    marks = presentation.MARKS
     text = f"{marks[status]} {status}" if terminal.can_show(marks[TRUE]) else status
     return paint(text, _COLOURS[status]) + " " * (11 - len(text))
 

@@ -7,7 +7,7 @@ from textwrap import dedent
 from huoban_lsp.cli.terminal import columns, emit_json, wrap
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.rules.registry import RULES, Rule
+from huoban_lsp.rules.declaration import RULES, Rule
 from huoban_lsp.schema import catalog
 from huoban_lsp.wording import advice, code, nearest
 

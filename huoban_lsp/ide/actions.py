@@ -4,8 +4,7 @@ import contextlib
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding, Fix, Refusal
-from huoban_lsp.model import gate
-from huoban_lsp.model.digests import stale_keys
+from huoban_lsp.model import gate, plan
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.gate import Change
 from huoban_lsp.model.lock import lock
@@ -53,11 +52,16 @@ def quick_fixes(checker: Checker, document: Document, span: Span) -> list[QuickF
 def live_runs(project: Project, flow: Document) -> list[Document]:
     """The unfinished Runs of the project that resolve to this Flow."""
     runs = (run for run in project.runs_of(flow) if not project.is_borrowed(run))
-    return [run for run in runs if not run.is_finished and flow_of(project, run) is flow]
+    return [run for run in runs if not run.as_run.is_finished and flow_of(project, run) is flow]
 
 
 def outdated_runs(project: Project, flow: Document) -> list[Document]:
-    return [run for run in live_runs(project, flow) if stale_keys(run, flow)]
+    """The Runs that locking would change: those that are stale, and those never locked."""
+    return [
+        run
+        for run in live_runs(project, flow)
+        if "snapshot" not in run.spec or plan.staleness(project, run).needs_lock
+    ]
 
 
 def relock(project: Project, runs: list[Document]) -> list[Change]:

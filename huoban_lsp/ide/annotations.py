@@ -8,15 +8,14 @@ from typing import NamedTuple
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.ide import offers
-from huoban_lsp.model import names
-from huoban_lsp.model.digests import stale_keys
+from huoban_lsp.model import names, plan
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import Symbol, flow_of, occurrences
+from huoban_lsp.preflight import presentation
+from huoban_lsp.preflight.result import Preflight
+from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.rules.checker import Checker
-from huoban_lsp.runs import details
-from huoban_lsp.runs.evidence import Preflight
-from huoban_lsp.runs.preflight import preflight
 
 
 class Does(Enum):
@@ -39,15 +38,17 @@ def lens(checker: Checker, document: Document, result: Preflight | None = None) 
     if not document.name:
         return None
     if document.kind == "Run":
-        if document.is_finished:
-            return _showing(details.finished(), _flow_place(project, document))
-        return Lens(details.verdict(result or preflight(checker, document)), Does.SHOW_PREFLIGHT)
+        if document.as_run.is_finished:
+            return _showing(presentation.finished(), _flow_place(project, document))
+        return Lens(
+            presentation.verdict(result or preflight(checker, document)), Does.SHOW_PREFLIGHT
+        )
     if document.kind == "Flow":
         runs = project.runs_of(document)
         if not runs:
             return Lens(_("0 Runs: create one"), Does.CREATE_RUN)
         title = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
-        if stale := sum(_is_stale(project, run, document) for run in runs):
+        if stale := sum(plan.staleness(project, run).is_stale for run in runs):
             title = join([title, _("{count} stale").format(count=stale)])
         return _showing(title, [Place(run, run.name_node or run.root.label) for run in runs])
     if document.kind in PROVIDER_KEYS.values():
@@ -75,17 +76,9 @@ def _flow_place(project: Project, run: Document) -> list[Place]:
     return [Place(flow, flow.name_node)] if flow else []
 
 
-def _is_stale(project: Project, run: Document, flow: Document) -> bool:
-    if run.is_finished:
-        return False
-    if flow_of(project, run) is not flow:
-        return True
-    return "snapshot" in run.spec and bool(stale_keys(run, flow))
-
-
 def role_hints(project: Project, document: Document) -> Iterator[tuple[int, str]]:
     """After each bound role's colon, the capabilities that its provider must have."""
-    flow = flow_of(project, document) if not document.is_finished else None
+    flow = flow_of(project, document) if not document.as_run.is_finished else None
     for role, binding in document.spec["bindings"].fields.items():
-        if flow and (needed := flow.capabilities_of(role)):
+        if flow and (needed := flow.as_flow.capabilities_of(role)):
             yield document.file.writer.colon_end(binding.label), join(needed)

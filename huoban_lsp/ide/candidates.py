@@ -6,19 +6,20 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from huoban_lsp.i18n import _, join
-from huoban_lsp.ide import cards, manual
+from huoban_lsp.ide import name_summaries, schema_docs
 from huoban_lsp.model import names
 from huoban_lsp.model.digests import SNAPSHOT_KEYS, TODAY, file_path, snapshot_digest
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.inputs import input_type, object_kinds
 from huoban_lsp.model.placeholders import unfilled
 from huoban_lsp.model.project import NoDigest, Project
 from huoban_lsp.model.resolve import capable, flow_of, follow, is_record
+from huoban_lsp.model.views import FlowInput
 from huoban_lsp.schema import catalog
-from huoban_lsp.schema.shape import Shape, along, header
+from huoban_lsp.schema.shape import Shape, header
 from huoban_lsp.schema.skeleton import is_placeholder
+from huoban_lsp.schema.walk import ShapedNode, along
 from huoban_lsp.syntax.cursor import Step
-from huoban_lsp.syntax.tree import ABSENT, Node
+from huoban_lsp.syntax.tree import ABSENT
 
 
 class Candidate(NamedTuple):
@@ -42,9 +43,10 @@ class Spot:
         self.path = path
         self.typed = typed
         self.keys = [step.key for step in path[1:]]
-        self.shapes = [document.shape.narrow(document.root.data)]
+        place = ShapedNode.root(document.root, document.shape)
         for step in path[1:]:
-            self.shapes.append(self.shapes[-1].child(step.key).narrow(step.node.data))
+            place = place.step(*step)
+        self.shapes = [outer.shape for outer in reversed(place.outwards)]
         self.shape = header().fields["kind"] if self.keys == ["kind"] else self.shapes[-1]
         self.node = path[-1].node
         self.parent = path[-2].node if len(path) > 1 else ABSENT
@@ -99,7 +101,7 @@ def _choices(spot: Spot) -> list[Any]:
     waiting = [key for key, field in spot.parent.fields.items() if is_placeholder(field.text)]
     if not waiting or not spot.shape.values:
         return spot.shape.values
-    outer = along(spot.document.shape, [step.node for step in spot.path[:-1]])[-1]
+    outer = along(spot.document.shape, [step.node for step in spot.path[:-1]]).base
 
     def keeps(value: Any) -> bool:
         chosen = outer.narrow({**spot.parent.data, spot.keys[-1]: value})
@@ -125,29 +127,29 @@ def _digests(spot: Spot) -> Iterator[str | NoDigest]:
 
 
 def _constant(shape: Shape, value: Any) -> Candidate:
-    return Candidate(value, "constant", lambda: ("", manual.of_value(value, shape)))
+    return Candidate(value, "constant", lambda: ("", schema_docs.of_value(value, shape)))
 
 
-def declared_input(flow: Document | None, name: str | None) -> Node:
-    found = flow.definitions(names.INPUT).get(name) if flow and name is not None else None
-    return found[0].parent if found else ABSENT
+def declared_input(flow: Document | None, name: str | None) -> FlowInput:
+    found = flow.as_flow.inputs.get(name) if flow and name is not None else None
+    return found or FlowInput(ABSENT)
 
 
 def _from_input_contract(spot: Spot) -> list[str] | None:
     declared = declared_input(spot.flow, spot.entry_of("inputBindings"))
     match spot.keys[3:]:
-        case ["type"] if input_type(declared) in spot.shape.values:
-            return [input_type(declared)]
+        case ["type"] if declared.type in spot.shape.values:
+            return [declared.type]
         case ["mediaType"]:
-            return [entry.text for entry in declared["mediaTypes"]] or None
+            return declared.media_types or None
         case ["objectRef", "kind"]:
-            return object_kinds(declared) or None
+            return declared.object_kinds or None
     return None
 
 
 def _reference_field(spot: Spot, reference: Shape) -> Iterator[Candidate]:
     stated = spot.parent["kind"].text
-    contract = object_kinds(declared_input(spot.flow, spot.entry_of("inputBindings")))
+    contract = declared_input(spot.flow, spot.entry_of("inputBindings")).object_kinds
     kinds = reference.kinds or contract or list(catalog.kinds())
     if spot.keys[-1] == "kind":
         yield from (_constant(header().fields["kind"], kind) for kind in kinds)
@@ -163,14 +165,14 @@ def _reference_field(spot: Spot, reference: Shape) -> Iterator[Candidate]:
 
 def _objects(spot: Spot, kinds: list[str]) -> Iterator[Candidate]:
     role = spot.entry_of("bindings")
-    needed = spot.flow.capabilities_of(role) if spot.flow and role is not None else []
+    needed = spot.flow.as_flow.capabilities_of(role) if spot.flow and role is not None else []
     # A list of references has no use for one that it has already.
     holder = spot.path[-3].node if len(spot.path) > 2 else ABSENT
     listed = {entry["name"].text for entry in holder if entry is not spot.parent}
 
     def explain(target: Document) -> tuple[str, str]:
-        detail = " · ".join(filter(None, (target.kind, join(target.capabilities))))
-        return detail, cards.of_object(spot.project, target)
+        detail = " · ".join(filter(None, (target.kind, join(target.as_provider.capabilities))))
+        return detail, name_summaries.of_object(spot.project, target)
 
     found = capable(spot.project, needed, kinds)
     for target in sorted(found, key=lambda target: target.name):
@@ -186,7 +188,7 @@ def _capabilities(spot: Spot) -> Iterator[Candidate]:
         if all(provider is spot.document for provider in project.providers(spot.typed)):
             known.discard(spot.typed)
         for flow in project.of_kind("Flow"):
-            known.update(*map(flow.capabilities_of, flow.roles))
+            known.update(*map(flow.as_flow.capabilities_of, flow.as_flow.roles))
 
     def explain(capability: str) -> tuple[str, str]:
         providers = [str(provider) for provider in islice(project.providers(capability), 6)]
@@ -223,14 +225,16 @@ def chosen_keys(spot: Spot) -> Iterator[Candidate]:
     """The keys of a mapping of roles or of inputs."""
     flow = spot.flow
     if flow and spot.shape.keys.uses == names.ROLE:
-        for role in flow.roles:
-            explain = partial(_detail, join(flow.capabilities_of(role)))
-            yield Candidate(role, "name", explain, not all(n.optional for n in flow.roles[role]))
+        for role in flow.as_flow.roles:
+            explain = partial(_detail, join(flow.as_flow.capabilities_of(role)))
+            yield Candidate(
+                role, "name", explain, not all(n.optional for n in flow.as_flow.roles[role])
+            )
     elif flow and spot.shape.keys.uses == names.INPUT:
         declared = [found[0].parent for found in flow.definitions(names.INPUT).values()]
         for entry in declared:
             explain = partial(_detail, entry["type"].text)
-            yield Candidate(entry["name"].text, "name", explain, entry["required"].data is True)
+            yield Candidate(entry["name"].text, "name", explain, FlowInput(entry).is_required)
 
 
 def needed_fields(spot: Spot) -> list[str]:
@@ -241,9 +245,9 @@ def needed_fields(spot: Spot) -> list[str]:
         needed += _served(spot, shape.alternatives) or shape.alternatives
     if flow and spot.document.kind == "Run" and spot.keys == ["spec"]:
         inputs = flow.spec["inputs"]
-        needed += ["bindings"] * bool(flow.roles)
-        needed += ["inputBindings"] * any(entry["required"].data is True for entry in inputs)
-    if len(spot.keys) == 3 and declared_input(flow, spot.entry_of("inputBindings"))["mediaTypes"]:
+        needed += ["bindings"] * bool(flow.as_flow.roles)
+        needed += ["inputBindings"] * any(FlowInput(entry).is_required for entry in inputs)
+    if len(spot.keys) == 3 and declared_input(flow, spot.entry_of("inputBindings")).media_types:
         needed.append("mediaType")
     return needed
 
@@ -253,5 +257,5 @@ def _served(spot: Spot, keys: list[str]) -> list[str]:
     role = spot.entry_of("bindings")
     if not spot.flow or role is None:
         return []
-    wanted = spot.flow.capabilities_of(role)
+    wanted = spot.flow.as_flow.capabilities_of(role)
     return [key for key in keys if any(capable(spot.project, wanted, [PROVIDER_KEYS[key]]))]

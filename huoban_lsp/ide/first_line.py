@@ -3,7 +3,7 @@
 import re
 
 from huoban_lsp.i18n import _
-from huoban_lsp.ide import manual, starters
+from huoban_lsp.ide import schema_docs, starters
 from huoban_lsp.ide.suggestions import Completions, Item
 from huoban_lsp.model.document import File
 from huoban_lsp.model.project import Project
@@ -65,5 +65,5 @@ def _fill_braces(project: Project | None, file: File, word: Span, at: int) -> Co
 def _item(starter: starters.Starter, text: str) -> Item:
     detail = _("New Huoban {kind}").format(kind=starter.kind)
     return Item(
-        starter.kind, "skeleton", text, detail, manual.of_kind(starter.kind), starter.variant
+        starter.kind, "skeleton", text, detail, schema_docs.of_kind(starter.kind), starter.variant
     )

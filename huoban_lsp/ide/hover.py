@@ -1,10 +1,11 @@
 """Hover: on a name, what it means in this project; elsewhere, what the schema says."""
 
-from huoban_lsp.ide import cards, manual
+from huoban_lsp.ide import name_summaries, schema_docs
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import symbol_of
-from huoban_lsp.schema.shape import along, header
+from huoban_lsp.schema.shape import header
+from huoban_lsp.schema.walk import along
 from huoban_lsp.syntax.tree import Node
 
 
@@ -12,7 +13,7 @@ def hover(project: Project, document: Document, offset: int) -> tuple[str, Node]
     trail = document.tree.trail(offset)
     if len(trail) < 2:
         return None
-    shapes = along(document.shape, trail)
+    shapes = [place.base for place in reversed(along(document.shape, trail).outwards)]
     node, shape, outer = trail[-1], shapes[-1], shapes[-2].narrow(trail[-2].data)
     on_key = node.key is not None and offset <= node.key.end
     if not on_key and not (type(node) is Node and node.start <= offset):
@@ -22,9 +23,9 @@ def hover(project: Project, document: Document, offset: int) -> tuple[str, Node]
     is_name = outer.keys.uses if on_key else shape.uses or shape.defines or outer.uses
     if is_name and (name := document.name_at(offset)):
         symbol = symbol_of(project, document, name)
-        if symbol and (text := cards.card(project, symbol)):
+        if symbol and (text := name_summaries.card(project, symbol)):
             return text, token
-    if not on_key and (text := manual.of_value(node.data, shape)):
+    if not on_key and (text := schema_docs.of_value(node.data, shape)):
         return text, token
     if node.key is None:
         node, shape, outer = trail[-2], shapes[-2], shapes[max(0, len(shapes) - 3)]
@@ -33,4 +34,4 @@ def hover(project: Project, document: Document, offset: int) -> tuple[str, Node]
         shape = header().fields[key]
     if not shape.description:
         return None
-    return manual.of_field(key, shape, required=key in outer.required), token
+    return schema_docs.of_field(key, shape, required=key in outer.required), token

@@ -6,7 +6,6 @@ from typing import Any
 
 from huoban_lsp.findings import Fix, NewFile
 from huoban_lsp.i18n import _
-from huoban_lsp.model import names
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.inputs import binding_for
 from huoban_lsp.model.project import Project
@@ -30,7 +29,9 @@ def create_run(project: Project, flow: Document, *, in_new_file: bool) -> Fix | 
     for number in count(1):
         name = f"{flow.name}-{number:03}"
         path = os.path.join(folder or project.root, f"{os.path.basename(name)}.yaml")
-        if not (project.objects("Run", name) or os.path.lexists(path) or path in project.sources):
+        if not (
+            project.objects("Run", name) or project.disk.exists(path) or path in project.sources
+        ):
             break
     given = {"metadata": {"name": name}, "spec": run_spec(project, flow)}
     run = skeleton(definition("Run"), given=given)
@@ -46,19 +47,20 @@ def run_spec(project: Project, flow: Document, slot: Slot | None = None) -> Any:
     given: dict[str, Any] = {"flowRef": {"name": flow.name}}
     if "generation" in flow.root["metadata"] and flow.generation:
         given["flowRef"]["generation"] = flow.generation
-    if flow.roles:
-        given["bindings"] = {role: _binding(project, flow, role, slot) for role in flow.roles}
-    for text, found in flow.definitions(names.INPUT).items():
-        declared = found[0].parent
-        if declared["required"].data is True and flow.is_sound(declared["type"]):
-            given.setdefault("inputBindings", {})[text] = binding_for(project, declared, slot)
+    if flow.as_flow.roles:
+        given["bindings"] = {
+            role: _binding(project, flow, role, slot) for role in flow.as_flow.roles
+        }
+    for name, declared in flow.as_flow.inputs.items():
+        if declared.is_required and flow.is_sound(declared.node["type"]):
+            given.setdefault("inputBindings", {})[name] = binding_for(project, declared.node, slot)
     return skeleton(definition("Run").fields["spec"], slot=slot, given=given)
 
 
 def _binding(project: Project, flow: Document, role: str, slot: Slot | None) -> dict[str, Any]:
     """The sole provider, or a placeholder."""
     providers = list(
-        islice(capable(project, flow.capabilities_of(role), PROVIDER_KEYS.values()), 2)
+        islice(capable(project, flow.as_flow.capabilities_of(role), PROVIDER_KEYS.values()), 2)
     )
     if len(providers) == 1:
         return binding_to(providers[0])

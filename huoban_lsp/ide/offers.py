@@ -17,12 +17,12 @@ from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.model.resolve import flow_of, is_record, objects_named
+from huoban_lsp.preflight import presentation, remedies
+from huoban_lsp.preflight.presentation import Link
+from huoban_lsp.preflight.readiness import FALSE
+from huoban_lsp.preflight.result import Check, Preflight
 from huoban_lsp.rules import bindings, digests, providers, references
 from huoban_lsp.rules.checker import Checker
-from huoban_lsp.runs import details, remedies
-from huoban_lsp.runs.details import Link
-from huoban_lsp.runs.evidence import Check, Preflight
-from huoban_lsp.runs.readiness import FALSE
 from huoban_lsp.wording import code
 
 # A fix is tried before it is offered, which costs a parse.
@@ -52,7 +52,7 @@ class Button(NamedTuple):
         return f"{self.title} {self.document} {edits}"
 
 
-class Offer(NamedTuple):
+class Help(NamedTuple):
     """`places` are where else to look. `obstacle` says why the Run cannot be locked."""
 
     buttons: list[Button]
@@ -71,10 +71,10 @@ def would_lock(project: Project, result: Preflight) -> bool:
     return bool(lock(project, result.run).change.edits)
 
 
-def offers(checker: Checker, result: Preflight) -> dict[str, Offer]:
+def offers(checker: Checker, result: Preflight) -> dict[str, Help]:
     """By the id of each check that a page shows, the gravest first."""
     finder = _Finder(checker, result)
-    failures = islice(details.failures(result), _MOST_CHECKS)
+    failures = islice(presentation.failures(result), _MOST_CHECKS)
     return {failure.check.id: finder.offer(failure.check) for failure in failures}
 
 
@@ -90,7 +90,7 @@ class _Finder:
         self.flow = flow_of(self.project, self.run)
         self._redactors: dict[Document, Redactor] = {}
 
-    def offer(self, check: Check) -> Offer:
+    def offer(self, check: Check) -> Help:
         reason = check.readiness.reason
         if reason == "SnapshotMissing":
             return self._locking
@@ -99,22 +99,22 @@ class _Finder:
             places = [Link(owner, node.label.start) for owner, node in parts if node]
             return self._locking._replace(places=places)
         if reason in _ON_THIS_MACHINE or remedies.depends_on_environment(check):
-            return Offer(list(self._machine_buttons(check)), [])
+            return Help(list(self._machine_buttons(check)), [])
         owner, cause = next(self._causes(check), (check.owner, None))
         if cause is None:
-            return Offer([], [])
+            return Help([], [])
         if owner is self.run and cause.rule == digests.HASH_MISMATCH:
             return self._locking
         buttons = list(islice(self._fix_buttons(owner, cause), _MOST_FIXES))
-        return Offer(buttons, [] if owner is check.owner else [Link(owner, cause.start)])
+        return Help(buttons, [] if owner is check.owner else [Link(owner, cause.start)])
 
     @cached_property
-    def _locking(self) -> Offer:
+    def _locking(self) -> Help:
         try:
             wanted = would_lock(self.project, self.result)
         except Refusal as refusal:
-            return Offer([], [], str(refusal))
-        return Offer([Button(lock_title(self.run), Action.LOCK)] if wanted else [], [])
+            return Help([], [], str(refusal))
+        return Help([Button(lock_title(self.run), Action.LOCK)] if wanted else [], [])
 
     def _machine_buttons(self, check: Check) -> Iterator[Button]:
         # The command line reads files, so it cannot check a Run that was never saved.
@@ -145,7 +145,7 @@ class _Finder:
             return error.rule == bindings.MISSING_CAPABILITY and error.start == check.offset
         if reason == "BindingMissing" and error.rule == references.UNKNOWN_ROLE and self.flow:
             # A misspelt role is reported where it is written, with the role that was meant.
-            needs = (need for need in self.flow.needs if need.id in check.part[:2])
+            needs = (need for need in self.flow.as_flow.needs if need.id in check.part[:2])
             return any(code(need.role.text) in error.message for need in needs)
         return self._redacted(check.owner, error.message, check.offset).startswith(message)
 

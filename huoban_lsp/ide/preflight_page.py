@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 
 from huoban_lsp.i18n import _, join, sentences
 from huoban_lsp.ide import markdown
-from huoban_lsp.ide.offers import Button, Offer
+from huoban_lsp.ide.offers import Button, Help
 from huoban_lsp.model.document import Document
-from huoban_lsp.runs import details
-from huoban_lsp.runs.details import Failure, Link
-from huoban_lsp.runs.evidence import Preflight
-from huoban_lsp.runs.readiness import TRUE
-from huoban_lsp.runs.remedies import remedy
+from huoban_lsp.preflight import presentation
+from huoban_lsp.preflight.presentation import FailedCheck, Link
+from huoban_lsp.preflight.readiness import TRUE
+from huoban_lsp.preflight.remedies import remedy
+from huoban_lsp.preflight.result import Preflight
 
 UriOf = Callable[[str], str]
 
@@ -19,17 +19,17 @@ UriOf = Callable[[str], str]
 def page(
     result: Preflight,
     uri_of: UriOf,
-    offers: Mapping[str, Offer] | None = None,
+    offers: Mapping[str, Help] | None = None,
     button_link: Callable[[Button], str | None] = lambda _button: None,
 ) -> str:
     """`button_link` gives the target of a button, or None for one that cannot be pressed."""
-    parts = [f"# {markdown.tick(result.run)}", f"**{details.verdict(result)}**"]
-    parts += map(markdown.message, details.summary(result))
+    parts = [f"# {markdown.tick(result.run)}", f"**{presentation.verdict(result)}**"]
+    parts += map(markdown.message, presentation.summary(result))
     heading = None
-    for failure in details.failures(result):
+    for failure in presentation.failures(result):
         if heading != (heading := _("Blockers") if failure.blocks else _("Not blocking")):
             parts.append(f"## {heading}")
-        offer = (offers or {}).get(failure.check.id, Offer([], []))
+        offer = (offers or {}).get(failure.check.id, Help([], []))
         parts += _failure(result.run, failure, offer, uri_of)
         links = ((button.title, button_link(button)) for button in offer.buttons)
         parts.append(" ".join(f"[{markdown.message(title)}]({to})" for title, to in links if to))
@@ -38,15 +38,19 @@ def page(
 
 def record_page(run: Document) -> str:
     """In place of a Preflight, for a finished Run."""
-    parts = f"# {markdown.tick(run)}", f"**{details.finished()}**", details.finished_advice()
+    parts = (
+        f"# {markdown.tick(run)}",
+        f"**{presentation.finished()}**",
+        presentation.finished_advice(),
+    )
     return markdown.paragraphs(*parts) + "\n"
 
 
-def _failure(run: Document, failure: Failure, offer: Offer, uri_of: UriOf) -> Iterator[str]:
+def _failure(run: Document, failure: FailedCheck, offer: Help, uri_of: UriOf) -> Iterator[str]:
     check = failure.check
-    name = details.label(check)[1]
+    name = presentation.label(check)[1]
     name = _("{check} (optional)").format(check=name) if check.part.optional else name
-    yield f"### {details.MARKS[check.status]} {markdown.message(check.readiness.message)}"
+    yield f"### {presentation.MARKS[check.status]} {markdown.message(check.readiness.message)}"
     advice = remedy(run, check, blocks=failure.blocks, in_editor=True)
     yield markdown.message(sentences(advice, offer.obstacle))
     places = [Link(check.owner, check.offset), *offer.places]
@@ -65,7 +69,7 @@ def _tables(result: Preflight, uri_of: UriOf) -> Iterator[str]:
         [_("Role"), _("Provider"), _("Side effects")],
         [
             [text(e.role), _link(e.where, uri_of, e.provider), text(e.declared)]
-            for e in details.effects(result)
+            for e in presentation.effects(result)
         ],
     )
     yield from _table(
@@ -77,17 +81,17 @@ def _tables(result: Preflight, uri_of: UriOf) -> Iterator[str]:
                 f"{text(m.effect)} {_link(Link(m.policy, m.rule.start), uri_of, str(m.policy))}",
                 text(join(m.values)),
             ]
-            for provider, m in details.matches(result)
+            for provider, m in presentation.matches(result)
         ],
     )
-    passed = [check for check in details.ordered(result) if check.status == TRUE]
+    passed = [check for check in presentation.ordered(result) if check.status == TRUE]
     yield from _table(
         _("Passed"),
         [_("For"), _("Check")],
         [
             [text(subject), _link(Link(check.owner, check.offset), uri_of, name)]
             for check in passed
-            for subject, name in [details.label(check)]
+            for subject, name in [presentation.label(check)]
         ],
     )
 

@@ -7,9 +7,8 @@ from huoban_lsp.findings import NewFile, Refusal, Severity
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.ide.new_run import run_spec
 from huoban_lsp.ide.run_inputs import FORMS, find_object, input_binding
-from huoban_lsp.model import gate, names, plan
+from huoban_lsp.model import gate
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.inputs import input_type
 from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import binding_to, capable
@@ -78,16 +77,18 @@ class _Filler:
 
     def spec(self) -> dict[str, Any]:
         choices = self.choices
-        declared = self.flow.definitions(names.INPUT)
+        declared = self.flow.as_flow.inputs
         no_role, no_input = _("{flow} has no role {role}."), _("{flow} declares no input {name}.")
-        self._note_unknown([*choices.bindings, *choices.fallbacks], list(self.flow.roles), no_role)
+        self._note_unknown(
+            [*choices.bindings, *choices.fallbacks], list(self.flow.as_flow.roles), no_role
+        )
         self._note_unknown([*choices.inputs, *choices.media_types], list(declared), no_input)
         parts = {
             "flowRef": self.layout["flowRef"],
             "profileRefs": self._references("profileRefs", choices.profiles),
             "policyRefs": self._references("policyRefs", choices.policies),
             "mode": choices.mode,
-            "bindings": dict(self._each(self._binding, list(self.flow.roles))),
+            "bindings": dict(self._each(self._binding, list(self.flow.as_flow.roles))),
             "inputBindings": dict(self._each(self._input, list(declared))),
         }
         if self.problems:
@@ -116,14 +117,16 @@ class _Filler:
     def _binding(self, role: str) -> dict[str, Any]:
         given, fallback = self.choices.bindings.get(role), self.choices.fallbacks.get(role)
         providers = list(
-            capable(self.project, self.flow.capabilities_of(role), PROVIDER_KEYS.values())
+            capable(self.project, self.flow.as_flow.capabilities_of(role), PROVIDER_KEYS.values())
         )
         if given is not None:
             binding = self._provider(role, given, providers)
         elif len(providers) == 1:
             find_object(self.project, providers[0].kind, providers[0].name)
             binding = self.layout["bindings"][role]
-        elif not (providers or fallback) and all(need.optional for need in self.flow.roles[role]):
+        elif not (providers or fallback) and all(
+            need.optional for need in self.flow.as_flow.roles[role]
+        ):
             return {}
         else:
             message = _("The role {role} is not bound.").format(role=code(role))
@@ -148,22 +151,22 @@ class _Filler:
     def _advice(self, role: str, providers: list[Document], flag: str) -> str:
         if not providers:
             message = _("No Skill or Adapter in the local registry provides {capability} yet.")
-            return message.format(capability=codes(self.flow.capabilities_of(role)))
+            return message.format(capability=codes(self.flow.as_flow.capabilities_of(role)))
         options = codes(sorted(f"{role}={_short_form(provider)}" for provider in providers))
         return _("Give {flag} one of {values}.").format(flag=flag, values=options)
 
     def _input(self, name: str) -> dict[str, Any]:
-        declared = self.flow.definitions(names.INPUT)[name][0].parent
+        declared = self.flow.as_flow.inputs[name]
         given, media_type = self.choices.inputs.get(name), self.choices.media_types.get(name)
         if given is None:
-            if media_type is None and not plan.is_required(declared):
+            if media_type is None and not declared.is_required:
                 return {}
-            forms = codes(f"{name}={form}" for form in FORMS[input_type(declared)])
+            forms = codes(f"{name}={form}" for form in FORMS[declared.type])
             message = _("The input {name} is not bound.").format(name=code(name))
             hint = _("Give {flag} one of {values}.").format(flag="--input", values=forms)
             raise Refusal(sentences(message, hint))
         binding = input_binding(self.project, name, given)
-        allowed = [entry.text for entry in declared["mediaTypes"]]
+        allowed = declared.media_types
         if media_type is not None:
             binding["mediaType"] = media_type
         elif allowed and binding["type"] == "content":

@@ -105,7 +105,9 @@ def _carry_digests(project: Project, draft: Draft) -> None:
 
     It ends, because only digests that were right are carried, and those cannot form a circle.
     """
-    runs = [run for run in project.of_kind("Run") if project.is_own(run) and not run.is_finished]
+    runs = [
+        run for run in project.of_kind("Run") if project.is_own(run) and not run.as_run.is_finished
+    ]
     pinning = list(filter(_pins_objects, runs))
     changed = set(draft.changes)
     users = {run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow)}

@@ -54,7 +54,7 @@ def _parts(document: Document) -> Iterator[Entry]:
         for node in spec[key]:
             yield _entry(sort, node, node[focus], f"{label} · {node[detail].text}".strip(" ·"))
 
-    for need in document.needs:
+    for need in document.as_flow.needs:
         node = need.node
         if need.is_handler:
             yield _entry(names.HANDLER, node, node["id"], f"handler · {node['on'].text}")

@@ -142,11 +142,6 @@ def snapshot_digest(key: str, run: Document, flow: Document | None, draft: Draft
     return digest([draft.data(*place) for place in merged_refs(flow, run, field)])
 
 
-def stale_keys(run: Document, flow: Document) -> list[str]:
-    snapshot = run.spec["snapshot"]
-    return [key for key in SNAPSHOT_KEYS if snapshot[key].text != snapshot_digest(key, run, flow)]
-
-
 class Pinned(NamedTuple):
     """What an input binding's `hash` pins: a file or an object, named by `subject`."""
 

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import weakref
 from functools import cached_property
 from typing import NamedTuple
 
 from huoban_lsp.findings import Related
 from huoban_lsp.model import names
 from huoban_lsp.model.names import Name
+from huoban_lsp.model.views import ArtifactView, FlowView, PolicyView, ProviderView, RunView
 from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.schema.shape import definition, header
-from huoban_lsp.schema.site import Verdict, token
 from huoban_lsp.schema.validate import validate
+from huoban_lsp.schema.violations.explainer import Verdict
 from huoban_lsp.syntax.edit import Writer
-from huoban_lsp.syntax.tree import Node, Tree
+from huoban_lsp.syntax.layout import token
+from huoban_lsp.syntax.tree import ABSENT, Node, Tree
 from huoban_lsp.text import Lines
 
 PROVIDER_KEYS = {"skillRef": "Skill", "adapterRef": "Adapter"}
-PREFLIGHT_REPORT = "huoban.dev/preflight-report"
-
-_FINAL_PHASES = ("Completed", "Succeeded", "Failed", "Cancelled")
 
 
 class File:
@@ -35,33 +35,6 @@ class File:
     @cached_property
     def writer(self) -> Writer:
         return Writer(self.text, is_json=self.is_json)
-
-
-class Need(NamedTuple):
-    """A stage or a handler, as something that a role must serve."""
-
-    node: Node
-    is_handler: bool
-
-    @property
-    def id(self) -> str:
-        return self.node["id"].text
-
-    @property
-    def role(self) -> Node:
-        return self.node["requires"]["role"]
-
-    @property
-    def capability(self) -> Node:
-        return self.node["requires"]["capability"]
-
-    @property
-    def optional(self) -> bool:
-        return self.is_handler and self.node["delivery"].text != "required"
-
-    def fires_on(self, stage: str) -> bool:
-        selected = [entry.text for entry in self.node["match"]["stages"]]
-        return self.node["on"].text.startswith("stage.") and (not selected or stage in selected)
 
 
 class Document:
@@ -151,71 +124,25 @@ class Document:
         return generation if self.is_sound(metadata["generation"]) else None
 
     @cached_property
-    def capabilities(self) -> list[str]:
-        listed = self.spec["capabilities"] if self.kind in PROVIDER_KEYS.values() else ()
-        return [entry.text for entry in listed if entry.text]
+    def as_flow(self) -> FlowView:
+        # With the collector off, a view that held its document would keep both alive for good.
+        return FlowView(weakref.proxy(self))
 
     @cached_property
-    def side_effects(self) -> list[str]:
-        return [effect.text for effect in self.spec["sideEffects"]["declared"] if effect.text]
+    def as_provider(self) -> ProviderView:
+        return ProviderView(self.spec if self.kind in PROVIDER_KEYS.values() else ABSENT)
 
     @cached_property
-    def policy_rules(self) -> list[Node]:
-        """A Policy's rules, less any that cannot be read whole."""
-        fits = definition("PolicyRule").accepts
-        return [rule for rule in self.spec["rules"] if fits(rule.data) and self.is_sound(rule)]
+    def as_run(self) -> RunView:
+        return RunView(self.root if self.kind == "Run" else ABSENT)
 
     @cached_property
-    def needs(self) -> list[Need]:
-        """A Flow's stages, then its handlers."""
-        stages = [Need(stage, False) for stage in self.spec["stages"]]
-        return stages + [Need(handler, True) for handler in self.spec["lifecycle"]]
-
-    @cached_property
-    def roles(self) -> dict[str, list[Need]]:
-        table: dict[str, list[Need]] = {}
-        for need in self.needs:
-            if isinstance(need.role.data, str):
-                table.setdefault(need.role.text, []).append(need)
-        return table
-
-    def capabilities_of(self, role: str) -> list[str]:
-        return self._role_capabilities.get(role, [])
-
-    @cached_property
-    def _role_capabilities(self) -> dict[str, list[str]]:
-        return {
-            role: list(
-                dict.fromkeys(n.capability.text for n in needs if self.is_sound(n.capability))
-            )
-            for role, needs in self.roles.items()
-        }
-
-    @cached_property
-    def unlocked_stages(self) -> list[Node]:
-        """Stages that name their provider with `uses`, where no Run can lock it."""
-        stages = self.spec["stages"]
-        return [stage for stage in stages if stage["uses"].text and "requires" not in stage]
-
-    @cached_property
-    def is_finished(self) -> bool:
-        status = self.root["status"]
-        return self.kind == "Run" and (
-            status["phase"].text in _FINAL_PHASES
-            or any(
-                condition["type"].text in ("RunCompleted", "RunFailed")
-                and condition["status"].data in ("True", True)
-                for condition in status["conditions"]
-            )
-        )
+    def as_policy(self) -> PolicyView:
+        return PolicyView(self)
 
     @property
-    def is_report(self) -> bool:
-        return self.kind == "Artifact" and self.spec["type"].text == PREFLIGHT_REPORT
-
-    @property
-    def mode(self) -> str:
-        return self.spec["mode"].text or "execute"
+    def as_artifact(self) -> ArtifactView:
+        return ArtifactView(self.spec if self.kind == "Artifact" else ABSENT)
 
     def name_at(self, offset: int) -> Name | None:
         return next(

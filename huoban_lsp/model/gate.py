@@ -15,7 +15,7 @@ from huoban_lsp.findings import Finding, Fix, NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.repairs import is_sound_repair
-from huoban_lsp.syntax.intent import REPAIR, AddDocument, Outcome, SetValue, as_data
+from huoban_lsp.syntax.intent import REPAIR, AddDocument, Intended, SetValue, as_data
 from huoban_lsp.syntax.parse import parse, split
 from huoban_lsp.syntax.scalars import resolve
 from huoban_lsp.syntax.tree import Node, Tree
@@ -144,7 +144,7 @@ def _check(document: Document, edits: list[Edit]) -> None:
         if not is_sound_repair(document, moved, text):
             raise _unproven(document)
         return
-    outcome = Outcome(tree.root, (edit.intent for edit in edits))
+    outcome = Intended(tree.root, (edit.intent for edit in edits))
     if outcome.spills:
         message = _(
             "{object} shares what would change with another place. Write out its aliases first."

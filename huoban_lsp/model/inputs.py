@@ -4,23 +4,10 @@ from typing import Any
 
 from huoban_lsp.model.digests import TODAY
 from huoban_lsp.model.project import Project
+from huoban_lsp.model.views import FlowInput, input_type
 from huoban_lsp.schema.shape import ANYTHING, definition
 from huoban_lsp.schema.skeleton import FILL_IN, Slot, no_slot, skeleton
 from huoban_lsp.syntax.tree import Node
-
-# The input types of 15 July 2026, and those that replaced them a week later.
-REPLACED_TYPES = {"file": "content", "artifactRef": "objectRef"}
-
-
-def input_type(node: Node) -> str:
-    """The type of an input or an input binding, in the latest revision's terms."""
-    return REPLACED_TYPES.get(node["type"].text, node["type"].text)
-
-
-def object_kinds(declared: Node) -> list[str]:
-    if declared["type"].text == "artifactRef":
-        return ["Artifact"]
-    return [kind.text for kind in declared["objectKinds"]]
 
 
 def binding_for(project: Project, declared: Node, slot: Slot | None = None) -> Any:
@@ -38,7 +25,7 @@ def binding_for(project: Project, declared: Node, slot: Slot | None = None) -> A
         if media_types := [entry.text for entry in declared["mediaTypes"]]:
             given["mediaType"] = first_of(media_types)
     elif given["type"] == "objectRef":
-        kinds = object_kinds(declared) or ["Artifact"]
+        kinds = FlowInput(declared).object_kinds or ["Artifact"]
         match [target for kind in kinds for target in project.of_kind(kind)]:
             case [sole]:
                 given["objectRef"] = {"kind": sole.kind, "name": sole.name}

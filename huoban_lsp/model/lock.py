@@ -103,7 +103,7 @@ def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
 
 
 def _lockable_flow(project: Project, run: Document, old: list[OldGeneration]) -> Document:
-    if run.is_finished:
+    if run.as_run.is_finished:
         raise Refusal(_("{run} is finished, and its record stays as it is.").format(run=code(run)))
     for moved in old:
         if moved.reference is run.spec["flowRef"]:

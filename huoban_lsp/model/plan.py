@@ -7,37 +7,34 @@ to decide.
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
-from huoban_lsp.model import names
 from huoban_lsp.model.digests import SNAPSHOT_KEYS, Pinned, pinned_inputs, snapshot_digest
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import flow_of
+from huoban_lsp.model.views import FlowInput
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
 
 
 def unbound_roles(run: Document, flow: Document) -> list[str]:
-    return [role for role in flow.roles if role not in run.spec["bindings"]]
+    return [role for role in flow.as_flow.roles if role not in run.spec["bindings"]]
 
 
-def unbound_inputs(run: Document, flow: Document) -> dict[str, Node]:
-    """The declaration of each input with no binding, whether or not it is required."""
-    declared = flow.definitions(names.INPUT).items()
+def unbound_inputs(run: Document, flow: Document) -> dict[str, FlowInput]:
+    """Whether or not they are required."""
     bound = run.spec["inputBindings"]
-    return {name: found[0].parent for name, found in declared if name not in bound}
-
-
-def is_required(declared: Node) -> bool:
-    return declared["required"].data is True
+    return {name: declared for name, declared in flow.as_flow.inputs.items() if name not in bound}
 
 
 def missing_capabilities(provider: Document, needed: list[str]) -> list[str]:
-    return [capability for capability in needed if capability not in provider.capabilities]
+    return [
+        capability for capability in needed if capability not in provider.as_provider.capabilities
+    ]
 
 
 def unlocked_stages(run: Document, flow: Document) -> list[Node]:
     """The stages whose `uses` keeps this Run from executing."""
-    return flow.unlocked_stages if run.mode == "execute" else []
+    return flow.as_flow.unlocked_stages if run.as_run.mode == "execute" else []
 
 
 def is_stale_hash(run: Document, flow: Document | None, key: str) -> bool:
@@ -69,7 +66,7 @@ class Staleness(NamedTuple):
 def staleness(project: Project, run: Document) -> Staleness:
     """A finished Run is never stale, and neither is the snapshot that a draft does not have."""
     flow = flow_of(project, run, any_generation=True)
-    if run.is_finished or flow is None:
+    if run.as_run.is_finished or flow is None:
         return Staleness()
     if flow_of(project, run) is not flow:
         return Staleness(flow_generation=True)
@@ -83,6 +80,6 @@ def staleness(project: Project, run: Document) -> Staleness:
 def still_unbound(run: Document, flow: Document) -> list[str]:
     """A sentence for each role and each required input that the Run does not bind."""
     role, entry = _("The role {role} is not bound."), _("The required input {name} is not bound.")
-    inputs = [name for name, declared in unbound_inputs(run, flow).items() if is_required(declared)]
+    inputs = [name for name, declared in unbound_inputs(run, flow).items() if declared.is_required]
     roles = [role.format(role=code(name)) for name in unbound_roles(run, flow)]
     return roles + [entry.format(name=code(name)) for name in inputs]

@@ -67,12 +67,12 @@ def matches(
     own_trusts = trusts(project, links)
     extra = [reference for trust in own_trusts for reference in trust.spec["policyRefs"]]
     facts = {
-        "capabilities": provider.capabilities,
-        "sideEffects": [effect for link in links for effect in link.side_effects],
+        "capabilities": provider.as_provider.capabilities,
+        "sideEffects": [effect for link in links for effect in link.as_provider.side_effects],
         "trustLevels": trust_levels(project, links),
     }
     for policy in dict.fromkeys(policies + _policies(project, extra)) if extra else policies:
-        for rule in policy.policy_rules:
+        for rule in policy.as_policy.rules:
             if effect not in ("", rule.data["effect"]):
                 continue
             values: list[str] = []

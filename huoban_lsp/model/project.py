@@ -282,7 +282,7 @@ def _entries(document: Document) -> set[tuple[str, str]]:
     if _may_hold_others(document) or not _is_named(document):
         entries.add((_BROKEN, ""))
     if kind in PROVIDER_KEYS.values():
-        entries.update((CAPABILITY, capability) for capability in document.capabilities)
+        entries.update((CAPABILITY, capability) for capability in document.as_provider.capabilities)
         if document.tree.damage or CAPABILITY in document.verdict.partial:
             entries.add((_BROKEN, ""))
     elif kind == "Trust":

@@ -132,7 +132,7 @@ class Redactor:
         if flow is None or flow is self._document:
             return set()
         declared = (entry.data for entry in flow.spec["inputs"])
-        return set(_WORD.findall(" ".join([*map(str, declared), *flow.roles])))
+        return set(_WORD.findall(" ".join([*map(str, declared), *flow.as_flow.roles])))
 
     @cached_property
     def _in_place(self) -> set[str]:

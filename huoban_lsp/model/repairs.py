@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.source import from_text
-from huoban_lsp.schema.shape import Shape, along
+from huoban_lsp.schema.shape import Shape
+from huoban_lsp.schema.walk import along
 from huoban_lsp.syntax.layout import is_block_scalar, last_leaf
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Edit, Shift, Span, line_end, line_start
@@ -66,7 +67,7 @@ def is_structure(document: Document, offset: int) -> bool:
     if node.key is None or node.key.end != offset or document.tree.overlaps_damage(node.key):
         return False
     mapping = trail[-2]
-    shape = along(document.shape, trail)[-2].narrow(mapping.data)
+    shape = along(document.shape, trail[:-1]).shape
     if shape.keys.uses:
         return isinstance(node, MapNode)
     field = next(

@@ -58,10 +58,10 @@ def flow_of(
 
 def is_record(project: Project, document: Document) -> bool:
     """A finished Run, what belongs to one, or a Preflight report: the past, left as it is."""
-    if document.kind == "Run" or document.is_report:
-        return document.is_finished or document.is_report
+    if document.kind == "Run" or document.as_artifact.is_report:
+        return document.as_run.is_finished or document.as_artifact.is_report
     run = run_of(project, document)
-    return run is not None and run.is_finished
+    return run is not None and run.as_run.is_finished
 
 
 def targets(binding: Node) -> Iterator[tuple[Node, str, Node]]:
@@ -82,7 +82,9 @@ def capable(project: Project, capabilities: list[str], kinds: Iterable[str]) -> 
         pool = project.providers(capabilities[0]) if capabilities else project.of_kind(kind)
         for provider in pool:
             if provider.kind == kind and provider.name:
-                if all(capability in provider.capabilities for capability in capabilities):
+                if all(
+                    capability in provider.as_provider.capabilities for capability in capabilities
+                ):
                     yield provider
 
 

@@ -9,7 +9,7 @@ from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.recognition import SUFFIXES as SUFFIXES
 from huoban_lsp.model.recognition import kind_of, listed_objects, may_be_huoban
 from huoban_lsp.model.templates import template_tag
-from huoban_lsp.schema.site import token
+from huoban_lsp.syntax.layout import token
 from huoban_lsp.syntax.parse import parse, split
 from huoban_lsp.syntax.tree import MAX_NODES, Tree
 from huoban_lsp.text import Span, decode

@@ -3,16 +3,15 @@
 from huoban_lsp.rules import (  # noqa: F401
     bindings,
     digests,
+    enumerations,
     flows,
-    form,
+    headers,
     inputs,
+    placeholders,
     providers,
     records,
     references,
     revisions,
     suppressions,
+    syntax_and_schema,
 )
-
-# isort: split
-# Last, because its checks replace the findings of the others.
-from huoban_lsp.rules import placeholders  # noqa: F401

@@ -10,10 +10,10 @@ from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model import names, plan, policy
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.resolve import binding_to, capable, follow, targets
+from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill
-from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
 from huoban_lsp.schema.shape import definition
-from huoban_lsp.schema.site import removal
+from huoban_lsp.schema.violations.explainer import removal
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Edit
 from huoban_lsp.wording import advice, code, codes, nearest
@@ -90,8 +90,10 @@ def roles(cx: Context) -> None:
         return
     run, bindings = cx.document, cx.spec["bindings"]
     unbound = plan.unbound_roles(run, flow)
-    unbound = [role for role in unbound if flow.is_sound(flow.roles[role][0].role)]
-    strays = [binding for role, binding in bindings.fields.items() if role not in flow.roles]
+    unbound = [role for role in unbound if flow.is_sound(flow.as_flow.roles[role][0].role)]
+    strays = [
+        binding for role, binding in bindings.fields.items() if role not in flow.as_flow.roles
+    ]
     for binding in strays:
         role = binding.label.text
         near = nearest(role, unbound) or _role_served_by(cx, flow, binding, unbound)
@@ -101,9 +103,9 @@ def roles(cx: Context) -> None:
             if run.is_sound(binding) and run.is_sound(bindings):
                 _unknown_role(cx, flow, binding, near)
     for role in unbound if is_readable(cx, "bindings") else ():
-        needs = flow.roles[role]
+        needs = flow.as_flow.roles[role]
         message = _("The role {role} is not bound.").format(role=code(role))
-        if needed := flow.capabilities_of(role):
+        if needed := flow.as_flow.capabilities_of(role):
             message = sentences(message, _("It needs {fields}.").format(fields=codes(needed)))
         cx.report(
             UNBOUND_ROLE,
@@ -116,18 +118,24 @@ def roles(cx: Context) -> None:
 
 
 def _has_roleless_stage(flow: Document) -> bool:
-    return any("requires" in need.node and not need.role for need in flow.needs)
+    return any("requires" in need.node and not need.role for need in flow.as_flow.needs)
 
 
 def _gravity(flow: Document, role: str) -> Severity:
-    return Severity.WARNING if all(need.optional for need in flow.roles[role]) else Severity.ERROR
+    return (
+        Severity.WARNING
+        if all(need.optional for need in flow.as_flow.roles[role])
+        else Severity.ERROR
+    )
 
 
 def _role_served_by(cx: Context, flow: Document, binding: Node, roles: list[str]) -> str | None:
     for _holder, kind, name in targets(binding):
         provider = follow(cx.project, name, kind)
-        offered = set(provider.capabilities if provider else ())
-        return next((role for role in roles if set(flow.capabilities_of(role)) <= offered), None)
+        offered = set(provider.as_provider.capabilities if provider else ())
+        return next(
+            (role for role in roles if set(flow.as_flow.capabilities_of(role)) <= offered), None
+        )
     return None
 
 
@@ -135,7 +143,7 @@ def _unknown_role(cx: Context, flow: Document, binding: Node, near: str | None) 
     key = binding.label
     message = _("{flow} has no role {role}.").format(flow=code(flow), role=code(key.text))
     remove = removal(cx.document.file.writer, cx.spec["bindings"], binding)
-    there = flow.roles[near][0].role if near else flow.name_node
+    there = flow.as_flow.roles[near][0].role if near else flow.name_node
     cx.report(
         UNKNOWN_ROLE,
         key,
@@ -149,7 +157,7 @@ def _unknown_role(cx: Context, flow: Document, binding: Node, near: str | None) 
 
 
 def _candidates(cx: Context, flow: Document, role: str) -> list[Document]:
-    found = capable(cx.project, flow.capabilities_of(role), PROVIDER_KEYS.values())
+    found = capable(cx.project, flow.as_flow.capabilities_of(role), PROVIDER_KEYS.values())
     return nsmallest(_MOST_FIXES, found, key=lambda provider: (provider.name, provider.kind))
 
 
@@ -169,7 +177,7 @@ def _bind(cx: Context, flow: Document, role: str, unbound: list[str]) -> Iterato
 
 def _bind_to_new_skill(cx: Context, flow: Document, role: str) -> Iterator[Fix]:
     """It is named after the role or, if that is no valid name, after what it can do."""
-    needed = flow.capabilities_of(role)
+    needed = flow.as_flow.capabilities_of(role)
     words = [role, *(capability.rpartition("/")[2] for capability in needed)]
     stems = (re.sub("(?<=[a-z])(?=[A-Z])", "-", word).lower() for word in words)
     stem = next(filter(definition("Name").accepts, stems), "skill")
@@ -188,7 +196,7 @@ def bound_providers(cx: Context) -> None:
         return
     policies = policy.policies_of(cx.project, cx.document, flow)
     for role, binding in cx.spec["bindings"].fields.items():
-        for holder, kind, name in targets(binding) if role in flow.roles else ():
+        for holder, kind, name in targets(binding) if role in flow.as_flow.roles else ():
             provider = follow(cx.project, name, kind)
             if provider and cx.document.is_sound(holder) and cx.document.is_sound(name):
                 if _has_capabilities(cx, flow, role, name, provider):
@@ -200,7 +208,7 @@ def _has_capabilities(
 ) -> bool:
     lacking = [
         capability
-        for capability in plan.missing_capabilities(provider, flow.capabilities_of(role))
+        for capability in plan.missing_capabilities(provider, flow.as_flow.capabilities_of(role))
         if names.CAPABILITY not in provider.verdict.partial
         and not provider.tree.damage_mentions(capability)
     ]
@@ -214,7 +222,7 @@ def _has_capabilities(
             title = _("Bind {role} to {provider}").format(role=code(role), provider=code(other))
             yield Fix(title, [writer.respell(name.label, key), writer.respell(name, text)])
 
-    need = next(need for need in flow.roles[role] if need.capability.text == lacking[0])
+    need = next(need for need in flow.as_flow.roles[role] if need.capability.text == lacking[0])
     message = _("{provider} does not provide {capabilities}, which the role {role} needs.")
     cx.report(
         MISSING_CAPABILITY,

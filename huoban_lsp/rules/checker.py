@@ -12,8 +12,8 @@ from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Key, Project
 from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.model.resolve import flow_of, is_record
-from huoban_lsp.rules import enumerations, headers, suppressions  # noqa: F401
-from huoban_lsp.rules.registry import RULES, Context, checks_for
+from huoban_lsp.rules import headers, suppressions
+from huoban_lsp.rules.declaration import RULES, Context, checks_for
 
 OFF = "off"
 
@@ -104,8 +104,8 @@ class Checker:
         self.project.reads |= reads
         return self._shown_errors(document, findings)
 
-    def _shows_form_error(self, document: Document) -> bool:
-        return bool(self._shown_errors(document, _form_findings(document)))
+    def _shows_schema_error(self, document: Document) -> bool:
+        return bool(self._shown_errors(document, _syntax_and_schema_findings(document)))
 
     def _shown_errors(self, document: Document, findings: list[Finding]) -> list[Finding]:
         """Only an error that someone is shown may excuse another."""
@@ -132,7 +132,7 @@ class Checker:
         if not checks:
             return []
         cx = Context(
-            self.project, document, self._early_errors, self._shows_form_error, as_live=as_live
+            self.project, document, self._early_errors, self._shows_schema_error, as_live=as_live
         )
         for check in checks:
             try:
@@ -149,7 +149,7 @@ class Checker:
         return [f._replace(message=redactor.message(f.message, f.start)) for f in findings]
 
 
-def _form_findings(document: Document) -> list[Finding]:
+def _syntax_and_schema_findings(document: Document) -> list[Finding]:
     return [*document.tree.problems, *document.verdict.findings]
 
 

@@ -20,8 +20,8 @@ from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import NoDigest
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.bindings import UNBOUND_ROLE
+from huoban_lsp.rules.declaration import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.rules.inputs import UNBOUND_INPUT
-from huoban_lsp.rules.registry import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
 
@@ -155,7 +155,7 @@ def artifact_content(cx: Context) -> None:
     data = cx.spec["contentRef"]["data"]
     if path := file_path(cx.spec):
         _compare_file(cx, path, written, cx.project.file_digest(artifact, path.text))
-    elif artifact.is_report and _is_settled(cx, artifact, data):
+    elif artifact.as_artifact.is_report and _is_settled(cx, artifact, data):
         message = _("This is not the hash of the report's `data`.")
         _compare(cx, written, TODAY.digest(artifact, data), message)
 

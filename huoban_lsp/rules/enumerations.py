@@ -5,7 +5,7 @@ from functools import partial
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.rules.registry import Context, Example, check, rule
+from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node

@@ -4,8 +4,8 @@ from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.recognition import GROUP, version_of
-from huoban_lsp.rules.form import FORM_RULES
-from huoban_lsp.rules.registry import FLOW, Context, Example, rule
+from huoban_lsp.rules.declaration import FLOW, Context, Example, rule
+from huoban_lsp.rules.syntax_and_schema import SYNTAX_AND_SCHEMA_RULES
 from huoban_lsp.schema.catalog import API_VERSION, ENVELOPE
 from huoban_lsp.wording import advice, change_to, code
 
@@ -28,7 +28,7 @@ OBJECT_LIST = rule(
         "- {apiVersion: huoban.dev/v1alpha1, kind: Skill, metadata: {name: listed}}",
     ),
 )
-FORM_RULES.update((UNKNOWN_API_VERSION, OBJECT_LIST))
+SYNTAX_AND_SCHEMA_RULES.update((UNKNOWN_API_VERSION, OBJECT_LIST))
 
 
 def has_unknown_version(document: Document) -> bool:

@@ -6,12 +6,13 @@ from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model import names, plan
 from huoban_lsp.model.document import Document
-from huoban_lsp.model.inputs import binding_for, input_type, object_kinds
+from huoban_lsp.model.inputs import binding_for
+from huoban_lsp.model.views import FlowInput, input_type
 from huoban_lsp.rules.bindings import add_entries, anchor, is_readable
+from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_INPUT
-from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
 from huoban_lsp.schema.catalog import kinds
-from huoban_lsp.schema.site import removal
+from huoban_lsp.schema.violations.explainer import removal
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, change_to, code, nearest
 
@@ -41,15 +42,15 @@ def input_bindings(cx: Context) -> None:
     if not (flow := cx.flow):
         return
     bindings = cx.spec["inputBindings"]
-    declared = {text: found[0].parent for text, found in flow.definitions(names.INPUT).items()}
+    declared = flow.as_flow.inputs
     unbound = list(plan.unbound_inputs(cx.document, flow))
     for text, binding in bindings.fields.items():
         if text in declared:
             if len(flow.definitions(names.INPUT)[text]) == 1:
-                _agreement(cx, flow, declared[text], binding)
+                _agreement(cx, flow, declared[text].node, binding)
             continue
-        alike = [other for other in unbound if input_type(declared[other]) == input_type(binding)]
-        required = [other for other in alike if plan.is_required(declared[other])]
+        alike = [other for other in unbound if declared[other].type == input_type(binding)]
+        required = [other for other in alike if declared[other].is_required]
         near = nearest(text, unbound) or (required[0] if len(required) == 1 else None)
         if near:
             unbound.remove(near)
@@ -59,8 +60,8 @@ def input_bindings(cx: Context) -> None:
         if sound and not (read or flow.may_define(names.INPUT, text)):
             _unknown(cx, flow, binding, near, unbound)
     for text in unbound if is_readable(cx, "inputBindings") else ():
-        entry = declared[text]
-        if plan.is_required(entry) and flow.is_sound(entry["name"]):
+        entry = declared[text].node
+        if declared[text].is_required and flow.is_sound(entry["name"]):
             cx.report(
                 UNBOUND_INPUT,
                 anchor(cx, "inputBindings"),
@@ -105,7 +106,7 @@ def _agreement(cx: Context, flow: Document, declared: Node, binding: Node) -> No
             related = [flow.related(declared[key] or declared["type"], _("Declared here"))]
             cx.report(INPUT_MISMATCH, node, message, related=related, fixes=lambda: fixes)
 
-    media_types = [entry.text for entry in declared["mediaTypes"]]
+    media_types = FlowInput(declared).media_types
     media_type, kind = binding["mediaType"], binding["objectRef"]["kind"]
     if input_type(binding) != input_type(declared):
         message = _("The input {name} does not take the type {value}.")
@@ -130,7 +131,7 @@ def _agreement(cx: Context, flow: Document, declared: Node, binding: Node) -> No
             if not is_current:
                 message = sentences(message, _("Write {key}.").format(key=code("type: content")))
             mismatch(media_type or binding.label, message, "mediaTypes", media_types, *fixes)
-    elif allowed := object_kinds(declared):
+    elif allowed := FlowInput(declared).object_kinds:
         message = _("The input {name} does not take an object of this kind.")
         if kind.text in kinds() and kind.text not in allowed:
             mismatch(kind, message, "objectKinds", allowed)

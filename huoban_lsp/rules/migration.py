@@ -13,7 +13,7 @@ from huoban_lsp.model.resolve import flow_of, is_record
 from huoban_lsp.model.source import from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
-from huoban_lsp.schema import earlier
+from huoban_lsp.schema.violations import old_spellings
 from huoban_lsp.syntax.intent import RemoveChild
 from huoban_lsp.text import Edit
 
@@ -41,8 +41,8 @@ class _RightDigests(NamedTuple):
 
 def is_earlier_form(file: File, finding: Finding) -> bool:
     written = file.text[finding.start : finding.end].strip("\"'")
-    is_hook = finding.rule == "unknown-event" and written in earlier.HOOKS
-    return is_hook or finding.rule in (SUPERSEDED_FORM, earlier.RULE)
+    is_hook = finding.rule == "unknown-event" and written in old_spellings.HOOKS
+    return is_hook or finding.rule in (SUPERSEDED_FORM, old_spellings.RULE)
 
 
 def migrate(checker: Checker, paths: Collection[str]) -> Migration:
@@ -66,7 +66,7 @@ def migrate(checker: Checker, paths: Collection[str]) -> Migration:
 def _right_digests(project: Project) -> Iterator[tuple[_Address, _RightDigests]]:
     for path, source in project.sources.items():
         for index, run in enumerate(source.documents):
-            if run.kind == "Run" and not (run.is_finished or project.is_borrowed(run)):
+            if run.kind == "Run" and not (run.as_run.is_finished or project.is_borrowed(run)):
                 pins = (p for p in pinned_inputs(project, run) if "objectRef" in p.binding)
                 inputs = [p.binding.label.text for p in pins if p.binding["hash"].text == p.digest]
                 yield (path, index), _RightDigests(*_snapshots(project, run), inputs)
@@ -175,7 +175,7 @@ class _Work:
 
 def _mechanical_fix(finding: Finding) -> Fix | None:
     """The one replacement, unless it is a guess, or would throw away inline content."""
-    is_certain = finding.rule in (SUPERSEDED_FORM, earlier.RULE)
+    is_certain = finding.rule in (SUPERSEDED_FORM, old_spellings.RULE)
     fixes = list(finding.fixes()) if is_certain and finding.fixes else []
     if len(fixes) != 1:
         return None

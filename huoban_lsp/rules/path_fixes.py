@@ -7,7 +7,7 @@ from itertools import islice
 from huoban_lsp.findings import Fix, NewFile
 from huoban_lsp.i18n import _
 from huoban_lsp.model.project import Disk
-from huoban_lsp.rules.registry import Context
+from huoban_lsp.rules.declaration import Context
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code, nearest
 

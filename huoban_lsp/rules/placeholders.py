@@ -6,7 +6,7 @@ These checks run after the others, and take the place of whatever those said of 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.model.placeholders import placeholders
-from huoban_lsp.rules.registry import Context, Example, check, rule
+from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.syntax.tree import Node
 
 _WITH_HASHES = ("Run", "Artifact")
@@ -20,7 +20,7 @@ UNFILLED_PLACEHOLDER = rule(
 )
 
 
-@check()
+@check(last=True)
 def unfilled_values(cx: Context) -> None:
     values = [node for node in placeholders(cx.document) if not _is_hash(cx, node)]
     _drop_findings_on(cx, values)
@@ -28,7 +28,7 @@ def unfilled_values(cx: Context) -> None:
         _report(cx, node)
 
 
-@check(*_WITH_HASHES, late=True)
+@check(*_WITH_HASHES, late=True, last=True)
 def unfilled_hashes(cx: Context) -> None:
     """A hash that could be compared keeps that finding, whose fix writes the right one."""
     found = placeholders(cx.document)

@@ -7,7 +7,7 @@ from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.model import names
 from huoban_lsp.model.resolve import follow
-from huoban_lsp.rules.registry import Context, Example, check, rule
+from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.syntax.tree import Node

@@ -4,10 +4,11 @@ from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.model import names
 from huoban_lsp.model.digests import TODAY
-from huoban_lsp.model.document import Document, Need
+from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import follow
+from huoban_lsp.model.views import Need
+from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.digests import STALE_PREFLIGHT
-from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
 
@@ -71,7 +72,9 @@ def _invocation(cx: Context, flow: Document, invocation: Node, handler: Node) ->
 def preflight_summary(cx: Context) -> None:
     run, summary = cx.document, cx.document.root["status"]["preflight"]
     report = not cx.is_record and summary and follow(cx.project, summary["reportRef"], "Artifact")
-    if not (report and report.is_report and report.is_well_formed and run.is_well_formed):
+    if not (
+        report and report.as_artifact.is_report and report.is_well_formed and run.is_well_formed
+    ):
         return
     if summary["snapshotHash"].text != TODAY.digest(run, run.spec):
         return

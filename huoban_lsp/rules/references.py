@@ -9,8 +9,8 @@ from huoban_lsp.model import names
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.names import Name
 from huoban_lsp.model.resolve import capable, objects_named
+from huoban_lsp.rules.declaration import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.rules.providers import awaits_review
-from huoban_lsp.rules.registry import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import skeleton
@@ -262,7 +262,7 @@ def _full_width_comma(text: str) -> str:
 
 def _capability(cx: Context, name: Name) -> None:
     hiding = cx.project.hiding_capability(name.text)
-    if cx.document.is_sound(name.node) and not any(map(cx.shows_form_error, hiding)):
+    if cx.document.is_sound(name.node) and not any(map(cx.shows_schema_error, hiding)):
         near = nearest(name.text, cx.project.capabilities(), cutoff=0.85)
         message = _("No Skill or Adapter in the local registry provides {capability} yet.")
         cx.report(
@@ -292,7 +292,7 @@ def _object(cx: Context, name: Name) -> None:
         return
     found = objects_named(cx.project, name)
     if not found:
-        if not any(map(cx.shows_form_error, cx.project.hiding(name.kinds, name.text))):
+        if not any(map(cx.shows_schema_error, cx.project.hiding(name.kinds, name.text))):
             _unresolved(cx, name)
     elif found[0].kind != found[-1].kind:
         message = _("{name} is both a Skill and an Adapter.").format(name=code(name.text))
@@ -407,7 +407,7 @@ def _unresolved_fixes(cx: Context, name: Name, near: str | None) -> Iterator[Fix
     needed: list[str] = []
     for role, binding in cx.spec["bindings"].fields.items():
         if cx.flow and name.parent in (binding, binding["fallback"]):
-            needed = cx.flow.capabilities_of(role)
+            needed = cx.flow.as_flow.capabilities_of(role)
     others = sorted(p.name for p in capable(cx.project, needed, name.kinds)) if needed else []
     for other in [other for other in others if other != near][:5]:
         yield Fix(change_to(other), [cx.document.file.writer.respell(name.node, other)])

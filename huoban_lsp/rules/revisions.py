@@ -6,11 +6,11 @@ from functools import partial
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model.digests import TODAY
-from huoban_lsp.model.inputs import REPLACED_TYPES
 from huoban_lsp.model.resolve import follow
-from huoban_lsp.rules.registry import FLOW, Context, Example, check, rule
+from huoban_lsp.model.views import REPLACED_TYPES
+from huoban_lsp.rules.declaration import FLOW, Context, Example, check, rule
 from huoban_lsp.schema.shape import definition
-from huoban_lsp.schema.site import removal
+from huoban_lsp.schema.violations.explainer import removal
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Edit
 from huoban_lsp.wording import change_to, code
@@ -113,7 +113,7 @@ def _content_ref(cx: Context, content: Node) -> None:
     shape = definition("ContentRef").narrow(content.data)
     kind, url = content["type"], content["url"]
     if kind.text == "gitBlob" and "repository" not in content:
-        message = _replaced("gitBlob", _("It now needs `repository` and `objectId`, and no more."))
+        message = _("The latest revision needs `repository` and `objectId` in a `gitBlob`.")
         cx.report(SUPERSEDED_FORM, kind, message)
         return
     for key, field in content.fields.items():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from huoban_lsp.findings import Finding, Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model.document import Document, File
-from huoban_lsp.rules.registry import RULES, RUN, Example, rule
+from huoban_lsp.rules.declaration import RULES, RUN, Example, rule
 from huoban_lsp.syntax.lines import Line, line_at, lines_below
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Edit, Span, next_line

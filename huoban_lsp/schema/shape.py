@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import pairwise
 from typing import Any
 
 import jsonschema_rs
@@ -12,7 +11,6 @@ import jsonschema_rs
 from huoban_lsp.i18n import language
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.catalog import Schema
-from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
 
 
@@ -199,11 +197,3 @@ def header() -> Shape:
     properties = {key: {"$ref": name} for key, name in fields.items()}
     required = ["apiVersion", "kind"]
     return Shape([{"type": "object", "required": required, "properties": properties}])
-
-
-def along(root: Shape, trail: Sequence[Node]) -> list[Shape]:
-    """The shape of each node on a trail from the root, before narrowing by its own data."""
-    shapes = [root]
-    for parent, node in pairwise(trail):
-        shapes.append(shapes[-1].narrow(parent.data).child(node.key.text if node.key else None))
-    return shapes

@@ -65,6 +65,6 @@ def _first_value(shape: Shape) -> Any:
         return value
     if shape.type == "boolean":
         return True
-    if shape.type == "integer":
+    if shape.type in ("integer", "number") and not shape.values:
         return shape.get("maximum", shape.get("minimum", 1))
     return (shape.values or shape.get("examples") or [FILL_IN])[0]

@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types as lsp
 
 from huoban_lsp.model.document import Document
+from huoban_lsp.preflight.result import Preflight
+from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.rules.checker import Checker
-from huoban_lsp.runs.evidence import Preflight
-from huoban_lsp.runs.preflight import preflight
 from huoban_lsp.server.commands import is_our_extension
 from huoban_lsp.server.session import Session
 
@@ -40,7 +40,7 @@ def answer(session: Session, checker: Checker, run: Document, display: Display) 
     for other in outdated:
         del given[other]
     if Display.LENS in outdated and session.client.can("workspace.codeLens.refreshSupport"):
-        session.wire.send_request(lsp.WORKSPACE_CODE_LENS_REFRESH)
+        session.connection.send_request(lsp.WORKSPACE_CODE_LENS_REFRESH)
     if outdated - {Display.LENS} and is_our_extension(session):
-        session.wire.notify(VIEWS_STALE, {})
+        session.connection.notify(VIEWS_STALE, {})
     return result

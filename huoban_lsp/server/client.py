@@ -11,7 +11,7 @@ from pygls import uris
 from huoban_lsp.findings import NewFile
 from huoban_lsp.model.document import File, Place
 from huoban_lsp.model.gate import Change
-from huoban_lsp.server.wire import Json
+from huoban_lsp.server.connection import Json
 from huoban_lsp.text import Edit
 from huoban_lsp.workspace.disk import contains
 

@@ -10,9 +10,9 @@ from huoban_lsp.schema.catalog import description, target
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.server import guiding
 from huoban_lsp.server.client import Client
+from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
-from huoban_lsp.server.wire import Json
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.text import Edit

@@ -5,7 +5,7 @@ from lsprotocol import types as lsp
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.model.document import File
 from huoban_lsp.model.project import Project
-from huoban_lsp.rules.form import FORM_RULES
+from huoban_lsp.rules.syntax_and_schema import SYNTAX_AND_SCHEMA_RULES
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.session import Session
 from huoban_lsp.workspace.settings import SettingsError
@@ -69,7 +69,7 @@ class Publisher:
 
     def _send(self, uri: str, diagnostics: list[lsp.Diagnostic], version: int | None) -> None:
         params = lsp.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)
-        self._session.wire.notify(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+        self._session.connection.notify(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
     def _diagnostics(self, path: str) -> list[lsp.Diagnostic]:
         workspace = self._session.workspace
@@ -96,7 +96,7 @@ class Publisher:
             diagnostic(client, scope.project, source.file, finding)
             for finding in scope.checker.findings(path)
             # Until the first scan ends, what is not found may only not have been read yet.
-            if scope.is_ready or finding.rule in FORM_RULES
+            if scope.is_ready or finding.rule in SYNTAX_AND_SCHEMA_RULES
         ]
 
 

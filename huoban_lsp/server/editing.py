@@ -13,10 +13,10 @@ from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.server import commands
+from huoban_lsp.server.connection import Json
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
-from huoban_lsp.server.wire import Json
 from huoban_lsp.text import Span
 
 QUICK_FIX = lsp.CodeActionKind.QuickFix

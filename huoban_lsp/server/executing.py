@@ -15,10 +15,10 @@ from huoban_lsp.model.document import Document
 from huoban_lsp.model.lock import lock
 from huoban_lsp.server import commands, views
 from huoban_lsp.server.answers import Display, answer
+from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.server.views import Subject
-from huoban_lsp.server.wire import Json
 from huoban_lsp.wording import code, codes
 
 EDITED = "huoban/edited"
@@ -78,7 +78,7 @@ def _lock_run(
 def _mend_run(session: Session, uri: str, position: Json, name: str, key: str) -> None:
     """A button of the Preflight page. Its fix is found again, so that it fits today's text."""
     checker, run = _subject(session, "Run", uri, position, name)
-    if not run.is_finished:
+    if not run.as_run.is_finished:
         for offer in offers(checker, answer(session, checker, run, Display.PAGE)).values():
             for button in offer.buttons:
                 if button.document and button.fix and button.key == key:
@@ -118,7 +118,7 @@ def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
     def show() -> None:
         # The extension keeps the file from covering a view, and tidies up a new one.
         if commands.is_our_extension(session):
-            session.wire.notify(EDITED, {"uri": uri, "range": selection})
+            session.connection.notify(EDITED, {"uri": uri, "range": selection})
         else:
             _show(session, uri, selection)
 
@@ -135,17 +135,19 @@ def _apply(
         if reply and reply.get("applied"):
             then()
 
-    session.wire.send_request(lsp.WORKSPACE_APPLY_EDIT, lsp.ApplyWorkspaceEditParams(edit), applied)
+    session.connection.send_request(
+        lsp.WORKSPACE_APPLY_EDIT, lsp.ApplyWorkspaceEditParams(edit), applied
+    )
 
 
 def _say(session: Session, text: str, sort: lsp.MessageType = lsp.MessageType.Info) -> None:
-    session.wire.notify(lsp.WINDOW_SHOW_MESSAGE, lsp.ShowMessageParams(sort, text))
+    session.connection.notify(lsp.WINDOW_SHOW_MESSAGE, lsp.ShowMessageParams(sort, text))
 
 
 def _show(session: Session, uri: str, selection: Json | lsp.Range | None = None) -> None:
     if session.client.can("window.showDocument.support"):
         params = {"uri": uri, "takeFocus": True, **({"selection": selection} if selection else {})}
-        session.wire.send_request(lsp.WINDOW_SHOW_DOCUMENT, params)
+        session.connection.send_request(lsp.WINDOW_SHOW_DOCUMENT, params)
 
 
 def _show_locations(session: Session, _uri: str, _position: Json, locations: list[Json]) -> None:
@@ -163,7 +165,7 @@ def _show_locations(session: Session, _uri: str, _position: Json, locations: lis
     elif choices:
         items = [lsp.MessageActionItem(title) for title in choices]
         params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, _("Go to"), items)
-        session.wire.send_request(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, go)
+        session.connection.send_request(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, go)
 
 
 def _show_page(session: Session, markdown: str) -> None:

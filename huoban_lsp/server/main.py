@@ -15,13 +15,19 @@ from pygls.exceptions import JsonRpcException
 from huoban_lsp import __version__
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import set_locale
-from huoban_lsp.server import completing, editing, reading, runs, sync  # noqa: F401
+from huoban_lsp.server import (  # noqa: F401
+    completing,
+    editing,
+    lenses,
+    navigating,
+    sync,
+)
 from huoban_lsp.server.client import Client
+from huoban_lsp.server.connection import Connection, Json, connect, log
 from huoban_lsp.server.diagnostics import Publisher
-from huoban_lsp.server.routes import ROUTES, Handler, route
+from huoban_lsp.server.notifier import Notifier
+from huoban_lsp.server.routes import ROUTES, Route, route
 from huoban_lsp.server.session import Session
-from huoban_lsp.server.upkeep import Upkeep
-from huoban_lsp.server.wire import Json, Wire, connect, log
 
 _REST = 0.2
 # No client reports every change: folders outside its own, for one, or those that are not there yet.
@@ -34,15 +40,15 @@ def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
     logging.root.handlers[0].addFilter(_is_not_a_refusal)
     # The reader's thread should not have to wait long to queue a request.
     sys.setswitchinterval(0.0005)
-    server, wire = connect()
-    session = Session(wire)
+    server, connection = connect()
+    session = Session(connection)
     for method, handler in ROUTES.items():
         server.feature(method)(_bound(session, handler))
-    wire.listen(reader, writer)
-    _watch_parent(wire, parent)
+    connection.listen(reader, writer)
+    _watch_parent(connection, parent)
     with session.cleanups:
         _loop(session)
-    return 0 if wire.is_shut_down else 1
+    return 0 if connection.is_shut_down else 1
 
 
 def _is_not_a_refusal(record: logging.LogRecord) -> bool:
@@ -50,7 +56,7 @@ def _is_not_a_refusal(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
-def _bound(session: Session, handler: Handler) -> Callable[[Json], Any]:
+def _bound(session: Session, handler: Route) -> Callable[[Json], Any]:
     def handle(params: Json) -> Any:
         try:
             return handler(session, params)
@@ -61,24 +67,24 @@ def _bound(session: Session, handler: Handler) -> Callable[[Json], Any]:
 
 
 def _loop(session: Session) -> None:
-    wire, workspace = session.wire, session.workspace
-    while not (session.is_started or wire.is_closed):
-        wire.handle_next(None)
-    publisher, upkeep = Publisher(session), Upkeep(session)
-    upkeep.start()
+    connection, workspace = session.connection, session.workspace
+    while not (session.is_started or connection.is_closed):
+        connection.handle_next(None)
+    publisher, notifier = Publisher(session), Notifier(session)
+    notifier.start()
     steps, is_rested, others_changed = 0, False, False
-    while not wire.is_closed:
+    while not connection.is_closed:
         # The collector is off. Each round sees only what was made since the last, so it is short.
         steps += 1
         if steps % _STEPS_PER_COLLECTION == 0:
             gc.collect()
             gc.freeze()
-        if wire.handle_next(0):
+        if connection.handle_next(0):
             continue
         others_changed |= workspace.is_busy or (bool(session.edited) and len(session.texts) > 1)
         try:
             worked = _work(session, publisher)
-            upkeep.note_scan()
+            notifier.note_scan()
         except BrokenPipeError:
             return
         except Exception:
@@ -86,15 +92,15 @@ def _loop(session: Session) -> None:
             continue
         if worked:
             is_rested = False
-        elif wire.handle_next(_BETWEEN_GLANCES if is_rested else _REST):
+        elif connection.handle_next(_BETWEEN_GLANCES if is_rested else _REST):
             continue
         elif is_rested:
             workspace.glance()
         else:
-            upkeep.at_rest(others_changed=others_changed)
+            notifier.at_rest(others_changed=others_changed)
             is_rested, others_changed = True, False
             # Have it ready for the first mistake.
-            import huoban_lsp.schema.violations  # noqa: F401
+            import huoban_lsp.schema.violations.explain  # noqa: F401
 
 
 def _work(session: Session, publisher: Publisher) -> bool:
@@ -108,7 +114,7 @@ def _work(session: Session, publisher: Publisher) -> bool:
     return True
 
 
-def _watch_parent(wire: Wire, pid: int | None) -> None:
+def _watch_parent(connection: Connection, pid: int | None) -> None:
     """A pipe may outlive the editor. Windows has no harmless signal, and relies on the pipe."""
 
     def is_alive(pid: int) -> bool:
@@ -123,7 +129,7 @@ def _watch_parent(wire: Wire, pid: int | None) -> None:
     def watch(pid: int) -> None:
         while is_alive(pid):
             time.sleep(1)
-        wire.close()
+        connection.close()
 
     # An editor in another container has an id that means nothing here.
     if isinstance(pid, int) and pid > 0 and os.name == "posix" and is_alive(pid):
@@ -138,7 +144,7 @@ def initialize(session: Session, params: Json) -> lsp.InitializeResult:
     folders = [folder["uri"] for folder in params.get("workspaceFolders") or ()]
     client.set_folders(folders or [uri for uri in [params.get("rootUri")] if uri], [])
     session.workspace.set_folders(client.folders)
-    _watch_parent(session.wire, params.get("processId"))
+    _watch_parent(session.connection, params.get("processId"))
 
     everything = lsp.FileOperationRegistrationOptions(
         [lsp.FileOperationFilter(lsp.FileOperationPattern("**/*"), "file")]
@@ -162,7 +168,7 @@ def initialize(session: Session, params: Json) -> lsp.InitializeResult:
         ),
         code_lens_provider=lsp.CodeLensOptions(),
         inlay_hint_provider=True,
-        execute_command_provider=lsp.ExecuteCommandOptions(runs.COMMANDS),
+        execute_command_provider=lsp.ExecuteCommandOptions(lenses.COMMANDS),
         workspace=lsp.WorkspaceOptions(
             workspace_folders=lsp.WorkspaceFoldersServerCapabilities(True, True),
             file_operations=lsp.FileOperationOptions(
@@ -180,12 +186,12 @@ def initialized(session: Session, _params: Json) -> None:
 
 @route(lsp.SHUTDOWN)
 def shutdown(session: Session, _params: Json) -> None:
-    session.wire.is_shut_down = True
+    session.connection.is_shut_down = True
 
 
 @route(lsp.EXIT)
 def exit_(session: Session, _params: Json) -> None:
-    session.wire.is_closed = True
+    session.connection.is_closed = True
 
 
 @route(lsp.SET_TRACE)

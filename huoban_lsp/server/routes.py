@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+from huoban_lsp.server.connection import Json
 from huoban_lsp.server.session import Session
-from huoban_lsp.server.wire import Json
 
-Handler = Callable[[Session, Json], Any]
+Route = Callable[[Session, Json], Any]
 
-ROUTES: dict[str, Handler] = {}
+ROUTES: dict[str, Route] = {}
 
 
-def route(*methods: str) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
+def route(*methods: str) -> Callable[[Route], Route]:
+    def register(handler: Route) -> Route:
         ROUTES.update(dict.fromkeys(methods, handler))
         return handler
 

@@ -9,7 +9,7 @@ from huoban_lsp.model.project import Project
 from huoban_lsp.model.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.client import Client
-from huoban_lsp.server.wire import Json, Wire
+from huoban_lsp.server.connection import Connection, Json
 from huoban_lsp.workspace.workspace import Workspace
 
 # How many seconds answers and diagnostics wait for disk work to end, as it mostly does.
@@ -38,8 +38,8 @@ class Here(NamedTuple):
 
 
 class Session:
-    def __init__(self, wire: Wire) -> None:
-        self.wire = wire
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
         self.client = Client({})
         self.workspace = Workspace([])
         self.is_started = False

@@ -3,9 +3,9 @@
 from lsprotocol import types as lsp
 
 from huoban_lsp.model.document import File
+from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
-from huoban_lsp.server.wire import Json
 
 
 @route(lsp.TEXT_DOCUMENT_DID_OPEN)

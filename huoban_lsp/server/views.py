@@ -12,13 +12,13 @@ from huoban_lsp.ide.bookmarks import Bookmark
 from huoban_lsp.ide.offers import Action, Button, offers
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import flow_of
+from huoban_lsp.preflight import presentation
 from huoban_lsp.rules.checker import Checker
-from huoban_lsp.runs import details
 from huoban_lsp.server import commands
 from huoban_lsp.server.answers import Display, answer
+from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
-from huoban_lsp.server.wire import Json
 
 
 class Subject(NamedTuple):
@@ -42,11 +42,11 @@ def preflight_of(session: Session, subject: Subject, *, has_buttons: bool) -> Js
         actions.append(_command(session, subject, button))
         return f"action:{len(actions) - 1}"
 
-    if run.is_finished:
-        verdict, text = details.finished(), preflight_page.record_page(run)
+    if run.as_run.is_finished:
+        verdict, text = presentation.finished(), preflight_page.record_page(run)
     else:
         result = answer(session, checker, run, Display.PAGE)
-        verdict = details.verdict(result)
+        verdict = presentation.verdict(result)
         text = preflight_page.page(result, session.client.uri, offers(checker, result), button_link)
     return {
         "title": f"{run.name} · {verdict}",
@@ -82,14 +82,14 @@ def _command_line(subject: Subject) -> list[object]:
 
 @route("huoban/graph")
 def on_graph(session: Session, params: Json) -> Json | None:
-    from huoban_lsp.runs.graph import build, gaps, svg
+    from huoban_lsp.graph import build, gaps, svg
 
     if not (subject := _subject(session, params, ["Flow", "Run"])):
         return None
     (checker, document), client = subject, session.client
     graph: Json = {"title": str(document), "svg": "", "targets": []}
     if flow_of(checker.project, document, any_generation=True):
-        is_live = document.kind == "Run" and not document.is_finished
+        is_live = document.kind == "Run" and not document.as_run.is_finished
         result = answer(session, checker, document, Display.PICTURE) if is_live else None
         picture, places = build.build(checker, document, result)
         width = params.get("width")

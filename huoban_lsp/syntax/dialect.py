@@ -14,7 +14,7 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from huoban_lsp.syntax import reader
 from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below
-from huoban_lsp.syntax.recovery import Failure
+from huoban_lsp.syntax.recovery import ParserError
 from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
 from huoban_lsp.text import line_end
 
@@ -60,7 +60,7 @@ class Dialect:
         table = {ord(stand_in): original for original, stand_in in self._hidden.items()}
         return lambda value: value if value.isascii() else value.translate(table)
 
-    def probe(self, text: str) -> Failure | None:
+    def probe(self, text: str) -> ParserError | None:
         """Parse without building anything. The C parser then is eight times as fast."""
         try:
             if self.exact:
@@ -69,7 +69,7 @@ class Dialect:
             else:
                 CParser(text).raw_parse()
         except MarkedYAMLError as error:
-            return Failure.of(error)
+            return ParserError.of(error)
         return None
 
     def become_exact(self) -> None:
@@ -78,7 +78,7 @@ class Dialect:
             if character in self._hidden:
                 self.text = self.text.replace(self._hidden[character], character)
 
-    def tolerate(self, failure: Failure) -> bool:
+    def tolerate(self, failure: ParserError) -> bool:
         """If this failure is the C parser's own, arrange for the next attempt to get past it."""
         if self.exact:
             return False
@@ -98,7 +98,7 @@ class Dialect:
             self.become_exact()
         return True
 
-    def _respace(self, failure: Failure) -> bool:
+    def _respace(self, failure: ParserError) -> bool:
         """Put spaces for the tabs of a blank line or a comment that is between two entries."""
         text, line = self.text, line_at(self.text, failure.offset)
         if not line.is_blank or "block scalar" in failure.complaint:
@@ -116,7 +116,7 @@ class Dialect:
         self.text = text[: line.start] + spaced + text[line.end :]
         return True
 
-    def _start_of_excerpt(self, failure: Failure) -> int:
+    def _start_of_excerpt(self, failure: ParserError) -> int:
         """A line near the failure from which the C parser fails alike, so that less is reread."""
         text, end = self.text, line_end(self.text, failure.offset)
         line, context = line_at(text, failure.offset), line_at(text, failure.context)

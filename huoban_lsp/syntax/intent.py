@@ -55,7 +55,7 @@ def as_data(value: Any) -> Any:
     return value
 
 
-class Outcome:
+class Intended:
     """The data of `root` once some intents are met.
 
     Aliases make one node stand in several places. An intent is stated once for each place that it

@@ -12,6 +12,15 @@ _PROPERTIES = re.compile(r"(?:(?<![^\s\[{,])[&!][^\s,\[\]{}]*+\s*+)+\Z")
 _BLANK_LINES = re.compile(r"(?:(?>\r\n|\r|\n)(?:[ \t]*+(?=[\r\n])|[ \t]++\Z))*")
 
 
+def token(node: Node, text: str) -> Span:
+    """The part of a node to underline: at most its first line, and never nothing."""
+    if node.start == node.end:
+        return Span(node.key.start, node.key.end) if node.key else Span(node.start - 1, node.end)
+    if node.style == BLOCK and node.anchor is None and node.label is not node:
+        return Span(node.label.start, node.label.end)
+    return Span(node.start, min(node.end, line_end(text, node.start)))
+
+
 def colon_end(text: str, key: Node) -> int:
     colon = _COLON.match(text, key.end)
     return colon.end() if colon else key.end

@@ -14,7 +14,7 @@ from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.ordinary import Doubt
-from huoban_lsp.syntax.recovery import Failure
+from huoban_lsp.syntax.recovery import ParserError
 from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.syntax.splice import splice
 from huoban_lsp.syntax.tree import MAX_NODES, Tree, Unreadable
@@ -119,7 +119,7 @@ class _Draft:
         self.problems: list[Finding] = []
         self.damage: list[Span] = []
 
-    def read(self) -> Failure | None:
+    def read(self) -> ParserError | None:
         """Fill the tree, or say where the text is not valid."""
         while True:
             try:
@@ -130,7 +130,7 @@ class _Draft:
             if failure is None or not self.dialect.tolerate(failure):
                 return failure
 
-    def _build(self) -> Failure | None:
+    def _build(self) -> ParserError | None:
         tree, dialect = self.tree, self.dialect
         tree.problems, tree.damage, tree.aliases = self.problems[:], self.damage[:], []
         if self.previous and splice(tree, dialect, self.previous, self.node_budget):
@@ -140,7 +140,7 @@ class _Draft:
             try:
                 is_reusable = compose(tree, dialect, self.node_budget)
             except MarkedYAMLError as error:
-                failure = Failure.of(error)
+                failure = ParserError.of(error)
             else:
                 if is_reusable and not dialect.has_directives:
                     tree.parsed_text = dialect.text
@@ -157,7 +157,7 @@ class _Draft:
         if not text.isascii() and any(space in text for space in causes.WIDE_SPACES):
             self._take_out_indentation(tabs=False)
 
-    def take_out_tab(self, failure: Failure) -> bool:
+    def take_out_tab(self, failure: ParserError) -> bool:
         is_at_tab = self.dialect.text.startswith("\t", failure.offset)
         return is_at_tab and self._take_out_indentation(tabs=True)
 
@@ -174,7 +174,7 @@ class _Draft:
             recovery.blank(text, line_at(text, problem.start - tree.start)), problem
         )
 
-    def take_out_line(self, failure: Failure) -> bool:
+    def take_out_line(self, failure: ParserError) -> bool:
         tree = self.tree
         repair = recovery.repair(self.dialect.text, failure, self.dialect.probe)
         line = line_at(tree.text, tree.start + repair.line.start)

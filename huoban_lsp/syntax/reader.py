@@ -12,7 +12,7 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.syntax import causes, tags, version_1_1
-from huoban_lsp.syntax.scanner import IN_BLOCK, IN_FLOW, Context, Mark, Properties, Scanner
+from huoban_lsp.syntax.scanner import IN_BLOCK, IN_FLOW, Mark, Properties, Scanner, Surroundings
 from huoban_lsp.syntax.tokens import BREAK, LINE_BREAK, PLAIN_LINE, PLAIN_START, SEPARATED
 from huoban_lsp.syntax.tree import MAX_DEPTH
 from huoban_lsp.text import Edit
@@ -171,7 +171,7 @@ class _Reader(Scanner):
         self.at += 1
         yield from self._block_node(column, compact=indicator == "?", in_map=True)
 
-    def _inline_node(self, parent: int, context: Context) -> Events:
+    def _inline_node(self, parent: int, context: Surroundings) -> Events:
         """A key, or any node between brackets. It may be empty."""
         properties = None
         while self.char in ("&", "!"):
@@ -182,7 +182,7 @@ class _Reader(Scanner):
         else:
             yield from self._content(parent, context, properties)
 
-    def _content(self, parent: int, context: Context, properties: Properties | None) -> Events:
+    def _content(self, parent: int, context: Surroundings, properties: Properties | None) -> Events:
         start, char = self.at, self.char
         if char in "[{":
             yield from self._flow_collection(parent, properties)

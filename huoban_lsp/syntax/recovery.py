@@ -19,7 +19,7 @@ _LOOK_AHEAD = 2000
 _LOOK_BACK = 200
 
 
-class Failure(NamedTuple):
+class ParserError(NamedTuple):
     """A parser's error: where it stopped, where the construct began, and its words."""
 
     offset: int
@@ -27,7 +27,7 @@ class Failure(NamedTuple):
     complaint: str
 
     @classmethod
-    def of(cls, error: MarkedYAMLError) -> "Failure":
+    def of(cls, error: MarkedYAMLError) -> "ParserError":
         stop = error.problem_mark or error.context_mark
         complaint = f"{error.context}: {error.problem}"
         return cls(stop.index, (error.context_mark or stop).index, complaint)
@@ -39,7 +39,7 @@ class Repair(NamedTuple):
     damage: Span
 
 
-def repair(text: str, failure: Failure, probe: Callable[[str], Failure | None]) -> Repair:
+def repair(text: str, failure: ParserError, probe: Callable[[str], ParserError | None]) -> Repair:
     """Of the likely repairs, the first that takes the parser furthest."""
     best, furthest = None, -1
     for line in dict.fromkeys(_suspects(text, failure)):
@@ -55,7 +55,7 @@ def repair(text: str, failure: Failure, probe: Callable[[str], Failure | None]) 
     return best
 
 
-def _is_another_mistake(again: Failure, failure: Failure, attempt: Repair) -> bool:
+def _is_another_mistake(again: ParserError, failure: ParserError, attempt: Repair) -> bool:
     """Whether the parser now stops at a later line that is plainly bad in itself."""
     below = islice(lines_below(attempt.text, attempt.line), _LOOK_BACK)
     passed = list(takewhile(lambda line: line.start <= again.offset, below))
@@ -76,7 +76,7 @@ def blank(text: str, line: Line) -> Repair:
     return Repair(_overwrite(text, line.first, end, ""), line, Span(start, end))
 
 
-def _suspects(text: str, failure: Failure) -> Iterator[Line]:
+def _suspects(text: str, failure: ParserError) -> Iterator[Line]:
     last = max(0, len(text.rstrip()) - 1)
     line, context = (line_at(text, min(at, last)) for at in (failure.offset, failure.context))
     above = list(islice(lines_above(text, line), _LOOK_BACK))

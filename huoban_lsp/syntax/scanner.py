@@ -34,7 +34,7 @@ _FLOW_TOKEN = re.compile(
 )
 
 
-class Context(NamedTuple):
+class Surroundings(NamedTuple):
     """The patterns that differ between block style and flow style."""
 
     plain: re.Pattern[str]
@@ -43,13 +43,13 @@ class Context(NamedTuple):
     indicator: re.Pattern[str]
 
 
-IN_BLOCK = Context(
+IN_BLOCK = Surroundings(
     re.compile(tokens.PLAIN_START + tokens.PLAIN_LINE),
     re.compile(tokens.PLAIN_LINE),
     re.compile(rf"[ \t]*+:{SEPARATED}"),
     re.compile(rf"[-?:]{SEPARATED}"),
 )
-IN_FLOW = Context(
+IN_FLOW = Surroundings(
     re.compile(tokens.FLOW_PLAIN_START + tokens.FLOW_PLAIN_LINE),
     re.compile(tokens.FLOW_PLAIN_LINE),
     re.compile(rf"""(?<=["'\]}}])[ \t]*+:|[ \t]*+:{SEPARATED_IN_FLOW}"""),
@@ -117,7 +117,7 @@ class Scanner:
         if self.text.startswith("#", self.at) and self.text[self.at - 1 : self.at].strip():
             self.problems.append(causes.tight_comment(self.at))
 
-    def indicator(self, context: Context) -> str:
+    def indicator(self, context: Surroundings) -> str:
         """`-`, `?` or `:` if the token is one of these, and not the start of a plain scalar."""
         char = self.char
         return char if char in "-?:" and context.indicator.match(self.text, self.at) else ""
@@ -155,7 +155,7 @@ class Scanner:
         self.at = match.end()
         return Properties(start, self.at, anchor, tag)
 
-    def is_at_key(self, context: Context) -> bool:
+    def is_at_key(self, context: Surroundings) -> bool:
         """Whether a node starts here that has a colon after it, all on one line."""
         text, end = self.text, self.at
         if self.char in "&!" and (properties := _PROPERTIES.match(text, end)):
@@ -190,7 +190,7 @@ class Scanner:
         self.at = match.end()
         return match[0][1:]
 
-    def plain(self, parent: int, context: Context) -> str:
+    def plain(self, parent: int, context: Surroundings) -> str:
         text, start = self.text, self.at
         line = context.plain.match(text, start)
         if not line:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.rules.checker import OFF
-from huoban_lsp.rules.registry import RULES
+from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.text import Lines, Span, decode, line_end
 from huoban_lsp.wording import advice, code, nearest
 from huoban_lsp.workspace import disk

@@ -1,0 +1,149 @@
+"""Turns a Flow, or a Run with its Flow, into a picture."""
+
+from bisect import bisect_left, bisect_right
+from typing import TypedDict
+
+from huoban_lsp.findings import Refusal, Severity
+from huoban_lsp.graph.picture import (
+    Checkpoint,
+    DataFlow,
+    Handler,
+    Input,
+    Picture,
+    Stage,
+    Work,
+)
+from huoban_lsp.i18n import _
+from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.resolve import flow_of, targets
+from huoban_lsp.preflight.readiness import gate
+from huoban_lsp.preflight.result import Preflight
+from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.syntax.tree import ABSENT, Node
+from huoban_lsp.wording import code
+
+
+class _Marks(TypedDict):
+    target: int
+    errors: int
+    warnings: int
+
+
+def build(
+    checker: Checker, document: Document, result: Preflight | None = None
+) -> tuple[Picture, list[Place]]:
+    """The picture, and the place of each part's `target`. `result` saves a Run's Preflight."""
+    flow = flow_of(checker.project, document, any_generation=True)
+    if flow is None:
+        message = _("The Flow of {run} does not resolve, in the project at {root}.")
+        raise Refusal(message.format(run=code(document), root=checker.project.root))
+    run = document if document is not flow else None
+    places: list[Place] = []
+    offsets = {
+        (owner, severity): [f.start for f in checker.shown(owner) if f.severity is severity]
+        for owner in {flow, document}
+        for severity in (Severity.ERROR, Severity.WARNING)
+    }
+
+    def count(severity: Severity, owner: Document, part: Node) -> int:
+        found = offsets[owner, severity]
+        return bisect_right(found, part.end) - bisect_left(found, part.label.start) if part else 0
+
+    def target(owner: Document, node: Node) -> int:
+        places.append(Place(owner, node))
+        return len(places) - 1
+
+    def marks(node: Node, key: str, binding: Node = ABSENT) -> _Marks:
+        errors, warnings = (
+            count(severity, flow, node) + count(severity, document, binding)
+            for severity in (Severity.ERROR, Severity.WARNING)
+        )
+        return {
+            "target": target(flow, node[key] or node.label),
+            "errors": errors,
+            "warnings": warnings,
+        }
+
+    spec = run.spec if run else ABSENT
+    picture = Picture(flow=flow.name)
+    for node in flow.spec["inputs"]:
+        name, required = node["name"].text, node["required"].data is True
+        marked = marks(node, "name", spec["inputBindings"][name])
+        picture.inputs.append(Input(name=name, type=node["type"].text, required=required, **marked))
+    inputs = {entry.name: index for index, entry in enumerate(picture.inputs)}
+    stages = {node["id"].text: index for index, node in enumerate(flow.spec["stages"])}
+
+    for need in flow.as_flow.needs:
+        node, binding = need.node, spec["bindings"][need.role.text]
+        marked = marks(node, "id", binding)
+        work: Work
+        if need.is_handler:
+            work = Handler(id=need.id, event=node["on"].text, required=not need.optional, **marked)
+            if "match" in node:
+                work.stages = [stages[e.text] for e in node["match"]["stages"] if e.text in stages]
+            picture.handlers.append(work)
+        else:
+            outputs = [output["name"].text for output in node["outputs"]]
+            work = Stage(id=need.id, outputs=outputs, **marked)
+            for entry in node["inputs"]:
+                picture.data.append(_data_flow(entry["from"], len(picture.stages), inputs, stages))
+            picture.stages.append(work)
+        work.capability, work.role = need.capability.text, need.role.text
+        if node["uses"].text:
+            work.provider, work.provider_target = node["uses"].text, target(flow, node["uses"])
+        for holder, kind, bound in targets(binding):
+            if holder is binding:
+                work.provider, work.provider_target = (
+                    f"{kind}/{bound.text}",
+                    target(document, bound),
+                )
+            else:
+                work.fallback, work.fallback_target = (
+                    f"{kind}/{bound.text}",
+                    target(document, bound),
+                )
+
+    for node in flow.spec["checkpoints"]:
+        after, before = (stages.get(node[k].text) if node[k] else None for k in ("after", "before"))
+        picture.checkpoints.append(
+            Checkpoint(
+                type=node["type"].text,
+                reason=node["reason"].text,
+                required=node["required"].data is True,
+                after=after,
+                before=before,
+                **marks(node, "type"),
+            )
+        )
+    if run:
+        picture.run, picture.mode = run.name, run.as_run.mode
+        if not run.as_run.is_finished:
+            _add_readiness(picture, result or preflight(checker, run))
+    return picture, places
+
+
+def _data_flow(source: Node, to: int, inputs: dict[str, int], stages: dict[str, int]) -> DataFlow:
+    if name := source["flowInput"].text:
+        return DataFlow(to=to, label=name, from_input=inputs.get(name))
+    output = source["stageOutput"]
+    stage = stages.get(output["stage"].text, to)
+    return DataFlow(to=to, label=output["output"].text, from_stage=stage if stage < to else None)
+
+
+def _add_readiness(picture: Picture, result: Preflight) -> None:
+    picture.readiness = result.readiness
+    best_effort = {handler.id for handler in picture.handlers if not handler.required}
+    statuses: dict[object, set[str]] = {}
+    for check in result.checks:
+        stage, handler, optional = check.part
+        if not optional or handler in best_effort:
+            key: object = check.id if check.type == "inputBinding" else (stage, handler)
+            statuses.setdefault(key, set()).add(check.status)
+    parts: list[tuple[Work | Input, object]] = [
+        *((entry, f"input.{entry.name}") for entry in picture.inputs),
+        *((entry, (entry.id, None)) for entry in picture.stages),
+        *((entry, (None, entry.id)) for entry in picture.handlers),
+    ]
+    for part, key in parts:
+        part.readiness = gate(statuses[key]) if key in statuses else ""

@@ -1,0 +1,1 @@
+"""Whether a Run is ready. Only here is the machine looked at."""

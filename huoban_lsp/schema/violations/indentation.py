@@ -1,0 +1,74 @@
+"""Recognises entries that are valid YAML but are indented into the wrong mapping."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.i18n import _
+from huoban_lsp.schema.violations.explainer import Explainer
+from huoban_lsp.schema.walk import ShapedNode
+from huoban_lsp.syntax.tree import MapNode, Node
+from huoban_lsp.wording import code
+
+# A mapping, with a field whose absence from it has been explained.
+Accounted = set[tuple[Node, str]]
+
+
+class Home(NamedTuple):
+    """Where an entry belongs: under `key` of the mapping at `place`."""
+
+    place: ShapedNode
+    key: str
+    message: str
+
+
+def _takes(place: ShapedNode, field: Node) -> bool:
+    if not (isinstance(place.node, MapNode) or place.node.data is None):
+        return False
+    if place.shape.keys.uses:
+        return field.label.text not in place.node and place.shape.others.accepts(field.data)
+    return field.label.text in place.absent_fields
+
+
+def homes(place: ShapedNode, field: Node) -> Iterator[Home]:
+    """The mappings near `place`, the likeliest first, where its `field` would be welcome."""
+    key = field.label.text
+
+    def home(other: ShapedNode, under: str, message: str, name: str) -> Home:
+        return Home(other, under, message.format(field=code(key), other=code(name)))
+
+    above = [other for other in place.node.fields.values() if other.start <= field.label.start]
+    for inner in map(place.child, reversed(above[-20:])):
+        if _takes(inner, field):
+            yield home(
+                inner, key, _("{field} belongs inside {other}. Indent it further."), inner.key
+            )
+    outer = [other for other in place.outwards[1:3] if isinstance(other.node, MapNode)]
+    for other in outer:
+        if _takes(other, field):
+            message = _("{field} belongs beside {other}, not inside it. Indent it less.")
+            yield home(other, key, message, place.key)
+    for other in (place, *outer[:1]):
+        for name in other.absent_fields:
+            shape = other.shape.fields[name]
+            if key in shape.fields and (other is not place or name in other.shape.required):
+                yield home(
+                    other, name, _("{field} belongs inside {other}, which is missing."), name
+                )
+
+
+def account(explainer: Explainer, place: ShapedNode, home: Home, accounted: Accounted) -> None:
+    accounted.add((home.place.node, home.key))
+    explainer.doubt(place.node, [])
+    explainer.doubt(home.place.node, [home.place.shape.child(home.key)])
+
+
+def explain_stray(explainer: Explainer, place: ShapedNode, accounted: Accounted) -> bool:
+    """Among roles or inputs any key is allowed, even a field of the entry above it."""
+    outer = place.outer
+    if not (outer and outer.shape.keys.uses and place.key in place.base.fields):
+        return False
+    if home := next(homes(outer, place.node), None):
+        if outer.node not in explainer.verdict.faulty:
+            explainer.report("unknown-field", place.node.label, home.message)
+        account(explainer, outer, home, accounted)
+    return home is not None

@@ -1,0 +1,53 @@
+"""Code lenses. Their commands are carried out in `executing`."""
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.ide import annotations
+from huoban_lsp.ide.annotations import Does, Lens
+from huoban_lsp.model.document import Document
+from huoban_lsp.server import commands, creating, executing  # noqa: F401
+from huoban_lsp.server.answers import Display, answer
+from huoban_lsp.server.connection import Json
+from huoban_lsp.server.routes import route
+from huoban_lsp.server.session import Here, Session
+
+COMMANDS = list(executing.HANDLERS)
+
+_NAMES = {
+    Does.SHOW_PREFLIGHT: commands.SHOW_PREFLIGHT,
+    Does.LOCK: commands.LOCK_RUN,
+    Does.CREATE_RUN: commands.CREATE_RUN,
+}
+
+
+@route(lsp.TEXT_DOCUMENT_CODE_LENS)
+def on_lenses(session: Session, params: Json) -> list[lsp.CodeLens] | None:
+    here = session.here(params)
+    if not (here and session.is_ready):
+        return None
+    lenses = []
+    for document in here.source.documents:
+        top = session.client.range(here.file, document.root.label.start, document.root.label.end)
+        for lens in filter(None, _lenses(session, here, document)):
+            lenses.append(lsp.CodeLens(top, _command(session, lens, document)))
+    return lenses
+
+
+def _lenses(session: Session, here: Here, document: Document) -> list[Lens | None]:
+    if document.kind != "Run" or document.as_run.is_finished or not document.name:
+        return [annotations.lens(here.checker, document)]
+    result = answer(session, here.checker, document, Display.LENS)
+    return [
+        annotations.lens(here.checker, document, result),
+        annotations.lock_lens(here.project, result),
+    ]
+
+
+def _command(session: Session, lens: Lens, document: Document) -> lsp.Command:
+    if lens.does is Does.NOTHING:
+        # Editors show a lens with no command as plain text.
+        return lsp.Command(lens.title, "")
+    if lens.does is Does.SHOW_PLACES:
+        places = [session.client.location(place) for place in lens.places]
+        return commands.command(session, lens.title, commands.SHOW_LOCATIONS, document, places)
+    return commands.command(session, lens.title, _NAMES[lens.does], document, document.name)

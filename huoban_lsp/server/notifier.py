@@ -1,0 +1,133 @@
+"""Keeps the editor informed between edits: progress, status, file watchers and stale lenses."""
+
+import glob
+import os
+from functools import partial
+from itertools import count
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.i18n import _
+from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.server.session import Session
+from huoban_lsp.wording import printable
+from huoban_lsp.workspace.disk import contains
+from huoban_lsp.workspace.git import IGNORE_FILE
+from huoban_lsp.workspace.settings import FILE_NAME
+
+_ALWAYS = {*(f"**/*{suffix}" for suffix in SUFFIXES), f"**/{FILE_NAME}", f"**/{IGNORE_FILE}"}
+
+
+class Notifier:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._ids = count(1)
+        self._watched: set[tuple[str, str]] = set()
+        self._is_scanning = False
+        self._progress: str | None = None
+        self._status: dict[str, Any] = {}
+        self._warned: set[str] = set()
+
+    def start(self) -> None:
+        client = self._session.client
+        if client.said("initializationOptions.watchFolders"):
+            kind = lsp.WatchKind.Create | lsp.WatchKind.Delete
+            self._register([lsp.FileSystemWatcher("**/*", kind)])
+        self._watch()
+
+    def note_scan(self) -> None:
+        """Only a project's first scan is worth showing."""
+        session = self._session
+        scanning = session.workspace.is_scanning and not session.is_ready
+        if scanning == self._is_scanning:
+            return
+        self._is_scanning = scanning
+        if scanning and session.client.can("window.workDoneProgress"):
+            token = f"huoban-scan-{next(self._ids)}"
+            params = lsp.WorkDoneProgressCreateParams(token)
+            begin = partial(self._begin, token)
+            session.connection.send_request(lsp.WINDOW_WORK_DONE_PROGRESS_CREATE, params, begin)
+        elif not scanning:
+            self._end()
+            self._watch()
+        self._send_status()
+
+    def _begin(self, token: str, answer: object) -> None:
+        if answer is None:
+            return
+        self._end()
+        self._progress = token
+        begin = lsp.WorkDoneProgressBegin(title=_("Reading Huoban files"))
+        self._session.connection.notify(lsp.PROGRESS, lsp.ProgressParams(token, begin))
+        if not self._is_scanning:
+            self._end()
+
+    def _end(self) -> None:
+        if self._progress:
+            end = lsp.ProgressParams(self._progress, lsp.WorkDoneProgressEnd())
+            self._session.connection.notify(lsp.PROGRESS, end)
+            self._progress = None
+
+    def at_rest(self, *, others_changed: bool) -> None:
+        session = self._session
+        self._watch()
+        self._send_status()
+        gaps = session.workspace.gaps()
+        if new := sorted(gaps.keys() - self._warned):
+            text = printable(f"{new[0]}: {gaps[new[0]]}")
+            params = lsp.ShowMessageParams(lsp.MessageType.Warning, text)
+            session.connection.notify(lsp.WINDOW_SHOW_MESSAGE, params)
+        self._warned = set(gaps)
+        if others_changed and any(s.documents for s in session.workspace.files.buffers.values()):
+            for feature in ("codeLens", "inlayHint"):
+                if session.client.can(f"workspace.{feature}.refreshSupport"):
+                    session.connection.send_request(f"workspace/{feature}/refresh")
+
+    def _send_status(self) -> None:
+        session = self._session
+        if session.client.said("initializationOptions.status"):
+            projects = (scope.project for scope in session.workspace.scopes.values())
+            objects = len({d for project in projects for d in project.documents() if d.name})
+            at_rest = "incomplete" if session.workspace.gaps() else "ready"
+            status = {"state": "scanning" if self._is_scanning else at_rest, "objects": objects}
+            if status != self._status:
+                self._status = status
+                session.connection.notify("huoban/status", status)
+
+    def _watch(self) -> None:
+        """Narrow patterns: Huoban's files, the sorts that they hash, and outside folders."""
+        client, workspace = self._session.client, self._session.workspace
+        patterns, outside = set(_ALWAYS), {""}
+        for scope in workspace.scopes.values():
+            for path in scope.disk.watched:
+                stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
+                patterns.add(f"**/*{glob.escape(suffix)}" if suffix else f"**/{glob.escape(stem)}")
+            for finder in scope.finders:
+                top = finder.top if os.path.isdir(finder.top) else os.path.dirname(finder.top)
+                inside = any(contains(folder, top) for folder in workspace.folders)
+                if scope.project.sources and not inside and os.path.exists(finder.top):
+                    outside.add(top)
+        wanted = {(base, pattern) for base in outside for pattern in patterns if "{" not in pattern}
+        is_relative = client.can("workspace.didChangeWatchedFiles.relativePatternSupport")
+        watchers = [
+            lsp.FileSystemWatcher(
+                lsp.RelativePattern(client.uri(base), pattern)
+                if base and is_relative
+                else os.path.join(glob.escape(base), pattern).replace(os.sep, "/")
+            )
+            for base, pattern in sorted(wanted - self._watched)
+        ]
+        self._watched |= wanted
+        self._register(watchers)
+
+    def _register(self, watchers: list[lsp.FileSystemWatcher]) -> None:
+        session = self._session
+        if watchers and session.client.can("workspace.didChangeWatchedFiles.dynamicRegistration"):
+            registration = lsp.Registration(
+                f"huoban-watch-{next(self._ids)}",
+                lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES,
+                lsp.DidChangeWatchedFilesRegistrationOptions(watchers),
+            )
+            params = lsp.RegistrationParams([registration])
+            session.connection.send_request(lsp.CLIENT_REGISTER_CAPABILITY, params)

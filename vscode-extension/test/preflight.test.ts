@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { editorSuite } from "./harness/suite";
-import { EXTENSION, ROOT } from "./harness/vscode";
+import { EXTENSION, ROOT, write } from "./harness/vscode";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { editorTest } = editorSuite({
+const { vscode, editorTest } = editorSuite({
   // Tests read the terminal's text from the page, and type a Chinese path into it.
   settings: {
     "terminal.integrated.gpuAcceleration": "off",
@@ -78,6 +78,20 @@ editorTest(
     await bothSay(w, /ready/);
     await w.whileAway(() => fs.rmdirSync(w.path("../outside")));
     await bothSay(w, /blocked \(1\)/);
+  },
+);
+
+editorTest(
+  "a program that was just installed is found on request",
+  { ...monday, files: requiring("type: executable, target: {name: typesetter}") },
+  async (w) => {
+    await w.lens(/^Lock this Run/).click();
+    await w.lens(/Preflight/).click();
+    await bothSay(w, /blocked \(1\)/);
+    write(`${vscode.bin}/typesetter`, "#!/bin/sh\n");
+    // The button is gone already if a refresh was still under way.
+    await w.button("Check again").or(w.view.getByText("Preflight: ready")).click();
+    await bothSay(w, /ready/);
   },
 );
 

@@ -47,9 +47,10 @@ async function main(): Promise<void> {
     await w.command("View: Move Editor Group Left");
     await w.replace("on: run.finalizing", "on: run.succeeded");
     await w.command("View: Move Editor Group Right");
-    await w.replace("house-translator", "");
+    await w.replace("article-writer", "");
+    await w.lens(/Re-lock/).waitFor();
     await w.suggest();
-    await w.hover("required", /run\.finalizing/, w.editors.last());
+    await w.hover("y: required", /run\.finalizing/, w.editors.last());
   });
 
   await shoot("preview", "flows/publish-article.yaml", async (w) => {

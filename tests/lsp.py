@@ -1,5 +1,6 @@
 """An editor for tests: pytest-lsp's client on the real server, with buffers of its own."""
 
+import ast
 import asyncio
 import contextlib
 import sys
@@ -138,7 +139,15 @@ class Editor:
         params = lsp.CodeActionParams(
             self.id(name), lsp.Range(at, at), lsp.CodeActionContext([], only)
         )
-        return {a.title: a for a in await self.client.text_document_code_action_async(params) or ()}
+        found = await self.client.text_document_code_action_async(params) or ()
+        return {action.title: _as_code_action(action) for action in found}
+
+
+def _as_code_action(action):
+    """lsprotocol takes an action that has a command for a Command, and prints the real one."""
+    if isinstance(action, lsp.Command):
+        return lsp.CodeAction(action.title, command=lsp.Command(**ast.literal_eval(action.command)))
+    return action
 
 
 @contextlib.asynccontextmanager

@@ -73,16 +73,12 @@ def _lock(workspace: Workspace, job: _Job, options: Namespace) -> bool:
     except Refusal as refusal:
         job.is_refused, job.complaints = True, [str(refusal)]
         return False
-    message = _("The input {name} cannot be read, and keeps its hash.")
-    job.complaints = [message.format(name=code(p.binding.label.text)) for p in result.unread]
+    job.complaints = result.complaints
     job.changed.update(dict.fromkeys(result.changed))
     message = _("{object}: generation {old} to {new}.")
-    for old in result.old:
-        if options.update:
-            generations = {"old": old.pinned.data, "new": old.target.generation}
-            job.moves.append(message.format(object=code(old.target), **generations))
-        else:
-            job.complaints.append(old.advice)
+    for old in result.moved:
+        generations = {"old": old.pinned.data, "new": old.target.generation}
+        job.moves.append(message.format(object=code(old.target), **generations))
     if options.check or not result.change.edits:
         return False
     if not try_rewrite(result.change):

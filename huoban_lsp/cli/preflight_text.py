@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from huoban_lsp.cli import terminal
-from huoban_lsp.cli.terminal import BOLD, DIM, columns, paint, relative, width, wrap
+from huoban_lsp.cli.terminal import BOLD, DIM, columns, pad, paint, relative, width, wrap
 from huoban_lsp.i18n import _, join, sentences
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.presentation import FailedCheck, Link
@@ -40,6 +40,11 @@ def lines(result: Preflight, *, fold: bool) -> Iterator[str]:
     span = 4 + max(12, min(_LONGEST_NAME, max(map(width, names))))
     for title, groups in sections.items():
         yield from _checks(result, title, groups, span, blockers if fold else {})
+    if result.notes:
+        yield "\n" + paint(_("Notes"), BOLD)
+    for note in result.notes:
+        yield f"  {_where(Link(note.owner, note.offset))}  {note.rule}"
+        yield from wrap(_NOTE, note.message)
     yield from _effects(result)
     yield from _matches(result)
 
@@ -52,8 +57,8 @@ def _groups(checks: list[Check], fold: bool) -> _Groups:
 def _checks(
     result: Preflight, title: str, groups: _Groups, span: int, blockers: dict[str, FailedCheck]
 ) -> Iterator[str]:
-    header = _pad(_("Resolved"), 11) + _pad(_("Ready"), 11) + _("Where")
-    yield "\n" + paint(_pad(title, span + 2), BOLD) + paint(header, DIM)
+    header = pad(_("Resolved"), 11) + pad(_("Ready"), 11) + _("Where")
+    yield "\n" + paint(pad(title, span + 2), BOLD) + paint(header, DIM)
     for subject, rows in groups:
         yield "  " + paint(printable(subject), BOLD)
         for name, check in rows:
@@ -62,7 +67,7 @@ def _checks(
                 yield name
                 name = ""
             statuses = "".join(_status(o.status) for o in (check.resolution, check.readiness))
-            row, where = _pad(name, span + 2) + statuses, _where(Link(check.owner, check.offset))
+            row, where = pad(name, span + 2) + statuses, _where(Link(check.owner, check.offset))
             if span + 24 + width(where) <= terminal.room():
                 yield row + where
             else:
@@ -135,7 +140,3 @@ def _status(status: str) -> str:
 
 def _where(link: Link) -> str:
     return printable(f"{relative(link.document.file.path)}:{link.line}")
-
-
-def _pad(text: str, size: int) -> str:
-    return text + " " * (size - width(text))

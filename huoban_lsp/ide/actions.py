@@ -4,15 +4,17 @@ import contextlib
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding, Fix, Refusal
+from huoban_lsp.i18n import ngettext, sentences
 from huoban_lsp.model import gate, plan
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.gate import Change
-from huoban_lsp.model.lock import lock
+from huoban_lsp.model.lock import lock, old_generations
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import flow_of, is_record
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.suppressions import suppress
 from huoban_lsp.text import Span, line_end, line_start
+from huoban_lsp.wording import code
 
 _MOST_FINDINGS = 20
 
@@ -71,3 +73,33 @@ def relock(project: Project, runs: list[Document]) -> list[Change]:
         with contextlib.suppress(Refusal):
             changes.append(lock(project, run).change)
     return gate.combine(changes)
+
+
+def runs_to_update(project: Project, flow: Document) -> list[Document]:
+    """The Flow's unfinished Runs that ask for another generation of it, or of anything else."""
+    runs = (run for run in project.runs_of(flow) if not project.is_borrowed(run))
+    return [r for r in runs if not r.as_run.is_finished and any(old_generations(project, r))]
+
+
+def update_title(runs: list[Document]) -> str:
+    return ngettext(
+        "Update {count} Run to today's generations",
+        "Update {count} Runs to today's generations",
+        len(runs),
+    ).format(count=len(runs))
+
+
+def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
+    """What `lock --update` does, and a line on each Run that still needs a person."""
+    changes: list[Change] = []
+    left: list[str] = []
+    for run in runs_to_update(project, flow):
+        try:
+            result = lock(project, run, update=True)
+        except Refusal as refusal:
+            left.append(str(refusal))
+            continue
+        changes.append(result.change)
+        if lacks := [*result.complaints, *plan.still_unbound(run, flow)]:
+            left.append(f"{code(run)}: {sentences(*lacks)}")
+    return gate.combine(changes), left

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
-from huoban_lsp.ide import offers
+from huoban_lsp.ide import actions, offers
 from huoban_lsp.model import names, plan
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.model.project import Project
@@ -24,6 +24,7 @@ class Does(Enum):
     SHOW_PREFLIGHT = auto()
     LOCK = auto()
     CREATE_RUN = auto()
+    UPDATE_RUNS = auto()
 
 
 class Lens(NamedTuple):
@@ -65,6 +66,11 @@ def lock_lens(project: Project, result: Preflight) -> Lens | None:
         if offers.would_lock(project, result):
             return Lens(offers.lock_title(result.run), Does.LOCK)
     return None
+
+
+def update_lens(project: Project, document: Document) -> Lens | None:
+    runs = actions.runs_to_update(project, document) if document.kind == "Flow" else []
+    return Lens(actions.update_title(runs), Does.UPDATE_RUNS) if runs else None
 
 
 def _showing(title: str, places: list[Place]) -> Lens:

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
@@ -35,15 +35,17 @@ class Action(Enum):
     FIX = auto()
     TERMINAL = auto()
     LOOK_AGAIN = auto()
+    ASK_LIVE = auto()
 
 
 class Button(NamedTuple):
-    """A FIX has the `fix`, and the `document` that it edits."""
+    """A FIX has the `fix`, and the `document` that it edits. ASK_LIVE has its `hosts`."""
 
     title: str
     action: Action
     document: Document | None = None
     fix: Fix | None = None
+    hosts: Sequence[str] = ()
 
     @property
     def key(self) -> str:

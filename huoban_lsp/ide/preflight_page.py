@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 
-from huoban_lsp.i18n import _, join, sentences
+from huoban_lsp.i18n import _, join, ngettext, sentences
 from huoban_lsp.ide import markdown
-from huoban_lsp.ide.offers import Button, Help
+from huoban_lsp.ide.offers import Action, Button, Help
 from huoban_lsp.model.document import Document
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.presentation import FailedCheck, Link
@@ -25,6 +25,11 @@ def page(
     """`button_link` gives the target of a button, or None for one that cannot be pressed."""
     parts = [f"# {markdown.tick(result.run)}", f"**{presentation.verdict(result)}**"]
     parts += map(markdown.message, presentation.summary(result))
+    hosts = sorted({remote.host for remote in result.remotes})
+    ask = Button(_("Ask the servers…"), Action.ASK_LIVE, hosts=hosts)
+    if hosts and (target := button_link(ask)):
+        parts.append(f"[{ask.title}]({target})")
+    parts += _live_answers(result, uri_of)
     heading = None
     for failure in presentation.failures(result):
         if heading != (heading := _("Blockers") if failure.blocks else _("Not blocking")):
@@ -62,8 +67,30 @@ def _failure(run: Document, failure: FailedCheck, offer: Help, uri_of: UriOf) ->
     yield "> " + " · ".join(facts)
 
 
+def _live_answers(result: Preflight, uri_of: UriOf) -> Iterator[str]:
+    rows = {}
+    for check in result.checks:
+        if check.remote and check.asked_at and check.max_age:
+            minutes = int((result.at - check.asked_at).total_seconds() // 60)
+            age = ngettext("{count} minute ago", "{count} minutes ago", minutes).format(
+                count=minutes
+            )
+            where = _link(Link(check.owner, check.offset), uri_of)
+            rows[check.owner, check.offset] = [
+                f"{presentation.MARKS[check.status]} {where}",
+                age if minutes else _("less than a minute ago"),
+                _("{count} s").format(count=check.max_age),
+            ]
+    header = [_("Check"), _("Asked"), _("Holds for")]
+    yield from _table(_("Live answers"), header, list(rows.values()))
+
+
 def _tables(result: Preflight, uri_of: UriOf) -> Iterator[str]:
     text = markdown.escape
+    if result.notes:
+        yield f"## {_('Notes')}"
+    for note in result.notes:
+        yield f"{markdown.message(note.message)} {_link(Link(note.owner, note.offset), uri_of)}"
     yield from _table(
         _("Side effects that this Run could have"),
         [_("Role"), _("Provider"), _("Side effects")],

@@ -9,7 +9,6 @@ from huoban_lsp.model import gate, names
 from huoban_lsp.model.digests import (
     SNAPSHOT_KEYS,
     Draft,
-    Pinned,
     digest,
     pinned_inputs,
     snapshot_digest,
@@ -43,15 +42,15 @@ class OldGeneration(NamedTuple):
 
 
 class Lock(NamedTuple):
-    """`changed` names the hashes that move. `unread` inputs keep theirs.
+    """`changed` names the hashes that move, and `moved` the references.
 
-    `old` references move too with `update`, and otherwise stay as they are.
+    `complaints` tell of each input and reference that stays out of date.
     """
 
     change: Change
-    unread: list[Pinned]
     changed: list[str]
-    old: list[OldGeneration]
+    moved: list[OldGeneration]
+    complaints: list[str]
 
 
 def old_generations(project: Project, run: Document) -> Iterator[OldGeneration]:
@@ -74,14 +73,15 @@ def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
         draft.change(run, moved.pinned, moved.target.generation, moved.reference)
         edits.append(writer.replace(moved.reference, moved.pinned, moved.target.generation))
 
-    unread: list[Pinned] = []
+    complaints = [] if update else [reference.advice for reference in old]
     changed: list[str] = []
     inputs = dict(draft.data(run, spec["inputBindings"]) or {})
     for pinned in pinned_inputs(project, run, any_generation=update):
         binding, name = pinned.binding, pinned.binding.label.text
         if isinstance(pinned.digest, NoDigest) or pinned.target is run:
             if not any(moved.reference in binding.children for moved in old):
-                unread.append(pinned)
+                message = _("The input {name} cannot be read, and keeps its hash.")
+                complaints.append(message.format(name=code(name)))
         elif binding["hash"].data != pinned.digest:
             edits += writer.set_fields(spec["inputBindings"], binding, {"hash": pinned.digest})
             inputs[name] = {**inputs[name], "hash": pinned.digest}
@@ -99,7 +99,7 @@ def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
         edits.append(writer.replace(spec, written, snapshot))
     else:
         edits += writer.set_fields(run.root, spec, {"snapshot": snapshot})
-    return Lock(gate.approve([run], edits), unread, changed, old)
+    return Lock(gate.approve([run], edits), changed, old if update else [], complaints)
 
 
 def _lockable_flow(project: Project, run: Document, old: list[OldGeneration]) -> Document:

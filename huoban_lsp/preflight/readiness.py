@@ -1,6 +1,7 @@
 """Whether this machine meets a Requirement, by looking only. Nothing is run or contacted."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection
 from datetime import datetime
@@ -34,6 +35,11 @@ class Remote(NamedTuple):
     type: str
     url: str
     name: str
+
+    @property
+    def host(self) -> str:
+        """With its port, and without any user's name or password."""
+        return re.split("[/?#]", self.url.partition("://")[2])[0].rpartition("@")[2]
 
 
 class Answer(NamedTuple):

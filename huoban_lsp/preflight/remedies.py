@@ -64,7 +64,9 @@ def remedy(run: Document, check: Check, *, blocks: bool, in_editor: bool = False
         return _(_IN_AN_EDITOR[reason])
     if reason in _BY_REASON:
         return _(_BY_REASON[reason])
-    if reason in _NOT_ASKED and check.type in _REMOTE_TYPES:
+    if reason in _NOT_ASKED and in_editor:
+        return _("Ask it with a live Preflight, or rehearse with `mode: dryRun`.")
+    if reason in _NOT_ASKED:
         return _("Ask it with `huoban-lsp preflight --live`, or rehearse with `mode: dryRun`.")
     if reason in _NOT_KNOWN_OFFLINE:
         return _("Leave this to the runner's own Preflight, or rehearse with `mode: dryRun`.")

@@ -117,7 +117,7 @@ class _Walk:
     def _snapshot(self) -> None:
         run, snapshot = self.run, self.run.spec["snapshot"]
         if not snapshot:
-            outcome = Outcome(FALSE, "SnapshotMissing", _("This Run has no snapshot. Lock it."))
+            outcome = Outcome(FALSE, "SnapshotMissing", _("This Run has no snapshot."))
             self.checks.add("snapshot", run, run.spec.label.start, WHOLE_RUN, outcome)
             return
         for key in SNAPSHOT_KEYS if self.flow else ():

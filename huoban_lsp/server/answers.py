@@ -5,6 +5,7 @@ another answer than a second one shows, the second is told to ask again.
 """
 
 from collections import defaultdict
+from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from weakref import WeakKeyDictionary
 
@@ -32,15 +33,34 @@ _GIVEN: WeakKeyDictionary[Session, _Given] = WeakKeyDictionary()
 
 
 def answer(session: Session, checker: Checker, run: Document, display: Display) -> Preflight:
-    result = preflight(checker, run)
+    result = preflight(checker, run, answers=session.live.answers)
+    for check in result.checks:
+        if check.asked_at and check.max_age:
+            minutes = (result.at - check.asked_at).total_seconds() // 60
+            due = check.asked_at + timedelta(seconds=min(check.max_age, 60 * (minutes + 1)))
+            session.live.due = min(due, session.live.due or due)
     outcome = hash(tuple((c.id, c.readiness, result.blocks(c)) for c in result.checks))
     given = _GIVEN.setdefault(session, defaultdict(dict))[run.file.path, run.name]
     given[display] = outcome
     outdated = {other for other in given if given[other] != outcome}
     for other in outdated:
         del given[other]
+    _tell(session, outdated)
+    return result
+
+
+def outdate_displays(session: Session) -> None:
+    session.live.due = None
+    _tell(session, set(Display))
+
+
+def notice_lapses(session: Session) -> None:
+    if session.live.due and session.live.due <= datetime.now(UTC):
+        outdate_displays(session)
+
+
+def _tell(session: Session, outdated: set[Display]) -> None:
     if Display.LENS in outdated and session.client.can("workspace.codeLens.refreshSupport"):
         session.connection.send_request(lsp.WORKSPACE_CODE_LENS_REFRESH)
     if outdated - {Display.LENS} and is_our_extension(session):
         session.connection.notify(VIEWS_STALE, {})
-    return result

@@ -13,10 +13,13 @@ SHOW_LOCATIONS = "huoban.showLocations"
 CREATE_RUN = "huoban.createRun"
 LOCK_RUN = "huoban.lockRun"
 RELOCK_RUNS = "huoban.relockRuns"
+UPDATE_RUNS = "huoban.updateRuns"
+MIGRATE = "huoban.migrate"
 MEND_RUN = "huoban.mendRun"
 # The extension carries these out itself.
 SHOW_NEW_FILE = "huoban.showNewFile"
 RUN_IN_TERMINAL = "huoban.runInTerminal"
+ASK_LIVE = "huoban.askLive"
 LOOK_AGAIN = "huoban.lookAgain"
 
 

@@ -67,6 +67,10 @@ class Connection(JsonRPCProtocol):
     def close(self) -> None:
         self._inbox.put(None)
 
+    def call_soon(self, function: Callable[[], None]) -> None:
+        """From another thread: have the server's loop call it, between two messages."""
+        self._inbox.put(function)
+
     def structure_message(self, data: Json) -> Json:
         return data
 
@@ -87,6 +91,8 @@ class Connection(JsonRPCProtocol):
             return False
         if message is None:
             self.is_closed = True
+        elif callable(message):
+            message()
         else:
             self._dispatch(message)
         return True

@@ -12,6 +12,7 @@ from huoban_lsp.model import gate
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.rules.autofix import Autofix
+from huoban_lsp.rules.migration import is_earlier_form
 from huoban_lsp.server import commands
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.diagnostics import diagnostic
@@ -88,7 +89,8 @@ def _quick_fixes(
     session: Session, here: Here, document: Document, span: Span
 ) -> Iterator[lsp.CodeAction]:
     client = session.client
-    for finding, fix, change, is_preferred in actions.quick_fixes(here.checker, document, span):
+    offered = actions.quick_fixes(here.checker, document, span)
+    for finding, fix, change, is_preferred in offered:
         if fix.create and not client.creates_files:
             continue
         action = lsp.CodeAction(fix.title, QUICK_FIX, edit=client.edit([change], fix.create))
@@ -96,6 +98,11 @@ def _quick_fixes(
         action.command = _showing(session, fix)
         action.is_preferred = is_preferred or None
         yield action
+    if any(is_earlier_form(here.file, fix.finding) for fix in offered):
+        command = commands.command(
+            session, _("Migrate the whole project"), commands.MIGRATE, document
+        )
+        yield lsp.CodeAction(command.title, QUICK_FIX, command=command)
 
 
 def _object_actions(session: Session, here: Here, document: Document) -> Iterator[lsp.CodeAction]:
@@ -109,6 +116,10 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
         with contextlib.suppress(Refusal):
             edit = client.edit([gate.approve_fix([document], fix)], fix.create)
             yield lsp.CodeAction(fix.title, REFACTOR, edit=edit, command=_showing(session, fix))
+    if behind := actions.runs_to_update(project, document):
+        title = actions.update_title(behind)
+        command = commands.command(session, title, commands.UPDATE_RUNS, document, document.name)
+        yield lsp.CodeAction(title, REFACTOR, command=command)
     if outdated := actions.outdated_runs(project, document):
         title = ngettext(
             "Re-lock {count} unfinished Run of this Flow",

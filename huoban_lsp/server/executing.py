@@ -12,7 +12,10 @@ from huoban_lsp.ide import actions, new_run
 from huoban_lsp.ide.offers import offers
 from huoban_lsp.model import gate
 from huoban_lsp.model.document import Document
+from huoban_lsp.model.gate import Change
 from huoban_lsp.model.lock import lock
+from huoban_lsp.model.project import Standing
+from huoban_lsp.rules.migration import migrate
 from huoban_lsp.server import commands, views
 from huoban_lsp.server.answers import Display, answer
 from huoban_lsp.server.connection import Json
@@ -22,6 +25,8 @@ from huoban_lsp.server.views import Subject
 from huoban_lsp.wording import code, codes
 
 EDITED = "huoban/edited"
+
+_MOST_TOLD = 5
 
 
 @route(lsp.WORKSPACE_EXECUTE_COMMAND)
@@ -66,11 +71,8 @@ def _lock_run(
     result = lock(checker.project, run)
     if result.change.edits:
         _apply(session, session.client.edit([result.change]))
-    message = _("The input {name} cannot be read, and keeps its hash.")
-    complaints = [message.format(name=code(p.binding.label.text)) for p in result.unread]
-    complaints += (old.advice for old in result.old)
-    if complaints:
-        _say(session, sentences(*complaints), lsp.MessageType.Warning)
+    if result.complaints:
+        _say(session, sentences(*result.complaints), lsp.MessageType.Warning)
     elif not result.change.edits:
         _say(session, _("{run} is up to date.").format(run=code(run)))
 
@@ -103,6 +105,36 @@ def _relock_runs(
     checker, flow = _subject(session, "Flow", uri, position, name)
     changes = actions.relock(checker.project, actions.live_runs(checker.project, flow))
     _apply(session, session.client.edit(changes))
+
+
+def _update_runs(
+    session: Session, uri: str, position: Json | None = None, name: str | None = None
+) -> None:
+    checker, flow = _subject(session, "Flow", uri, position, name)
+    _apply_and_tell(session, *actions.update(checker.project, flow))
+
+
+def _migrate(session: Session, uri: str, *_place: object) -> None:
+    here = session.here_to_edit({"textDocument": {"uri": uri}})
+    if here is None or here.project.gaps:
+        raise Refusal(_("Part of the project could not be read or checked."))
+    project = here.project
+    paths = [path for path in project.sources if project.standing(path) is not Standing.BORROWED]
+    result = migrate(here.checker, paths)
+    left = [f"{os.path.basename(file.path)}: {finding.message}" for file, finding in result.left]
+    _apply_and_tell(session, result.changes, left)
+
+
+def _apply_and_tell(session: Session, changes: list[Change], left: list[str]) -> None:
+    """`left` is what still needs a person. Problems has all of it."""
+    if changes:
+        _apply(session, session.client.edit(changes))
+    if left:
+        _say(
+            session,
+            sentences(*left[:_MOST_TOLD], "…" * (len(left) > _MOST_TOLD)),
+            lsp.MessageType.Warning,
+        )
 
 
 def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
@@ -188,5 +220,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     commands.CREATE_RUN: _create_run,
     commands.LOCK_RUN: _lock_run,
     commands.RELOCK_RUNS: _relock_runs,
+    commands.UPDATE_RUNS: _update_runs,
+    commands.MIGRATE: _migrate,
     commands.MEND_RUN: _mend_run,
 }

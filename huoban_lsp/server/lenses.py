@@ -16,6 +16,7 @@ COMMANDS = list(executing.HANDLERS)
 _NAMES = {
     Does.SHOW_PREFLIGHT: commands.SHOW_PREFLIGHT,
     Does.LOCK: commands.LOCK_RUN,
+    Does.UPDATE_RUNS: commands.UPDATE_RUNS,
     Does.CREATE_RUN: commands.CREATE_RUN,
 }
 
@@ -35,7 +36,10 @@ def on_lenses(session: Session, params: Json) -> list[lsp.CodeLens] | None:
 
 def _lenses(session: Session, here: Here, document: Document) -> list[Lens | None]:
     if document.kind != "Run" or document.as_run.is_finished or not document.name:
-        return [annotations.lens(here.checker, document)]
+        return [
+            annotations.lens(here.checker, document),
+            annotations.update_lens(here.project, document),
+        ]
     result = answer(session, here.checker, document, Display.LENS)
     return [
         annotations.lens(here.checker, document, result),

@@ -15,7 +15,9 @@ from pygls.exceptions import JsonRpcException
 from huoban_lsp import __version__
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import set_locale
-from huoban_lsp.server import (  # noqa: F401
+from huoban_lsp.server import (  # noqa: F401  # noqa: F401
+    answers,
+    asking,
     completing,
     editing,
     lenses,
@@ -96,6 +98,7 @@ def _loop(session: Session) -> None:
             continue
         elif is_rested:
             workspace.glance()
+            answers.notice_lapses(session)
         else:
             notifier.at_rest(others_changed=others_changed)
             is_rested, others_changed = True, False

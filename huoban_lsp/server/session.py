@@ -2,11 +2,14 @@
 
 import time
 from contextlib import ExitStack
+from datetime import datetime
+from threading import Event
 from typing import NamedTuple
 
 from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.source import Source, from_text
+from huoban_lsp.preflight.readiness import Answer, Remote
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Connection, Json
@@ -37,11 +40,24 @@ class Here(NamedTuple):
         return self.source.document_at(self.offset)
 
 
+class Live:
+    """What live Preflights have learnt. `cancelled` is there while one is running.
+
+    At `due`, an answer that is on show lapses or grows a minute older.
+    """
+
+    def __init__(self) -> None:
+        self.answers: dict[Remote, Answer] = {}
+        self.cancelled: Event | None = None
+        self.due: datetime | None = None
+
+
 class Session:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.client = Client({})
         self.workspace = Workspace([])
+        self.live = Live()
         self.is_started = False
         self.cleanups = ExitStack()
         self.texts: dict[str, File] = {}

@@ -65,6 +65,8 @@ def _command(session: Session, subject: Subject, button: Button) -> lsp.Command:
             return commands.command(session, title, commands.MEND_RUN, run, run.name, button.key)
         case Action.TERMINAL:
             return lsp.Command(title, commands.RUN_IN_TERMINAL, arguments=_command_line(subject))
+        case Action.ASK_LIVE:
+            return commands.command(session, title, commands.ASK_LIVE, run, run.name, button.hosts)
         case Action.LOOK_AGAIN:
             return lsp.Command(title, commands.LOOK_AGAIN, arguments=[])
 

@@ -72,8 +72,8 @@ def test_a_ready_run():
     result = Preflight()
     assert result.passes
     assert result.conditions == {"PreflightResolved": "True", "PreflightReady": "True"}
-    assert result.checks["stage.翻译.binding.requirement.house-style"] == {
-        "id": "stage.翻译.binding.requirement.house-style",
+    assert result.checks["stage.翻译.skill.house-translator.house-style.0"] == {
+        "id": "stage.翻译.skill.house-translator.house-style.0",
         "ownerRef": {"kind": "Skill", "name": "house-translator"},
         "requirementType": "objectRef",
         "optional": False,
@@ -125,7 +125,7 @@ def test_requirements_and_gates(newsroom, monkeypatch, requirement):
     monkeypatch.chdir("runs")
     result = Preflight("typhoon-brief.yaml")
     monkeypatch.chdir(newsroom)
-    assert result.statuses("requirement.it") == REQUIREMENTS[requirement]
+    assert result.statuses("writer.it.0") == REQUIREMENTS[requirement]
     assert result.conditions == {"PreflightResolved": resolution, "PreflightReady": readiness}
 
     for mode in ("", "mode: execute", "mode: dryRun", "mode: explain"):
@@ -144,7 +144,7 @@ def test_requirements_and_gates(newsroom, monkeypatch, requirement):
 def test_runner_capabilities():
     require(f"type: runnerCapability, target: {{name: example.com/gpu}}, {FRESH}")
     flag = "--runner-capability"
-    assert Preflight(READY, flag, "example.com/cpu").statuses("requirement.it") == "True False"
+    assert Preflight(READY, flag, "example.com/cpu").statuses("writer.it.0") == "True False"
     assert Preflight(READY, flag, "example.com/gpu", flag, "example.com/cpu").passes
 
 
@@ -192,7 +192,7 @@ def test_an_object_that_is_only_pointed_at_must_be_readable():
     )
     require("type: objectRef, target: {kind: Profile, name: harbour-beat}")
     edit("profiles/harbour-beat.yaml", "spec:", "note: 1\nspec:")
-    assert list(Preflight().failures) == ["input.it", "stage.撰稿.binding.requirement.it"]
+    assert list(Preflight().failures) == ["input.it", "stage.撰稿.skill.article-writer.it.0"]
 
 
 def test_snapshot():

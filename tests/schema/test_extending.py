@@ -160,10 +160,10 @@ SORTS = ("object", "capability", "stage", "output", "input", "role", "handler")
 
 
 def schemas_in(schema):
+    """A condition is only ever tested, and never explained, so it may use any keyword."""
     yield schema
     inner = [
-        schema.get(key)
-        for key in ("items", "additionalProperties", "propertyNames", "if", "then", "not")
+        schema.get(key) for key in ("items", "additionalProperties", "propertyNames", "then", "not")
     ]
     inner += [*schema.get("properties", {}).values()]
     inner += [part for key in ("allOf", "oneOf", "anyOf") for part in schema.get(key, ())]

@@ -180,8 +180,8 @@ async def test_fix_all_does_what_fix_does(newsroom):
 @profiles
 async def test_lenses_and_run_actions(newsroom, profile):
     async def lens(name):
-        [found] = await e.client.text_document_code_lens_async(lsp.CodeLensParams(e.id(name)))
-        return found.command
+        found = await e.client.text_document_code_lens_async(lsp.CodeLensParams(e.id(name)))
+        return found[0].command
 
     async with editor(newsroom, profile) as e:
         assert (await lens(RUN)).title == "Preflight: unknown"

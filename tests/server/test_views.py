@@ -139,8 +139,7 @@ async def test_an_action_that_creates_a_file_has_the_extension_open_it(newsroom)
         await e.shows({RUN: ["unknown-object"]})
         offered = await e.actions(FLOW, "$0kind") | await e.actions(RUN, "$0new-one")
         for title in ("Create a Run for `Flow/publish-article`", "Create the Skill `new-one`"):
-            # pygls gives an action's command as text.
-            assert "huoban.showNewFile" in offered[title].command
+            assert offered[title].command.command == "huoban.showNewFile"
 
         edited = []
         e.client.feature("huoban/edited")(lambda params: edited.append(params.uri))

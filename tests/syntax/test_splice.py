@@ -10,6 +10,7 @@ from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.parse import parse
+from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.syntax.tree import MAX_NODES, Tree, Unreadable
 from huoban_lsp.text import Span
 from tests import yaml_samples as samples
@@ -29,7 +30,8 @@ def state(source):
 
 
 def state_of_tree(tree):
-    return dump(tree.root), tree.size, tree.problems, tree.damage, tree.is_misaligned
+    problems = [(*problem[:4], repair_of(problem)) for problem in tree.problems]
+    return dump(tree.root), tree.size, problems, tree.damage, tree.is_misaligned
 
 
 def test_an_edit_in_one_stage_reuses_the_others():

@@ -35,7 +35,9 @@ def test_gives_the_clean_files_result(newsroom, form):
     for path in tree():
         if path.suffix in SUFFIXES:
             write(path, SAVED[form](read(path)))
-    assert run("check", "--output-format", "json") == expected and len(expected.json) == 7
+    # A fix writes the file's own line ends.
+    now = run("check", "--output-format", "json").out.replace("\\r\\n", "\\n").replace("\\r", "\\n")
+    assert now == expected.out and len(expected.json) == 7
     assert run("preflight", "runs/typhoon-brief.yaml").status == 0
 
 

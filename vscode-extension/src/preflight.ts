@@ -3,6 +3,7 @@
 import { commands, type ExtensionContext, l10n, Location, Position, Uri } from "vscode";
 import type { Command } from "vscode-languageclient/node";
 import { lookAgain } from "./freshness";
+import { askLive } from "./live";
 import { request } from "./protocol";
 import type { Server } from "./server";
 import { runInTerminal } from "./terminal";
@@ -15,6 +16,8 @@ export function preflightView(context: ExtensionContext, server: Server): View {
     switch (action.command) {
       case "huoban.lookAgain":
         return lookAgain(server);
+      case "huoban.askLive":
+        return askLive(server, ...(values as [string, Position, string, string[]]));
       case "huoban.runInTerminal":
         return runInTerminal(...(values as [string, string[]]));
       case "huoban.lockRun":

@@ -59,6 +59,15 @@ export interface Flow {
   position: Position;
 }
 
+export interface LiveProgress {
+  done: number;
+  total: number;
+  finished: boolean;
+  failed?: boolean;
+}
+
+export const LIVE_PROGRESS = "huoban/liveProgress";
+export const CANCEL_LIVE = "huoban/cancelLive";
 export const STATUS = "huoban/status";
 export const REFRESH = "huoban/refresh";
 
@@ -72,6 +81,8 @@ export interface Notifications {
 interface Requests {
   "huoban/graph": [Place & { width: number }, Graph | null];
   "huoban/preflight": [Place, Preflight | null];
+  /** Refused unless `hosts` are still the ones that the Run names. */
+  "huoban/askLive": [Place & { name: string; hosts: string[] }, null];
   "huoban/skeletons": [object, Skeleton[]];
   "huoban/flows": [object, Flow[]];
   "huoban/newFile": [{ textDocument: TextDocumentIdentifier; kind: string }, string | null];

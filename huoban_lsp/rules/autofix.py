@@ -68,6 +68,8 @@ class Autofix:
         by_finding: dict[tuple[_Mark, int], list[Edit]] = {}
         for mark, edit in self._safe_fixes(source, repairs=False):
             by_finding.setdefault((mark, edit.start), []).append(edit)
+        if not by_finding:
+            return None
         change, passed = gate.approve_most(source.documents, list(by_finding.values()))
         marks = [mark for mark, _start in by_finding]
         self._fixed.update(marks[number] for number in passed)

@@ -1,0 +1,146 @@
+"""`huoban-lsp import`."""
+
+import contextlib
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from threading import Event
+
+from huoban_lsp.cli.load import insist_complete, load
+from huoban_lsp.cli.terminal import emit, relative
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _, join
+from huoban_lsp.importing.destination import Destination
+from huoban_lsp.importing.discovery import is_skill
+from huoban_lsp.importing.importer import Importer, is_url
+from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult, summary
+from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.syntax.scalars import spell
+from huoban_lsp.wording import code, codes, printable
+from huoban_lsp.workspace import disk, settings
+from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.workspace import Workspace
+
+
+def import_sources(options: Namespace) -> int:
+    """Status 2 if a source could not be imported. With --diff, 1 if anything would be made."""
+    urls = list(dict.fromkeys(filter(is_url, options.sources)))
+    paths = [source for source in options.sources if not is_url(source)]
+    _check_options(options, urls, paths)
+    file = options.out and os.path.realpath(options.out)
+    folder = (
+        os.path.dirname(file) if file else options.out_dir and os.path.realpath(options.out_dir)
+    )
+    scope = _scope(folder, paths)
+    destination = Destination(scope, folder, file)
+    importer = Importer(
+        scope.project, destination, options.capability, as_profile=bool(options.kind)
+    )
+    for path in paths:
+        importer.add_path(path)
+    servers = _ask(urls, options.tool)
+    for server in servers:
+        importer.add_server(server)
+
+    results = importer.results
+    if options.diff:
+        _show_diff((made for result in results for made in result.created), servers)
+    else:
+        results = [_write(result) for result in results]
+    _report(results, is_done=not options.diff)
+    fates = {result.fate for result in results}
+    return 2 if Fate.FAILED in fates else int(options.diff and Fate.NEW in fates)
+
+
+def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> None:
+    if options.tool and not urls:
+        raise Refusal(_("--tool needs the URL of an MCP server."))
+    if options.kind and urls:
+        raise Refusal(_("The tools of an MCP server cannot be made into a Profile."))
+    if options.out_dir and os.path.exists(options.out_dir) and not os.path.isdir(options.out_dir):
+        raise Refusal(_("{path} is not a folder.").format(path=code(options.out_dir)))
+    if options.out:
+        is_one_file = not urls and len(paths) == 1 and not os.path.isdir(paths[0])
+        if not is_one_file or (is_skill(paths[0]) and not options.kind):
+            raise Refusal(_("--out takes one Profile. For anything else, use --out-dir."))
+        if not options.out.lower().endswith(SUFFIXES):
+            message = _("{path} would never be checked. End its name with one of {values}.")
+            raise Refusal(message.format(path=code(options.out), values=codes(SUFFIXES)))
+
+
+def _scope(folder: str | None, paths: Sequence[str]) -> Scope:
+    """The project that `check` will find the new files in."""
+    here = os.path.realpath(os.getcwd())
+    root = settings.marked_root(folder or here, disk.Watch())
+    if root is None and folder:
+        root = here if disk.contains(here, folder) else folder
+    elif root is None:
+        marked = {settings.marked_root(os.path.abspath(path), disk.Watch()) for path in paths}
+        only = marked.pop() if len(marked) == 1 else None
+        root = os.path.realpath(only) if only and disk.contains(here, only) else here
+    if os.path.isdir(root):
+        workspace = load([root, *([folder] if folder and os.path.isdir(folder) else [])])
+    else:
+        workspace = Workspace([root])
+        workspace.settle()
+    insist_complete(workspace)
+    return workspace.scopes[root]
+
+
+def _ask(urls: Sequence[str], tools: Sequence[str]) -> list[Offered]:
+    if not urls:
+        return []
+    from huoban_lsp.importing import mcp_tools
+
+    return mcp_tools.ask(urls, tools, Event())
+
+
+def _show_diff(created: Iterable[Created], servers: Sequence[Offered]) -> None:
+    """A patch is read in logs, so it hides what a message would hide of a URL."""
+    hidden = {tool.url: server.shown for server in servers for tool in server.tools}
+    for made in created:
+        text = made.file.text
+        for url, shown in hidden.items():
+            text = text.replace(f" {spell(url)}\n", f" {spell(shown)}\n")
+        lines = text.removesuffix("\n").split("\n")
+        head = f"--- /dev/null\n+++ b/{relative(made.file.path)}\n@@ -0,0 +1,{len(lines)} @@\n"
+        emit(head + "".join(f"+{line}\n" for line in lines))
+
+
+def _write(result: SourceResult) -> SourceResult:
+    """All the files of one source, or none. A file that has appeared meanwhile is left alone."""
+    written: list[str] = []
+    try:
+        for made in result.created:
+            os.makedirs(os.path.dirname(made.file.path), exist_ok=True)
+            with open(made.file.path, "xb") as file:
+                written.append(made.file.path)
+                file.write(made.file.text.encode())
+        written.clear()
+    except OSError as error:
+        place = relative(error.filename or made.file.path)
+        return SourceResult(result.source, Fate.FAILED, f"{place}: {error.strerror}")
+    finally:
+        for path in written:
+            with contextlib.suppress(OSError):
+                os.remove(path)
+    return result
+
+
+def _report(results: Sequence[SourceResult], *, is_done: bool) -> None:
+    for result in results if is_done else ():
+        for made in result.created:
+            print(printable(f"{made}  {relative(made.file.path)}"))
+            if made.kind == "Adapter":
+                spec = made.data["spec"]
+                print(f"  {spec['capabilities'][0]}: {join(spec['sideEffects']['declared'])}")
+    sys.stdout.flush()
+    for result in results:
+        if result.note:
+            lead = "huoban-lsp" if result.fate is Fate.FAILED else _("warning")
+            source = relative(result.source) if os.path.isabs(result.source) else result.source
+            print(printable(f"{lead}: {source}: {result.note}"), file=sys.stderr)
+    # With --diff, standard output is a patch.
+    for line in summary(results, is_done=is_done):
+        print(line, file=sys.stdout if is_done else sys.stderr)

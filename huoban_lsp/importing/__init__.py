@@ -1,0 +1,1 @@
+"""Makes Adapters, Trusts and Profiles of skills, Markdown files and MCP tools."""

@@ -1,0 +1,95 @@
+"""Finds the skills and the agents' rule files under a folder."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from huoban_lsp.model.source_hash import is_markdown
+from huoban_lsp.workspace import git
+from huoban_lsp.workspace.disk import Watch, contains
+
+_RULE_FILES = ("agents.md", "claude.md", ".cursorrules")
+_SKIPPED = (git.GIT, "node_modules", "__pycache__", "__MACOSX")
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+class Discovered(NamedTuple):
+    """`ignored` are the files that Git ignores, which may be private."""
+
+    files: list[str]
+    ignored: list[str]
+    errors: list[OSError]
+
+
+def is_skill(path: str) -> bool:
+    return os.path.basename(path).lower() == "skill.md"
+
+
+def discover(top: str) -> Discovered:
+    """The nearest come first. A folder with nothing but ignored files was named for those."""
+    errors: list[OSError] = []
+    found = [entry.path for entry in walk(top, errors.append) if _is_wanted(entry.path)]
+    is_kept = _keeper(top)
+    kept = [path for path in found if is_kept(path)] or found
+    return Discovered(kept, sorted(set(found) - set(kept)), errors)
+
+
+def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[str]]:
+    """All but the folders. Links come last, so that a file is first met under its own name."""
+    folders, links = deque([top]), deque[os.DirEntry[str]]()
+    seen: set[tuple[int, int]] = set()
+    while folders or links:
+        if not folders:
+            link = links.popleft()
+            if not os.path.isdir(link.path):
+                yield link
+            # A link to a folder above would lead to everything beside `top`.
+            elif not _leads_up(link.path, top):
+                folders.append(link.path)
+            continue
+        folder = folders.popleft()
+        try:
+            status = os.stat(folder)
+            if (status.st_dev, status.st_ino) in seen:
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            on_error(error)
+            continue
+        if folder != top and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+            continue
+        for entry in entries:
+            # macOS writes a `._` file beside each one that it copies to another system.
+            if entry.name in _SKIPPED or entry.name.startswith("._"):
+                continue
+            if entry.is_symlink():
+                links.append(entry)
+            elif entry.is_dir():
+                folders.append(entry.path)
+            else:
+                yield entry
+
+
+def _leads_up(link: str, top: str) -> bool:
+    return contains(os.path.realpath(link), os.path.realpath(top))
+
+
+def _is_wanted(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    is_cursors = f"{os.sep}.cursor{os.sep}rules{os.sep}" in path and is_markdown(name)
+    return is_skill(name) or name in _RULE_FILES or name.endswith(".mdc") or is_cursors
+
+
+def _keeper(top: str) -> Callable[[str], bool]:
+    watch = Watch()
+    known = {top: git.rules_of(top, watch)}
+
+    def rules_in(folder: str) -> git.Rules:
+        if folder not in known:
+            known[folder] = rules_in(os.path.dirname(folder)).inside(folder, watch)
+        return known[folder]
+
+    return lambda path: rules_in(os.path.dirname(path)).keeps(path, is_folder=False)

@@ -1,0 +1,59 @@
+"""Asks an MCP server for its tools. Only an import of a URL loads this."""
+
+from collections.abc import Sequence
+from functools import partial
+from threading import Event
+from typing import Any
+
+from huoban_lsp.i18n import _, sentences
+from huoban_lsp.importing import side_effects
+from huoban_lsp.importing.naming import slug
+from huoban_lsp.importing.objects import Wrapped
+from huoban_lsp.importing.results import Offered
+from huoban_lsp.model.redaction import redact_url
+from huoban_lsp.network import http
+from huoban_lsp.network.mcp_listing import Listing, list_server
+from huoban_lsp.wording import advice, code, nearest
+
+
+def ask(urls: Sequence[str], tools: Sequence[str], cancelled: Event) -> list[Offered]:
+    """With `tools`, only those, each of which one server at least must have."""
+    jobs = [partial(list_server, url, tools or None) for url in urls]
+    listings = http.run_together(jobs, lambda _done, _total: None, cancelled)
+    listed = [name for listing in listings for name in listing.tools.entries]
+    unlisted = [name for name in dict.fromkeys(tools) if name not in listed]
+    return [
+        _offered(url, listing, tools, unlisted)
+        for url, listing in zip(urls, listings, strict=False)
+    ]
+
+
+def _offered(url: str, listing: Listing, wanted: Sequence[str], unlisted: list[str]) -> Offered:
+    shown, entries = redact_url(url), listing.tools.entries
+    if failure := listing.failure or listing.tools.failure:
+        problems = [str(failure)]
+    elif entries:
+        message = _("It does not list the tool {name}.")
+        problems = [
+            sentences(message.format(name=code(name)), advice(nearest(name, entries), entries))
+            for name in unlisted
+        ]
+    else:
+        problems = [_("It lists no tools.")]
+    if not entries:
+        return Offered(shown, [], problems)
+    address = str(http.address(url))
+    names = [name for name in entries if name in wanted or not wanted]
+    return Offered(shown, [_wrapped(address, entries[name]) for name in names], problems)
+
+
+def _wrapped(url: str, tool: Any) -> Wrapped:
+    """Of what a server says, only the name and three hints are taken."""
+    hints = tool.annotations
+    effects = side_effects.of_remote_tool(
+        tool.name,
+        read_only=hints and hints.read_only_hint,
+        destructive=hints and hints.destructive_hint,
+        open_world=hints and hints.open_world_hint,
+    )
+    return Wrapped(slug(tool.name) or "tool", effects, url=url, tool=tool.name)

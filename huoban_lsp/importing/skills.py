@@ -1,0 +1,96 @@
+"""Reads a skill: what it is called, and what it could do."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from huoban_lsp.importing import side_effects
+from huoban_lsp.importing.discovery import walk
+from huoban_lsp.importing.naming import slug
+from huoban_lsp.model.front_matter import front_matter_fields, unify_line_ends
+from huoban_lsp.text import decode
+
+_SCRIPT_NAME = re.compile(
+    r"(?:makefile|\.(?:(?:ba|z|fi)?sh|psm?1|bat|cmd|vbs|py|ipynb|[cm]?[jt]s|rb|pl|php|lua|r|jl|go"
+    r"|rs|java|kt|swift|cs|applescript|scpt|exe|jar))$"
+)
+_SCRIPT_FOLDERS = ("scripts", "bin")
+_PROSE_SUFFIXES = (".md", ".txt", ".json", ".yaml", ".yml", ".toml", ".xml", ".xsd", ".gitkeep")
+# Code past this is not read. Like all that cannot be read, it counts as able to do anything.
+_MOST_BYTES = 4 * 1024 * 1024
+_COMMANDS = re.compile(
+    r"^[ \t>]*+(?:```|~~~)[`~]*+ ?(?:bash|sh|shell|zsh|console|powershell|pwsh|bat|cmd)\b"
+    r"(.*?)(?:```|~~~|\Z)|(?<!\S)!`([^`\n]+)`",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+
+
+class SkillFacts(NamedTuple):
+    name: str
+    side_effects: set[str]
+
+
+def read_skill(path: str, raw: bytes) -> SkillFacts:
+    """The text is not copied, so bytes that cannot be decoded do no harm."""
+    text = unify_line_ends(decode(raw, "replace"))
+    fields = {re.sub("[-_]", "", k.lower()): v for k, v in front_matter_fields(text).items()}
+    folder = os.path.dirname(path)
+    tools = " ".join(_texts([fields.get("allowedtools"), fields.get("tools")]))
+    # A skill that lists no tools is held to none of them.
+    effects = side_effects.of_allowed_tools(tools) or set(side_effects.WRITE)
+    effects |= side_effects.READ | _of_scripts(folder)
+    if commands := _COMMANDS.findall(text):
+        effects |= side_effects.of_code("\n".join(map("".join, commands)))
+    return SkillFacts(_name(fields.get("name"), os.path.basename(folder)), effects)
+
+
+def _name(written: object, folder: str) -> str:
+    """A folder's name in English says more than the sounds of a name in another script."""
+    name = str(written) if type(written) in (str, int) else ""
+    choices = [text for text in (name.partition("\n")[0], folder) if "\ufffd" not in text]
+    choices.sort(key=lambda text: not text.isascii())
+    return next(filter(None, map(slug, choices)), "skill")
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [[key, item] for key, item in value.items()]
+    if isinstance(value, list):
+        yield from (text for item in value for text in _texts(item))
+    elif isinstance(value, str):
+        yield value
+
+
+def _of_scripts(folder: str) -> set[str]:
+    effects: set[str] = set()
+    errors: list[OSError] = []
+    room = _MOST_BYTES
+    for entry in walk(folder, errors.append):
+        try:
+            if not _is_script(entry):
+                continue
+            with open(entry.path, "rb") as file:
+                raw = file.read(room)
+        except OSError as error:
+            errors.append(error)
+            continue
+        room -= len(raw)
+        code = decode(raw, "replace")
+        is_compiled = "\0" in code
+        effects |= side_effects.SHELL if is_compiled or not room else side_effects.of_code(code)
+        if not room:
+            break
+    return effects | side_effects.SHELL if errors else effects
+
+
+def _is_script(entry: os.DirEntry[str]) -> bool:
+    name = entry.name.lower()
+    if name.endswith(_PROSE_SUFFIXES) or not entry.is_file():
+        return False
+    if _SCRIPT_NAME.search(name):
+        return True
+    if os.path.basename(os.path.dirname(entry.path)) in _SCRIPT_FOLDERS and name[0] != ".":
+        return True
+    with open(entry.path, "rb") as file:
+        return file.read(4).startswith((b"#!", b"\x7fELF"))

@@ -16,7 +16,7 @@ from huoban_lsp.wording import code
 from huoban_lsp.workspace.scope import Scope
 
 _DEFAULT_FOLDERS = {"Adapter": "adapters", "Trust": "trust", "Profile": "profiles"}
-# Deeper than any key that holds text.
+# Deeper than the key of a layer's `content`.
 _LITERAL_INDENT = 8
 # Windows allows no file of these names, whatever its suffix.
 _DEVICES = {
@@ -61,7 +61,8 @@ class Destination:
             message = _("{path} would never be checked, since the project passes over its folder.")
             raise Refusal(message.format(path=code(self._shown(path))))
         is_json = path.lower().endswith(".json")
-        spelt = with_literals(data, None if is_json else _LITERAL_INDENT)
+        has_prose = data["kind"] == "Profile" and not is_json
+        spelt = with_literals(data, _LITERAL_INDENT if has_prose else None)
         text = Writer("", is_json=is_json).document(spelt)
         if len(text.encode()) > MAX_BYTES:
             raise Refusal(_("This file is larger than the limit of 10 MB."))

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from urllib.parse import urlsplit
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
@@ -16,6 +17,7 @@ from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult
 from huoban_lsp.importing.skills import read_skill
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Project
+from huoban_lsp.model.redaction import HIDDEN
 from huoban_lsp.model.resolve import follow
 from huoban_lsp.model.source import MAX_BYTES
 from huoban_lsp.model.source_hash import IMPORTED_FROM, SOURCE_HASH, is_markdown, source_hash
@@ -66,14 +68,18 @@ class Importer:
         """A source outside the project is written as it is given: absolute, or not."""
         path = self._locate(given)
         if not os.path.isdir(path):
-            self._add_file(path, os.path.isabs(given))
+            # A mistyped URL is taken for a path, and may hold a secret.
+            if re.search("[@?]|^https?:", given) and not os.path.lexists(path):
+                self._fail(HIDDEN, _("This is no file, and no URL with `http://` or `https://`."))
+            else:
+                self._add_file(path, os.path.isabs(given))
             return
         found = discover(path)
         for file in found.files:
             self._add_file(file, os.path.isabs(given))
         for file in found.ignored:
             note = _("Git ignores it. Name it to import it.")
-            self.results.append(SourceResult(file, Fate.PASSED_OVER, note))
+            self.results.append(SourceResult(file, Fate.NOTED, note))
         for error in found.errors:
             self._fail(error.filename, str(error.strerror))
         if not (found.files or found.errors):
@@ -88,7 +94,9 @@ class Importer:
     def add_server(self, server: Offered) -> None:
         for tool in server.tools:
             source = f"{server.shown} {code(tool.tool)}"
-            self._add(source, (tool.url, tool.tool), partial(self._tool, source, server, tool))
+            self._add(source, (tool.url, tool.tool), partial(self._tool, source, tool))
+        if server.caution:
+            self.results.append(SourceResult(server.shown, Fate.NOTED, server.caution))
         for problem in server.problems:
             self._fail(server.shown, problem)
 
@@ -114,6 +122,8 @@ class Importer:
         raw = _read(path, real)
         written, hash = self._written(path, is_absolute), source_hash([raw])
         if is_skill(path) and not self._as_profile:
+            if known := self._known.get(("Adapter", real)):
+                return self._complete(path, known, Wrapped(known.name, set(), written, hash))
             wrapped = Wrapped(*read_skill(real if is_skill(real) else path, raw), written, hash)
             qualifiers = self._qualifiers(os.path.dirname(path), wrapped.name)
             return self._adapter(path, real, wrapped, qualifiers)
@@ -128,17 +138,17 @@ class Importer:
         name = self._destination.free_name("Profile", name, self._qualifiers(folder, name))
         return self._new(path, objects.profile(name, written, hash, layers, title))
 
-    def _tool(self, source: str, server: Offered, tool: Wrapped) -> SourceResult:
+    def _tool(self, source: str, tool: Wrapped) -> SourceResult:
         if not tool.tool.strip() or is_placeholder(tool.tool):
             raise Refusal(_("{name} is not a valid name.").format(name=code(tool.tool)))
-        host = slug(server.shown.split("/")[2].partition(":")[0])
+        if known := self._known.get(("Adapter", (tool.url, tool.tool))):
+            return self._complete(source, known, tool)
+        host = slug(urlsplit(tool.url).hostname or "")
         return self._adapter(source, (tool.url, tool.tool), tool, [host] if host else [])
 
     def _adapter(
         self, source: str, origin: _Origin, wrapped: Wrapped, qualifiers: Iterable[str]
     ) -> SourceResult:
-        if known := self._known.get(("Adapter", origin)):
-            return self._complete(source, known, wrapped)
         self._require_readable_project(wrapped.path or wrapped.tool)
         capability = self._capability or capability_of(wrapped.name)
         left = self._known.get(("Trust", origin))

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from threading import Event
 from typing import Any
+from urllib.parse import urlsplit
 
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.importing import side_effects
 from huoban_lsp.importing.naming import slug
 from huoban_lsp.importing.objects import Wrapped
 from huoban_lsp.importing.results import Offered
-from huoban_lsp.model.redaction import redact_url
+from huoban_lsp.model.redaction import HIDDEN, redact_url
 from huoban_lsp.network import http
 from huoban_lsp.network.mcp_listing import Listing, list_server
 from huoban_lsp.wording import advice, code, nearest
@@ -44,7 +45,17 @@ def _offered(url: str, listing: Listing, wanted: Sequence[str], unlisted: list[s
         return Offered(shown, [], problems)
     address = str(http.address(url))
     names = [name for name in entries if name in wanted or not wanted]
-    return Offered(shown, [_wrapped(address, entries[name]) for name in names], problems)
+    tools = [_wrapped(address, entries[name]) for name in names]
+    return Offered(shown, tools, problems, _caution(url, address, shown))
+
+
+def _caution(url: str, address: str, shown: str) -> str:
+    notes = []
+    if "@" in urlsplit(url).netloc:
+        notes.append(_("The user name and password in its URL are neither sent nor written."))
+    if urlsplit(address).query or shown.endswith(HIDDEN):
+        notes.append(_("Its whole path and query go into the files. Commit no secret with them."))
+    return sentences(*notes)
 
 
 def _wrapped(url: str, tool: Any) -> Wrapped:

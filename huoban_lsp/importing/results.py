@@ -11,17 +11,21 @@ from huoban_lsp.importing.objects import Data, Wrapped
 
 
 class Offered(NamedTuple):
-    """The tools of one MCP server. `shown` is its URL with no secret in it."""
+    """The tools of one MCP server. `shown` is its URL with no secret in it.
+
+    `caution` says what becomes of the parts that may be secret.
+    """
 
     shown: str
     tools: list[Wrapped]
     problems: list[str]
+    caution: str = ""
 
 
 class Fate(Enum):
     NEW = auto()
     KNOWN = auto()
-    PASSED_OVER = auto()
+    NOTED = auto()  # nothing is made, and nothing is wrong
     FAILED = auto()
 
 

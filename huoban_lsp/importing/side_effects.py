@@ -37,47 +37,61 @@ _WITH_SUBCOMMANDS = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "pip", "cargo", "go"), SHELL),
 }
 
+# By their first word: phrases, each with the effect that it gives away.
+_Signs = dict[str, list[tuple[str, str]]]
+
+
+def _signs(**phrases: str) -> _Signs:
+    signs: _Signs = {}
+    for effect, listed in phrases.items():
+        for phrase in listed.split(", "):
+            signs.setdefault(phrase.split()[0], []).append((phrase, effect))
+    return signs
+
+
 # Words, and runs of words, that give an effect away in code. `os.remove` is `os remove`.
-_IN_CODE = {
-    "deleteFile": "rm, rmdir, rmtree, unlink, rimraf, shred, del, delete, remove, git clean",
-    "modifyGitIndex": "git add, git rm, git mv, git stash, git reset, git restore, git checkout, "
+_IN_CODE = _signs(
+    deleteFile="rm, rmdir, rmtree, unlink, rimraf, shred, del, delete, remove, git clean",
+    modifyGitIndex="git add, git rm, git mv, git stash, git reset, git restore, git checkout, "
     "git switch, git commit, git merge, git pull, git apply, git rebase, git cherry",
-    "modifyGitHistory": "git commit, git rebase, git reset, git merge, git pull, git cherry, "
+    modifyGitHistory="git commit, git rebase, git reset, git merge, git pull, git cherry, "
     "git revert, git tag, git filter, git am, push force, push f",
-    "networkAccess": "http, https, httpx, aiohttp, requests, urllib, urlopen, socket, fetch, curl, "
+    networkAccess="http, https, httpx, aiohttp, requests, urllib, urlopen, socket, fetch, curl, "
     "wget, axios, ssh, scp, rsync, ftp, ftplib, grpc, boto, gh, git clone, git pull, playwright, "
     "puppeteer, selenium, web request, rest method, download",
-    "sendMessage": "smtp, smtplib, sendmail, mail, nodemailer, slack, discord, telegram, twilio, "
+    sendMessage="smtp, smtplib, sendmail, mail, nodemailer, slack, discord, telegram, twilio, "
     "webhook, send message, post message, send email, pr comment, issue comment, issue create",
-    "publishRemote": "git push, docker push, publish, deploy, upload, twine, gh release, "
+    publishRemote="git push, docker push, publish, deploy, upload, twine, gh release, "
     "pr create, pr merge, scp, rsync, kubectl apply, terraform apply",
-    "spendMoney": "stripe, paypal, alipay, payment, purchase, openai, anthropic, openrouter",
-    "accessSecret": "environ, getenv, process env, dotenv, api key, apikey, token, secret, "
+    spendMoney="stripe, paypal, alipay, payment, purchase, openai, anthropic, openrouter",
+    accessSecret="environ, getenv, process env, dotenv, api key, apikey, token, secret, "
     "secrets, password, credential, credentials, keyring, keychain, netrc, id rsa",
-    "installDependency": "install, npx, bunx, uvx, pipx, npm i, npm ci, yarn add, pnpm add, "
+    installDependency="install, npx, bunx, uvx, pipx, npm i, npm ci, yarn add, pnpm add, "
     "bun add, uv add, uv sync, poetry add, cargo add, go get, apk add",
-    "changePermission": "chmod, chown, chgrp, setfacl, icacls, sudo",
-}
+    changePermission="chmod, chown, chgrp, setfacl, icacls, sudo",
+)
 # The same for the name of a remote tool, where a verb is enough.
-_IN_NAMES = {
-    "writeFile": "write, create, update, edit, save, move, rename",
-    "deleteFile": "delete, remove, drop, purge, destroy, erase",
-    "executeCommand": "exec, execute, run, shell, eval",
-    "modifyGitIndex": "git add, git commit, git reset",
-    "modifyGitHistory": "git commit, git reset, rebase",
-    "sendMessage": "send, post, reply, notify",
-    "publishRemote": "publish, push, deploy, upload",
-    "spendMoney": "pay, buy, purchase, charge, refund, transfer, create payment",
-    "accessSecret": "secret, secrets, password, credential, credentials",
-    "installDependency": "install",
-    "changePermission": "chmod, grant, revoke",
-}
+_IN_NAMES = _signs(
+    writeFile="write, create, update, edit, save, move, rename",
+    deleteFile="delete, remove, drop, purge, destroy, erase",
+    executeCommand="exec, execute, run, shell, eval",
+    modifyGitIndex="git add, git commit, git reset",
+    modifyGitHistory="git commit, git reset, rebase",
+    sendMessage="send, post, reply, notify",
+    publishRemote="publish, push, deploy, upload",
+    spendMoney="pay, buy, purchase, charge, refund, transfer, create payment",
+    accessSecret="secret, secrets, password, credential, credentials",
+    installDependency="install",
+    changePermission="chmod, grant, revoke",
+)
 _NEED_THE_NETWORK = {"sendMessage", "publishRemote", "spendMoney", "installDependency"}
+# What may stand between `git` and its subcommand.
+_GIT_OPTIONS = re.compile(r"git(?:\W{1,4}?(?:-[Cc]\W{1,4}[^\s,]+|--[\w-]+(?:=[^\s,]+)?))+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def of_code(text: str) -> set[str]:
-    return _given_away(text, _IN_CODE) | RUN
+    return _given_away(_GIT_OPTIONS.sub("git", text), _IN_CODE) | RUN
 
 
 def of_allowed_tools(text: str) -> set[str]:
@@ -122,11 +136,12 @@ def _of_command(limit: str) -> set[str]:
     return found
 
 
-def _given_away(text: str, signs: dict[str, str]) -> set[str]:
-    spaced = f" {' '.join(_WORD.findall(text)).lower()} "
+def _given_away(text: str, signs: _Signs) -> set[str]:
+    spaced = " ".join(_WORD.findall(text)).lower()
     found = {
         effect
-        for effect, phrases in signs.items()
-        if any(f" {phrase} " in spaced for phrase in phrases.split(", "))
+        for word in signs.keys() & spaced.split()
+        for phrase, effect in signs[word]
+        if phrase == word or f" {phrase} " in f" {spaced} "
     }
     return found | NETWORK if found & _NEED_THE_NETWORK else found

@@ -19,10 +19,13 @@ _SCRIPT_FOLDERS = ("scripts", "bin")
 _PROSE_SUFFIXES = (".md", ".txt", ".json", ".yaml", ".yml", ".toml", ".xml", ".xsd", ".gitkeep")
 # Code past this is not read. Like all that cannot be read, it counts as able to do anything.
 _MOST_BYTES = 4 * 1024 * 1024
-_COMMANDS = re.compile(
-    r"^[ \t>]*+(?:```|~~~)[`~]*+ ?(?:bash|sh|shell|zsh|console|powershell|pwsh|bat|cmd)\b"
-    r"(.*?)(?:```|~~~|\Z)|(?<!\S)!`([^`\n]+)`",
-    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+_SHELL = r" ?(?i:bash|sh|shell|zsh|console|powershell|pwsh|bat|cmd)\b"
+# Fenced blocks, and the commands whose output an agent puts into the text. Each starts with a
+# literal, which makes the search quick.
+_COMMANDS = (
+    re.compile(rf"```{_SHELL}(.*?)(?:```|\Z)", re.DOTALL),
+    re.compile(rf"~~~{_SHELL}(.*?)(?:~~~|\Z)", re.DOTALL),
+    re.compile(r"!`(?<!\S!`)([^`\n]+)`"),
 )
 
 
@@ -40,8 +43,8 @@ def read_skill(path: str, raw: bytes) -> SkillFacts:
     # A skill that lists no tools is held to none of them.
     effects = side_effects.of_allowed_tools(tools) or set(side_effects.WRITE)
     effects |= side_effects.READ | _of_scripts(folder)
-    if commands := _COMMANDS.findall(text):
-        effects |= side_effects.of_code("\n".join(map("".join, commands)))
+    if commands := [found for pattern in _COMMANDS for found in pattern.findall(text)]:
+        effects |= side_effects.of_code("\n".join(commands))
     return SkillFacts(_name(fields.get("name"), os.path.basename(folder)), effects)
 
 
@@ -77,7 +80,7 @@ def _of_scripts(folder: str) -> set[str]:
             continue
         room -= len(raw)
         code = decode(raw, "replace")
-        is_compiled = "\0" in code
+        is_compiled = "\0" in code or "\ufffd" in code
         effects |= side_effects.SHELL if is_compiled or not room else side_effects.of_code(code)
         if not room:
             break

@@ -10,7 +10,7 @@ _BLOCK = re.compile(r"\s*+---[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$\n?", re.DOTALL
 _UNCLOSED = re.compile(r"\s*+---[ \t]*\n(.*?)(?:\n\n|\Z)", re.DOTALL)
 # A key, then its line and those under it that are indented, empty or items of a list.
 _ENTRY = re.compile(
-    r"""^[ \t]*["']?([\w-]+)["']?[ \t]*[:：](.*(?:\n(?:[ \t]*-.*|[ \t]+[^:\n]*$|$))*)""",
+    r"""^([ \t]*+)["']?([\w-]+)["']?[ \t]*[:：](?=(.*(?:\n(?:\1[ \t-].*|$))*))""",
     re.MULTILINE,
 )
 
@@ -37,6 +37,6 @@ def front_matter_fields(text: str) -> dict[str, Any]:
     if not tree.problems and isinstance(tree.root.data, dict):
         return tree.root.data
     fields: dict[str, Any] = {}
-    for key, value in _ENTRY.findall(block[1]):
+    for _indent, key, value in sorted(_ENTRY.findall(block[1]), key=lambda entry: len(entry[0])):
         fields.setdefault(key, re.sub(r"[ \t]#.*", "", value).strip().strip("\"'"))
     return fields

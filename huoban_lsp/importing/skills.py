@@ -80,7 +80,7 @@ def _of_scripts(folder: str) -> set[str]:
             continue
         room -= len(raw)
         code = decode(raw, "replace")
-        is_compiled = "\0" in code or "\ufffd" in code
+        is_compiled = b"\0" in raw
         effects |= side_effects.SHELL if is_compiled or not room else side_effects.of_code(code)
         if not room:
             break

@@ -54,6 +54,18 @@ class Disk(Protocol):
 
     def exists(self, path: str) -> bool: ...
 
+    def is_lost(self, path: str) -> bool:
+        """Whether nothing is at a path that every checkout of the project should have."""
+
+    def source_hash(self, path: str) -> str | None:
+        """Outside the project, only a Markdown file is read."""
+
+    def markdown(self, path: str) -> str | None:
+        """The text of a Markdown file of the project."""
+
+    def real_folder(self, folder: str) -> str:
+        """With its links resolved."""
+
     def file_at(self, path: str) -> str | None:
         """The full path, if a file is there."""
 
@@ -228,6 +240,14 @@ class Project:
     def path_exists(self, owner: Document, path: str) -> bool:
         self.reads.add(file_key(path))
         return self.disk.at(self.root_of(owner)).exists(path)
+
+    def is_path_lost(self, owner: Document, path: str) -> bool:
+        self.reads.add(file_key(path))
+        return self.disk.at(self.root_of(owner)).is_lost(path)
+
+    def source_hash(self, owner: Document, path: str) -> str | None:
+        self.reads.add(file_key(path))
+        return self.disk.at(self.root_of(owner)).source_hash(path)
 
     def hiding(self, wanted: Collection[str], name: str) -> Iterator[Document]:
         """The broken documents that could be the object that `name` fails to find."""

@@ -1,5 +1,6 @@
 """The one resolver: from a name or a reference to what it means."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ class Symbol(NamedTuple):
     """What all the places that write one name have in common.
 
     `owner` is the document that a local name belongs to. `within` is an object's kind, or an
-    output's stage.
+    output's stage. The `text` of a path is its full one.
     """
 
     sort: str
@@ -92,9 +93,15 @@ def objects_named(project: Project, name: Name) -> list[Document]:
     return [found for kind in name.kinds for found in project.objects(kind, name.text)]
 
 
+def is_local_path(document: Document, holder: Node) -> bool:
+    """Beside the `url` of a Trust's source, a path is one in that place."""
+    return document.kind != "Trust" or holder["type"].text == "local" or "url" not in holder
+
+
 def symbol_of(project: Project, document: Document, name: Name) -> Symbol | None:
     if name.sort == PATH:
-        return None
+        full = os.path.normpath(os.path.join(project.root_of(document), name.text))
+        return Symbol(PATH, full) if name.text and is_local_path(document, name.parent) else None
     if name.sort == CAPABILITY:
         return Symbol(CAPABILITY, name.text)
     if name.sort == OBJECT:
@@ -110,6 +117,8 @@ def symbol_of(project: Project, document: Document, name: Name) -> Symbol | None
 def definitions(project: Project, symbol: Symbol) -> list[Place]:
     if symbol.sort == OBJECT:
         return [Place(d, d.name_node) for d in project.objects(symbol.within, symbol.text)]
+    if symbol.sort == PATH:
+        return []
     owners = [symbol.owner] if symbol.owner else project.providers(symbol.text)
     return [
         Place(owner, name.node)
@@ -128,12 +137,13 @@ def occurrences(
         records = dict.fromkeys(record for run in runs for record in project.records_of(run))
         among = [symbol.owner, *runs, *records]
     if among is None:
-        # Only an escape can hide a name from a search of the text.
+        # Only an escape can hide a name from a search of the text. A path has many spellings.
         files = project.sources.values()
-        likely = (s for s in files if text in s.file.text or "\\" in s.file.text)
+        word = "" if sort == PATH else text
+        likely = (s for s in files if word in s.file.text or "\\" in s.file.text)
         among = (document for source in likely for document in source.documents)
     for document in among:
         for name in document.names:
-            if name.text == text and name.sort == sort:
+            if name.sort == sort and (name.text == text or sort == PATH):
                 if symbol_of(project, document, name) == symbol:
                     yield document, name

@@ -11,6 +11,8 @@ from collections.abc import Collection
 
 from huoban_lsp.model.project import NoDigest
 from huoban_lsp.model.source import MAX_BYTES
+from huoban_lsp.model.source_hash import is_markdown, source_hash
+from huoban_lsp.text import decode
 
 Signature = tuple[int, int, int, int, int]
 
@@ -60,6 +62,9 @@ class Watch:
     def is_file(self, path: str) -> bool:
         return is_regular(self.see(path))
 
+    def has_changed(self) -> bool:
+        return any(signature(path) != seen for path, seen in self.signatures.items())
+
 
 def contains(folder: str, path: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
@@ -102,6 +107,9 @@ class ProjectDisk:
         self.root = root
         self.watched: dict[str, Signature | None] = {}
         self._digests: dict[str, str | NoDigest] = {}
+        self._source_hashes: dict[str, str | None] = {}
+        # For each missing path, the files that decided whether Git ignores it.
+        self._ignore_files: dict[str, Watch] = {}
         self._others: dict[str, ProjectDisk] = {}
 
     def at(self, root: str) -> "ProjectDisk":
@@ -112,7 +120,10 @@ class ProjectDisk:
     def signatures(self) -> dict[str, Signature | None]:
         """Of every path that has been asked about, here or under another root."""
         disks = (self, *self._others.values())
-        return {disk.locate(path): seen for disk in disks for path, seen in disk.watched.items()}
+        found = {disk.locate(path): seen for disk in disks for path, seen in disk.watched.items()}
+        for watch in (watch for disk in disks for watch in disk._ignore_files.values()):
+            found |= watch.signatures
+        return found
 
     def locate(self, path: str) -> str:
         return os.path.join(self.root, path)
@@ -121,6 +132,42 @@ class ProjectDisk:
         if path not in self.watched:
             self.watched[path] = signature(self.locate(path))
         return self.watched[path] is not None
+
+    def is_lost(self, path: str) -> bool:
+        if self.exists(path) or path.startswith("~") or (real := self._inside(path)) is None:
+            return False
+        from huoban_lsp.workspace.ignored import would_keep
+
+        try:
+            os.stat(real)
+        except (OSError, ValueError) as error:
+            if isinstance(error, ValueError) or not is_absence(error):
+                return False
+        watch = self._ignore_files.setdefault(path, Watch())
+        return would_keep(self.root, real, watch)
+
+    def source_hash(self, path: str) -> str | None:
+        if path not in self._source_hashes:
+            self._source_hashes[path] = None
+            if self.exists(path) and is_regular(self.watched[path]):
+                real = os.path.realpath(self.locate(path))
+                if self._inside(path) or is_markdown(real):
+                    with contextlib.suppress(OSError), open(real, "rb") as file:
+                        self._source_hashes[path] = source_hash(file)
+        return self._source_hashes[path]
+
+    def markdown(self, path: str) -> str | None:
+        real = self._inside(path)
+        if real and is_markdown(real) and os.path.isfile(real):
+            with contextlib.suppress(OSError, UnicodeDecodeError):
+                raw = read(real)
+                return decode(raw) if len(raw) <= MAX_BYTES else None
+        return None
+
+    def real_folder(self, folder: str) -> str:
+        with contextlib.suppress(ValueError):  # a character that no file name can hold
+            return os.path.realpath(folder)
+        return folder
 
     def file_at(self, path: str) -> str | None:
         target = os.path.normpath(self.locate(path))
@@ -164,10 +211,13 @@ class ProjectDisk:
             for path, known in self.watched.items()
             if signature(self.locate(path)) != known
             or os.path.normpath(self.locate(path)) in reported
+            or (path in self._ignore_files and self._ignore_files[path].has_changed())
         ]
         for path in changed:
             del self.watched[path]
             self._digests.pop(path, None)
+            self._source_hashes.pop(path, None)
+            self._ignore_files.pop(path, None)
         return changed + [
             path for other in self._others.values() for path in other.refresh(reported)
         ]

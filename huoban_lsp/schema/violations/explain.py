@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from huoban_lsp.schema.violations import indentation, keys
+from huoban_lsp.schema.violations import indentation, keys, stdio
 from huoban_lsp.schema.violations.explainer import Explainer
 from huoban_lsp.schema.violations.indentation import Accounted
 from huoban_lsp.schema.violations.locate import Path, violations
@@ -27,6 +27,8 @@ class _Violation(NamedTuple):
 def explain(explainer: Explainer, root: ShapedNode) -> None:
     places: dict[Path, ShapedNode] = {(): root}
     found = _locate(places)
+    servers = [v.place.node for v in found if stdio.explain_stdio(explainer, v.place)]
+    found = [v for v in found if not any(outer.node in servers for outer in v.place.outwards)]
 
     # Unknown keys go first: a misspelt or misplaced one is not also a missing one.
     accounted: Accounted = set()

@@ -1,0 +1,176 @@
+"""What `check`, Preflight and the fixes make of a source that has changed or gone."""
+
+import hashlib
+import os
+
+import pytest
+
+from huoban_lsp.cli.load import load, rewrite
+from huoban_lsp.ide.actions import quick_fixes
+from huoban_lsp.model import drift, gate
+from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.text import Span
+from tests.commands import data, edit, findings, read, run, tree, write
+from tests.harness import head
+from tests.importing.imported import imported, layers, skill_md
+
+SKILL, TRUST, ADAPTER = "skills/a/SKILL.md", "trust/a-trust.yaml", "adapters/a.yaml"
+PROFILE = "profiles/agents-profile.yaml"
+RULES = "# Ours\n\n## Style\n\nOne.\nTwo.\n\n## Risk\n\nAsk before a push.\n"
+
+
+@pytest.fixture(autouse=True)
+def sources(project):
+    write(SKILL, skill_md("a")), write("AGENTS.md", RULES), run("import", ".")
+
+
+def opened(name):
+    path = os.path.realpath(name)
+    scope = load(["."]).scope_of(path)
+    return scope, scope.project.sources[path].documents[-1]
+
+
+def fixes(name):
+    scope, document = opened(name)
+    offered = quick_fixes(scope.checker, document, Span(0, len(document.file.text)))
+    return {fix.fix.title: fix.change for fix in offered}
+
+
+def apply(name, title):
+    [change] = (change for text, change in fixes(name).items() if text.startswith(title))
+    rewrite(change)
+
+
+def test_the_stored_hash_is_of_the_bytes_with_crlf_as_lf():
+    write(SKILL, b"\xef\xbb\xbfa\r\nb\rc\n"), apply(TRUST, "Renew")
+    expected = "sha256:" + hashlib.sha256(b"\xef\xbb\xbfa\nb\rc\n").hexdigest()
+    assert data(TRUST)[0]["metadata"]["annotations"] == {"huoban-lsp/source-hash": expected}
+
+
+def test_other_line_ends_are_no_change():
+    for name in SKILL, "AGENTS.md":
+        write(name, read(name).replace("\n", "\r\n"))
+    assert findings() == []
+
+
+def test_a_change_warns_and_only_a_person_clears_it():
+    edit(SKILL, "work", "deed"), edit("AGENTS.md", "One", "Three")
+    before = tree()
+    run("check", "--fix")
+    assert findings() == [f"{PROFILE} source-changed", f"{TRUST} source-changed"]
+    assert tree() == before
+    apply(TRUST, "Renew the review"), apply(PROFILE, "Refresh the Profile")
+    assert findings() == [] and layers("agents-profile")["style"]["content"] == "Three.\nTwo."
+
+
+def test_preflight_lists_it():
+    stages = "spec: {stages: [{id: one, requires: {capability: local/a, role: r}}]}"
+    write("flow.yaml", head("Flow", "f") + stages)
+    run("print", "flow.yaml", "--profile", "agents-profile", "--out", "run.yaml")
+    edit(SKILL, "work", "deed"), edit("AGENTS.md", "One", "Three")
+    scope, document = opened("run.yaml")
+    noted = {(str(n.owner), n.rule) for n in preflight(scope.checker, document).notes}
+    assert noted == {
+        ("Trust/a-trust", "source-changed"),
+        ("Profile/agents-profile", "source-changed"),
+    }
+    assert run("preflight", "run.yaml").status == 0
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("text", ["# New\n## Tests\n`a`\nb\n## Style\nc", "plain\n\ntext"])
+def test_a_refresh_gives_what_a_new_import_would(text, newline):
+    write(PROFILE, read(PROFILE).replace("\n", newline))
+    write("AGENTS.md", text), apply(PROFILE, "Refresh")
+    refreshed = data(PROFILE)
+    os.remove(PROFILE), imported("AGENTS.md")
+    assert refreshed == data(PROFILE)
+
+
+def test_a_refresh_keeps_what_the_user_added():
+    edit(
+        PROFILE,
+        "- name: style\n",
+        "- name: domain # ours\n      content: Ships.\n    - name: style\n      data: {width: 80}\n",
+    )
+    edit(PROFILE, "        inferred: true\n", "          - spendMoney\n")
+    edit(PROFILE, 'NeedsReview\n      status: "True"', 'NeedsReview\n      status: "False"')
+    edit("AGENTS.md", "a push", "a rebase"), apply(PROFILE, "Refresh")
+    found = layers("agents-profile")
+    assert found["domain"]["content"] == "Ships." and found["style"]["data"] == {"width": 80}
+    assert found["risk"]["data"] == {"requiresApproval": ["publishRemote", "spendMoney"]}
+    assert "a rebase" in found["risk"]["content"] and "# ours" in read(PROFILE)
+    assert '"False"' not in read(PROFILE) and findings() == []
+
+
+@pytest.mark.parametrize("path", ["../notes.md", "../key", ".env"])
+def test_no_fix_copies_a_file_that_is_outside_or_not_markdown(path):
+    write(path, "hunter2"), edit(PROFILE, "from: AGENTS.md", f"from: {path}")
+    assert "hunter2" not in run("check", "--output-format", "json").out
+    assert findings() == ([] if path == "../key" else [f"{PROFILE} source-changed"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [f"{{type: local, path: {SKILL}}}", "{type: local, path: skills/a/}", "{type: unknown}"],
+)
+def test_a_hand_written_trust_can_record_the_hash(source):
+    spec = f"spec: {{subjectRef: {{kind: Adapter, name: a}}, source: {source}, level: reviewed}}\n"
+    write(TRUST, head("Trust", "a-trust") + spec)
+    scope, trust = opened(TRUST)
+    rewrite(gate.approve_fix([trust], drift.record_hash(scope.project, trust)))
+    scope, trust = opened(TRUST)
+    assert findings() == [] and drift.record_hash(scope.project, trust) is None
+    edit(SKILL, "work", "deed")
+    assert findings() == [f"{TRUST} source-changed"]
+
+
+def test_a_missing_source_is_one_warning_with_a_fix():
+    os.renames(SKILL, "moved/a/SKILL.md"), write("other/b/SKILL.md", "b")
+    assert findings() == [f"{ADAPTER} missing-source"]
+    assert next(iter(fixes(ADAPTER))) == "Change to `moved/a/SKILL.md`"
+    apply(ADAPTER, "Change to `moved")
+    assert findings() == [] and SKILL not in read(ADAPTER)
+    edit("moved/a/SKILL.md", "work", "deed")
+    assert findings() == [f"{TRUST} source-changed"]
+
+
+@pytest.mark.parametrize(
+    "path", ["../a/SKILL.md", "/no/such/SKILL.md", "~/a/SKILL.md", "vendor/a/SKILL.md"]
+)
+def test_a_source_that_another_machine_may_have_is_not_missing(path):
+    write(".gitignore", "vendor/\n"), write(ADAPTER, read(ADAPTER).replace(SKILL, path))
+    assert findings() == []
+
+
+def test_findings_follow_the_disk():
+    workspace = load(["."])
+
+    def rules():
+        workspace.refresh()
+        [scope] = workspace.scopes.values()
+        return [f.rule for path in scope.project.sources for f in scope.checker.findings(path)]
+
+    assert rules() == []
+    edit(SKILL, "work", "labour")
+    assert rules() == ["source-changed"]
+    os.remove(SKILL)
+    assert rules() == ["missing-source"]
+    write("skills/.gitignore", "a/\n")
+    assert rules() == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{type: mcpTool, command: npx, args: [-y, server], env: {KEY: hunter2}, tool: t}",
+        "{type: mcpTool, command: [npx, server]}",
+        "{type: stdio, command: npx}",
+        "{command: npx, args: []}",
+    ],
+)
+def test_a_stdio_command_is_explained_once(source):
+    spec = f"spec:\n  source: {source}\n  capabilities: [a.b/c]\n  sideEffects: {{declared: []}}\n"
+    write("stdio.yaml", head("Adapter", "stdio") + spec)
+    [finding] = run("check", "--output-format", "json").json
+    assert "no stdio transport" in finding["message"] and "hunter2" not in str(finding)

@@ -1,11 +1,15 @@
-"""Notifications that keep the server's view of buffers, files and folders current."""
+"""Keeps the server's view of buffers, files and folders current, and paths with moved files."""
 
 from lsprotocol import types as lsp
 
+from huoban_lsp.i18n import sentences
 from huoban_lsp.model.document import File
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
+from huoban_lsp.workspace.moving import before_moves
+
+_MOST_WARNINGS = 5
 
 
 @route(lsp.TEXT_DOCUMENT_DID_OPEN)
@@ -61,6 +65,25 @@ def did_save(session: Session, params: Json) -> None:
 @route(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def did_change_watched_files(session: Session, params: Json) -> None:
     _report(session, [change["uri"] for change in params["changes"]])
+
+
+@route(lsp.WORKSPACE_WILL_RENAME_FILES)
+def will_rename_files(session: Session, params: Json) -> lsp.WorkspaceEdit | None:
+    client = session.client
+    pairs = (
+        (
+            client.path(file["oldUri"], follow_link=False),
+            client.path(file["newUri"], follow_link=False),
+        )
+        for file in params["files"]
+    )
+    session.parse_buffers()
+    session.workspace.refresh()
+    changes, left = before_moves(session.workspace, {old: new for old, new in pairs if old and new})
+    if left:
+        warning = lsp.ShowMessageParams(lsp.MessageType.Warning, sentences(*left[:_MOST_WARNINGS]))
+        session.connection.notify(lsp.WINDOW_SHOW_MESSAGE, warning)
+    return client.edit(changes) if changes else None
 
 
 @route(

@@ -1,0 +1,35 @@
+"""What must be edited, in every project in view, before files or folders move."""
+
+from huoban_lsp.findings import Refusal
+from huoban_lsp.ide.moves import Moves, PathUpdates, moved_path, update_paths
+from huoban_lsp.model import gate
+from huoban_lsp.model.document import File
+from huoban_lsp.model.gate import Change
+from huoban_lsp.syntax.scalars import quote
+from huoban_lsp.text import Edit
+from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.workspace import Workspace
+
+
+def before_moves(workspace: Workspace, moves: Moves) -> PathUpdates:
+    updates = PathUpdates([], [])
+    for scope in workspace.scopes.values():
+        changes, left = update_paths(scope.project, moves)
+        updates.changes.extend(c for c in changes if workspace.scope_of(c.file.path) is scope)
+        updates.left.extend(left)
+        try:
+            updates.changes.extend(_registry_paths(scope, moves))
+        except Refusal as refusal:
+            updates.left.append(str(refusal))
+    return updates
+
+
+def _registry_paths(scope: Scope, moves: Moves) -> list[Change]:
+    settings = scope.settings
+    new = {old: moved_path(scope.disk, scope.root, old, moves) for old in settings.registry_paths}
+    edits = [Edit(*settings.place_of(old), quote(new[old])) for old in new if new[old] != old]
+    if not edits:
+        return []
+    file = File(scope.settings_path, settings.text, is_json=False)
+    values = {"registry-paths": [new[old] for old in settings.registry_paths]}
+    return [gate.approve_toml(file, edits, values)]

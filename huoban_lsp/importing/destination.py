@@ -57,7 +57,7 @@ class Destination:
         path = self._file or self._free_path(self._folders[data["kind"]], data["metadata"]["name"])
         if os.path.lexists(path):
             raise Refusal(_("{path} is there already.").format(path=code(self._shown(path))))
-        if not (self._is_chosen or any(finder.admits(path) for finder in self._scope.finders)):
+        if not (self._is_chosen or self._is_searched(path)):
             message = _("{path} would never be checked, since the project passes over its folder.")
             raise Refusal(message.format(path=code(self._shown(path))))
         is_json = path.lower().endswith(".json")
@@ -79,6 +79,11 @@ class Destination:
         fullest = sorted(folder for folder, number in counts.items() if number == most)
         around = os.path.commonpath(fullest)
         return fullest[0] if around == project.root else around
+
+    def _is_searched(self, path: str) -> bool:
+        """No search follows a link to a folder."""
+        is_admitted = any(finder.admits(path) for finder in self._scope.finders)
+        return is_admitted and not os.path.islink(os.path.dirname(path))
 
     def _free_path(self, folder: str, name: str) -> str:
         stems = chain([] if name in _DEVICES else [name], _numbered(name))

@@ -91,6 +91,16 @@ class Importer:
                 ),
             )
 
+    def not_imported(self, *, skills_only: bool) -> list[str]:
+        """The sources under the project's root that have no object yet."""
+        return [
+            path
+            for path in discover(self._project.root).files
+            if is_skill(path) or not skills_only
+            if ("Adapter" if is_skill(path) else "Profile", os.path.realpath(path))
+            not in self._known
+        ]
+
     def add_server(self, server: Offered) -> None:
         for tool in server.tools:
             source = f"{server.shown} {code(tool.tool)}"
@@ -252,9 +262,7 @@ def _read(path: str, real: str) -> bytes:
         raise Refusal(_("It is not a regular file."))
     # A link must not bring a key or a password into a Profile under a harmless name.
     if not is_markdown(real):
-        raise Refusal(
-            _("It is not a Markdown file. Give a file, a folder, or an MCP server's URL.")
-        )
+        raise Refusal(_("It is not a Markdown file, a folder, or the URL of an MCP server."))
     if size > MAX_BYTES:
         raise Refusal(_("This file is larger than the limit of 10 MB."))
     raw = disk.read(path, size)

@@ -1,0 +1,79 @@
+// Import from the Explorer, the palette and a quick fix, and moving what was imported.
+
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { editorSuite } from "./harness/suite";
+import { eventually } from "./harness/wait";
+import type { Window } from "./harness/window";
+
+const { editorTest } = editorSuite();
+
+const files = {
+  "library/tidy/SKILL.md": "---\nname: tidy\nallowed-tools: Read\n---\nTidy up.\n",
+  "library/AGENTS.md": "## Style\n\nBe brief.\n",
+};
+const MADE = ["adapters/tidy.yaml", "trust/tidy-trust.yaml", "profiles/agents-profile.yaml"];
+
+function inExplorer(w: Window, name: string) {
+  return w.page.locator(".explorer-folders-view .label-name", { hasText: name }).first();
+}
+
+async function hasFiles(w: Window, expected: string[]): Promise<void> {
+  await eventually(() => {
+    const found = MADE.filter((name) => fs.existsSync(w.path(name)));
+    assert.deepEqual(found, expected);
+  });
+}
+
+editorTest("a folder in the Explorer is imported, and undone", { from: null, files }, async (w) => {
+  const item = w.page.getByRole("menuitem", { name: "Import into Huoban" });
+  await eventually(async () => {
+    await w.press("Escape");
+    await inExplorer(w, "library").click({ button: "right" });
+    await item.hover({ timeout: 3000 });
+  });
+  await w.press("Enter");
+  await hasFiles(w, MADE);
+  await w.sees(w.editor, /kind: Profile/);
+  await w.sees(w.status, /3 objects/);
+
+  await w.press("ControlOrMeta+z");
+  await hasFiles(w, []);
+});
+
+editorTest("the palette imports a skill, whose paths follow it", { files }, async (w) => {
+  await w.command("Import into Huoban");
+  await w.pick("library/tidy/SKILL.md");
+  await w.sees(w.editor, /path: library\/tidy\/SKILL\.md/);
+
+  await inExplorer(w, "library").click();
+  await w.press("F2");
+  await w.page.locator(".explorer-folders-view input").fill("shelf");
+  await w.press("Enter");
+  await w.page.getByRole("button", { name: "OK" }).click();
+  await w.sees(w.editor, /path: shelf\/tidy\/SKILL\.md/);
+  await w.open("trust/tidy-trust.yaml");
+  await w.sees(w.editor, /kind: Trust.*path: shelf\/tidy\/SKILL\.md/s);
+  await w.sees(w.statusItem("status.problems"), /^\s*0\s+0\s*$/);
+});
+
+const flow = `apiVersion: huoban.dev/v1alpha1
+kind: Flow
+metadata: {name: chores}
+spec:
+  stages:
+    - {id: one, requires: {capability: example.com/tidying, role: helper}}
+`;
+
+editorTest(
+  "a capability that nothing provides offers an import",
+  { from: null, files: { ...files, "flow.yaml": flow }, open: "flow.yaml" },
+  async (w) => {
+    await w.ready();
+    await w.select("tidying");
+    await w.codeAction("Import a skill that provides");
+    await w.pick("library/tidy/SKILL.md");
+    await w.sees(w.editor, /- example\.com\/tidying/);
+    await hasFiles(w, MADE.slice(0, 2));
+  },
+);

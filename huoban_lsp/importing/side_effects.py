@@ -25,17 +25,12 @@ _TOOLS = {
 }
 _SHELLS = ("bash", "shell", "powershell")
 _TOOL = re.compile(r"([^\s,，、;()\[\]\"']+)(?:[ ]?\(([^)]*)\)?)?")
-# These run whatever they are given.
-_INTERPRETER = re.compile(
-    "sh|bash|zsh|pwsh|python|node|deno|bun|bunx|npx|uv|uvx|ruby|perl|php|make|sudo|env|eval|xargs"
-    "|docker|ssh"
+# Programs whose name and first arguments tell what they do. Any other may do anything.
+_PLAIN_PROGRAM = re.compile(
+    "git|ls|cat|head|tail|wc|grep|rg|jq|sort|uniq|diff|echo|pwd|date|which|mkdir|touch|cp|mv|rm"
+    "|chmod|curl|wget"
 )
-# What these do depends on the next word.
-_WITH_SUBCOMMANDS = {
-    "git": GIT | NETWORK | {"deleteFile"},
-    "gh": OPEN_WORLD | NETWORK,
-    **dict.fromkeys(("npm", "pnpm", "yarn", "pip", "cargo", "go"), SHELL),
-}
+
 
 # By their first word: phrases, each with the effect that it gives away.
 _Signs = dict[str, list[tuple[str, str]]]
@@ -60,7 +55,7 @@ _IN_CODE = _signs(
     "wget, axios, ssh, scp, rsync, ftp, ftplib, grpc, boto, gh, git clone, git pull, playwright, "
     "puppeteer, selenium, web request, rest method, download",
     sendMessage="smtp, smtplib, sendmail, mail, nodemailer, slack, discord, telegram, twilio, "
-    "webhook, send message, post message, send email, pr comment, issue comment, issue create",
+    "webhook, send message, post message, send email, gh",
     publishRemote="git push, docker push, publish, deploy, upload, twine, gh release, "
     "pr create, pr merge, scp, rsync, kubectl apply, terraform apply",
     spendMoney="stripe, paypal, alipay, payment, purchase, openai, anthropic, openrouter",
@@ -127,11 +122,11 @@ def _of_command(limit: str) -> set[str]:
     """`limit` is what a shell is held to, such as `git add:*`."""
     found: set[str] = set()
     for command in limit.split(","):
-        words = re.findall("[a-z]+", command.lower())
-        if not words or _INTERPRETER.fullmatch(words[0]) or "/" in command.split()[0]:
+        program, *arguments = re.findall(r"[^\s:*]+", command) or [""]
+        if not _PLAIN_PROGRAM.fullmatch(program):
             found |= SHELL
-        elif len(words) == 1:
-            found |= _WITH_SUBCOMMANDS.get(words[0], set())
+        elif program == "git" and not any(word.isalpha() for word in arguments):
+            found |= GIT | NETWORK | {"deleteFile"}
         found |= of_code(command)
     return found
 

@@ -90,6 +90,7 @@ def test_clashing_names_and_files_are_left_alone():
         ("Bash(git add:*), Bash(git push:*)", {"modifyGitIndex", "publishRemote"}, {"deleteFile"}),
         ("Bash(git:*)", {"modifyGitHistory", "publishRemote"}, set()),
         ("Bash(python3:*)", {"deleteFile", "accessSecret"}, set()),
+        ("Bash(some-cli up:*)", {"networkAccess", "publishRemote"}, set()),
         ("Bash(npm install:*)", {"installDependency", "networkAccess"}, set()),
         ("mcp__chat__post_message", {"sendMessage", "networkAccess"}, set()),
         ("SomethingNew", {"executeCommand", "networkAccess"}, set()),

@@ -10,7 +10,7 @@ def explain_stdio(explainer: Explainer, place: ShapedNode) -> bool:
     node = place.node
     if explainer.kind != "Adapter" or "command" not in node:
         return False
-    if place.route not in ("spec.source", "spec.requirements.target"):
+    if place.route not in ("spec", "spec.source", "spec.requirements.target"):
         return False
     message = _(
         "Huoban has no stdio transport, and starts no server. Serve it over HTTP, through a bridge "

@@ -46,7 +46,11 @@ editorTest("the palette imports a skill, whose paths follow it", { files }, asyn
   await w.pick("library/tidy/SKILL.md");
   await w.sees(w.editor, /path: library\/tidy\/SKILL\.md/);
 
+  // The rows move until the Explorer has shown the new files.
+  await inExplorer(w, "tidy.yaml").waitFor();
+  await inExplorer(w, "trust").waitFor();
   await inExplorer(w, "library").click();
+  await inExplorer(w, "AGENTS.md").waitFor();
   await w.press("F2");
   await w.page.locator(".explorer-folders-view input").fill("shelf");
   await w.press("Enter");

@@ -129,6 +129,12 @@ class MemoryDisk:
             + hashlib.sha256(self.files[path].encode(errors="surrogateescape")).hexdigest()
         )
 
+    def is_lost(self, path):
+        return not (self.exists(path) or path.startswith(("/", "..", "~")))
+
+    def source_hash(self, path):
+        return self.digest(path) if path in self.files else None
+
     def exists(self, path):
         path = path.removeprefix(f"{ROOT}/")
         return any(f"{name}/".startswith(f"{path}/") for name in self.files)

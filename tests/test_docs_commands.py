@@ -12,7 +12,7 @@ from tests.commands import read, run, write
 from tests.harness import REPOSITORY
 
 PAGES = ["README.md", "README.zh-CN.md"]
-PAGES += [f"docs/{name}.md" for name in ("command-line", "settings", "preflight", "runs")]
+PAGES += [f"docs/{name}.md" for name in ("command-line", "settings", "preflight", "runs", "import")]
 _COMMAND = re.compile(r"(?:\$ |- run: )?((?:cd|(?:\S*/)?huoban-lsp) .*)")
 
 

@@ -16,7 +16,7 @@ from tests.harness import REPOSITORY
 PACKAGE = REPOSITORY / "huoban_lsp"
 # Each may import only from those before it.
 LAYERS = ["i18n", "text", "findings", "wording", "syntax", "schema", "model", "rules"]
-LAYERS += ["network", "preflight", "graph", "ide", "workspace", "server", "cli"]
+LAYERS += ["network", "preflight", "graph", "ide", "workspace", "importing", "server", "cli"]
 HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}
 HOMES |= {"mcp": "network", "httpx2": "network", "socket": "network", "dulwich": "workspace"}
 
@@ -76,6 +76,7 @@ def test_a_private_name_of_a_library_exists_and_is_used_in_one_file(home, module
 def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     declared = {re.match(r"\w+", entry.replace("-", "_"))[0] for entry in project["dependencies"]}
+    declared = {name.removesuffix("_py") for name in declared}
     imported = {top for path in PACKAGE.rglob("*.py") for top, *_rest in imports(path)}
     assert imported - sys.stdlib_module_names - {"huoban_lsp", "_ruamel_yaml"} == declared
 
@@ -98,6 +99,7 @@ def test_a_clean_check_loads_no_slow_library():
         "jsonschema",
         "mcp",
         "httpx2",
+        "markdown_it",
     }
 
 

@@ -99,6 +99,19 @@ def _migrate(parser: ArgumentParser) -> None:
     _flag(parser, "--diff", _("show what would change, and change nothing"))
 
 
+def _import(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    help = _("a SKILL.md or other Markdown file, a folder of them, or the URL of an MCP server")
+    add("sources", nargs="+", metavar="SOURCE", help=help)
+    place = parser.add_mutually_exclusive_group().add_argument
+    place("--out-dir", metavar="DIR", help=_("default: where the project keeps each kind"))
+    place("--out", metavar="FILE", help=_("the file for the Profile of one Markdown file"))
+    add("--as", dest="kind", choices=["Profile"], help=_("make a Profile even of a SKILL.md"))
+    add("--capability", metavar="NAME", help=_("default: local/, then the skill's or tool's name"))
+    _repeated(parser, "--tool", "NAME", _("a tool of the MCP server to take (default: all)"))
+    _flag(parser, "--diff", _("show what would change, and change nothing"))
+
+
 def _graph(parser: ArgumentParser) -> None:
     _formats(parser, "mermaid", "svg")
     _name(parser)
@@ -120,6 +133,9 @@ COMMANDS = {
     "lock": Command("lock", "lock", N_("write or refresh the digests of Runs"), _lock),
     "print": Command("print_run", "print_run", N_("make a locked Run from a Flow"), _print),
     "migrate": Command("migrate", "migrate", N_("rewrite earlier forms as today's"), _migrate),
+    "import": Command(
+        "import_sources", "import_sources", N_("import skills, rule files and MCP tools"), _import
+    ),
     "graph": Command("graph", "graph", N_("draw a Flow or a Run"), _graph),
     "rule": Command("reference", "rule", N_("list the rules, or explain one"), _rule),
     "schema": Command("reference", "schema", N_("print a JSON Schema"), _schema),

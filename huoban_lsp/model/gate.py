@@ -114,6 +114,18 @@ def approve_new_file(new: NewFile) -> NewFile:
     return new
 
 
+def approve_toml(file: File, edits: list[Edit], values: dict[str, Any]) -> Change:
+    """For edits of the settings, which are meant to give these top-level keys these values."""
+    import tomllib
+
+    change = Change(file, edits)
+    with contextlib.suppress(ValueError):
+        if tomllib.loads(change.text) == tomllib.loads(file.text) | values:
+            return change
+    message = _("{path} would not read back as it was meant, so it is not written.")
+    raise Refusal(message.format(path=code(file.path)))
+
+
 def approve_fix(documents: Sequence[Document], fix: Fix) -> Change:
     """The change of the fix's own file. Any file that it creates is checked too."""
     if fix.create:

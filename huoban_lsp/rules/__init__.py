@@ -12,6 +12,7 @@ from huoban_lsp.rules import (  # noqa: F401
     records,
     references,
     revisions,
+    sources,
     suppressions,
     syntax_and_schema,
 )

@@ -20,7 +20,7 @@ def fixes(cx: Context, path: Node, pinned: str) -> Iterator[Fix]:
     disk = cx.project.disk
     written = path.text.replace("\\", "/")
     name, suffix = posixpath.basename(written), posixpath.splitext(written)[1]
-    files = list(_files(disk))
+    files = list(project_files(disk))
     guesses = [other for other in files if posixpath.basename(other).lower() == name.lower()]
     guesses += filter(None, [nearest(written, files)])
     alike = [other for other in files if posixpath.splitext(other)[1] == suffix]
@@ -33,7 +33,7 @@ def fixes(cx: Context, path: Node, pinned: str) -> Iterator[Fix]:
         yield Fix(_("Create the file {path}").format(path=code(written)), create=new)
 
 
-def _files(disk: Disk) -> Iterator[str]:
+def project_files(disk: Disk) -> Iterator[str]:
     """The nearest to the root first."""
     folders = [""]
     for folder in islice(folders, _MOST_FOLDERS):

@@ -115,7 +115,7 @@ class Shape:
     @cached_property
     def current_fields(self) -> dict[str, Shape]:
         """The fields to write today."""
-        fields = self.fields.items()
+        fields = (entry for entry in self.fields.items() if not entry[1].get("x-generated"))
         return {key: shape for key, shape in fields if not (shape.forbidden or shape.superseded)}
 
     @cached_property

@@ -8,12 +8,12 @@ from lsprotocol import types as lsp
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.ide import actions, new_run, offers, rename
-from huoban_lsp.model import gate
+from huoban_lsp.model import drift, gate
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.rules.migration import is_earlier_form
-from huoban_lsp.server import commands
+from huoban_lsp.server import commands, importing
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.routes import route
@@ -67,6 +67,7 @@ def on_code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | No
     for document in here.source.documents if is_ready and is_wanted(QUICK_FIX.value) else ():
         if document.tree.start <= span.end and span.start <= document.tree.end:
             found += _quick_fixes(session, here, document, span)
+            found += importing.provider_actions(session, here, document, span)
     at_cursor = here.source.document_at(span.start)
     if at_cursor and is_ready and is_wanted(REFACTOR.value):
         offered = {action.title for action in found}
@@ -110,6 +111,10 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
     if document.kind == "Run" and not is_record(project, document):
         if changes := actions.relock(project, [document]):
             yield lsp.CodeAction(offers.lock_title(document), REFACTOR, edit=client.edit(changes))
+    if document.kind == "Trust" and (record := drift.record_hash(project, document)):
+        with contextlib.suppress(Refusal):
+            edit = client.edit([gate.approve_fix([document], record)])
+            yield lsp.CodeAction(record.title, REFACTOR, edit=edit)
     if document.kind != "Flow":
         return
     if fix := new_run.create_run(project, document, in_new_file=client.creates_files):

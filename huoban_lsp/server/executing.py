@@ -16,7 +16,7 @@ from huoban_lsp.model.gate import Change
 from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import Standing
 from huoban_lsp.rules.migration import migrate
-from huoban_lsp.server import commands, views
+from huoban_lsp.server import commands, importing, views
 from huoban_lsp.server.answers import Display, answer
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
@@ -223,4 +223,6 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     commands.UPDATE_RUNS: _update_runs,
     commands.MIGRATE: _migrate,
     commands.MEND_RUN: _mend_run,
+    importing.IMPORT_PATH: importing.import_path,
+    importing.IMPORT_PROVIDER: importing.import_provider,
 }

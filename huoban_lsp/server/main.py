@@ -175,7 +175,10 @@ def initialize(session: Session, params: Json) -> lsp.InitializeResult:
         workspace=lsp.WorkspaceOptions(
             workspace_folders=lsp.WorkspaceFoldersServerCapabilities(True, True),
             file_operations=lsp.FileOperationOptions(
-                did_create=everything, did_rename=everything, did_delete=everything
+                will_rename=everything,
+                did_create=everything,
+                did_rename=everything,
+                did_delete=everything,
             ),
         ),
     )

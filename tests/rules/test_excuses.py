@@ -120,7 +120,7 @@ def test_a_registry_path_that_leads_nowhere():
 
 
 def test_an_adapter_with_no_trust_is_unknown():
-    borrow_adapter(".", ".")
+    write("hello/SKILL.md", "Say hello."), borrow_adapter(".", ".")
     rules = "[{effect: deny, when: {trustLevels: [unknown]}}]"
     write("policy.yaml", f"{head('Policy', 'p')}spec: {{rules: {rules}}}")
     edit("runs/r.yaml", "  bindings:", "  policyRefs: [{name: p}]\n  bindings:")

@@ -73,6 +73,7 @@ function freeze(python) {
     // The metadata holds the libraries' licences.
     ...["--recursive-copy-metadata", "huoban-lsp", "--hidden-import", "_ruamel_yaml"],
     ...["huoban_lsp", "attrs", "ruamel.yaml"].flatMap((name) => ["--collect-submodules", name]),
+    ...["--collect-all", "anyascii"],
     ...EXCLUDED.flatMap((name) => ["--exclude-module", name]),
     ...data.flatMap(([from, to]) => ["--add-data", `${from}${path.delimiter}${to}`]),
   ];

@@ -44,7 +44,7 @@ async function emptyYamlEditor(
 }
 
 /** A file of the folder in use, which the user picks if none shows it. Null if they decline. */
-async function activeFile(): Promise<vscode.Uri | null | undefined> {
+export async function activeFile(): Promise<vscode.Uri | null | undefined> {
   const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
   const uris = editors.map((editor) => editor?.document.uri);
   const inside = uris.find((uri) => uri && vscode.workspace.getWorkspaceFolder(uri));

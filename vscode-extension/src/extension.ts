@@ -5,6 +5,7 @@ import { newObject, newRun } from "./create";
 import { whenHuobanAppears } from "./discovery";
 import { Drafts } from "./drafts";
 import { keepFresh } from "./freshness";
+import { importSources } from "./importing";
 import { asLocation, reveal, showLocations, textColumn } from "./locations";
 import { lockRun } from "./lock";
 import { trackMenus } from "./menus";
@@ -31,6 +32,9 @@ export function activate(context: vscode.ExtensionContext): void {
   server.intercept("huoban.showLocations", (uri: string, at: Position, found: Location[]) =>
     showLocations(uri, at, found),
   );
+  server.intercept("huoban.importProvider", (uri: string, _at: Position, capability: string) =>
+    importSources(server, [], { near: uri, capability }),
+  );
 
   const command = vscode.commands.registerCommand;
   context.subscriptions.push(
@@ -41,6 +45,9 @@ export function activate(context: vscode.ExtensionContext): void {
     command("huoban.openPreview", (uri?: vscode.Uri) => preview.open(uri)),
     command("huoban.openPreflight", (uri?: vscode.Uri) => preflight.open(uri)),
     command("huoban.lock", () => lockRun(server)),
+    command("huoban.import", (clicked?: vscode.Uri, selected?: vscode.Uri[]) =>
+      importSources(server, selected ?? (clicked ? [clicked] : [])),
+    ),
     command("huoban.newObject", () => newObject(server, drafts)),
     command("huoban.newRun", () => newRun(server)),
     command("huoban.showNewFile", () => drafts.showLatest()),

@@ -59,6 +59,18 @@ export interface Flow {
   position: Position;
 }
 
+/** `near` is a file or a folder of the project to import into. */
+export interface ImportTarget {
+  near: string;
+  capability?: string;
+}
+
+export interface ImportPlan {
+  files: { uri: string; text: string }[];
+  summary: string;
+  notes: string[];
+}
+
 export interface LiveProgress {
   done: number;
   total: number;
@@ -85,6 +97,8 @@ interface Requests {
   "huoban/askLive": [Place & { name: string; hosts: string[] }, null];
   "huoban/skeletons": [object, Skeleton[]];
   "huoban/flows": [object, Flow[]];
+  "huoban/importable": [ImportTarget, string[]];
+  "huoban/import": [ImportTarget & { sources: string[] }, ImportPlan];
   "huoban/newFile": [{ textDocument: TextDocumentIdentifier; kind: string }, string | null];
 }
 

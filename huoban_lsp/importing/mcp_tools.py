@@ -11,7 +11,7 @@ from huoban_lsp.importing import side_effects
 from huoban_lsp.importing.naming import slug
 from huoban_lsp.importing.objects import Wrapped
 from huoban_lsp.importing.results import Offered
-from huoban_lsp.model.redaction import HIDDEN, redact_url
+from huoban_lsp.model.redaction import has_token_in_path, redact_url
 from huoban_lsp.network import http
 from huoban_lsp.network.mcp_listing import Listing, list_server
 from huoban_lsp.wording import advice, code, nearest
@@ -43,18 +43,24 @@ def _offered(url: str, listing: Listing, wanted: Sequence[str], unlisted: list[s
         problems = [_("It lists no tools.")]
     if not entries:
         return Offered(shown, [], problems)
-    address = str(http.address(url))
+    if has_token_in_path(url):
+        message = _(
+            "Its path seems to hold a token, which must not go into a file. "
+            "Import an address that has none."
+        )
+        return Offered(shown, [], [message])
+    address = str(http.address(url).copy_with(query=None))
     names = [name for name in entries if name in wanted or not wanted]
     tools = [_wrapped(address, entries[name]) for name in names]
-    return Offered(shown, tools, problems, _caution(url, address, shown))
+    return Offered(shown, tools, problems, _caution(url))
 
 
-def _caution(url: str, address: str, shown: str) -> str:
+def _caution(url: str) -> str:
     notes = []
     if "@" in urlsplit(url).netloc:
         notes.append(_("The user name and password in its URL are neither sent nor written."))
-    if urlsplit(address).query or shown.endswith(HIDDEN):
-        notes.append(_("Its whole path and query go into the files. Commit no secret with them."))
+    if urlsplit(url).query:
+        notes.append(_("Its query is not written. Add any part that is needed and is no secret."))
     return sentences(*notes)
 
 

@@ -7,6 +7,7 @@ turn up as a key or as any value, so near one a quotation stays only if it is kn
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
+from urllib.parse import urlsplit
 
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Project
@@ -27,6 +28,8 @@ _CREDENTIAL = re.compile(
     r"|(?:AKIA|ASIA|AIza)\w{12,}|eyJ[\w.-]{20,}|Bearer\s+\S+"
     r"|(?i:token|secret|password|api_?key)=\S+)"
 )
+# A UUID, or a long run of letters and digits.
+_TOKEN = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}|(?=[A-Za-z]*[0-9])[A-Za-z0-9]{16,}")
 _ADDRESS = re.compile(r"(?:[A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]+)?")
 _PLAIN_SEGMENT = re.compile(r"(?:[a-z][a-z.-]{0,19}|v[0-9]{1,2})?")
 _NAMES_A_SECRET = re.compile("token|key|secret|pass|auth|hook")
@@ -55,6 +58,11 @@ def redact_url(url: str) -> str:
             break
         kept.append(segment)
     return f"{scheme}://{'/'.join(kept)}"
+
+
+def has_token_in_path(url: str) -> bool:
+    path = urlsplit(url).path
+    return bool(_CREDENTIAL.search(path) or _TOKEN.search(path))
 
 
 class Redactor:

@@ -1,6 +1,7 @@
 """What must be edited, in every project in view, before files or folders move."""
 
 from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _
 from huoban_lsp.ide.moves import Moves, PathUpdates, moved_path, update_paths
 from huoban_lsp.model import gate
 from huoban_lsp.model.document import File
@@ -18,18 +19,21 @@ def before_moves(workspace: Workspace, moves: Moves) -> PathUpdates:
         updates.changes.extend(c for c in changes if workspace.scope_of(c.file.path) is scope)
         updates.left.extend(left)
         try:
-            updates.changes.extend(_registry_paths(scope, moves))
+            updates.changes.extend(_registry_paths(workspace, scope, moves))
         except Refusal as refusal:
             updates.left.append(str(refusal))
     return updates
 
 
-def _registry_paths(scope: Scope, moves: Moves) -> list[Change]:
+def _registry_paths(workspace: Workspace, scope: Scope, moves: Moves) -> list[Change]:
     settings = scope.settings
     new = {old: moved_path(scope.disk, scope.root, old, moves) for old in settings.registry_paths}
     edits = [Edit(*settings.place_of(old), quote(new[old])) for old in new if new[old] != old]
     if not edits:
         return []
+    buffer = workspace.files.buffers.get(scope.settings_path)
+    if buffer and buffer.file.text != settings.text:
+        raise Refusal(_("`huoban-lsp.toml` has unsaved changes, so update its paths yourself."))
     file = File(scope.settings_path, settings.text, is_json=False)
     values = {"registry-paths": [new[old] for old in settings.registry_paths]}
     return [gate.approve_toml(file, edits, values)]

@@ -53,14 +53,14 @@ def test_what_a_server_says_stays_data():
     assert "\x1b" not in result.out + result.err
 
 
-def test_secrets_reach_no_message_and_user_info_no_file():
+def test_secrets_reach_no_message_and_no_file():
     with scripted() as server:
         url = server.url.replace("//", "//me:hunter2@") + "?key=swordfish#tuna"
         results = [run("import", url, "--diff"), imported(url), run("import", url, "--tool", "x")]
     results.append(run("import", url))
     said = "".join(result.out + result.err for result in results)
     assert "bake" in said and not any(word in said for word in ("hunter2", "swordfish", "tuna"))
-    assert objects("Adapter")["bake"]["spec"]["source"]["url"] == f"{server.url}?key=swordfish"
+    assert objects("Adapter")["bake"]["spec"]["source"]["url"] == server.url
     assert "user name" in results[1].err and "query" in results[1].err
     assert not any("authorization" in exchange.headers for exchange in server.seen)
 
@@ -83,3 +83,11 @@ def test_one_server_does_not_hold_up_another():
     with scripted() as server:
         assert "refused" in imported(closed_port(), server.url, status=2).err
     assert list(objects("Adapter")) == ["bake"]
+
+
+@pytest.mark.parametrize("token", ["NjQ5YTk3ZDctMzQ0Yy00", "0b9f3c1e-77aa-4c10-9d2e-5f6a7b8c9d0e"])
+def test_an_address_with_a_token_in_its_path_is_not_written(token):
+    with scripted() as server:
+        result = imported(f"{server.url}/{token}", status=2)
+    assert "token" in result.err and token not in result.out + result.err
+    assert objects("Adapter") == {}

@@ -1,4 +1,4 @@
-"""A project as the first `import` wrote it. The files under stored/ are never updated."""
+"""A project as `import` of 0.2.0 wrote it. The files under tests/stored are never updated."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,7 @@ from tests.importing.imported import imported
 
 
 def test_its_hashes_hold_until_a_source_changes(project):
-    shutil.copytree(Path(__file__).parent / "stored", project, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "version-2", project, dirs_exist_ok=True)
     assert findings() == [] and "Made nothing" in imported(".").out
     edit("AGENTS.md", "brief", "long"), edit("skill/SKILL.md", "整理", "删除")
     changed = ["profiles/agents-profile.yaml", "trust/tidy-trust.yaml"]

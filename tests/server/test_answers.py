@@ -3,7 +3,7 @@
 import pytest
 from lsprotocol import types as lsp
 
-from tests.commands import data, findings, run, write
+from tests.commands import data, findings, read, run, write
 from tests.harness import unmark
 from tests.lsp import editor
 
@@ -234,3 +234,11 @@ async def test_a_created_run_pins_its_flows_generation(root):
             spec["bindings"] == {"cook": {"skillRef": "baker"}}
             and "recipe" in spec["inputBindings"]
         )
+
+
+async def test_a_created_run_has_its_flows_line_ends(root):
+    write("flow.yaml", read("flow.yaml").replace("\n", "\r\n"))
+    async with editor(root) as e:
+        action = (await e.actions("flow.yaml", "$0kind"))["Create a Run for `Flow/loaf`"]
+        text = action.edit.document_changes[-1].edits[0].new_text
+        assert text.count("\r\n") == text.count("\n") > 0

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { LanguageClient, Middleware } from "vscode-languageclient/node";
 import type { Connection } from "./connection";
 import { reportCrashes, reportFailedStart } from "./failure";
+import { withoutUnsavedSettings } from "./moves";
 import { chooseProgram, type Program } from "./program";
 import { STATUS, type Status } from "./protocol";
 
@@ -165,6 +166,9 @@ export class Server {
       executeCommand: (command, args, next): unknown => {
         const handler = this.intercepted.get(command);
         return handler ? handler(...(args as never[])) : next(command, args);
+      },
+      workspace: {
+        willRenameFiles: async (event, next) => withoutUnsavedSettings(await next(event)),
       },
       // Edits and file events are notifications. A request sent after this one sees their effect.
       sendNotification: async (type, next, params) => {

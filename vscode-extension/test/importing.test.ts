@@ -81,3 +81,26 @@ editorTest(
     await hasFiles(w, MADE.slice(0, 2));
   },
 );
+
+editorTest(
+  "a move leaves settings with unsaved changes alone",
+  {
+    from: null,
+    files: { ...files, "huoban-lsp.toml": 'registry-paths = ["library"]\n' },
+    open: "huoban-lsp.toml",
+  },
+  async (w) => {
+    await w.ready();
+    await w.select("registry-paths");
+    await w.press("Home");
+    await w.page.keyboard.insertText("# a note\n");
+    await inExplorer(w, "library").click();
+    await inExplorer(w, "AGENTS.md").waitFor();
+    await w.press("F2");
+    await w.page.locator(".explorer-folders-view input").fill("shelf");
+    await w.press("Enter");
+    await w.sees(w.page.locator(".notification-toast"), /unsaved changes/);
+    await inExplorer(w, "shelf").waitFor();
+    await w.sees(w.editor, /# a note\s*registry-paths = \["library"\]/);
+  },
+);

@@ -20,18 +20,24 @@ class Match(NamedTuple):
         return self.rule["effect"].text
 
 
-def chain(project: Project, provider: Document) -> list[Document]:
+def chain(project: Project, provider: Document, *, any_generation: bool = False) -> list[Document]:
     """A provider, and the Adapter that a Skill works through."""
     has_one = provider.kind == "Skill" and "adapterRef" in provider.spec
-    adapter = has_one and follow(project, provider.spec["adapterRef"], "Adapter")
+    adapter = has_one and follow(
+        project, provider.spec["adapterRef"], "Adapter", any_generation=any_generation
+    )
     return [provider, adapter] if adapter else [provider]
 
 
-def trusts(project: Project, links: list[Document]) -> list[Document]:
+def trusts(
+    project: Project, links: list[Document], *, any_generation: bool = False
+) -> list[Document]:
     """Along a provider's chain: the Trust that each names or, failing that, those that name it."""
     found: list[Document] = []
     for link in links:
-        named = "trustRef" in link.spec and follow(project, link.spec["trustRef"], "Trust")
+        named = "trustRef" in link.spec and follow(
+            project, link.spec["trustRef"], "Trust", any_generation=any_generation
+        )
         found += [named] if named else project.trusts_of(link)
     return found
 

@@ -1,0 +1,163 @@
+"""What a Flow or a Run reaches, and what it can do through that.
+
+`explain`, `diff`, Preflight and the rules all read this one description.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from huoban_lsp.model import policy
+from huoban_lsp.model.digests import merged_refs
+from huoban_lsp.model.document import PROVIDER_KEYS, Document, Need, Place
+from huoban_lsp.model.powers import Powers, declared_powers, merged
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import flow_of, follow, targets
+from huoban_lsp.syntax.tree import Node
+
+
+class Citation(NamedTuple):
+    """An object, and the reference that brings it in."""
+
+    target: Document
+    place: Place
+
+
+class Provision(NamedTuple):
+    """A provider with all that comes with it. `policies` are those of its Trusts."""
+
+    chain: list[Document]
+    trusts: list[Document]
+    policies: list[Citation]
+    powers: Powers
+
+    @property
+    def provider(self) -> Document:
+        return self.chain[0]
+
+    @property
+    def effects(self) -> list[tuple[str, Document]]:
+        """Each with the object that declares it."""
+        return [(effect, link) for link in self.chain for effect in link.side_effects]
+
+    @property
+    def requires_checkpoint(self) -> bool:
+        return any(link.spec["checkpoint"]["required"].data is True for link in self.chain)
+
+    @property
+    def documents(self) -> list[Document]:
+        return [*self.chain, *self.trusts, *(citation.target for citation in self.policies)]
+
+
+class Assignment(NamedTuple):
+    """A provider that a stage or a handler names at `place`. None if the name does not resolve."""
+
+    need: Need
+    place: Place
+    provision: Provision | None
+    is_fallback: bool
+
+
+class Reach(NamedTuple):
+    """Of a Flow by itself, `assignments` are only the stages that name a provider with `uses`."""
+
+    subject: Document
+    flow: Document | None
+    profiles: list[Citation]
+    policies: list[Citation]
+    assignments: list[Assignment]
+
+    @property
+    def provisions(self) -> list[Provision]:
+        found = (assignment.provision for assignment in self.assignments)
+        return list({p.provider: p for p in found if p}.values())
+
+    @property
+    def documents(self) -> list[Document]:
+        found = [self.subject, self.flow or self.subject]
+        found += (citation.target for citation in self.profiles + self.policies)
+        found += (document for provision in self.provisions for document in provision.documents)
+        return list(dict.fromkeys(found))
+
+    @property
+    def own_powers(self) -> Powers:
+        """Those of its inputs and its Profiles, which come with no provider."""
+        owners = [self.subject, *(citation.target for citation in self.profiles)]
+        return merged(map(declared_powers, owners))
+
+    @property
+    def powers(self) -> Powers:
+        return merged([*(provision.powers for provision in self.provisions), self.own_powers])
+
+    def assignments_of(self, need: Need) -> list[Assignment]:
+        return [assignment for assignment in self.assignments if assignment.need == need]
+
+
+class Survey:
+    """Describes a project as it is now, and remembers the answers. Drop it when that changes.
+
+    With `any_generation`, references lead where they would after `lock --update`.
+    """
+
+    def __init__(self, project: Project, *, any_generation: bool = False) -> None:
+        self.project = project
+        self._any_generation = any_generation
+        self._provisions: dict[Document, Provision] = {}
+        self._reaches: dict[Document, Reach] = {}
+
+    def reach(self, subject: Document) -> Reach:
+        """Of a Flow or a Run."""
+        if subject not in self._reaches:
+            flow = flow_of(self.project, subject, any_generation=self._any_generation)
+            profiles = self._cited(merged_refs(flow, subject, "profileRefs"), "Profile")
+            policies = self._cited(merged_refs(flow, subject, "policyRefs"), "Policy")
+            policies += self.policies_named_by(profile.target for profile in profiles)
+            assignments = list(self._assignments(subject, flow)) if flow else []
+            self._reaches[subject] = Reach(subject, flow, profiles, policies, assignments)
+        return self._reaches[subject]
+
+    def provision(self, provider: Document) -> Provision:
+        if provider not in self._provisions:
+            chain = policy.chain(self.project, provider, any_generation=self._any_generation)
+            trusts = self.trusts(chain)
+            powers = merged(map(declared_powers, chain))
+            policies = self.policies_named_by(trusts)
+            self._provisions[provider] = Provision(chain, trusts, policies, powers)
+        return self._provisions[provider]
+
+    def trusts(self, subjects: list[Document]) -> list[Document]:
+        return policy.trusts(self.project, subjects, any_generation=self._any_generation)
+
+    def matches(self, reach: Reach, provision: Provision) -> list[policy.Match]:
+        policies = {citation.target: None for citation in reach.policies + provision.policies}
+        return list(policy.matches(self.project, list(policies), provision.provider))
+
+    def policies_named_by(self, owners: Iterable[Document]) -> list[Citation]:
+        places = (
+            Place(owner, reference)
+            for owner in owners
+            for reference in [*owner.spec["policyRefs"], owner.spec["trustPolicyRef"]]
+            if reference
+        )
+        return self._cited(places, "Policy")
+
+    def _cited(self, places: Iterable[Place], kind: str) -> list[Citation]:
+        found = ((self._follow(place.node, kind), place) for place in places)
+        return [Citation(target, place) for target, place in found if target]
+
+    def _follow(self, reference: Node, kind: str) -> Document | None:
+        return follow(self.project, reference, kind, any_generation=self._any_generation)
+
+    def _assignments(self, subject: Document, flow: Document) -> Iterator[Assignment]:
+        for need in flow.needs:
+            if uses := need.node["uses"]:
+                # A name that is both a Skill's and an Adapter's could be either.
+                named = [self._follow(uses, kind) for kind in PROVIDER_KEYS.values()]
+                for provider in filter(None, named):
+                    yield Assignment(need, Place(flow, uses), self.provision(provider), False)
+                if not any(named):
+                    yield Assignment(need, Place(flow, uses), None, False)
+            binding = subject.spec["bindings"][need.role.text]
+            for holder, kind, name in targets(binding) if need.role else ():
+                provider = self._follow(name, kind)
+                bound = self.provision(provider) if provider else None
+                yield Assignment(need, Place(subject, name), bound, holder is not binding)

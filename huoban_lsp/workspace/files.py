@@ -10,6 +10,7 @@ from huoban_lsp.model import source as sources
 from huoban_lsp.model.source import MAX_BYTES, Source
 from huoban_lsp.text import decode, newline
 from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.storage import WORKING_TREE, Storage
 
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -27,7 +28,8 @@ def crash_message() -> str:
 class Files:
     """`failures` says, of each file that is there but could not be read, why not."""
 
-    def __init__(self) -> None:
+    def __init__(self, storage: Storage = WORKING_TREE) -> None:
+        self.storage = storage
         self.buffers: dict[str, Source] = {}
         self.failures: dict[str, str] = {}
         # What each file was like when it was last looked at.

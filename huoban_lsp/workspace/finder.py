@@ -9,6 +9,7 @@ from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import Watch
 from huoban_lsp.workspace.git import Patterns, Rules
 from huoban_lsp.workspace.settings import FILE_NAME
+from huoban_lsp.workspace.storage import WORKING_TREE, FolderEntry, Storage
 
 _SKIPPED = (git.GIT, "node_modules")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
@@ -28,15 +29,22 @@ class Finder:
     """
 
     def __init__(
-        self, top: str, exclude: Sequence[Patterns], watch: Watch, *, one_project: bool
+        self,
+        top: str,
+        exclude: Sequence[Patterns],
+        watch: Watch,
+        *,
+        one_project: bool,
+        storage: Storage = WORKING_TREE,
+        suffixes: tuple[str, ...] = SUFFIXES,
     ) -> None:
         self.top = top
         self.nested: set[str] = set()
         self.unreadable: dict[str, OSError] = {}
         self._one_project = one_project
-        self._watch = watch
+        self._watch, self._storage, self._suffixes = watch, storage, suffixes
         watch.see(top)
-        inherited = _Folder(git.rules_of(top, watch), _exclusions(top, exclude))
+        inherited = _Folder(storage.rules_of(top, watch), _exclusions(top, exclude))
         # What is in force in each folder seen, or None if it is not searched.
         self._folders: dict[str, _Folder | None] = {top: inherited}
 
@@ -52,7 +60,7 @@ class Finder:
             own = Rules().with_own(top, watch) if by_git else inherited.git
             self._folders = {top: _Folder(own, Rules() if by_exclude else inherited.exclude)}
 
-    def walk(self) -> Iterator[os.DirEntry[str] | None]:
+    def walk(self) -> Iterator[FolderEntry | None]:
         """Each candidate, and None now and then so that a caller can do other work."""
         pending = [self.top]
         while pending:
@@ -65,11 +73,10 @@ class Finder:
                 elif self._is_candidate(folder, entry.path):
                     yield entry
 
-    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+    def _entries(self, folder: str) -> list[FolderEntry]:
         self._watch.see(folder)
         try:
-            with os.scandir(folder) as listing:
-                return sorted(listing, key=lambda entry: entry.name)
+            return sorted(self._storage.entries(folder), key=lambda entry: entry.name)
         except OSError as error:
             if not disk.is_absence(error):
                 self.unreadable[folder] = error
@@ -95,17 +102,17 @@ class Finder:
         if outer is None or name in _SKIPPED or not _keeps(outer, folder, is_folder=True):
             return None
         self._watch.see(folder)
-        if any(os.path.exists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS):
+        if any(self._storage.exists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS):
             return None
-        if self._one_project and os.path.isfile(os.path.join(folder, FILE_NAME)):
+        if self._one_project and self._storage.is_file(os.path.join(folder, FILE_NAME)):
             self.nested.add(folder)
             return None
-        return _Folder(outer.git.inside(folder, self._watch), outer.exclude)
+        return _Folder(self._storage.rules_inside(outer.git, folder, self._watch), outer.exclude)
 
     def _is_candidate(self, folder: str, path: str) -> bool:
         rules = self._folders[folder]
         assert rules
-        return path.lower().endswith(SUFFIXES) and _keeps(rules, path, is_folder=False)
+        return path.lower().endswith(self._suffixes) and _keeps(rules, path, is_folder=False)
 
 
 def _keeps(folder: _Folder, path: str, *, is_folder: bool) -> bool:

@@ -49,14 +49,14 @@ def _compile(raw: bytes, ignore_case: bool) -> "list[Pattern]":
 def ignores(files: Sequence[Patterns], path: str, *, is_folder: bool) -> bool:
     """The last pattern to match decides. The folders above `path` are not looked at."""
     for base, patterns in reversed(files):
-        name = _relative(base, path)
+        name = relative_name(base, path)
         for pattern in patterns:
             if pattern.matches(name, is_folder):
                 return pattern.is_exclude
     return False
 
 
-def _relative(base: str, path: str) -> bytes:
+def relative_name(base: str, path: str) -> bytes:
     return os.fsencode(path[len(base.rstrip(os.sep)) + 1 :].replace(os.sep, "/"))
 
 
@@ -97,7 +97,7 @@ class Repository:
 
     def tracks(self, path: str, *, is_folder: bool) -> bool:
         """Of a folder: whether it is a submodule, or holds a tracked file."""
-        name = _relative(self.root, path)
+        name = relative_name(self.root, path)
         # Reading every entry is slow. Before version 4, the index spells each path out.
         if self._index[4:8] < b"\0\0\0\4" and name not in self._index:
             return False
@@ -159,14 +159,24 @@ class Rules(NamedTuple):
         return rules._replace(files=[*rules.files, *own])
 
 
+def top_of(folder: str) -> str | None:
+    """The top of the working tree that a folder is in."""
+    while not os.path.lexists(os.path.join(folder, GIT)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        folder = parent
+    return folder
+
+
 def rules_of(top: str, watch: Watch) -> Rules:
     """Those of a folder, with all that it inherits from the repository around it."""
+    outermost = top_of(top)
+    if outermost is None:
+        return Rules().with_own(top, watch)
     folders = [top]
-    while not os.path.lexists(os.path.join(folders[0], GIT)):
-        parent = os.path.dirname(folders[0])
-        if parent == folders[0]:
-            return Rules().with_own(top, watch)
-        folders.insert(0, parent)
+    while folders[0] != outermost:
+        folders.insert(0, os.path.dirname(folders[0]))
     rules = Rules()
     for folder in folders:
         watch.see(os.path.join(folder, IGNORE_FILE))

@@ -16,7 +16,7 @@ from huoban_lsp.workspace import settings
 from huoban_lsp.workspace.disk import ProjectDisk, Watch, contains
 from huoban_lsp.workspace.files import Files, cannot_read, crash_message
 from huoban_lsp.workspace.finder import Finder
-from huoban_lsp.workspace.git import parse_patterns
+from huoban_lsp.workspace.git import Patterns, parse_patterns
 from huoban_lsp.workspace.settings import Settings, SettingsError
 
 MAX_CANDIDATES = 100_000
@@ -55,6 +55,7 @@ class Scope:
         # All that decided which files are in the project.
         self.layout = Watch()
         self._files, self._named_files, self._stale = files, named_files, stale
+        self._storage = files.storage
         self._entries: dict[str, _Entry] = {}
         self._registry_sources: dict[str, Kinds] = {}
         self._link_targets: set[str] = set()
@@ -72,7 +73,7 @@ class Scope:
         if self.root:
             self.layout.see(self.settings_path)
             try:
-                self.settings = settings.load(self.root)
+                self.settings = settings.load(self.root, self._storage)
             except SettingsError as error:
                 self.settings_error = error
         self._stale.add(self.settings_path)
@@ -80,12 +81,13 @@ class Scope:
         if self.settings.rules != self.checker.levels:
             self.checker.levels = self.settings.rules
             self.recheck()
-        lines = "\n".join(self.settings.exclude).encode(errors="replace")
-        self._exclude = parse_patterns(self.root, lines)
+        self._exclude = exclusions(self.root, self.settings)
         self._own_finders = [self._finder(self.root, one_project=True)] if self.root else []
 
     def _finder(self, top: str, *, one_project: bool) -> Finder:
-        return Finder(top, self._exclude, self.layout, one_project=one_project)
+        return Finder(
+            top, self._exclude, self.layout, one_project=one_project, storage=self._storage
+        )
 
     def recheck(self) -> None:
         self._stale |= self.checker.invalidate((), self._entries)
@@ -135,7 +137,7 @@ class Scope:
         for finder in self._source_finders:
             yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
-        single_files = filter(os.path.isfile, self._registry_sources)
+        single_files = filter(self._storage.is_file, self._registry_sources)
         for path in [*self._entries, *single_files, *self._link_targets]:
             if path not in own:
                 seen.add(path)
@@ -178,7 +180,7 @@ class Scope:
         return dict.fromkeys(self.checker.crashed, crash_message()) | self.project.gaps
 
     def _follow(self, links: set[str]) -> None:
-        self.links, self._link_targets = links, set(map(os.path.realpath, links))
+        self.links, self._link_targets = links, set(map(self._storage.real_path, links))
         for target in self._link_targets:
             self.layout.see(target)
 
@@ -195,7 +197,7 @@ class Scope:
         tops: dict[str, Kinds] = {}
         for path, kinds in wanted:
             with contextlib.suppress(ValueError):  # a character that no file name can hold
-                if top := path and os.path.realpath(self.disk.locate(path)):
+                if top := path and self._storage.real_path(self.disk.locate(path)):
                     self.layout.see(self.disk.locate(path))
                     tops[top] = _union([kinds, tops.get(top, kinds)])
         return tops
@@ -243,7 +245,7 @@ class Scope:
         return any(d.kind == "Registry" for e in (old, new) if e for d in e.source.documents)
 
     def _membership(self, path: str) -> Membership | None:
-        if os.path.islink(path):
+        if self._storage.is_link(path):
             return None
         if self._own_finders and self._own_finders[0].admits(path):
             return Membership()
@@ -259,13 +261,17 @@ class Scope:
 
     def _root_of_borrowed(self, path: str, top: str) -> str:
         """The nearest project around it other than this one, or else the source's folder."""
-        marked = settings.marked_root(os.path.dirname(path), self.layout)
+        marked = settings.marked_root(os.path.dirname(path), self._storage.seen_by(self.layout))
         if marked and not (contains(marked, self.root) and contains(self.root, path)):
             return marked
         return os.path.dirname(top) if top == path else top
 
     def refresh_named_files(self, reported: Collection[str]) -> None:
         self._stale |= self.checker.invalidate(map(file_key, self.disk.refresh(reported)))
+
+
+def exclusions(root: str, chosen: Settings) -> list[Patterns]:
+    return parse_patterns(root, "\n".join(chosen.exclude).encode(errors="replace"))
 
 
 def _union(choices: list[Kinds]) -> Kinds:

@@ -1,0 +1,83 @@
+"""The projects of a revision, found and read by the same scan as those of the working tree."""
+
+import os
+from collections.abc import Generator, Iterator
+
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _
+from huoban_lsp.model.source import MAX_BYTES, Source, from_bytes
+from huoban_lsp.wording import code
+from huoban_lsp.workspace import settings
+from huoban_lsp.workspace.disk import Watch, contains
+from huoban_lsp.workspace.files import Files
+from huoban_lsp.workspace.revision import Revision
+from huoban_lsp.workspace.scope import Scope
+
+
+class PastFiles(Files):
+    """A file that has not changed is not parsed again: both sides share its documents.
+
+    `parsed` keeps the others, for as long as the caller compares with the same commit.
+    """
+
+    def __init__(self, revision: Revision, present: Files, parsed: dict[str, Source]) -> None:
+        super().__init__(revision)
+        self._revision, self._present, self._parsed = revision, present, parsed
+
+    def source(self, path: str) -> Source | None:
+        revision = self._revision
+        if not revision.has_history(path):
+            source = self._present.source(path)
+            if path in self._present.failures:
+                self.failures[path] = self._present.failures[path]
+            return source
+        if not revision.is_file(path):
+            return None
+        if path not in self._parsed:
+            if (now := self._present.source(path)) and self._is_unchanged(now):
+                return now
+            self._parsed[path] = from_bytes(path, revision.read(path)[: MAX_BYTES + 1])
+        return self._parsed[path] if self._parsed[path].documents else None
+
+    def _is_unchanged(self, now: Source) -> bool:
+        """YAML and JSON read the same with either line end."""
+        path, content = now.file.path, now.file.text.encode(errors="replace")
+        return self._revision.holds(path, content) or (
+            b"\r\n" in content and self._revision.holds(path, content.replace(b"\r\n", b"\n"))
+        )
+
+
+def scan_past(files: PastFiles, root: str, name: str) -> Generator[None, None, Scope]:
+    scope = Scope(root, files, (), set(), lambda _path: False)
+    if error := scope.settings_error:
+        message = _("{path} cannot be read as it is in {revision}: {reason}")
+        path = code(scope.settings_path)
+        raise Refusal(message.format(path=path, revision=code(name), reason=error))
+    yield from scope.scan(())
+    return scope
+
+
+def past_scopes(
+    revision: Revision, files: PastFiles, folder: str, root_now: str
+) -> Generator[None, None, list[Scope]]:
+    """The project around a folder, and those inside it."""
+    marked = settings.marked_root(folder, revision.seen_by(Watch()))
+    pending = [marked if marked and contains(revision.top, marked) else root_now]
+    found: list[Scope] = []
+    for root in pending:
+        scope = yield from scan_past(files, root, revision.name)
+        found.append(scope)
+        nested = (inner for finder in scope.finders for inner in sorted(finder.nested))
+        pending += (inner for inner in nested if contains(folder, inner))
+    return found
+
+
+def abandoned_roots(revision: Revision) -> Iterator[str]:
+    """The roots of the revision's projects that are no longer there, and may have moved."""
+    pending = [revision.top]
+    for folder in pending:
+        for entry in revision.entries(folder):
+            if entry.name == settings.FILE_NAME and not os.path.exists(entry.path):
+                yield folder
+            elif entry.is_dir(follow_symlinks=False) and not revision.is_submodule(entry.path):
+                pending.append(entry.path)

@@ -7,6 +7,7 @@ from huoban_lsp.i18n import _, join
 from huoban_lsp.wording import printable
 
 _MOST = 10
+_MARKUP = re.compile(r"\\(?P<escaped>.)|(?P<code>(?P<fence>`+).+?(?<!`)(?P=fence)(?!`))|\*\*")
 
 
 def escape(text: str) -> str:
@@ -37,6 +38,16 @@ def fact(label: str, value: str) -> str:
 
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
+
+
+def plain(text: str) -> str:
+    """Markdown that this module wrote, for a terminal. Code keeps its backticks."""
+    return _MARKUP.sub(lambda found: found["escaped"] or found["code"] or "", text)
+
+
+def cell(text: str) -> str:
+    """Users' text in a table, where even code cannot hold a bar."""
+    return escape(text) if "|" in text else tick(text)
 
 
 def message(text: str) -> str:

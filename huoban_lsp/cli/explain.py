@@ -1,0 +1,150 @@
+"""`huoban-lsp explain`."""
+
+import os
+from argparse import Namespace
+from typing import NamedTuple
+
+from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, load
+from huoban_lsp.cli.terminal import BOLD, emit, emit_json, paint, relative, wrap
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _, sentences
+from huoban_lsp.ide import cards, markdown
+from huoban_lsp.model import names
+from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.reach import Survey
+from huoban_lsp.model.resolve import Symbol
+from huoban_lsp.review import inventory, passages
+from huoban_lsp.review.differences import line_of
+from huoban_lsp.review.passages import Passage
+from huoban_lsp.review.readability import fault_of
+from huoban_lsp.review.story import Record, Story
+from huoban_lsp.review.story_text import tell
+from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.wording import advice, code, nearest, printable
+from huoban_lsp.workspace.workspace import Workspace
+
+
+class _Explanation(NamedTuple):
+    """`card` is Markdown, with its title first. `basis` is all that was read to make it."""
+
+    project: Project
+    card: str
+    sections: list[Passage]
+    record: Record
+    basis: list[Document]
+
+
+def explain(options: Namespace) -> int:
+    subject = options.subject or os.curdir
+    workspace = load([subject if os.path.exists(subject) else os.curdir])
+    if os.path.isdir(subject):
+        insist_found(workspace, [subject], checked_files(workspace))
+        found = list(map(_of_project, _projects(workspace)))
+    elif os.path.exists(subject):
+        found = _of_file(workspace, subject)
+    else:
+        found = _of_name(workspace, subject)
+
+    if options.output_format == "json":
+        emit_json([explanation.record for explanation in found])
+    elif options.output_format == "markdown":
+        pages = (
+            markdown.paragraphs(f"## {e.card}", passages.as_markdown(e.sections)) for e in found
+        )
+        emit(markdown.paragraphs(*pages) + "\n")
+    else:
+        print("\n\n".join(map(_text, found)))
+    insist_complete(workspace)
+    _insist_read(found)
+    return 0
+
+
+def _projects(workspace: Workspace) -> list[Project]:
+    scopes = sorted(workspace.scopes.values(), key=lambda scope: scope.root)
+    return [scope.project for scope in scopes if scope.project.sources]
+
+
+def _of_project(project: Project) -> _Explanation:
+    record = inventory.inventory(project)
+    root = relative(project.root)
+    name = os.path.basename(project.root) if root == os.curdir else root
+    card = f"**{_('Project')}** {markdown.tick(name)}"
+    basis = [document for document in project.documents() if not project.is_borrowed(document)]
+    sections = inventory.tell_inventory(record)
+    return _Explanation(project, card, sections, {"subject": root, **record}, basis)
+
+
+def _of_file(workspace: Workspace, path: str) -> list[_Explanation]:
+    real = os.path.realpath(path)
+    scope = workspace.scope_of(real)
+    source = scope and scope.project.sources.get(real)
+    if not (scope and source):
+        insist_complete(workspace)
+        raise Refusal(_("There is no Huoban document in {path}.").format(path=code(path)))
+    return [_of_object(scope.project, document) for document in source.documents]
+
+
+def _of_name(workspace: Workspace, subject: str) -> list[_Explanation]:
+    """A name without its kind will do too."""
+    stated, _slash, name = subject.rpartition("/")
+    wanted = [kind for kind in kinds() if stated.lower() in ("", kind.lower())]
+    found: list[_Explanation] = []
+    known: set[str] = set()
+    for project in _projects(workspace):
+        found += (_of_object(project, d) for kind in wanted for d in project.objects(kind, name))
+        supplies = inventory.supplies(project)
+        if subject in supplies:
+            card = cards.card(project, Symbol(names.CAPABILITY, subject))
+            record = inventory.supply_record(project, subject, supplies[subject])
+            basis = [*supplies[subject].providers, *project.hiding_capability(subject)]
+            found.append(_Explanation(project, card, [], {"subject": subject, **record}, basis))
+        known.update(supplies, (f"{kind}/{n}" for kind in kinds() for n in project.names(kind)))
+    if not found:
+        insist_complete(workspace)
+        message = _("There is no file, object or capability {subject} here.")
+        raise Refusal(
+            sentences(message.format(subject=code(subject)), advice(nearest(subject, known), ()))
+        )
+    return found
+
+
+def _of_object(project: Project, document: Document) -> _Explanation:
+    card = cards.of_object(project, document)
+    record: Record = {
+        "subject": str(document),
+        "path": relative(document.file.path),
+        "line": line_of(Place(document, document.name_node or document.root)),
+        "description": markdown.plain(card).split("\n\n"),
+    }
+    survey = Survey(project, any_generation=True)
+    if document.kind not in ("Flow", "Run"):
+        return _Explanation(project, card, [], record, survey.provision(document).documents)
+    story = Story(survey, document)
+    told = story.record()
+    title = card.partition("\n\n")[0]
+    return _Explanation(project, title, tell(told), record | told, story.documents)
+
+
+def _text(explanation: _Explanation) -> str:
+    title, *facts = markdown.plain(explanation.card).split("\n\n")
+    lines = [paint(printable(title), BOLD)]
+    lines += (line for fact in facts for line in wrap("  ", fact))
+    for heading, parts in explanation.sections:
+        lines += ["", paint(heading, BOLD)] if parts else ["", *wrap("", heading)]
+        for depth, text in passages.indented(parts, 1):
+            lines += wrap("  " * depth, text)
+    return "\n".join(lines)
+
+
+def _insist_read(found: list[_Explanation]) -> None:
+    """What a broken document leaves out must not pass for what it cannot do."""
+    reasons: dict[str, None] = {}
+    for explanation in found:
+        for document in dict.fromkeys(explanation.basis):
+            if fault := fault_of(explanation.project, document):
+                message = _("{place} cannot be read in full, so this may be incomplete: {reason}")
+                place = f"{relative(document.file.path)}:{fault.line}"
+                reasons[message.format(place=place, reason=fault.reason)] = None
+    if reasons:
+        raise Refusal(*reasons)

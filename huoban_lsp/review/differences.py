@@ -1,0 +1,107 @@
+"""One line of a comparison, and the list that collects them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.powers import Powers
+from huoban_lsp.model.redaction import Redactor
+from huoban_lsp.review.phrases import power_phrases
+from huoban_lsp.review.sides import Sides
+from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import codes
+
+ADDED, REMOVED, CHANGED, RENAMED, HIDDEN = "added", "removed", "changed", "renamed", "hidden"
+
+
+class Difference(NamedTuple):
+    """`change` is what became of the subject. The place of a removed one is in the revision."""
+
+    subject: str
+    change: str
+    is_risk: bool
+    message: str
+    path: str
+    line: int
+    affects: tuple[str, ...] = ()
+
+
+def in_order(differences: Iterable[Difference]) -> list[Difference]:
+    """Risks first. What several Runs or projects have in common is said once, for them all."""
+    runs: dict[Difference, set[str]] = {}
+    for difference in differences:
+        runs.setdefault(difference._replace(affects=()), set()).update(difference.affects)
+    found = [difference._replace(affects=tuple(sorted(r))) for difference, r in runs.items()]
+    return sorted(found, key=lambda d: (not d.is_risk, d.subject, d.path, d.line, d.message))
+
+
+def line_of(place: Place) -> int:
+    return place.document.file.lines.position((place.node.key or place.node).start)[0] + 1
+
+
+def place_in(document: Document, *keys: str) -> Place:
+    """A field of `spec` or, where it is not there, the nearest one around it."""
+    node = document.spec or document.root
+    for key in keys:
+        if key not in node:
+            break
+        node = node[key]
+    return Place(document, node)
+
+
+class Ledger:
+    """A field that a risk accounts for is not listed again as a plain change."""
+
+    def __init__(self, sides: Sides) -> None:
+        self.sides = sides
+        self.differences: list[Difference] = []
+        self._accounted: dict[Document, set[Node]] = {}
+        self._redactors: dict[Document, Redactor] = {}
+
+    def risk(
+        self, place: Place, message: str, *about: Place, holder: Document | None = None
+    ) -> None:
+        """With a `holder`, it was found for that Flow or Run, and affects no other."""
+        self.account_for(*about)
+        self._add(place, message, holder, is_risk=True)
+
+    def note(self, place: Place, message: str) -> None:
+        self._add(place, message, None, is_risk=False)
+
+    def account_for(self, *places: Place) -> None:
+        for document, node in places:
+            if node:
+                self._accounted.setdefault(document, set()).add(node)
+
+    def is_accounted_for(self, place: Place) -> bool:
+        start, end = place.node.start, place.node.end
+        nodes = self._accounted.get(place.document, ()) if place.node else ()
+        return any(node.start < end and start < node.end for node in nodes)
+
+    def redactor(self, document: Document) -> Redactor:
+        if document not in self._redactors:
+            side = self.sides.old if self.sides.now(document) else self.sides.new
+            self._redactors[document] = Redactor(side.project, document)
+        return self._redactors[document]
+
+    def quoted(self, document: Document, nodes: Iterable[Node]) -> str:
+        redactor = self.redactor(document)
+        return codes(dict.fromkeys(redactor.text(node.text, node.start) for node in nodes))
+
+    def phrases(self, powers: Powers) -> list[str]:
+        return power_phrases(powers, self.redactor)
+
+    def _add(self, place: Place, message: str, holder: Document | None, *, is_risk: bool) -> None:
+        sides, document = self.sides, place.document
+        if before := sides.before(document):
+            change = CHANGED if before.name == document.name else RENAMED
+        else:
+            change = ADDED if sides.is_new(document) else REMOVED
+        if holder:
+            affects = [str(holder)] if holder.kind == "Run" else []
+        else:
+            affects = sides.runs_reaching(document) + sides.runs_reaching(before or document)
+        path, line = document.file.path, line_of(place)
+        self.differences.append(
+            Difference(str(document), change, is_risk, message, path, line, tuple(affects))
+        )

@@ -1,0 +1,120 @@
+"""All that a project holds and borrows, for `explain` and for the editor's view."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.i18n import _, join
+from huoban_lsp.model import policy
+from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.resolve import flow_of
+from huoban_lsp.review.passages import Passage, labelled
+from huoban_lsp.review.story import Record
+from huoban_lsp.review.story_text import listed
+from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.wording import code
+
+
+class Supply(NamedTuple):
+    """Who provides a capability, and where Flows need it."""
+
+    providers: list[Document]
+    needs: list[Place]
+
+
+def objects(project: Project, kind: str) -> list[Document]:
+    return sorted(project.of_kind(kind), key=lambda document: document.name)
+
+
+def runs_by_flow(project: Project) -> dict[Document | None, list[Document]]:
+    """Every Flow is a key. Under None are the Runs whose Flow is not found."""
+    found: dict[Document | None, list[Document]] = {flow: [] for flow in objects(project, "Flow")}
+    for run in objects(project, "Run"):
+        found.setdefault(flow_of(project, run, any_generation=True), []).append(run)
+    return found
+
+
+def supplies(project: Project) -> dict[str, Supply]:
+    needs: dict[str, list[Place]] = {}
+    for flow in objects(project, "Flow"):
+        for need in flow.needs:
+            if need.capability.text:
+                needs.setdefault(need.capability.text, []).append(Place(flow, need.capability))
+    return {
+        name: Supply(sorted(project.providers(name), key=str), needs.get(name, []))
+        for name in sorted({*project.capabilities(), *needs})
+    }
+
+
+def trust_levels(project: Project, provider: Document) -> list[str]:
+    return list(dict.fromkeys(policy.trust_levels(project, policy.chain(project, provider))))
+
+
+def supply_record(project: Project, capability: str, supply: Supply) -> Record:
+    def provider(document: Document) -> Record:
+        effects = (e for link in policy.chain(project, document) for e in link.side_effects)
+        return {
+            "provider": str(document),
+            "sideEffects": list(dict.fromkeys(effects)),
+            "trustLevels": trust_levels(project, document),
+        }
+
+    return {
+        "capability": capability,
+        "providers": list(map(provider, supply.providers)),
+        "neededBy": list(dict.fromkeys(str(place.document) for place in supply.needs)),
+    }
+
+
+def inventory(project: Project) -> Record:
+    by_kind = {kind: objects(project, kind) for kind in kinds()}
+    return {
+        "objects": {kind: [d.name for d in found] for kind, found in by_kind.items() if found},
+        "borrowed": [str(d) for found in by_kind.values() for d in found if project.is_borrowed(d)],
+        "flows": [
+            {
+                "flow": flow and str(flow),
+                "stages": [stage["id"].text for stage in flow.spec["stages"]] if flow else [],
+                "runs": [{"run": str(r), "mode": r.mode, "finished": r.is_finished} for r in runs],
+            }
+            for flow, runs in runs_by_flow(project).items()
+        ],
+        "capabilities": [supply_record(project, *entry) for entry in supplies(project).items()],
+    }
+
+
+def tell_inventory(record: Record) -> list[Passage]:
+    by_kind = [
+        passage
+        for kind, names in record["objects"].items()
+        for passage in labelled(f"{kind} ({len(names)})", listed(names))
+    ]
+    capabilities = [
+        Passage(code(supply["capability"]), list(_supply(supply)))
+        for supply in record["capabilities"]
+    ]
+    sections = [
+        Passage(_("Objects"), by_kind + labelled(_("Borrowed"), listed(record["borrowed"]))),
+        Passage(_("Flows"), list(map(_flow, record["flows"]))),
+        Passage(_("Capabilities"), capabilities),
+    ]
+    return [section for section in sections if section.parts]
+
+
+def _flow(record: Record) -> Passage:
+    runs = [
+        Passage(f"{code(run['run'])} ({_('finished') if run['finished'] else code(run['mode'])})")
+        for run in record["runs"]
+    ]
+    title = code(record["flow"]) if record["flow"] else _("Runs with no Flow")
+    return Passage(title, labelled(_("Stages"), listed(record["stages"])) + runs)
+
+
+def _supply(record: Record) -> Iterator[Passage]:
+    for provider in record["providers"]:
+        levels = listed(provider["trustLevels"])
+        name = code(provider["provider"]) + (f" (Trust {levels})" if levels else "")
+        yield from labelled(name, listed(provider["sideEffects"]) or _("no side effect declared"))
+    if not record["providers"]:
+        yield from labelled(_("Provided by"), _("nothing in the local registry"))
+    yield from labelled(_("Needed by"), join(map(code, record["neededBy"])))

@@ -1,0 +1,138 @@
+"""One project before and after a change, with each object paired with what it became."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.model import names
+from huoban_lsp.model.digests import digest
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.project import Project
+from huoban_lsp.model.reach import Reach, Survey
+from huoban_lsp.model.resolve import objects_named
+from huoban_lsp.review.meaning import meaning
+
+# What a rename of an object, or of those that go with it, rewrites in its `spec`.
+_FOLLOWS_A_RENAME = ("snapshot", "trustRef", "subjectRef", "adapterRef")
+
+
+class Pair(NamedTuple):
+    """One side is None for an object that was added or removed."""
+
+    old: Document | None
+    new: Document | None
+
+
+def _objects_in_use(old: Project, new: Project) -> tuple[list[Document], list[Document]]:
+    """Of each side: its own documents, and the borrowed ones that either side names."""
+    found = {side: dict.fromkeys(filter(side.is_own, side.documents())) for side in (old, new)}
+    if any(not side.is_own(document) for side in found for document in side.documents()):
+        pending = [(side, document) for side in found for document in found[side]]
+        for side, document in pending:
+            other = new if side is old else old
+            twins = ((other, twin) for twin in other.objects(document.kind, document.name))
+            for owner, used in (*twins, *((side, named) for named in _named_by(side, document))):
+                if used not in found[owner]:
+                    found[owner][used] = None
+                    pending.append((owner, used))
+    return list(found[old]), list(found[new])
+
+
+def _named_by(project: Project, document: Document) -> Iterator[Document]:
+    yield from project.trusts_of(document)
+    for name in () if document.is_finished else document.names:
+        if name.sort == names.OBJECT and not name.defines:
+            yield from objects_named(project, name) or project.hiding(name.kinds, name.text)
+
+
+class Sides:
+    """`pairs` has every object in use on either side, and `changed` those that differ."""
+
+    def __init__(self, old: Project, new: Project) -> None:
+        # A reference to an earlier generation blocks a Run only until `lock --update`.
+        self.old = Survey(old, any_generation=True)
+        self.new = Survey(new, any_generation=True)
+        self.old_objects, self.new_objects = _objects_in_use(old, new)
+        keys = {(d.kind, d.name): None for d in self.new_objects + self.old_objects if d.name}
+        self.pairs = _with_renames([Pair(_first(old, *key), _first(new, *key)) for key in keys])
+        self.changed = list(filter(_differs, self.pairs))
+        self._now = {pair.old: pair.new for pair in self.pairs if pair.old}
+        self._before = {pair.new: pair.old for pair in self.pairs if pair.new}
+        self._changed = {document for pair in self.changed for document in pair if document}
+        self._runs: dict[Document, list[str]] | None = None
+
+    def now(self, old: Document) -> Document | None:
+        return self._now.get(old)
+
+    def before(self, new: Document) -> Document | None:
+        return self._before.get(new)
+
+    def is_new(self, document: Document) -> bool:
+        """Whether it is a document of the working tree."""
+        return document in self._before
+
+    def is_changed(self, document: Document) -> bool:
+        return document in self._changed
+
+    def is_live_run(self, document: Document | None, side: Survey) -> bool:
+        """A finished Run is a record, and a borrowed one is another project's to start."""
+        return bool(
+            document
+            and document.kind == "Run"
+            and not document.is_finished
+            and side.project.is_own(document)
+        )
+
+    def reaches(self) -> Iterator[tuple[Reach, Reach]]:
+        """Before and after, of each Flow and each unfinished Run that is on both sides."""
+        for old, new in self.pairs:
+            if old and new and (new.kind == "Flow" or self.is_live_run(new, self.new)):
+                yield self.old.reach(old), self.new.reach(new)
+
+    def is_touched(self, old: Reach, new: Reach) -> bool:
+        return not self._changed.isdisjoint(old.documents + new.documents)
+
+    def runs_reaching(self, document: Document) -> list[str]:
+        """The unfinished Runs that reach an object of either side, before or after."""
+        if self._runs is None:
+            self._runs = {}
+            for old, new in self.pairs:
+                if new and self.is_live_run(new, self.new):
+                    reached = _depended_on(self.new, new)
+                    for found in reached + (_depended_on(self.old, old) if old else []):
+                        self._runs.setdefault(found, []).append(str(new))
+        return self._runs.get(document, [])
+
+
+def _depended_on(side: Survey, run: Document) -> list[Document]:
+    """What a Run reaches, and the objects that its inputs and their Requirements point at."""
+    reached = side.reach(run).documents
+    references = [binding["objectRef"] for binding in run.spec["inputBindings"].fields.values()]
+    references += (entry["target"] for found in reached for entry in found.spec["requirements"])
+    named = ((r["kind"].text, r["name"].text) for r in references if "kind" in r)
+    return reached + [found for key in named for found in side.project.objects(*key)]
+
+
+def _first(project: Project, kind: str, name: str) -> Document | None:
+    return next(iter(project.objects(kind, name)), None)
+
+
+def _differs(pair: Pair) -> bool:
+    old, new = pair
+    return old is not new and not (old and new and digest(old.root.data) == digest(new.root.data))
+
+
+def _with_renames(pairs: list[Pair]) -> list[Pair]:
+    """An object that went and one that came are the same, if they alone have that `spec`."""
+    alike: dict[object, list[Pair]] = {}
+    for pair in pairs:
+        if (only := pair.old or pair.new) and None in pair:
+            fields = only.spec.fields.items()
+            spec = frozenset((k, meaning(v)) for k, v in fields if k not in _FOLLOWS_A_RENAME)
+            alike.setdefault((only.kind, spec), []).append(pair)
+    found = [pair for pair in pairs if None not in pair]
+    for group in alike.values():
+        if len(group) == 2 and group[0].new and group[1].old:
+            found.append(Pair(group[1].old, group[0].new))
+        else:
+            found += group
+    return found

@@ -1,0 +1,178 @@
+"""The story of a Flow or a Run, in words."""
+
+from collections.abc import Iterator
+
+from huoban_lsp.i18n import N_, _, join, sentences
+from huoban_lsp.review.passages import Passage, labelled
+from huoban_lsp.review.story import CANDIDATE, FALLBACK, Record
+from huoban_lsp.wording import code
+
+_POWERS = {
+    "sideEffects": N_("Side effects"),
+    "credentials": N_("Credentials"),
+    "endpoints": N_("Endpoints"),
+    "programs": N_("Programs"),
+    "paths": N_("Paths"),
+}
+_MOST_CANDIDATES = 10
+
+
+def listed(values: list[str]) -> str:
+    """All of them: a reviewer must not have to guess at the rest."""
+    return join(map(code, values))
+
+
+def tell(story: Record) -> list[Passage]:
+    sections = [Passage(_("Summary"), list(_summary(story)))]
+    if "success" not in story:
+        return sections
+    teller = _Teller(is_run="mode" in story)
+    nothing = [Passage(_("No handler fires."))]
+    sections += [
+        Passage(_("In order"), teller.moments(story["success"])),
+        Passage(_("If a stage fails"), teller.moments(story["failure"]) or nothing),
+        Passage(_("If the Run is cancelled"), teller.moments(story["cancellation"]) or nothing),
+    ]
+    if story["unplaced"]:
+        sections.append(Passage(_("At no fixed point"), teller.moments(story["unplaced"])))
+    if teller.has_matches:
+        note = _("A Policy rule that matches is not a verdict. That is for the runner to give.")
+        sections.append(Passage(note))
+    return sections
+
+
+def _summary(story: Record) -> Iterator[Passage]:
+    if story.get("finished"):
+        yield Passage(_("This Run has finished. What follows is told from today's objects."))
+    if "mode" in story:
+        yield from labelled("Flow", code(story["flow"])) + labelled("mode", code(story["mode"]))
+    else:
+        yield from labelled(_("Runs"), listed(story["runs"]))
+    yield from labelled(_("Inputs"), join(map(_input, story["inputs"])))
+    yield from labelled(_("Profiles"), listed(story["profiles"]))
+    yield from labelled(_("Policies"), listed(story["policies"]) or _("none"))
+    defaults = (f"{code(effect)} ({code(owner)})" for owner, effect in story["defaults"].items())
+    yield from labelled(_("Default for an unknown side effect"), join(defaults))
+    yield from _powers(story["reaches"])
+    yield from labelled(_("Not in the local registry"), listed(story["unresolved"]))
+
+
+def _input(entry: Record) -> str:
+    notes = [code(entry["type"])]
+    notes += [] if entry["required"] else [_("optional")]
+    notes += [] if entry.get("bound", True) else [_("not bound")]
+    return f"{code(entry['name'])} ({join(notes)})"
+
+
+def _powers(record: Record) -> Iterator[Passage]:
+    for key, label in _POWERS.items():
+        yield from labelled(_(label), listed(record[key]))
+
+
+class _Teller:
+    """A handler's provider is described where it first comes, and after that only named."""
+
+    def __init__(self, *, is_run: bool) -> None:
+        self._is_run = is_run
+        self._described: set[str] = set()
+        self.has_matches = False
+
+    def moments(self, moments: list[Record]) -> list[Passage]:
+        tellers = {"stage": self._stage, "checkpoint": self._checkpoint, "event": self._event}
+        return [tellers[moment["step"]](moment) for moment in moments]
+
+    def _stage(self, stage: Record) -> Passage:
+        title = _("Stage {id}").format(id=code(stage["id"]))
+        return Passage(_with_need(title, stage), self._providers(stage, in_full=True))
+
+    def _checkpoint(self, checkpoint: Record) -> Passage:
+        notes = [
+            code(checkpoint["type"]),
+            _("required") if checkpoint["required"] else _("optional"),
+        ]
+        if "before" in checkpoint:
+            notes.append(_("before {stage}").format(stage=code(checkpoint["before"])))
+        elif "after" in checkpoint:
+            notes.append(_("after {stage}").format(stage=code(checkpoint["after"])))
+        reason = labelled(_("Reason"), checkpoint["reason"].replace("`", "'"))
+        [title] = labelled("Checkpoint", join(notes))
+        return Passage(title.text, reason + self.moments(checkpoint["events"]))
+
+    def _event(self, event: Record) -> Passage:
+        title = _("On {event} of {stage}") if event["stage"] else _("On {event}")
+        title = title.format(event=code(event["event"]), stage=code(event["stage"]))
+        if len(event["handlers"]) > 1:
+            title = _("{event}, in no set order").format(event=title)
+        return Passage(title, [self._handler(handler) for handler in event["handlers"]])
+
+    def _handler(self, handler: Record) -> Passage:
+        title = _("Handler {id}").format(id=code(handler["id"]))
+        if handler["longestHoldSeconds"] is not None:
+            hold = _(
+                "It can hold the Run for {total} s ({timeout} s × {attempts}), back-off aside."
+            )
+        else:
+            hold = _("It does not hold the Run.") if handler["delivery"] == "bestEffort" else ""
+        hold = hold.format(
+            total=handler["longestHoldSeconds"],
+            timeout=handler["timeoutSeconds"],
+            attempts=handler["maxAttempts"],
+        )
+        delivery = _("Its delivery is {delivery}.").format(delivery=code(handler["delivery"]))
+        parts = [Passage(sentences(delivery, hold)), *self._providers(handler, in_full=False)]
+        return Passage(_with_need(title, handler), parts)
+
+    def _providers(self, need: Record, *, in_full: bool) -> list[Passage]:
+        providers = need["providers"]
+        found = [self._provider(p, in_full=in_full) for p in providers[:_MOST_CANDIDATES]]
+        if len(providers) > _MOST_CANDIDATES:
+            found.append(Passage(_("{count} more").format(count=len(providers) - _MOST_CANDIDATES)))
+        none = _("not bound") if self._is_run else _("nothing in the local registry")
+        return found or labelled(_("Provider"), none)
+
+    def _provider(self, provider: Record, *, in_full: bool) -> Passage:
+        labels = {FALLBACK: _("Fallback"), CANDIDATE: _("Could be bound to")}
+        [title] = labelled(labels.get(provider["as"], _("Provider")), code(provider["provider"]))
+        if not provider["resolved"]:
+            return Passage(title.text, [Passage(_("Not in the local registry"))])
+        if provider["provider"] in self._described and not in_full:
+            return Passage(_("{provider}, as above").format(provider=title.text))
+        self._described.add(provider["provider"])
+        parts = labelled(_("Works through"), listed(provider["through"]))
+        if not provider["sideEffects"]:
+            parts += labelled(_("Side effects"), _("none declared"))
+        parts += *_powers(provider), *labelled(_("Trust level"), _trust(provider))
+        if provider["requiresCheckpoint"]:
+            parts.append(Passage(_("It requires a checkpoint.")))
+        for match in provider["policyMatches"]:
+            self.has_matches = True
+            message = _("Matches {effect} of {policy}, on {values}")
+            effect, policy = code(match["effect"]), code(match["policy"])
+            parts.append(
+                Passage(
+                    message.format(effect=effect, policy=policy, values=listed(match["values"]))
+                )
+            )
+        return Passage(title.text, parts)
+
+
+def _with_need(title: str, need: Record) -> str:
+    facts = [code(need["capability"])] if need["capability"] else []
+    facts += [f"role {code(need['role'])}"] if need["role"] else []
+    return labelled(title, join(facts))[0].text if facts else title
+
+
+def _trust(provider: Record) -> str:
+    found = []
+    for trust in provider["trusts"]:
+        notes = [code(trust["trust"])]
+        notes += [_("sandbox required")] if trust["sandboxRequired"] else []
+        notes += (
+            [_("network {rule}").format(rule=code(trust["network"]))] if trust["network"] else []
+        )
+        found.append(f"{code(trust['level'])} ({join(notes)})")
+    if set(provider["trustLevels"]) - {trust["level"] for trust in provider["trusts"]} == {
+        "unknown"
+    }:
+        found.append(f"{code('unknown')} ({_('no Trust record')})")
+    return join(found) or _("no Trust record")

@@ -12,10 +12,9 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.ide import markdown
 from huoban_lsp.review.differences import REMOVED, Difference
+from huoban_lsp.review.phrases import affected, some_runs, unseen
 from huoban_lsp.review.since import Comparison, changes_since
-from huoban_lsp.wording import code, codes, printable
-
-_MOST_RUNS = 10
+from huoban_lsp.wording import code, printable
 
 
 def diff(options: Namespace) -> int:
@@ -25,10 +24,11 @@ def diff(options: Namespace) -> int:
         if options.output_format == "markdown":
             # A pull request's summary shows standard output alone.
             reasons = "\n".join(f"- {markdown.message(reason)}" for reason in refusal.args)
-            emit(f"## {_('Huoban: the changes could not be compared')}\n\n{reasons}\n")
+            title = _("Huoban: the changes could not be compared")
+            emit(f"## {title}\n\n{reasons}\n")
         raise
     differences, revision = comparison.differences, options.revision
-    caveat = _caveat(comparison)
+    caveat = unseen(map(relative, comparison.without_history)) if comparison.without_history else ""
     if options.output_format == "json":
         emit_json(list(map(_record, differences)))
         if caveat:
@@ -70,14 +70,6 @@ def _record(difference: Difference) -> dict[str, object]:
     }
 
 
-def _caveat(comparison: Comparison) -> str:
-    paths = list(map(relative, comparison.without_history))
-    message = _(
-        "This repository does not keep these files, so a change in them is not seen: {paths}"
-    )
-    return message.format(paths=codes(paths)) if paths else ""
-
-
 def _summary(differences: list[Difference], revision: str) -> str:
     if not differences:
         return _("No change since {revision}.").format(revision=code(revision))
@@ -105,11 +97,6 @@ def _where(difference: Difference, revision: str) -> str:
     return f"{revision}:{place}" if difference.change == REMOVED else place
 
 
-def _runs(difference: Difference) -> list[str]:
-    shown, more = list(difference.affects[:_MOST_RUNS]), len(difference.affects) - _MOST_RUNS
-    return shown + ([_("{count} more").format(count=more)] if more > 0 else [])
-
-
 def _text(differences: list[Difference], revision: str) -> Iterator[str]:
     for is_risk, title, group in _sections(differences):
         yield paint(title, RED if is_risk else BOLD)
@@ -117,20 +104,20 @@ def _text(differences: list[Difference], revision: str) -> Iterator[str]:
             where = paint(printable(_where(difference, revision)), DIM)
             yield f"  {paint(printable(difference.subject), BOLD)}  {where}"
             yield from wrap("    ", difference.message)
-            if runs := _runs(difference):
-                yield from wrap("    ", _("Affects {runs}").format(runs=join(runs)))
+            if difference.affects:
+                yield from wrap("    ", affected(difference.affects))
         yield ""
     yield printable(_summary(differences, revision))
 
 
 def _markdown(differences: list[Difference], revision: str) -> Iterator[str]:
-    yield f"## {_('Huoban changes')}"
+    yield "## " + _("Huoban changes")
     yield markdown.message(_summary(differences, revision))
     for _is_risk, title, group in _sections(differences):
         rows = [[_("Object"), _("Change"), _("Where"), _("Affected Runs")], ["---"] * 4]
         for difference in group:
             subject, where = difference.subject, _where(difference, revision)
-            runs = join(map(markdown.cell, _runs(difference)))
+            runs = join(map(markdown.cell, some_runs(difference.affects)))
             rows.append(
                 [
                     markdown.cell(subject),

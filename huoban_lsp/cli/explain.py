@@ -8,7 +8,7 @@ from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, lo
 from huoban_lsp.cli.terminal import BOLD, emit, emit_json, paint, relative, wrap
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.ide import cards, markdown
+from huoban_lsp.ide import markdown, name_summaries
 from huoban_lsp.model import names
 from huoban_lsp.model.document import Document, Place
 from huoban_lsp.model.project import Project
@@ -69,7 +69,7 @@ def _of_project(project: Project) -> _Explanation:
     record = inventory.inventory(project)
     root = relative(project.root)
     name = os.path.basename(project.root) if root == os.curdir else root
-    card = f"**{_('Project')}** {markdown.tick(name)}"
+    card = "**{}** {}".format(_("Project"), markdown.tick(name))
     basis = [document for document in project.documents() if not project.is_borrowed(document)]
     sections = inventory.tell_inventory(record)
     return _Explanation(project, card, sections, {"subject": root, **record}, basis)
@@ -95,7 +95,7 @@ def _of_name(workspace: Workspace, subject: str) -> list[_Explanation]:
         found += (_of_object(project, d) for kind in wanted for d in project.objects(kind, name))
         supplies = inventory.supplies(project)
         if subject in supplies:
-            card = cards.card(project, Symbol(names.CAPABILITY, subject))
+            card = name_summaries.card(project, Symbol(names.CAPABILITY, subject))
             record = inventory.supply_record(project, subject, supplies[subject])
             basis = [*supplies[subject].providers, *project.hiding_capability(subject)]
             found.append(_Explanation(project, card, [], {"subject": subject, **record}, basis))
@@ -110,7 +110,7 @@ def _of_name(workspace: Workspace, subject: str) -> list[_Explanation]:
 
 
 def _of_object(project: Project, document: Document) -> _Explanation:
-    card = cards.of_object(project, document)
+    card = name_summaries.of_object(project, document)
     record: Record = {
         "subject": str(document),
         "path": relative(document.file.path),

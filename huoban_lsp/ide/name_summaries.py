@@ -5,9 +5,12 @@ from huoban_lsp.ide.markdown import escape, fact, paragraphs, some, tick, ticks
 from huoban_lsp.model import names, policy
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.project import Project
+from huoban_lsp.model.redaction import Redactor, redact_url
 from huoban_lsp.model.resolve import Symbol, occurrences, targets
 from huoban_lsp.model.views import Need
 from huoban_lsp.syntax.tree import Node
+
+_MOST_RULES = 20
 
 
 def card(project: Project, symbol: Symbol) -> str:
@@ -43,10 +46,10 @@ def card(project: Project, symbol: Symbol) -> str:
     return paragraphs(title, _field(node, "type"))
 
 
-def _field(node: Node, key: str) -> str:
+def _field(node: Node, key: str, label: str = "") -> str:
     value = node[key]
     shown = [item.text for item in value] or [value.text or str(value.data).lower()]
-    return fact(key, ticks(shown)) if value else ""
+    return fact(label or key, ticks(shown)) if value else ""
 
 
 def of_object(project: Project, target: Document) -> str:
@@ -55,9 +58,7 @@ def of_object(project: Project, target: Document) -> str:
     facts = [f"**{target.kind}** {tick(target.name)} · {generation}"]
     if target.kind in PROVIDER_KEYS.values():
         chain = policy.chain(project, target)
-        effects = dict.fromkeys(
-            effect for link in chain for effect in link.as_provider.side_effects
-        )
+        effects = policy.side_effects(chain)
         levels = [
             f"{tick(t.spec['level'].text)} ({tick(t)})" for t in policy.trusts(project, chain)
         ]
@@ -66,6 +67,7 @@ def of_object(project: Project, target: Document) -> str:
         facts += [
             fact(_("Capabilities"), ticks(target.as_provider.capabilities)),
             fact(_("Works through"), ticks(chain[1:])),
+            fact(_("Source"), _source(project, chain[-1], chain[-1].spec["source"])),
             fact(_("Side effects"), ticks(effects) or _("none declared")),
             fact(_("Trust level"), some(levels) or _("no Trust record")),
         ]
@@ -83,13 +85,45 @@ def of_object(project: Project, target: Document) -> str:
     elif target.kind == "Profile":
         facts.append(fact("layers", ticks(layer["name"].text for layer in spec["layers"])))
     elif target.kind == "Policy":
-        for rule in spec["rules"].items[:10]:
-            values = (entry.text for condition in rule["when"].children for entry in condition)
-            facts.append(f"{tick(rule['effect'].text)}: {ticks(values)}")
+        facts += _policy(spec)
+    elif target.kind == "Trust":
+        subject, sandbox = spec["subjectRef"], spec["sandbox"]
+        facts += [
+            fact("subjectRef", tick(f"{subject['kind'].text}/{subject['name'].text}")),
+            _field(spec, "level"),
+            fact(_("Source"), _source(project, target, spec["source"])),
+            _field(sandbox, "required", "sandbox.required"),
+            _field(sandbox, "network", "sandbox.network"),
+        ]
+    elif target.kind == "Registry":
+        facts += (
+            fact(_("Source"), _source(project, target, s)) for s in spec["sources"].items[:10]
+        )
     else:
-        facts += [_field(spec, key) for key in ("type", "level", "stage")]
+        facts += [_field(spec, key) for key in ("type", "stage")]
+        facts.append(fact("Run", tick(spec["runRef"]["name"].text)) if "runRef" in spec else "")
+    facts.append(
+        fact(_("Policies"), ticks(r.node["name"].text for r in policy.policy_references([target])))
+    )
     requirements = [f"{tick(r['id'].text)} ({tick(r['type'].text)})" for r in spec["requirements"]]
     return paragraphs(*facts, fact(_("Requirements"), some(requirements)))
+
+
+def _source(project: Project, owner: Document, source: Node) -> str:
+    redactor = Redactor(project, owner)
+    shown = [source["type"].text, redact_url(source["url"].text) if "url" in source else ""]
+    shown += (redactor.text(source[key].text, source[key].start) for key in ("path", "tool"))
+    return ticks(filter(None, shown))
+
+
+def _policy(spec: Node) -> list[str]:
+    default = spec["defaults"]["unknownSideEffect"].text
+    facts = [fact(_("Default for an unknown side effect"), tick(default))] if default else []
+    for rule in spec["rules"].items[:_MOST_RULES]:
+        values = (entry.text for condition in rule["when"].children for entry in condition)
+        facts.append(f"{tick(rule['effect'].text)}: {ticks(values)}")
+    more = len(spec["rules"].items) - _MOST_RULES
+    return facts + ([_("{count} more").format(count=more)] if more > 0 else [])
 
 
 def _capability(project: Project, symbol: Symbol) -> str:

@@ -1,13 +1,20 @@
 """What a provider could do, and which Policy rules match that. A match is never a verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.model.digests import merged_refs
-from huoban_lsp.model.document import Document
+from huoban_lsp.model.document import Document, Place
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import follow
 from huoban_lsp.syntax.tree import Node
+
+
+class Citation(NamedTuple):
+    """An object, and the reference that brings it in."""
+
+    target: Document
+    place: Place
 
 
 class Match(NamedTuple):
@@ -27,6 +34,10 @@ def chain(project: Project, provider: Document, *, any_generation: bool = False)
         project, provider.spec["adapterRef"], "Adapter", any_generation=any_generation
     )
     return [provider, adapter] if adapter else [provider]
+
+
+def side_effects(links: list[Document]) -> list[str]:
+    return list(dict.fromkeys(e for link in links for e in link.as_provider.side_effects))
 
 
 def trusts(
@@ -52,32 +63,61 @@ def trust_levels(project: Project, links: list[Document]) -> list[str]:
     return levels
 
 
+def cited(
+    project: Project, places: Iterable[Place], kind: str, *, any_generation: bool = False
+) -> list[Citation]:
+    found = ((follow(project, p.node, kind, any_generation=any_generation), p) for p in places)
+    return [Citation(target, place) for target, place in found if target]
+
+
+def policy_references(owners: Iterable[Document]) -> list[Place]:
+    """Of Profiles, Trusts and Registries."""
+    return [
+        Place(owner, reference)
+        for owner in owners
+        for reference in (*owner.spec["policyRefs"], owner.spec["trustPolicyRef"])
+        if reference
+    ]
+
+
+def profiles_and_policies(
+    project: Project, run: Document, flow: Document | None, *, any_generation: bool = False
+) -> tuple[list[Citation], list[Citation]]:
+    """Those of the Run and its Flow. The Profiles add their own Policies."""
+    references = merged_refs(flow, run, "profileRefs")
+    profiles = cited(project, references, "Profile", any_generation=any_generation)
+    references = merged_refs(flow, run, "policyRefs")
+    references += policy_references(profile.target for profile in profiles)
+    return profiles, cited(project, references, "Policy", any_generation=any_generation)
+
+
 def policies_of(project: Project, run: Document, flow: Document | None) -> list[Document]:
-    """Those of the Run and its Flow, and those of their Profiles."""
-    references = [place.node for place in merged_refs(flow, run, "policyRefs")]
-    for place in merged_refs(flow, run, "profileRefs"):
-        if profile := follow(project, place.node, "Profile"):
-            references += profile.spec["policyRefs"]
-    return _policies(project, references)
+    return cited_objects(profiles_and_policies(project, run, flow)[1])
 
 
-def _policies(project: Project, references: list[Node]) -> list[Document]:
-    return list(dict.fromkeys(filter(None, (follow(project, r, "Policy") for r in references))))
+def cited_objects(citations: Iterable[Citation]) -> list[Document]:
+    return list(dict.fromkeys(citation.target for citation in citations))
 
 
 def matches(
-    project: Project, policies: list[Document], provider: Document, effect: str = ""
+    project: Project,
+    policies: list[Document],
+    provider: Document,
+    effect: str = "",
+    *,
+    any_generation: bool = False,
 ) -> Iterator[Match]:
     """Rules whose every condition shares a value with the provider. Its Trusts add Policies."""
-    links = chain(project, provider)
-    own_trusts = trusts(project, links)
-    extra = [reference for trust in own_trusts for reference in trust.spec["policyRefs"]]
+    links = chain(project, provider, any_generation=any_generation)
+    if extra := policy_references(trusts(project, links, any_generation=any_generation)):
+        more = cited_objects(cited(project, extra, "Policy", any_generation=any_generation))
+        policies = list(dict.fromkeys(policies + more))
     facts = {
         "capabilities": provider.as_provider.capabilities,
-        "sideEffects": [effect for link in links for effect in link.as_provider.side_effects],
+        "sideEffects": side_effects(links),
         "trustLevels": trust_levels(project, links),
     }
-    for policy in dict.fromkeys(policies + _policies(project, extra)) if extra else policies:
+    for policy in policies:
         for rule in policy.as_policy.rules:
             if effect not in ("", rule.data["effect"]):
                 continue

@@ -1,25 +1,20 @@
 """What a Flow or a Run reaches, and what it can do through that.
 
-`explain`, `diff`, Preflight and the rules all read this one description.
+`explain`, `diff` and the rules read this one description. Preflight shares its parts, which are
+in `policy.py`.
 """
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.model import policy
-from huoban_lsp.model.digests import merged_refs
-from huoban_lsp.model.document import PROVIDER_KEYS, Document, Need, Place
+from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
+from huoban_lsp.model.policy import Citation
 from huoban_lsp.model.powers import Powers, declared_powers, merged
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import flow_of, follow, targets
+from huoban_lsp.model.views import Need
 from huoban_lsp.syntax.tree import Node
-
-
-class Citation(NamedTuple):
-    """An object, and the reference that brings it in."""
-
-    target: Document
-    place: Place
 
 
 class Provision(NamedTuple):
@@ -33,11 +28,6 @@ class Provision(NamedTuple):
     @property
     def provider(self) -> Document:
         return self.chain[0]
-
-    @property
-    def effects(self) -> list[tuple[str, Document]]:
-        """Each with the object that declares it."""
-        return [(effect, link) for link in self.chain for effect in link.side_effects]
 
     @property
     def requires_checkpoint(self) -> bool:
@@ -108,9 +98,9 @@ class Survey:
         """Of a Flow or a Run."""
         if subject not in self._reaches:
             flow = flow_of(self.project, subject, any_generation=self._any_generation)
-            profiles = self._cited(merged_refs(flow, subject, "profileRefs"), "Profile")
-            policies = self._cited(merged_refs(flow, subject, "policyRefs"), "Policy")
-            policies += self.policies_named_by(profile.target for profile in profiles)
+            profiles, policies = policy.profiles_and_policies(
+                self.project, subject, flow, any_generation=self._any_generation
+            )
             assignments = list(self._assignments(subject, flow)) if flow else []
             self._reaches[subject] = Reach(subject, flow, profiles, policies, assignments)
         return self._reaches[subject]
@@ -128,32 +118,26 @@ class Survey:
         return policy.trusts(self.project, subjects, any_generation=self._any_generation)
 
     def matches(self, reach: Reach, provision: Provision) -> list[policy.Match]:
-        policies = {citation.target: None for citation in reach.policies + provision.policies}
-        return list(policy.matches(self.project, list(policies), provision.provider))
+        policies, provider = policy.cited_objects(reach.policies), provision.provider
+        found = policy.matches(
+            self.project, policies, provider, any_generation=self._any_generation
+        )
+        return list(found)
 
     def policies_named_by(self, owners: Iterable[Document]) -> list[Citation]:
-        places = (
-            Place(owner, reference)
-            for owner in owners
-            for reference in [*owner.spec["policyRefs"], owner.spec["trustPolicyRef"]]
-            if reference
-        )
-        return self._cited(places, "Policy")
-
-    def _cited(self, places: Iterable[Place], kind: str) -> list[Citation]:
-        found = ((self._follow(place.node, kind), place) for place in places)
-        return [Citation(target, place) for target, place in found if target]
+        places = policy.policy_references(owners)
+        return policy.cited(self.project, places, "Policy", any_generation=self._any_generation)
 
     def _follow(self, reference: Node, kind: str) -> Document | None:
         return follow(self.project, reference, kind, any_generation=self._any_generation)
 
     def _assignments(self, subject: Document, flow: Document) -> Iterator[Assignment]:
-        for need in flow.needs:
+        for need in flow.as_flow.needs:
             if uses := need.node["uses"]:
                 # A name that is both a Skill's and an Adapter's could be either.
                 named = [self._follow(uses, kind) for kind in PROVIDER_KEYS.values()]
-                for provider in filter(None, named):
-                    yield Assignment(need, Place(flow, uses), self.provision(provider), False)
+                for used in filter(None, named):
+                    yield Assignment(need, Place(flow, uses), self.provision(used), False)
                 if not any(named):
                     yield Assignment(need, Place(flow, uses), None, False)
             binding = subject.spec["bindings"][need.role.text]

@@ -16,10 +16,11 @@ from huoban_lsp.review.source_risks import WrappedSources
 def compare(ledger: Ledger, sources: WrappedSources) -> Iterator[None]:
     """Fills the ledger, an object at each step."""
     sides = ledger.sides
+    if sides.changed:
+        yield from sides.index_runs()
     for old, new in sides.pairs:
         if old and new and new.kind in ("Adapter", "Trust"):
-            sources.compare(old, new)
-            yield
+            yield from sources.compare(old, new)
     if not sides.changed:
         return
     for old, new in sides.changed:
@@ -30,12 +31,13 @@ def compare(ledger: Ledger, sources: WrappedSources) -> Iterator[None]:
     for old, new in sides.pairs:
         if new:
             trust_risks.exchanged_trusts(ledger, old, new)
+            yield
     yield from _new_runs(ledger)
     yield from _plain_changes(ledger)
 
 
 def _edited(ledger: Ledger, old: Document, new: Document) -> None:
-    if not new.is_finished:
+    if not new.as_run.is_finished:
         power_risks.declared_gains(ledger, old, new)
     if new.kind in PROVIDER_KEYS.values():
         power_risks.edited_provider(ledger, old, new)
@@ -46,7 +48,7 @@ def _edited(ledger: Ledger, old: Document, new: Document) -> None:
             place = Place(new, now) if now else place_in(new, key)
             about = [Place(new, now)] if now else [Place(old, was)]
             ledger.risk(place, message, *about)
-    elif _executes(ledger, new) and (old.mode != "execute" or old.is_finished):
+    elif _executes(ledger, new) and (old.as_run.mode != "execute" or old.as_run.is_finished):
         mode = new.spec["mode"]
         about = [Place(old, old.spec["mode"]), Place(new, mode)]
         message = sentences(_("This Run now executes."), _abilities(ledger, new))
@@ -54,13 +56,13 @@ def _edited(ledger: Ledger, old: Document, new: Document) -> None:
 
 
 def _executes(ledger: Ledger, run: Document) -> bool:
-    return ledger.sides.is_live_run(run, ledger.sides.new) and run.mode == "execute"
+    return ledger.sides.is_live_run(run, ledger.sides.new) and run.as_run.mode == "execute"
 
 
 def _abilities(ledger: Ledger, document: Document) -> str:
     survey = ledger.sides.new
-    is_run = document.kind == "Run"
-    powers = survey.reach(document).powers if is_run else survey.provision(document).powers
+    has_reach = document.kind in ("Flow", "Run")
+    powers = survey.reach(document).powers if has_reach else survey.provision(document).powers
     phrases = ledger.phrases(powers)
     return _("It has {powers}.").format(powers=join(phrases)) if phrases else ""
 
@@ -79,7 +81,7 @@ def _reaches(ledger: Ledger) -> Iterator[None]:
             for lost in lost_gates(ledger, old.flow, new.flow):
                 message = sentences(_("This Run has another Flow."), lost.message)
                 ledger.risk(place_in(new.subject, "flowRef"), message)
-    policies.of_the_rest()
+    yield from policies.of_the_rest()
 
 
 def _new_runs(ledger: Ledger) -> Iterator[None]:
@@ -91,7 +93,7 @@ def _new_runs(ledger: Ledger) -> Iterator[None]:
             continue
         yield
         place = Place(run, run.name_node)
-        if run.mode == "execute":
+        if run.as_run.mode == "execute":
             ledger.risk(place, sentences(_("A new Run that executes."), _abilities(ledger, run)))
             continue
         if could is None:
@@ -111,7 +113,7 @@ def _plain_changes(ledger: Ledger) -> Iterator[None]:
         if old and new:
             note_field_changes(ledger, old, new)
         elif new and str(new) not in at_risk:
-            abilities = "" if new.is_finished else _abilities(ledger, new)
+            abilities = "" if new.as_run.is_finished else _abilities(ledger, new)
             ledger.note(Place(new, new.name_node), sentences(_("Added."), abilities))
         elif old and str(old) not in at_risk:
             ledger.note(Place(old, old.name_node), _("Removed."))

@@ -57,7 +57,7 @@ class _FieldWalk:
             for name in after | before:
                 inner = f"{path}.{name}"
                 self.compare(before.get(name, ABSENT), after.get(name, ABSENT), name, inner, around)
-        elif kinds == {ListNode}:
+        elif kinds == {ListNode} and (old.items or new.items):
             self._lists(old, new, key, path, around)
         elif kinds:
             self._note(old, new, key, path, around)

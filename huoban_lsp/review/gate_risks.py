@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document, Need
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.views import Need
 from huoban_lsp.review.differences import Ledger
 from huoban_lsp.syntax.tree import ABSENT, Node
 
@@ -37,7 +38,7 @@ class _Stop(NamedTuple):
 def lost_gates(ledger: Ledger, old: Document, new: Document) -> Iterator[LostGate]:
     stages = surviving_stages(old, new)
     yield from _checkpoints(ledger, old, new, stages)
-    for need in old.needs:
+    for need in old.as_flow.needs:
         if need.is_handler and not need.optional:
             yield from _handler(ledger, old, new, need, stages)
 
@@ -133,7 +134,7 @@ def _handler(
     ledger: Ledger, old: Document, new: Document, need: Need, stages: dict[str, str]
 ) -> Iterator[LostGate]:
     event = need.node["on"].text
-    handlers = [other for other in new.needs if other.is_handler]
+    handlers = [other for other in new.as_flow.needs if other.is_handler]
     alike = [
         other
         for other in handlers

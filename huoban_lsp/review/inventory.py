@@ -37,7 +37,7 @@ def runs_by_flow(project: Project) -> dict[Document | None, list[Document]]:
 def supplies(project: Project) -> dict[str, Supply]:
     needs: dict[str, list[Place]] = {}
     for flow in objects(project, "Flow"):
-        for need in flow.needs:
+        for need in flow.as_flow.needs:
             if need.capability.text:
                 needs.setdefault(need.capability.text, []).append(Place(flow, need.capability))
     return {
@@ -52,10 +52,9 @@ def trust_levels(project: Project, provider: Document) -> list[str]:
 
 def supply_record(project: Project, capability: str, supply: Supply) -> Record:
     def provider(document: Document) -> Record:
-        effects = (e for link in policy.chain(project, document) for e in link.side_effects)
         return {
             "provider": str(document),
-            "sideEffects": list(dict.fromkeys(effects)),
+            "sideEffects": policy.side_effects(policy.chain(project, document)),
             "trustLevels": trust_levels(project, document),
         }
 
@@ -75,7 +74,10 @@ def inventory(project: Project) -> Record:
             {
                 "flow": flow and str(flow),
                 "stages": [stage["id"].text for stage in flow.spec["stages"]] if flow else [],
-                "runs": [{"run": str(r), "mode": r.mode, "finished": r.is_finished} for r in runs],
+                "runs": [
+                    {"run": str(r), "mode": r.as_run.mode, "finished": r.as_run.is_finished}
+                    for r in runs
+                ],
             }
             for flow, runs in runs_by_flow(project).items()
         ],

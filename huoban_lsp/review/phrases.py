@@ -1,14 +1,32 @@
 """The words that `explain` and `diff` share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
-from huoban_lsp.i18n import ngettext
+from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.powers import Powers, PowerSort, shown
 from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.wording import codes
 
 RedactorOf = Callable[[Document], Redactor]
+
+_MOST_RUNS = 10
+
+
+def some_runs(runs: Sequence[str]) -> list[str]:
+    more = len(runs) - _MOST_RUNS
+    return [*runs[:_MOST_RUNS], *([_("{count} more").format(count=more)] if more > 0 else [])]
+
+
+def affected(runs: Sequence[str]) -> str:
+    return _("Affects {runs}").format(runs=join(some_runs(runs))) if runs else ""
+
+
+def unseen(paths: Iterable[str]) -> str:
+    message = _(
+        "This repository does not keep these files, so a change in them is not seen: {paths}"
+    )
+    return message.format(paths=codes(paths))
 
 
 def shown_powers(powers: Powers, redactor_of: RedactorOf) -> dict[PowerSort, list[str]]:

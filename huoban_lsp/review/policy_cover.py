@@ -31,7 +31,7 @@ def default_of(policy: Document) -> Node:
 
 
 def rules_of(policies: Iterable[Document]) -> list[Node]:
-    return [rule for policy in policies for rule in policy.policy_rules]
+    return [rule for policy in policies for rule in policy.as_policy.rules]
 
 
 def cases(rule: Node) -> list[Case]:

@@ -4,13 +4,14 @@ A rule that moves to another Policy of the same Run, or a reference that another
 no loss. A Policy that bears on nothing here is judged by itself: another project may borrow it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _, join
 from huoban_lsp.model import policy
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
-from huoban_lsp.model.reach import Citation, Provision, Reach
+from huoban_lsp.model.policy import Citation, cited_objects
+from huoban_lsp.model.reach import Provision, Reach
 from huoban_lsp.review import policy_cover as cover
 from huoban_lsp.review.differences import Ledger, place_in
 from huoban_lsp.review.policy_cover import ALLOW, Case
@@ -55,25 +56,35 @@ class PolicyRisks:
             if (provider := sides.now(before.provider)) and provider in provisions:
                 self._of_provider(before, provisions[provider], old.policies, new.policies, holder)
 
-    def of_rebinding(self, old: list[Provision], new: Provision, reach: Reach, at: Place) -> None:
+    def of_rebinding(
+        self,
+        old: list[Provision],
+        new: Provision,
+        shared_policies: list[Citation],
+        at: Place,
+        holder: Document | None,
+    ) -> None:
         """What the Trusts of all the former providers restricted, and the new one can do."""
-        now = cover.rules_of(citation.target for citation in reach.policies + new.policies)
+        now = cover.rules_of(cited_objects(shared_policies + new.policies))
         shared = set.intersection(*({c.target for c in provision.policies} for provision in old))
-        for lost in filter(shared.__contains__, dict.fromkeys(c.target for c in old[0].policies)):
-            matches = policy.matches(self._sides.new.project, [lost], new.provider)
+        for lost in filter(shared.__contains__, cited_objects(old[0].policies)):
+            matches = policy.matches(
+                self._sides.new.project, [lost], new.provider, any_generation=True
+            )
             rules = [m.rule for m in matches if m.policy is lost and cover.lost_cases(m.rule, now)]
             if rules:
                 message = _("{provider} is not under {policy}, which has {rules}.").format(
                     provider=code(new.provider), policy=code(lost), rules=self._listed(lost, rules)
                 )
-                self._ledger.risk(at, message, holder=reach.subject)
+                self._ledger.risk(at, message, holder=holder)
 
-    def of_the_rest(self) -> None:
+    def of_the_rest(self) -> Iterator[None]:
         """Call this last, for what no Flow or Run has answered for."""
         sides = self._sides
         for old, new in sides.pairs:
             if not (old and new) or old in self._judged:
                 continue
+            yield
             is_about_a_provider = old.spec["subjectRef"]["kind"].text in PROVIDER_KEYS.values()
             if old.kind in PROVIDER_KEYS.values():
                 self._of_provider(sides.old.provision(old), sides.new.provision(new), [], [], None)
@@ -103,8 +114,10 @@ class PolicyRisks:
         sides = self._sides
         self._judged.add(old.provider)
         dropped: dict[Document, Place] = {}
-        # With its Adapter, a Skill also sheds the Trust that was only for that Adapter.
+        # A Skill that sheds its Adapter loses only the rules that it still matches by itself.
         links = old.chain[: len(new.chain)]
+        if len(links) < len(old.chain) and "adapterRef" not in new.provider.spec:
+            self.of_rebinding([old], new, new_shared, place_in(new.provider), holder)
         for link, now in zip(links, new.chain, strict=False):
             is_same = sides.now(link) is now
             place = place_in(now, "trustRef") if is_same else place_in(new.provider, "adapterRef")
@@ -122,7 +135,7 @@ class PolicyRisks:
 
     def _losses(self, setting: _Setting) -> None:
         sides, ledger, holder = self._sides, self._ledger, setting.holder
-        policies = list(dict.fromkeys(citation.target for citation in setting.new))
+        policies = cited_objects(setting.new)
         for old, (owner, reference) in setting.old:
             self._judged.add(old)
             new = sides.now(old)
@@ -143,7 +156,7 @@ class PolicyRisks:
 
     def _lost_with(self, old: Document, policies: Collection[Document]) -> str:
         now = cover.rules_of(policies)
-        lost = [rule for rule in old.policy_rules if cover.lost_cases(rule, now)]
+        lost = [rule for rule in old.as_policy.rules if cover.lost_cases(rule, now)]
         parts = [self._listed(old, lost)] if lost else []
         default = cover.default_of(old)
         strictest = max((cover.strictness(cover.default_of(p)) for p in policies), default=0)
@@ -166,8 +179,10 @@ class PolicyRisks:
         self, old: Document, new: Document, policies: list[Document], holder: Document | None
     ) -> None:
         now = cover.rules_of(policies)
-        fresh = [r for r in new.policy_rules if all(r.data != was.data for was in old.policy_rules)]
-        for rule in old.policy_rules:
+        fresh = [
+            r for r in new.as_policy.rules if all(r.data != was.data for was in old.as_policy.rules)
+        ]
+        for rule in old.as_policy.rules:
             if lost := cover.lost_cases(rule, now):
                 self._lost_rule(old, new, rule, lost, fresh, holder)
         was, default = cover.default_of(old), cover.default_of(new)
@@ -216,7 +231,7 @@ class PolicyRisks:
     def _allowances(self, setting: _Setting) -> None:
         """A Policy that is new here and also restricts is a tightening, unless it contradicts."""
         sides, ledger = self._sides, self._ledger
-        policies = list(dict.fromkeys(citation.target for citation in setting.old))
+        policies = cited_objects(setting.old)
         for new, cited_at in setting.new:
             is_kept = sides.before(new) in policies
             if is_kept and not sides.is_changed(new):
@@ -224,10 +239,10 @@ class PolicyRisks:
             before = cover.rules_of(policies)
             allowed = [rule for rule in before if rule["effect"].text == ALLOW]
             restrictions = [rule for rule in before if rule["effect"].text != ALLOW]
-            allowing = [rule for rule in new.policy_rules if rule["effect"].text == ALLOW]
+            allowing = [rule for rule in new.as_policy.rules if rule["effect"].text == ALLOW]
             for rule in allowing:
                 found = cover.uncovered(rule, allowed)
-                if not is_kept and len(allowing) < len(new.policy_rules):
+                if not is_kept and len(allowing) < len(new.as_policy.rules):
                     found = [
                         c for c in found if any(cover.shares_a_value(r, c) for r in restrictions)
                     ]

@@ -140,6 +140,6 @@ def _rebinding(
     if provisions:
         lead = _("{user} now has {provider}.").format(user=user, provider=provider)
         messages += (sentences(lead, loss) for loss in _less_confined(provisions, provision))
-        policies.of_rebinding(provisions, provision, new, place)
+        policies.of_rebinding(provisions, provision, new.policies, place, new.subject)
     for message in messages:
         ledger.risk(place, message, named, *(a.place for a in former), holder=new.subject)

@@ -26,36 +26,43 @@ class Fault(NamedTuple):
     reason: str
 
 
+class UnreadFiles(Refusal):
+    """`places` has, for each reason, the file that it is about and a line in it."""
+
+    def __init__(self, found: list[tuple[str, str, int]]) -> None:
+        shown, more = found[:_MOST_REASONS], len(found) - _MOST_REASONS
+        rest = [_("{count} more").format(count=more)] if more > 0 else []
+        super().__init__(*(reason for reason, _path, _line in shown), *rest)
+        self.places = [(path, line) for _reason, path, line in shown]
+
+
 def insist_readable(
     sides: Sides, revision: "Revision", show_path: Callable[[str], str]
 ) -> Iterator[None]:
-    reasons: list[str] = []
-    refused: set[Document] = set()
+    found: list[tuple[str, str, int]] = []
+    seen: set[Document] = set()
+    now = _("{place} cannot be compared: {reason}")
+    then = _("{place} cannot be compared as it is in {revision}: {reason}")
     for project, documents, message in (
-        (sides.new.project, sides.new_objects, _("{place} cannot be compared: {reason}")),
-        (
-            sides.old.project,
-            sides.old_objects,
-            _("{place} cannot be compared as it is in {revision}: {reason}"),
-        ),
+        (sides.new.project, sides.new_objects, now),
+        (sides.old.project, sides.old_objects, then),
     ):
-        faults = [(show_path(path), why) for path, why in project.gaps.items()]
+        faults = [(path, Fault(1, why)) for path, why in project.gaps.items()]
         for document in documents:
             yield
-            if document not in refused and (fault := fault_of(project, document)):
-                refused.add(document)
-                faults.append((f"{show_path(document.file.path)}:{fault.line}", fault.reason))
-        name = code(revision.name)
-        reasons += (message.format(place=at, revision=name, reason=why) for at, why in faults)
+            if document not in seen and (fault := fault_of(project, document)):
+                seen.add(document)
+                faults.append((document.file.path, fault))
+        for path, (line, reason) in faults:
+            place = f"{show_path(path)}:{line}"
+            reason = message.format(place=place, revision=code(revision.name), reason=reason)
+            found.append((reason, path, line))
+    message = _("{path} is left out by a sparse checkout.")
     for path in sorted(sides.old.project.sources.keys() - sides.new.project.sources.keys()):
         if revision.is_left_out(path):
-            reasons.append(
-                _("{path} is left out by a sparse checkout.").format(path=show_path(path))
-            )
-    if len(reasons) > _MOST_REASONS:
-        reasons[_MOST_REASONS:] = [_("{count} more").format(count=len(reasons) - _MOST_REASONS)]
-    if reasons:
-        raise Refusal(*reasons)
+            found.append((message.format(path=show_path(path)), path, 1))
+    if found:
+        raise UnreadFiles(found)
 
 
 def fault_of(project: Project, document: Document) -> Fault | None:
@@ -63,10 +70,9 @@ def fault_of(project: Project, document: Document) -> Fault | None:
         return Fault(document.file.lines.position(offset)[0] + 1, reason)
 
     tree = document.tree
-    is_record = document.kind in _RECORDS or document.is_finished
     if has_unknown_version(document):
         return fault(document.root.start, _("This is not Huoban's `apiVersion`."))
-    if tree.damage or not (is_record or document.is_well_formed):
+    if tree.damage or not (document.kind in _RECORDS or document.is_well_formed):
         first = [*(tree.problems if tree.damage else ()), *document.verdict.findings][0]
         return fault(first.start, Redactor(project, document).message(first.message, first.start))
     if document in project.objects(document.kind, document.name)[1:]:

@@ -39,7 +39,7 @@ def _objects_in_use(old: Project, new: Project) -> tuple[list[Document], list[Do
 
 def _named_by(project: Project, document: Document) -> Iterator[Document]:
     yield from project.trusts_of(document)
-    for name in () if document.is_finished else document.names:
+    for name in () if document.as_run.is_finished else document.names:
         if name.sort == names.OBJECT and not name.defines:
             yield from objects_named(project, name) or project.hiding(name.kinds, name.text)
 
@@ -58,7 +58,7 @@ class Sides:
         self._now = {pair.old: pair.new for pair in self.pairs if pair.old}
         self._before = {pair.new: pair.old for pair in self.pairs if pair.new}
         self._changed = {document for pair in self.changed for document in pair if document}
-        self._runs: dict[Document, list[str]] | None = None
+        self._runs: dict[Document, list[str]] = {}
 
     def now(self, old: Document) -> Document | None:
         return self._now.get(old)
@@ -78,7 +78,7 @@ class Sides:
         return bool(
             document
             and document.kind == "Run"
-            and not document.is_finished
+            and not document.as_run.is_finished
             and side.project.is_own(document)
         )
 
@@ -91,15 +91,21 @@ class Sides:
     def is_touched(self, old: Reach, new: Reach) -> bool:
         return not self._changed.isdisjoint(old.documents + new.documents)
 
+    def index_runs(self) -> Iterator[None]:
+        """Prepares `runs_reaching`, a Run at each step. Most comparisons never need it."""
+        if self._runs:
+            return
+        for old, new in self.pairs:
+            if new and self.is_live_run(new, self.new):
+                yield
+                reached = _depended_on(self.new, new)
+                if old:
+                    reached += _depended_on(self.old, old)
+                for found in reached:
+                    self._runs.setdefault(found, []).append(str(new))
+
     def runs_reaching(self, document: Document) -> list[str]:
         """The unfinished Runs that reach an object of either side, before or after."""
-        if self._runs is None:
-            self._runs = {}
-            for old, new in self.pairs:
-                if new and self.is_live_run(new, self.new):
-                    reached = _depended_on(self.new, new)
-                    for found in reached + (_depended_on(self.old, old) if old else []):
-                        self._runs.setdefault(found, []).append(str(new))
         return self._runs.get(document, [])
 
 

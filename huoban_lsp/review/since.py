@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
@@ -21,10 +22,11 @@ from huoban_lsp.workspace.finder import Finder
 from huoban_lsp.workspace.past import PastFiles, abandoned_roots, past_scopes, scan_past
 from huoban_lsp.workspace.revision import Revision
 from huoban_lsp.workspace.scope import Scope, exclusions
+from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
 
-# The files of a commit that had to be parsed, by the repository's top and the commit's id.
-ParsedFiles = dict[tuple[str, bytes], dict[str, Source]]
+# By the top of each repository: a commit's id, and those of its files that had to be parsed.
+ParsedFiles = dict[str, tuple[bytes, dict[str, Source]]]
 
 
 class Comparison(NamedTuple):
@@ -47,47 +49,53 @@ def changes_since(
 ) -> Generator[None, None, Comparison]:
     """Works a step at a time, while the workspace stays as it is. Refuses what it cannot read."""
     result = Comparison([], [], {})
-    root = workspace.root_of(os.path.join(folder, "file"))
+    root = workspace.root_of(os.path.join(folder, FILE_NAME))
     pending = [
         scope
-        for scope in workspace.scopes.values()
+        for _root, scope in sorted(workspace.scopes.items())
         if scope.root == root or (contains(folder, scope.root) and _own_names(scope))
     ]
-    pending.sort(key=lambda scope: scope.root)
+    # A folder that only holds projects need not be in a repository itself.
+    if len(pending) > 1 and not _own_names(pending[0]) and not git.top_of(pending[0].root):
+        del pending[0]
     while pending:
-        top = git.top_of(pending[0].root)
-        if top is None:
-            if _own_names(pending[0]) or len(pending) == 1:
-                message = _(
-                    "{path} is not in a Git repository, so there is nothing to compare with."
-                )
-                raise Refusal(message.format(path=code(pending[0].root)))
-            del pending[0]
-            continue
-        revision = Revision(top, name)
-        try:
+        first = pending.pop(0)
+        with closing(_revision_around(first.root, name)) as revision:
+            if not revision.has_history(first.root):
+                if first.root != root:
+                    continue
+                message = _("Git ignores {path}, so there is nothing to compare with.")
+                raise Refusal(message.format(path=first.root))
             # A repository that is merely kept inside this one has a history of its own.
-            scopes = [s for s in pending if s is pending[0] or revision.has_history(s.root)]
+            scopes = [first, *(scope for scope in pending if revision.has_history(scope.root))]
             pending = [scope for scope in pending if scope not in scopes]
-            for key in [key for key in parsed if key[0] == top and key[1] != revision.commit_id]:
-                del parsed[key]
-            files = PastFiles(
-                revision, workspace.files, parsed.setdefault((top, revision.commit_id), {})
-            )
-            start = folder if scopes[0].root == root else scopes[0].root
-            yield from _Repository(workspace, revision, files, show_path, result).run(start, scopes)
-        finally:
-            revision.close()
+            files = PastFiles(revision, workspace.files, _parsed_for(parsed, revision))
+            projects = _RepositoryProjects(workspace, revision, files, show_path, result)
+            yield from projects.compare(folder if first.root == root else first.root, scopes)
     return Comparison(
         in_order(result.differences), sorted(set(result.without_history)), result.revision_texts
     )
+
+
+def _revision_around(root: str, name: str) -> Revision:
+    top = git.top_of(root)
+    if top is None:
+        message = _("{path} is not in a Git repository, so there is nothing to compare with.")
+        raise Refusal(message.format(path=root))
+    return Revision(top, name)
+
+
+def _parsed_for(parsed: ParsedFiles, revision: Revision) -> dict[str, Source]:
+    if revision.top not in parsed or parsed[revision.top][0] != revision.commit_id:
+        parsed[revision.top] = revision.commit_id, {}
+    return parsed[revision.top][1]
 
 
 def _own_names(scope: Scope) -> set[str]:
     return {str(d) for d in scope.project.documents() if scope.project.is_own(d)}
 
 
-class _Repository:
+class _RepositoryProjects:
     """Compares the projects of one repository, and adds to `result`."""
 
     def __init__(
@@ -101,7 +109,7 @@ class _Repository:
         self._workspace, self._revision, self._files = workspace, revision, files
         self._show_path, self._result = show_path, result
 
-    def run(self, folder: str, scopes: list[Scope]) -> Iterator[None]:
+    def compare(self, folder: str, scopes: list[Scope]) -> Iterator[None]:
         revision = self._revision
         past = yield from past_scopes(revision, self._files, folder, scopes[0].root)
         past, scopes = list(filter(_own_names, past)), list(filter(_own_names, scopes))
@@ -109,26 +117,23 @@ class _Repository:
         elsewhere: list[Scope] = []
         if any(scope.root not in roots for scope in scopes):
             for root in sorted(set(abandoned_roots(revision)) - roots):
-                elsewhere.append((yield from scan_past(self._files, root, revision.name)))
+                elsewhere.append((yield from scan_past(revision, self._files, root)))
         for old, new in _paired(past, elsewhere, scopes):
-            yield from self._compare(old, new)
+            yield from self._compare_project(old, new)
 
-    def _compare(self, old: Scope | None, new: Scope | None) -> Iterator[None]:
+    def _compare_project(self, old: Scope | None, new: Scope | None) -> Iterator[None]:
         result, revision = self._result, self._revision
         before, after = (s.project if s else Project("", ProjectDisk("")) for s in (old, new))
-        if old:
-            self._share_unversioned(old, after)
         sides = Sides(before, after)
         yield
         yield from insist_readable(sides, revision, self._show_path)
         ledger = Ledger(sides)
         sources = WrappedSources(ledger, revision)
         yield from compare(ledger, sources)
-        hidden = (
-            [_hidden(sides, document) for document in self._hidden_documents(old, new)]
-            if old
-            else []
-        )
+        passed_over = list(self._hidden_documents(old, new)) if old else []
+        if passed_over:
+            yield from sides.index_runs()
+        hidden = [_hidden(sides, document) for document in passed_over]
         subjects = {difference.subject for difference in hidden}
         result.differences.extend(hidden)
         for difference in ledger.differences:
@@ -140,16 +145,6 @@ class _Repository:
         paths = {document.file.path for document in sides.new_objects if not after.is_own(document)}
         result.without_history.extend(path for path in paths if not revision.has_history(path))
         result.without_history.extend(sources.without_history)
-
-    def _share_unversioned(self, old: Scope, now: Project) -> None:
-        """An ignored file in a registry source that Git keeps in part is in no tree of Git's."""
-        tops = [finder.top for finder in old.finders[1:]]
-        for path, source in now.sources.items():
-            if path not in old.project.sources and now.is_borrowed(source.documents[0]):
-                if any(contains(top, path) for top in tops) and not self._revision.has_history(
-                    path
-                ):
-                    old.project.put(path, source, now.membership(path))
 
     def _hidden_documents(self, old: Scope, new: Scope | None) -> Iterator[Document]:
         """Those that are on disk and would have been read before, but are passed over now."""

@@ -26,7 +26,7 @@ class WrappedSources:
         self._ledger, self._revision = ledger, revision
         self.without_history: list[str] = []
 
-    def compare(self, old: Document, new: Document) -> None:
+    def compare(self, old: Document, new: Document) -> Iterator[None]:
         """Of an Adapter, or of a Trust that vouches for a path which no Adapter wraps."""
         ledger, was, source = self._ledger, old.spec["source"], new.spec["source"]
         if new.kind == "Trust" and (new.spec["level"].text == "unknown" or self._is_wrapped(new)):
@@ -37,32 +37,41 @@ class WrappedSources:
             message = message.format(old=code(was["type"].text), new=code(type.text))
             ledger.risk(Place(new, type), message, Place(old, was), Place(new, source))
         elif path and was["path"] and "\0" not in path.text + was["path"].text:
-            self._contents(old, new)
+            yield from self._contents(old, new)
 
     def _is_wrapped(self, trust: Document) -> bool:
         subject, path = trust.spec["subjectRef"], trust.spec["source"]["path"].text
         found = self._ledger.sides.new.project.objects(subject["kind"].text, subject["name"].text)
         return any(adapter.spec["source"]["path"].text == path for adapter in found)
 
-    def _contents(self, old: Document, new: Document) -> None:
-        ledger, sides, path = self._ledger, self._ledger.sides, new.spec["source"]["path"]
+    def _contents(self, old: Document, new: Document) -> Iterator[None]:
+        ledger, sides, revision = self._ledger, self._ledger.sides, self._revision
+        path = new.spec["source"]["path"]
         old_root, root = sides.old.project.root_of(old), sides.new.project.root_of(new)
-        was = self._revision.real_path(os.path.join(old_root, old.spec["source"]["path"].text))
+        was = revision.real_path(os.path.join(old_root, old.spec["source"]["path"].text))
         now = os.path.realpath(os.path.join(root, path.text))
-        if was == now and not self._revision.has_history(now):
-            self.without_history.append(now)
-            return
-        before = _files(self._revision, was, sides.old.project.root)
-        after = _files(self._revision.working_tree, now, sides.new.project.root)
-        if self._revision.has_history(now):
-            after = {
-                name: at
-                for name, at in after.items()
-                if name in before or self._revision.has_history(at)
-            }
-        changed = sorted(self._changed(before, after))
         place, quoted = Place(new, path), ledger.quoted(new, [path])
-        if changed and not after and self._revision.is_left_out(now):
+        if not (revision.has_history(was) and revision.has_history(now)):
+            if was == now:
+                self.without_history.append(now)
+            else:
+                yield from sides.index_runs()
+                message = _(
+                    "Its source is now {path}, which cannot be compared with the one before."
+                )
+                ledger.risk(place, message.format(path=quoted), place)
+            return
+        before = _files(revision, was, sides.old.project.root)
+        found = _files(revision.working_tree, now, sides.new.project.root).items()
+        after = {name: at for name, at in found if name in before or revision.has_history(at)}
+        changed: list[str] = []
+        for name in sorted(before.keys() | after.keys()):
+            yield
+            if self._differs(before.get(name), after.get(name)):
+                changed.append(name)
+        if changed:
+            yield from sides.index_runs()
+        if changed and not after and revision.is_left_out(now):
             raise Refusal(_("{path} is left out by a sparse checkout.").format(path=quoted))
         if changed and not after:
             ledger.note(place, _("Its source {path} is gone.").format(path=quoted))
@@ -72,14 +81,12 @@ class WrappedSources:
                 message = sentences(message, _("See {files}.").format(files=codes(bundled)))
             ledger.risk(place, message)
 
-    def _changed(self, before: dict[str, str], after: dict[str, str]) -> Iterator[str]:
-        for name in before.keys() | after.keys():
-            new = WORKING_TREE.read(after[name]) if name in after else None
-            if new is not None and name in before and self._revision.holds(before[name], new):
-                continue
-            old = self._revision.read(before[name]) if name in before else None
-            if not _is_same(old, new) and not _are_objects(name, old, new):
-                yield name
+    def _differs(self, before: str | None, after: str | None) -> bool:
+        new = WORKING_TREE.read(after) if after else None
+        if before and new is not None and self._revision.holds(before, new):
+            return False
+        old = self._revision.read(before) if before else None
+        return not _is_same(old, new) and not _are_objects(before or after or "", old, new)
 
 
 def _files(storage: Storage, path: str, project_root: str) -> dict[str, str]:
@@ -111,7 +118,7 @@ def _is_same(old: bytes | None, new: bytes | None) -> bool:
     return old.replace(b"\r\n", b"\n") == new.replace(b"\r\n", b"\n")
 
 
-def _are_objects(name: str, old: bytes | None, new: bytes | None) -> bool:
+def _are_objects(path: str, old: bytes | None, new: bytes | None) -> bool:
     """Huoban's own files beside a source are compared by meaning, as objects."""
     contents = (content[: MAX_BYTES + 1] for content in (old, new) if content is not None)
-    return name.lower().endswith(SUFFIXES) and all(from_bytes(name, c).documents for c in contents)
+    return path.lower().endswith(SUFFIXES) and all(from_bytes(path, c).documents for c in contents)

@@ -4,11 +4,13 @@ from functools import cache, partial
 from typing import Any
 
 from huoban_lsp.model import policy
-from huoban_lsp.model.document import PROVIDER_KEYS, Document, Need
+from huoban_lsp.model.document import PROVIDER_KEYS, Document
+from huoban_lsp.model.policy import Citation, cited_objects
 from huoban_lsp.model.powers import Powers, PowerSort
-from huoban_lsp.model.reach import Citation, Provision, Survey
+from huoban_lsp.model.reach import Provision, Survey
 from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.model.resolve import capable, follow
+from huoban_lsp.model.views import Need
 from huoban_lsp.review.phrases import shown_powers
 from huoban_lsp.review.timeline import Firing, Moment, Pause, longest_hold, timeline
 from huoban_lsp.syntax.tree import Node
@@ -41,8 +43,8 @@ class Story:
         reach, subject = self._reach, self._reach.subject
         found: Record = {}
         if subject.kind == "Run":
-            mode = self._text(subject, subject.spec["mode"]) or subject.mode
-            found = {"mode": mode, "finished": subject.is_finished}
+            mode = self._text(subject, subject.spec["mode"]) or subject.as_run.mode
+            found = {"mode": mode, "finished": subject.as_run.is_finished}
             found["flow"] = f"Flow/{self._text(subject, subject.spec['flowRef']['name'])}"
         else:
             found["runs"] = sorted(map(str, self._project.runs_of(subject)))
@@ -81,13 +83,19 @@ class Story:
         kinds = {"flowRef": "Flow", "profileRefs": "Profile", "policyRefs": "Policy"}
         kinds |= {"adapterRef": "Adapter", "trustRef": "Trust"}
         found = (
-            f"{kind}/{self._text(document, reference['name'])}"
+            self._missing(document, kind, reference["name"])
             for document in self._reach.documents
             for key, kind in kinds.items()
             for reference in document.spec[key].items or [document.spec[key]]
             if reference.fields and not follow(self._project, reference, kind, any_generation=True)
         )
         return list(dict.fromkeys(found))
+
+    def _missing(self, owner: Document, kind: str, name: Node) -> str:
+        """An object may be missing only because it is broken or defined twice."""
+        self.documents += self._project.objects(kind, name.text)
+        self.documents += self._project.hiding([kind], name.text)
+        return f"{kind}/{self._text(owner, name)}"
 
     def _moment(self, flow: Document, moment: Moment) -> Record:
         if isinstance(moment, Firing):
@@ -124,11 +132,11 @@ class Story:
                 providers.append(self._provider(provision, standing))
             else:
                 kind = PROVIDER_KEYS.get(name.label.text, "Skill")
-                missing = f"{kind}/{self._text(document, name)}"
+                missing = self._missing(document, kind, name)
                 providers.append({"provider": missing, "as": standing, "resolved": False})
         flow = self._reach.flow
         if flow is self._reach.subject and need.capability.text and not providers:
-            needed = flow.capabilities_of(need.role.text) or [need.capability.text]
+            needed = flow.as_flow.capabilities_of(need.role.text) or [need.capability.text]
             found = sorted(capable(self._project, needed, PROVIDER_KEYS.values()), key=str)
             providers = [self._provider(self._survey.provision(p), CANDIDATE) for p in found]
         capability, role = need.capability.text or None, need.role.text or None
@@ -155,7 +163,7 @@ class Story:
 
 
 def _names(citations: list[Citation]) -> list[str]:
-    return list(dict.fromkeys(str(citation.target) for citation in citations))
+    return list(map(str, cited_objects(citations)))
 
 
 def _defaults(policies: list[Citation]) -> dict[str, str]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from huoban_lsp.model.document import Document, Need
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.views import Need
 from huoban_lsp.syntax.tree import Node
 
 
@@ -44,8 +45,10 @@ def longest_hold(handler: Need) -> int | None:
 
 
 def timeline(flow: Document) -> Timeline:
-    handlers = sorted((need for need in flow.needs if need.is_handler), key=lambda need: need.id)
-    stages = [need for need in flow.needs if not need.is_handler]
+    handlers = sorted(
+        (need for need in flow.as_flow.needs if need.is_handler), key=lambda need: need.id
+    )
+    stages = [need for need in flow.as_flow.needs if not need.is_handler]
 
     def firing(event: str, stage: str | None = None) -> list[Firing]:
         on_event = [handler for handler in handlers if handler.node["on"].text == event]

@@ -3,10 +3,11 @@
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.model import policy
-from huoban_lsp.model.document import PREFLIGHT_REPORT, PROVIDER_KEYS, Document
+from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.reach import Reach, Survey
 from huoban_lsp.model.resolve import follow
-from huoban_lsp.rules.registry import RUN, Context, Example, check, rule
+from huoban_lsp.model.views import PREFLIGHT_REPORT
+from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import ABSENT, Node
 from huoban_lsp.wording import code
 
@@ -180,7 +181,7 @@ def report_of_run(cx: Context) -> None:
     report = not cx.is_record and summary and follow(cx.project, summary["reportRef"], "Artifact")
     if not (report and report.is_well_formed):
         return
-    if not report.is_report:
+    if not report.as_artifact.is_report:
         message = _("{artifact} is not a Preflight report: its type is not {type}.")
         message = message.format(artifact=code(report), type=code(PREFLIGHT_REPORT))
         related = [report.related(report.spec["type"], _("Declared here"))]
@@ -218,7 +219,7 @@ def running(cx: Context) -> None:
 
 def _executes(run: Document) -> bool:
     """A `mode` that was lost to a mistake must not pass for the default."""
-    return run.mode == "execute" and ("mode" in run.spec or run.is_well_formed)
+    return run.as_run.mode == "execute" and ("mode" in run.spec or run.is_well_formed)
 
 
 @check("Run")
@@ -232,7 +233,9 @@ def observed_side_effects(cx: Context) -> None:
     reach = Survey(cx.project).reach(run)
     if not _knows_every_provider(reach):
         return
-    known = {effect for provision in reach.provisions for effect, _link in provision.effects}
+    known = {
+        effect for provision in reach.provisions for effect in policy.side_effects(provision.chain)
+    }
     for effect in (entry["type"] for entry in observed):
         if effect.text not in known:
             known.add(effect.text)
@@ -250,7 +253,7 @@ def _knows_every_provider(reach: Reach) -> bool:
     return (
         all(document.is_well_formed for document in documents)
         and all(assignment.provision for assignment in reach.assignments)
-        and {assignment.need for assignment in reach.assignments} == set(reach.flow.needs)
+        and {assignment.need for assignment in reach.assignments} == set(reach.flow.as_flow.needs)
         and not any("adapterRef" in chain[-1].spec for chain in chains)
     )
 
@@ -271,7 +274,9 @@ def adapter_capabilities(cx: Context) -> None:
     skill = cx.document
     for adapter in policy.chain(cx.project, skill)[1:]:
         is_readable = skill.is_well_formed and adapter.is_well_formed
-        if is_readable and set(skill.capabilities).isdisjoint(adapter.capabilities):
+        if is_readable and set(skill.as_provider.capabilities).isdisjoint(
+            adapter.as_provider.capabilities
+        ):
             message = _("{adapter} has none of this Skill's capabilities.")
             cx.report(
                 ADAPTER_CAPABILITY_MISMATCH,

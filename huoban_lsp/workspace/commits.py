@@ -25,7 +25,7 @@ def open_repository(top: str) -> Repo:
         return Repo(top)
     except (NotGitRepository, UnsupportedExtension, UnsupportedVersion, ValueError) as error:
         message = _("The Git repository at {path} cannot be read: {reason}")
-        raise Refusal(message.format(path=code(top), reason=error)) from error
+        raise Refusal(message.format(path=top, reason=error)) from error
 
 
 @contextlib.contextmanager
@@ -38,7 +38,7 @@ def reading(path: str) -> Iterator[None]:
             "Git's copy of {path} is missing or damaged. In a partial or shallow clone, fetch the "
             "revision in full."
         )
-        raise Refusal(message.format(path=code(path))) from error
+        raise Refusal(message.format(path=path)) from error
 
 
 def find_commit(repository: Repo, revision: str) -> Commit:

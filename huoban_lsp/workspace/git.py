@@ -68,6 +68,12 @@ def _read(path: str, watch: Watch) -> bytes:
     return b""
 
 
+def own_folder(top: str, watch: Watch) -> str:
+    """In a submodule or a linked working tree, `.git` is a file that names the real folder."""
+    pointer = os.fsdecode(_read(os.path.join(top, GIT), watch)).removeprefix("gitdir:")
+    return os.path.join(top, pointer.strip() or GIT)
+
+
 class Repository:
     """A working tree. `patterns` are those that hold throughout it."""
 
@@ -77,9 +83,7 @@ class Repository:
 
         self.root = root
         self._watch = watch
-        # In a submodule or a linked working tree, `.git` is a file that names the real folder.
-        pointer = os.fsdecode(_read(os.path.join(root, GIT), watch)).removeprefix("gitdir:")
-        self._folder = os.path.join(root, pointer.strip() or GIT)
+        self._folder = own_folder(root, watch)
         shared = os.fsdecode(_read(os.path.join(self._folder, "commondir"), watch)).strip()
         shared = os.path.join(self._folder, shared)
 

@@ -10,8 +10,9 @@ from huoban_lsp.wording import code
 from huoban_lsp.workspace import settings
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.files import Files
+from huoban_lsp.workspace.finder import Finder
 from huoban_lsp.workspace.revision import Revision
-from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.scope import Scope, exclusions
 
 
 class PastFiles(Files):
@@ -47,13 +48,22 @@ class PastFiles(Files):
         )
 
 
-def scan_past(files: PastFiles, root: str, name: str) -> Generator[None, None, Scope]:
+def scan_past(revision: Revision, files: PastFiles, root: str) -> Generator[None, None, Scope]:
     scope = Scope(root, files, (), set(), lambda _path: False)
     if error := scope.settings_error:
         message = _("{path} cannot be read as it is in {revision}: {reason}")
-        path = code(scope.settings_path)
-        raise Refusal(message.format(path=path, revision=code(name), reason=error))
+        path = code(os.path.relpath(scope.settings_path, revision.top))
+        raise Refusal(message.format(path=path, revision=code(revision.name), reason=error))
     yield from scope.scan(())
+    # Of a registry source that Git keeps in part, the ignored files are in no tree of Git's.
+    for top in filter(revision.has_history, scope.registry_sources):
+        exclude = exclusions(root, scope.settings)
+        finder = Finder(top, exclude, Watch(), one_project=False, storage=revision.working_tree)
+        for entry in finder.walk():
+            yield
+            if entry and not revision.has_history(entry.path):
+                membership = scope.borrowed_from(entry.path, [top])
+                scope.project.put(entry.path, files.source(entry.path), membership)
     return scope
 
 
@@ -65,7 +75,7 @@ def past_scopes(
     pending = [marked if marked and contains(revision.top, marked) else root_now]
     found: list[Scope] = []
     for root in pending:
-        scope = yield from scan_past(files, root, revision.name)
+        scope = yield from scan_past(revision, files, root)
         found.append(scope)
         nested = (inner for finder in scope.finders for inner in sorted(finder.nested))
         pending += (inner for inner in nested if contains(folder, inner))

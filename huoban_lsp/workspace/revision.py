@@ -219,7 +219,7 @@ class Revision(Storage):
             return None
         else:
             message = _("The submodule {path} has changed, but is not checked out.")
-            raise Refusal(message.format(path=code(link.path)))
+            raise Refusal(message.format(path=code(os.path.relpath(link.path, self.top))))
         self._opened.append(repository)
         with reading(link.path):
             commit = repository.object_store[link.id]

@@ -51,13 +51,15 @@ class Scope:
         self.settings = Settings()
         self.settings_error: SettingsError | None = None
         self.is_ready = False
+        # Counts the changes to the project, for work that is spread over several steps.
+        self.version = 0
         self.links: set[str] = set()
         # All that decided which files are in the project.
         self.layout = Watch()
         self._files, self._named_files, self._stale = files, named_files, stale
         self._storage = files.storage
         self._entries: dict[str, _Entry] = {}
-        self._registry_sources: dict[str, Kinds] = {}
+        self.registry_sources: dict[str, Kinds] = {}
         self._link_targets: set[str] = set()
         self._own_finders: list[Finder] = []
         self._named_finders: list[Finder] = []
@@ -129,15 +131,15 @@ class Scope:
         for path in known:
             if path not in seen:
                 self.sync(path)
-        self._registry_sources = self._wanted_sources()
+        self.registry_sources = self._wanted_sources()
         self._source_finders = [
-            self._finder(top, one_project=False) for top in self._registry_sources
+            self._finder(top, one_project=False) for top in self.registry_sources
         ]
         own = {path for path in seen if self.project.standing(path) is not Standing.NAMED}
         for finder in self._source_finders:
             yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
-        single_files = filter(self._storage.is_file, self._registry_sources)
+        single_files = filter(self._storage.is_file, self.registry_sources)
         for path in [*self._entries, *single_files, *self._link_targets]:
             if path not in own:
                 seen.add(path)
@@ -203,7 +205,7 @@ class Scope:
         return tops
 
     def has_new_sources(self) -> bool:
-        return self._wanted_sources() != self._registry_sources
+        return self._wanted_sources() != self.registry_sources
 
     def settings_findings(self) -> list[Finding]:
         """Of `self.settings.file`."""
@@ -235,6 +237,7 @@ class Scope:
         new = _Entry(source, membership) if source and membership else None
         if old == new:
             return False
+        self.version += 1
         if new:
             self._entries[path] = new
             touched = self.project.put(path, *new)
@@ -256,8 +259,14 @@ class Scope:
         if path in self._link_targets:
             inside = self.root if contains(self.root, path) else path
             return Membership(Standing.BORROWED, None, root or self._root_of_borrowed(path, inside))
-        kinds = _union([self._registry_sources[top] for top in tops])
-        return Membership(Standing.BORROWED, kinds, root) if tops else None
+        return self.borrowed_from(path, tops) if tops else None
+
+    def borrowed_from(self, path: str, tops: list[str]) -> Membership:
+        """Of a file in these registry sources."""
+        kinds = _union([self.registry_sources[top] for top in tops])
+        return Membership(
+            Standing.BORROWED, kinds, self._root_of_borrowed(path, max(tops, key=len))
+        )
 
     def _root_of_borrowed(self, path: str, top: str) -> str:
         """The nearest project around it other than this one, or else the source's folder."""

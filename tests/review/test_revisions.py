@@ -1,13 +1,14 @@
 """`diff` against the shapes that repositories and projects come in."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.commands import edit, posix, read, run, skill, spawn, tree, write
-from tests.harness import NEWSROOM
+from tests.harness import NEWSROOM, REPOSITORY
 from tests.review.history import changes, commit, git, needs_git, refusal, risks, start
 
 pytestmark = needs_git
@@ -299,3 +300,39 @@ def test_a_wrapped_source_counts_by_its_content(repository):
     for name in "adapters/plain-translator.yaml", "trust/reviews.yaml":
         write(name, read(name).replace(SOURCE, "moved/SKILL.md"))
     assert changes() and risks() == []
+
+
+def test_a_source_that_is_an_object_is_compared_by_meaning(repository):
+    edit("trust/reviews.yaml", f"path: {SOURCE}", "path: adapters/plain-translator.yaml")
+    commit()
+    write("adapters/plain-translator.yaml", "# A note.\n" + read("adapters/plain-translator.yaml"))
+    assert changes() == []
+
+
+def test_a_source_that_leaves_the_repository_is_a_risk(repository):
+    edit("adapters/plain-translator.yaml", SOURCE, "../elsewhere")
+    assert "cannot be compared with the one before" in risks()[0]
+
+
+def test_an_ignored_project_is_not_an_unchanged_one(tmp_path, monkeypatch):
+    shutil.copytree(NEWSROOM, tmp_path / "scratch")
+    write(tmp_path / ".gitignore", "scratch/\n")
+    start(tmp_path)
+    monkeypatch.chdir(tmp_path / "scratch")
+    assert "Git ignores" in refusal()
+
+
+def test_the_manuals_job_on_a_shallow_clone_of_a_merge(repository, monkeypatch):
+    manual = read(REPOSITORY / "docs/review.md")
+    git("switch", "--quiet", "--create", "topic")
+    widen()
+    edit(RULES, "spendMoney, deleteFile", "deleteFile")
+    assert run("diff").out in manual
+    commit()
+    git("switch", "--quiet", "main")
+    git("merge", "--quiet", "--no-ff", "--message", "Merge", "topic")
+    git("clone", "--quiet", "--depth", "2", repository.as_uri(), "../runner")
+    monkeypatch.chdir("../runner")
+    result = run(*re.search(r"run: huoban-lsp (.*) >>", manual)[1].split())
+    assert result.status == 1
+    assert "| `Adapter/desk-chat` | Gains the side effect `spendMoney`. |" in result.out

@@ -415,3 +415,12 @@ def test_users_text_stays_text(bakery):
     assert rows and all(
         row.replace("\\|", "").count("|") == 5 and " <img" not in row for row in rows
     )
+
+
+def test_a_skill_that_sheds_its_adapter_keeps_the_need_for_its_rules(bakery):
+    for declared, count in (["spendMoney"], 1), (["readFile"], 0):
+        alone = edited(bakery, {"fork.sideEffects.declared": declared})
+        scatter(edited(alone, {"fork.adapterRef": {"name": "till"}}), random.Random(1))
+        commit()
+        scatter(alone, random.Random(2))
+        assert ["not under `Policy/money`" in risk for risk in risks()] == [True] * count

@@ -1,0 +1,90 @@
+"""The request behind the Huoban view in the Explorer.
+
+A level of the view can take long to work out. Each request does a slice of that and says when to
+ask again, so edits and other requests get their turn in between.
+"""
+
+import os
+import time
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
+
+from lsprotocol import types as lsp
+
+from huoban_lsp.server.connection import Json
+from huoban_lsp.server.routes import route
+from huoban_lsp.server.session import Session
+from huoban_lsp.wording import printable
+from huoban_lsp.workspace import git
+from huoban_lsp.workspace.disk import Watch
+
+if TYPE_CHECKING:
+    from huoban_lsp.review.branches import Branch, Steps
+    from huoban_lsp.review.since import ParsedFiles
+
+_SLICE_SECONDS = 0.005
+# While the project is changing, in milliseconds.
+_PAUSE = 300
+
+
+class _Unfinished(NamedTuple):
+    """A level in the making. It holds only while the projects are at `versions`."""
+
+    versions: object
+    steps: "Steps"
+    rows: list[Json]
+
+
+class _ExplorerState(NamedTuple):
+    levels: dict[tuple[str, ...], _Unfinished]
+    parsed: "ParsedFiles"
+
+
+_STATES: WeakKeyDictionary[Session, _ExplorerState] = WeakKeyDictionary()
+
+
+@route("huoban/explorer")
+def on_explorer(session: Session, params: Json) -> Json:
+    # This brings in the reading of Git's history, which most sessions never need.
+    from huoban_lsp.review.branches import CHANGES, branches
+
+    workspace, key = session.workspace, tuple(params.get("key") or ())
+    state = _STATES.setdefault(session, _ExplorerState({}, {}))
+    level = state.levels.pop(key, None)
+    versions = [(scope, scope.version) for scope in workspace.scopes.values()]
+    if session.unparsed or workspace.is_busy or (level and level.versions != versions):
+        return {"retryIn": _PAUSE}
+    level = level or _Unfinished(versions, branches(workspace, key, state.parsed), [])
+    deadline = time.monotonic() + _SLICE_SECONDS
+    for branch in level.steps:
+        if branch:
+            level.rows.append(_row(session, branch))
+        if time.monotonic() > deadline:
+            state.levels[key] = level
+            return {"retryIn": 0}
+    return {"rows": level.rows, "headLogs": _head_logs(session) if key == (CHANGES,) else []}
+
+
+def _row(session: Session, branch: "Branch") -> Json:
+    label, description = printable(branch.label), printable(branch.description)
+    row: Json = {
+        "label": label,
+        "look": branch.look,
+        "description": description,
+        "tooltip": "\n".join(filter(None, (label, description, printable(branch.detail)))),
+    }
+    if branch.key:
+        row |= {"key": branch.key, "isOpen": branch.is_open}
+    if branch.place:
+        start = lsp.Position(branch.place[1] - 1, 0)
+        row["location"] = lsp.Location(session.client.uri(branch.place[0]), lsp.Range(start, start))
+    if branch.old_text is not None:
+        row["oldText"] = branch.old_text
+    return row
+
+
+def _head_logs(session: Session) -> list[str]:
+    """The folders whose file `HEAD` Git writes to at each commit, checkout and reset."""
+    tops = {git.top_of(root) for root in session.workspace.scopes if root}
+    folders = (os.path.join(git.own_folder(top, Watch()), "logs") for top in tops if top)
+    return sorted(session.client.uri(os.path.normpath(folder)) for folder in folders)

@@ -1,0 +1,32 @@
+// Opens the Huoban view, and makes the history that it compares with.
+
+import { execFileSync } from "node:child_process";
+import { devNull } from "node:os";
+import type { Locator } from "playwright-core";
+import type { Window } from "./window";
+
+/** Gives the view the whole side bar, and returns its rows. */
+export async function openExplorer(w: Window): Promise<Locator> {
+  await w.ready();
+  await w.page.locator(".sidebar .pane-header").first().click();
+  const header = w.page.locator(".pane-header", { hasText: "Huoban" });
+  await header.locator(".title").click();
+  return w.page.locator(".pane", { has: header }).locator(".monaco-list-row");
+}
+
+export async function widenSideBar(w: Window, width: number): Promise<void> {
+  const box = await w.page.locator(".part.sidebar").boundingBox();
+  if (!box) throw new Error("The side bar is hidden");
+  await w.page.mouse.move(box.x + box.width, box.y + 100);
+  await w.page.mouse.down();
+  await w.page.mouse.move(box.x + width, box.y + 100, { steps: 5 });
+  await w.page.mouse.up();
+}
+
+export function commitAll(cwd: string): void {
+  const env = { ...process.env, GIT_CONFIG_GLOBAL: devNull };
+  const author = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"];
+  for (const words of [["init"], ["add", "--all"], [...author, "commit", "--message", "A step"]]) {
+    execFileSync("git", words, { cwd, env, stdio: "pipe" });
+  }
+}

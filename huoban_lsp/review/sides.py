@@ -1,6 +1,6 @@
 """One project before and after a change, with each object paired with what it became."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.model import names
@@ -22,12 +22,15 @@ class Pair(NamedTuple):
     new: Document | None
 
 
-def _objects_in_use(old: Project, new: Project) -> tuple[list[Document], list[Document]]:
+def _objects_in_use(
+    old: Project, new: Project
+) -> Generator[None, None, tuple[list[Document], list[Document]]]:
     """Of each side: its own documents, and the borrowed ones that either side names."""
     found = {side: dict.fromkeys(filter(side.is_own, side.documents())) for side in (old, new)}
     if any(not side.is_own(document) for side in found for document in side.documents()):
         pending = [(side, document) for side in found for document in found[side]]
         for side, document in pending:
+            yield
             other = new if side is old else old
             twins = ((other, twin) for twin in other.objects(document.kind, document.name))
             for owner, used in (*twins, *((side, named) for named in _named_by(side, document))):
@@ -51,14 +54,33 @@ class Sides:
         # A reference to an earlier generation blocks a Run only until `lock --update`.
         self.old = Survey(old, any_generation=True)
         self.new = Survey(new, any_generation=True)
-        self.old_objects, self.new_objects = _objects_in_use(old, new)
-        keys = {(d.kind, d.name): None for d in self.new_objects + self.old_objects if d.name}
-        self.pairs = _with_renames([Pair(_first(old, *key), _first(new, *key)) for key in keys])
-        self.changed = list(filter(_differs, self.pairs))
-        self._now = {pair.old: pair.new for pair in self.pairs if pair.old}
-        self._before = {pair.new: pair.old for pair in self.pairs if pair.new}
-        self._changed = {document for pair in self.changed for document in pair if document}
+        self.old_objects: list[Document] = []
+        self.new_objects: list[Document] = []
+        self.pairs: list[Pair] = []
+        self.changed: list[Pair] = []
+        self._now: dict[Document, Document | None] = {}
+        self._before: dict[Document, Document | None] = {}
+        self._changed: set[Document] = set()
         self._runs: dict[Document, list[str]] = {}
+
+    def pair_up(self) -> Iterator[None]:
+        """Call this first. It takes an object at each step."""
+        projects = self.old.project, self.new.project
+        self.old_objects, self.new_objects = yield from _objects_in_use(*projects)
+        found: list[Pair] = []
+        for key in {(d.kind, d.name): None for d in self.new_objects + self.old_objects if d.name}:
+            yield
+            found.append(Pair(*(_first(project, *key) for project in projects)))
+        self.pairs = _with_renames(found)
+        for pair in self.pairs:
+            yield
+            if pair.old:
+                self._now[pair.old] = pair.new
+            if pair.new:
+                self._before[pair.new] = pair.old
+            if _differs(pair):
+                self.changed.append(pair)
+                self._changed.update(filter(None, pair))
 
     def now(self, old: Document) -> Document | None:
         return self._now.get(old)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.project import Project
+from huoban_lsp.model.project import Project, Standing
 from huoban_lsp.model.source import Source
 from huoban_lsp.review.compare import compare
 from huoban_lsp.review.differences import HIDDEN, REMOVED, Difference, Ledger, in_order, line_of
@@ -53,10 +53,10 @@ def changes_since(
     pending = [
         scope
         for _root, scope in sorted(workspace.scopes.items())
-        if scope.root == root or (contains(folder, scope.root) and _own_names(scope))
+        if scope.root == root or (contains(folder, scope.root) and _has_objects(scope))
     ]
     # A folder that only holds projects need not be in a repository itself.
-    if len(pending) > 1 and not _own_names(pending[0]) and not git.top_of(pending[0].root):
+    if len(pending) > 1 and not _has_objects(pending[0]) and not git.top_of(pending[0].root):
         del pending[0]
     while pending:
         first = pending.pop(0)
@@ -91,6 +91,10 @@ def _parsed_for(parsed: ParsedFiles, revision: Revision) -> dict[str, Source]:
     return parsed[revision.top][1]
 
 
+def _has_objects(scope: Scope) -> bool:
+    return any(map(scope.project.is_own, scope.project.documents()))
+
+
 def _own_names(scope: Scope) -> set[str]:
     return {str(d) for d in scope.project.documents() if scope.project.is_own(d)}
 
@@ -112,7 +116,7 @@ class _RepositoryProjects:
     def compare(self, folder: str, scopes: list[Scope]) -> Iterator[None]:
         revision = self._revision
         past = yield from past_scopes(revision, self._files, folder, scopes[0].root)
-        past, scopes = list(filter(_own_names, past)), list(filter(_own_names, scopes))
+        past, scopes = list(filter(_has_objects, past)), list(filter(_has_objects, scopes))
         roots = {scope.root for scope in past}
         elsewhere: list[Scope] = []
         if any(scope.root not in roots for scope in scopes):
@@ -125,7 +129,7 @@ class _RepositoryProjects:
         result, revision = self._result, self._revision
         before, after = (s.project if s else Project("", ProjectDisk("")) for s in (old, new))
         sides = Sides(before, after)
-        yield
+        yield from sides.pair_up()
         yield from insist_readable(sides, revision, self._show_path)
         ledger = Ledger(sides)
         sources = WrappedSources(ledger, revision)
@@ -149,7 +153,11 @@ class _RepositoryProjects:
     def _hidden_documents(self, old: Scope, new: Scope | None) -> Iterator[Document]:
         """Those that are on disk and would have been read before, but are passed over now."""
         workspace = self._workspace
-        paths = [p for p, s in old.project.sources.items() if old.project.is_own(s.documents[0])]
+        paths = [
+            path
+            for path in old.project.sources
+            if old.project.standing(path) is Standing.OWN and not (new and new.is_found(path))
+        ]
         scope = new or workspace.scopes.get(old.root)
         if scope and scope.settings.exclude != old.settings.exclude:
             patterns = exclusions(scope.root, old.settings)

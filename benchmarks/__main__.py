@@ -13,11 +13,12 @@ from benchmarks.commands import check, commands, growth
 from benchmarks.editor import editor, start
 from benchmarks.importing import importing
 from benchmarks.requests import popular, requests
+from benchmarks.review import review
 from benchmarks.scale import endurance, keystroke, scan
 
 # Those that read a child's peak memory go first: on Linux it starts from this process's own.
 _ORDER = check, growth, commands, editor, start, keystroke, scan, requests, popular, endurance
-SECTIONS = {section.__name__: section for section in (*_ORDER, importing)}
+SECTIONS = {section.__name__: section for section in (*_ORDER, importing, review)}
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ from tests.harness import REPOSITORY
 
 PAGES = ["README.md", "README.zh-CN.md"]
 PAGES += [f"docs/{name}.md" for name in ("command-line", "settings", "preflight", "runs", "import")]
+PAGES += ["docs/review.md"]
 _COMMAND = re.compile(r"(?:\$ |- run: )?((?:cd|(?:\S*/)?huoban-lsp) .*)")
 
 
@@ -45,7 +46,8 @@ def test_commands(tmp_path, monkeypatch, language, block):
     monkeypatch.chdir(tmp_path / "examples/newsroom" if language == "yaml" else tmp_path)
     output = None
     for line in block.replace("\\\n", " ").splitlines():
-        if command := _COMMAND.fullmatch(line.strip()):
+        # `diff` needs history, which tests/review makes for the manual's job.
+        if (command := _COMMAND.fullmatch(line.strip())) and "huoban-lsp diff" not in line:
             if command[1].startswith("cd "):
                 with contextlib.suppress(FileNotFoundError):  # into a clone that we are in
                     monkeypatch.chdir(command[1].split()[1])

@@ -118,6 +118,19 @@ def _graph(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FLOW_OR_RUN_FILE")
 
 
+def _explain(parser: ArgumentParser) -> None:
+    _formats(parser, "text", "markdown", "json")
+    help = _("a file, Kind/name or a capability (default: the whole project)")
+    parser.add_argument("subject", nargs="?", metavar="SUBJECT", help=help)
+
+
+def _diff(parser: ArgumentParser) -> None:
+    _formats(parser, "text", "markdown", "json")
+    help = _("default: {format}").format(format="HEAD")
+    parser.add_argument("revision", nargs="?", default="HEAD", metavar="REVISION", help=help)
+    _flag(parser, "--error-on-risk", _("exit with status 1 if a change is a risk"))
+
+
 def _rule(parser: ArgumentParser) -> None:
     parser.add_argument("rule", nargs="?", metavar="NAME")
     _flag(parser, "--all", _("explain every rule"))
@@ -137,6 +150,8 @@ COMMANDS = {
         "import_sources", "import_sources", N_("import skills, rule files and MCP tools"), _import
     ),
     "graph": Command("graph", "graph", N_("draw a Flow or a Run"), _graph),
+    "explain": Command("explain", "explain", N_("tell what a project or a Run can do"), _explain),
+    "diff": Command("diff", "diff", N_("compare with a Git revision, risks first"), _diff),
     "rule": Command("reference", "rule", N_("list the rules, or explain one"), _rule),
     "schema": Command("reference", "schema", N_("print a JSON Schema"), _schema),
 }

@@ -69,6 +69,8 @@ def wrap(lead: str, text: str) -> list[str]:
 
         lines = wcwidth.wrap(text, size, break_long_words=False, break_on_hyphens=False)
     first, *rest = lines or [""]
+    # GitHub Actions takes a line that starts with `::` for a command.
+    rest = ["\\" + line if line.startswith("::") else line for line in rest]
     return [(lead + first).rstrip(), *(" " * indent + line for line in rest)]
 
 

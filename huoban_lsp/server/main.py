@@ -20,6 +20,7 @@ from huoban_lsp.server import (  # noqa: F401  # noqa: F401
     asking,
     completing,
     editing,
+    explorer,
     lenses,
     navigating,
     sync,

@@ -12,6 +12,7 @@ from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.text import Lines, Span, decode, line_end
 from huoban_lsp.wording import advice, code, nearest
 from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.storage import WORKING_TREE, Storage
 
 FILE_NAME = "huoban-lsp.toml"
 
@@ -53,15 +54,15 @@ def marked_root(folder: str, watch: disk.Watch) -> str | None:
     return folder
 
 
-def load(root: str) -> Settings:
+def load(root: str, storage: Storage = WORKING_TREE) -> Settings:
     path = os.path.join(root, FILE_NAME)
-    if not os.path.isfile(path):
+    if not storage.is_file(path):
         return Settings()
     import tomllib
 
     text = ""
     try:
-        text = decode(disk.read(path))
+        text = decode(storage.read(path))
         table = tomllib.loads(text)
     except (OSError, ValueError, RecursionError) as error:
         lines, place = Lines(text), re.search(r"at line (\d+), column (\d+)", str(error))

@@ -14,6 +14,7 @@ SIDE_EFFECTS = {
     "ambiguous-uses": ["uses-in-execute"],
     "unused-input": ["stale-snapshot"],
     "unprovided-capability": ["missing-capability", "stale-snapshot"],
+    "stale-preflight": ["not-a-report"],
     "superseded-form": ["stale-snapshot"],
     "missing-snapshot": ["unbound-input", "unbound-role", "unbound-role"],
 }

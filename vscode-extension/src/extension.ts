@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { newObject, newRun } from "./create";
 import { whenHuobanAppears } from "./discovery";
 import { Drafts } from "./drafts";
+import { Explorer } from "./explorer";
 import { keepFresh } from "./freshness";
 import { importSources } from "./importing";
 import { asLocation, reveal, showLocations, textColumn } from "./locations";
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const drafts = new Drafts(context.workspaceState);
   const preview = previewView(context, server);
   const preflight = preflightView(context, server);
+  const explorer = new Explorer(server);
 
   server.intercept("huoban.showPreflight", (uri: string, { line, character }: Position) =>
     preflight.open(vscode.Uri.parse(uri), new vscode.Position(line, character)),
@@ -42,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     drafts,
     preview,
     preflight,
+    explorer,
     command("huoban.openPreview", (uri?: vscode.Uri) => preview.open(uri)),
     command("huoban.openPreflight", (uri?: vscode.Uri) => preflight.open(uri)),
     command("huoban.lock", () => lockRun(server)),
@@ -62,7 +65,7 @@ export function activate(context: vscode.ExtensionContext): void {
       else void drafts.show(vscode.Uri.parse(uri));
     }),
     showStatus(server),
-    keepFresh(server, [preview, preflight]),
+    keepFresh(server, [preview, preflight, explorer]),
     claimHuobanFiles(server, log),
     whenHuobanAppears(log, () => {
       context.subscriptions.push(trackMenus());

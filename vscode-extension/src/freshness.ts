@@ -11,7 +11,7 @@ export async function lookAgain(server: Server): Promise<void> {
   await server.client?.sendNotification(REFRESH);
 }
 
-export function keepFresh(server: Server, views: View[]): vscode.Disposable {
+export function keepFresh(server: Server, views: Pick<View, "refresh">[]): vscode.Disposable {
   let wasFocused = vscode.window.state.focused;
   return vscode.Disposable.from(
     // While away, the user may have installed a program or changed files that nothing watches.

@@ -1,6 +1,7 @@
 // Takes the pictures in docs/images from the packed extension, working on the examples.
 
 import * as path from "node:path";
+import { commitAll, openExplorer, widenSideBar } from "./harness/explorer";
 import { ROOT, VSCode } from "./harness/vscode";
 import type { Window } from "./harness/window";
 
@@ -59,6 +60,18 @@ async function main(): Promise<void> {
     await stage.waitFor();
     await stage.click();
     await w.sees(w.statusItem("status.editor.selection"), /selected/);
+    await w.page.mouse.move(WIDTH - 200, 15);
+  });
+
+  await shoot("explorer", "adapters/desk-chat.yaml", async (w) => {
+    commitAll(w.folder);
+    await w.command("View: Toggle Primary Side Bar Visibility");
+    const rows = await openExplorer(w);
+    await widenSideBar(w, 620);
+    await w.replace("sendMessage", "sendMessage, accessSecret");
+    await w.press("Escape");
+    await rows.filter({ hasText: "example.com/translation" }).locator(".monaco-tl-twistie").click();
+    await w.sees(rows, /Risk: Gains the side effect accessSecret/);
     await w.page.mouse.move(WIDTH - 200, 15);
   });
 

@@ -8,16 +8,18 @@ import pytest
 from tests.commands import findings, run, tree
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())
+FILES = {"version-1": 5, "version-2": 8}
 
 
 @pytest.fixture(autouse=True, params=STORED, ids=lambda path: path.name)
 def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "project"))
+    return request.param.name
 
 
-def test_it_opens_whole_and_unchanged():
+def test_it_opens_whole_and_unchanged(stored):
     before = tree()
-    assert run("check").out == "Checked 5 files: no problems.\n"
+    assert run("check").out == f"Checked {FILES[stored]} files: no problems.\n"
     assert run("lock", "runs/monday.yaml", "runs/tuesday.yaml").status == 0
     assert run("check", "--fix").status == run("preflight", "runs/monday.yaml").status == 0
     assert tree() == before

@@ -80,8 +80,8 @@ def test_the_buttons_clear_the_blockers(mistake):
         ),
         ("type: localPath, target: {path: no, access: [read]}", "Create it", [Action.LOOK_AGAIN]),
         ("type: runnerCapability, target: {name: example.com/gpu}", "`runner-capabilities`", []),
-        ("type: contextSource, target: {url: 'https://example.com/a'}", "--live", []),
-        ("type: mcpServer, target: {serverUrl: 'https://example.com/a'}", "--live", []),
+        ("type: contextSource, target: {url: 'https://example.com/a'}", "live Preflight", []),
+        ("type: mcpServer, target: {serverUrl: 'https://example.com/a'}", "live Preflight", []),
         (
             "type: credential, target: {env: A}, origin: inferred, reviewStatus: needsReview",
             "Review it",

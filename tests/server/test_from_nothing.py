@@ -61,7 +61,7 @@ class Walk:
             return await self.items(shape.item, route)
         if shape.type != "object":
             return await self.scalar(shape, route)
-        if shape.fields:
+        if shape.current_fields:
             return await self.mapping(shape, route, {})
         if not shape.keys.uses:
             await self.typist.type('"desk": "news"')

@@ -1,7 +1,8 @@
 """Closes the gaps between the C parser, which reads YAML 1.1, and YAML 1.2 as Node reads it.
 
 A character that it would misread is swapped for a private-use one, and swapped back in the value.
-Where that is not enough, the document goes to `syntax/reader.py`.
+Where that is not enough, the document goes to `syntax/reader.py`. Few do, so that module is
+imported where it is needed: compiling its patterns would slow every start.
 """
 
 import re
@@ -12,7 +13,6 @@ from typing import Any
 from _ruamel_yaml import CParser
 from ruamel.yaml.error import MarkedYAMLError
 
-from huoban_lsp.syntax import reader
 from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below
 from huoban_lsp.syntax.recovery import ParserError
 from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
@@ -51,6 +51,8 @@ class Dialect:
     def events(self, start: int = 0, end: int | None = None) -> Iterator[Any]:
         text = self.text[start:end]
         if self.exact:
+            from huoban_lsp.syntax import reader
+
             return reader.read(text, self.restorer())
         return iter(CParser(text).get_event, None)
 
@@ -64,6 +66,8 @@ class Dialect:
         """Parse without building anything. The C parser then is eight times as fast."""
         try:
             if self.exact:
+                from huoban_lsp.syntax import reader
+
                 for _event in reader.read(text):
                     pass
             else:
@@ -89,6 +93,8 @@ class Dialect:
             and self._hide(_INSIDE_PLAIN)
         ):
             return True
+        from huoban_lsp.syntax import reader
+
         # It is a real mistake if the reader stops on that line too.
         start = self._start_of_excerpt(failure)
         stop = line_end(self.text, failure.offset)

@@ -11,12 +11,13 @@ from huoban_lsp.model import policy
 from huoban_lsp.model.document import Document, Place
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
-from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.review import inventory
 from huoban_lsp.review.differences import REMOVED, Difference, line_of
 from huoban_lsp.review.phrases import affected, unseen
 from huoban_lsp.review.readability import UnreadFiles
 from huoban_lsp.review.since import ParsedFiles, changes_since
+from huoban_lsp.rules.checker import Checker
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.scope import Scope
@@ -67,16 +68,22 @@ class Branch(NamedTuple):
 
 # None marks a point at which other work can be done.
 Steps = Iterator[Branch | None]
+PreflightOf = Callable[[Checker, Document], Preflight]
 
 
-def branches(workspace: Workspace, key: tuple[str, ...], parsed: ParsedFiles) -> Steps:
+def branches(
+    workspace: Workspace, key: tuple[str, ...], parsed: ParsedFiles, preflight: PreflightOf
+) -> Steps:
     """The rows under the one with this key, or with none the top ones."""
     if not key:
         yield from _top(workspace)
     elif key == (CHANGES,):
         yield from _changes(workspace, parsed)
     elif scope := workspace.scopes.get(key[1]):
-        yield from _LEVELS[key[0]](scope, *key[2:])
+        if key[0] == "runs":
+            yield from _runs(scope, key[2], preflight)
+        else:
+            yield from _LEVELS[key[0]](scope, *key[2:])
 
 
 def _at(document: Document) -> tuple[str, int]:
@@ -128,7 +135,7 @@ def _flows(scope: Scope) -> Steps:
         yield Branch(label, Look.FLOW, count, place, key, max(len(flows), len(runs)) <= _SHORT_LIST)
 
 
-def _runs(scope: Scope, name: str) -> Steps:
+def _runs(scope: Scope, name: str, preflight: PreflightOf) -> Steps:
     flow = next(iter(scope.project.objects("Flow", name)), None)
     for run in inventory.runs_by_flow(scope.project).get(flow, ()):
         if run.as_run.is_finished:
@@ -220,7 +227,6 @@ def _change(difference: Difference, revision_texts: dict[str, str]) -> Branch:
 _LEVELS: dict[str, Callable[..., Steps]] = {
     "project": _project,
     "flows": _flows,
-    "runs": _runs,
     "capabilities": _capabilities,
     "providers": _providers,
     "others": _others,

@@ -25,10 +25,11 @@ class Display(Enum):
     LENS = auto()
     PAGE = auto()
     PICTURE = auto()
+    ROW = auto()
 
 
-# By a Run's file and name: a hash of the answer that each display was last given.
-_Given = dict[tuple[str, str], dict[Display, int]]
+# By a Run's file and its number there: a hash of the answer that each display was last given.
+_Given = dict[tuple[str, int], dict[Display, int]]
 _GIVEN: WeakKeyDictionary[Session, _Given] = WeakKeyDictionary()
 
 
@@ -40,7 +41,9 @@ def answer(session: Session, checker: Checker, run: Document, display: Display) 
             due = check.asked_at + timedelta(seconds=min(check.max_age, 60 * (minutes + 1)))
             session.live.due = min(due, session.live.due or due)
     outcome = hash(tuple((c.id, c.readiness, result.blocks(c)) for c in result.checks))
-    given = _GIVEN.setdefault(session, defaultdict(dict))[run.file.path, run.name]
+    # Not its name, which a pasted copy shares: the two would outdate each other for ever.
+    number = checker.project.sources[run.file.path].documents.index(run)
+    given = _GIVEN.setdefault(session, defaultdict(dict))[run.file.path, number]
     given[display] = outcome
     outdated = {other for other in given if given[other] != outcome}
     for other in outdated:

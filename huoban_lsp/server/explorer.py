@@ -6,11 +6,13 @@ ask again, so edits and other requests get their turn in between.
 
 import os
 import time
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from lsprotocol import types as lsp
 
+from huoban_lsp.server.answers import Display, answer
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
@@ -54,7 +56,8 @@ def on_explorer(session: Session, params: Json) -> Json:
     versions = [(scope, scope.version) for scope in workspace.scopes.values()]
     if session.unparsed or workspace.is_busy or (level and level.versions != versions):
         return {"retryIn": _PAUSE}
-    level = level or _Unfinished(versions, branches(workspace, key, state.parsed), [])
+    preflight = partial(answer, session, display=Display.ROW)
+    level = level or _Unfinished(versions, branches(workspace, key, state.parsed, preflight), [])
     deadline = time.monotonic() + _SLICE_SECONDS
     for branch in level.steps:
         if branch:

@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcException
 from tests.commands import edit, findings, read, run, skill, write
 from tests.harness import head
 from tests.lsp import editor
+from tests.server.test_explorer import rows
 from tests.server.test_views import ask, execute, lenses, sent
 from tests.servers import scripted
 
@@ -68,6 +69,7 @@ async def test_a_live_answer_is_shown_with_its_age_and_never_holds_up_typing(roo
             release.set()
             await e.until(lambda: True in heard, True)
             assert "Preflight: ready" in await lenses(e, "a.yaml")
+            assert (await rows(e, "Flows", "f"))[0]["look"] == "ready"
             page = (await ask(e, "preflight", "a.yaml"))["markdown"]
             assert "less than a minute ago" in page and "hunter2" not in page
 

@@ -59,7 +59,7 @@ def _page(rule: Rule) -> str:
         _(rule.why),
         _("Bad, in {path}:").format(path=code(example.file)),
         block(example.bad),
-        *(f"{_('With this in a registry source:')}\n\n{block(text)}" for text in example.borrowed),
+        *(_("With this in a registry source:") + "\n\n" + block(text) for text in example.borrowed),
         _("Good:"),
         block(example.good),
     ]

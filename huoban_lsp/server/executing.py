@@ -72,9 +72,9 @@ def _lock_run(
     if result.change.edits:
         _apply(session, session.client.edit([result.change]))
     if result.complaints:
-        _say(session, sentences(*result.complaints), lsp.MessageType.Warning)
+        session.say(sentences(*result.complaints), is_warning=True)
     elif not result.change.edits:
-        _say(session, _("{run} is up to date.").format(run=code(run)))
+        session.say(_("{run} is up to date.").format(run=code(run)))
 
 
 def _mend_run(session: Session, uri: str, position: Json, name: str, key: str) -> None:
@@ -130,11 +130,8 @@ def _apply_and_tell(session: Session, changes: list[Change], left: list[str]) ->
     if changes:
         _apply(session, session.client.edit(changes))
     if left:
-        _say(
-            session,
-            sentences(*left[:_MOST_TOLD], "…" * (len(left) > _MOST_TOLD)),
-            lsp.MessageType.Warning,
-        )
+        more = ["…"] if len(left) > _MOST_TOLD else []
+        session.say(sentences(*left[:_MOST_TOLD], *more), is_warning=True)
 
 
 def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
@@ -172,10 +169,6 @@ def _apply(
     )
 
 
-def _say(session: Session, text: str, sort: lsp.MessageType = lsp.MessageType.Info) -> None:
-    session.connection.notify(lsp.WINDOW_SHOW_MESSAGE, lsp.ShowMessageParams(sort, text))
-
-
 def _show(session: Session, uri: str, selection: Json | lsp.Range | None = None) -> None:
     if session.client.can("window.showDocument.support"):
         params = {"uri": uri, "takeFocus": True, **({"selection": selection} if selection else {})}
@@ -188,22 +181,19 @@ def _show_locations(session: Session, _uri: str, _position: Json, locations: lis
         for at in locations[:30]
     }
 
-    def go(reply: Json | None) -> None:
-        if at := choices.get((reply or {}).get("title", "")):
-            _show(session, at["uri"], at["range"])
+    def go(title: str) -> None:
+        _show(session, choices[title]["uri"], choices[title]["range"])
 
     if len(choices) == 1:
-        go({"title": next(iter(choices))})
+        go(next(iter(choices)))
     elif choices:
-        items = [lsp.MessageActionItem(title) for title in choices]
-        params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, _("Go to"), items)
-        session.connection.send_request(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, go)
+        session.choose(_("Go to"), choices, go)
 
 
 def _show_page(session: Session, markdown: str) -> None:
     """LSP can show only files, so the page goes into a private folder that ends with the server."""
     if not session.client.can("window.showDocument.support"):
-        _say(session, markdown)
+        session.say(markdown)
         return
     import tempfile
 

@@ -89,18 +89,15 @@ def import_provider(session: Session, uri: str, _position: Json, capability: str
     if not choices:
         raise Refusal(_("The project has no SKILL.md that is not imported yet."))
 
-    def chosen(reply: Json | None) -> None:
-        if source := choices.get((reply or {}).get("title", "")):
-            params = {"near": uri, "sources": [source], "capability": capability}
-            try:
-                _create(session, on_import(session, params))
-            except Refusal as refusal:
-                _tell(session, [str(refusal)], is_warning=True)
+    def chosen(title: str) -> None:
+        params = {"near": uri, "sources": [choices[title]], "capability": capability}
+        try:
+            _create(session, on_import(session, params))
+        except Refusal as refusal:
+            session.say(str(refusal), is_warning=True)
 
     question = _("Which skill provides {capability}?").format(capability=code(capability))
-    items = [lsp.MessageActionItem(title) for title in choices]
-    asked = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, items)
-    session.connection.send_request(lsp.WINDOW_SHOW_MESSAGE_REQUEST, asked, chosen)
+    session.choose(question, choices, chosen)
 
 
 def _scope(session: Session, uri: str) -> Scope:
@@ -134,7 +131,7 @@ def _create(session: Session, planned: Json) -> None:
     def done(reply: Json | None) -> None:
         if reply and reply.get("applied"):
             notes = planned["notes"][:_MOST_CHOICES]
-            _tell(session, [planned["summary"], *notes], is_warning=bool(notes))
+            session.say("\n".join([planned["summary"], *notes]), is_warning=bool(notes))
 
     if not planned["files"]:
         done({"applied": True})
@@ -149,9 +146,3 @@ def _create(session: Session, planned: Json) -> None:
         steps.append({"textDocument": document, "edits": [lsp.TextEdit(start, file["text"])]})
     edit = lsp.ApplyWorkspaceEditParams(lsp.WorkspaceEdit(document_changes=steps))
     session.connection.send_request(lsp.WORKSPACE_APPLY_EDIT, edit, done)
-
-
-def _tell(session: Session, lines: list[str], *, is_warning: bool) -> None:
-    sort = lsp.MessageType.Warning if is_warning else lsp.MessageType.Info
-    params = lsp.ShowMessageParams(sort, "\n".join(lines))
-    session.connection.notify(lsp.WINDOW_SHOW_MESSAGE, params)

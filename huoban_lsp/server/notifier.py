@@ -75,9 +75,7 @@ class Notifier:
         self._send_status()
         gaps = session.workspace.gaps()
         if new := sorted(gaps.keys() - self._warned):
-            text = printable(f"{new[0]}: {gaps[new[0]]}")
-            params = lsp.ShowMessageParams(lsp.MessageType.Warning, text)
-            session.connection.notify(lsp.WINDOW_SHOW_MESSAGE, params)
+            session.say(printable(f"{new[0]}: {gaps[new[0]]}"), is_warning=True)
         self._warned = set(gaps)
         if others_changed and any(s.documents for s in session.workspace.files.buffers.values()):
             for feature in ("codeLens", "inlayHint"):

@@ -1,10 +1,13 @@
 """The state that handlers share: the client, the workspace and the open buffers."""
 
 import time
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from datetime import datetime
 from threading import Event
 from typing import NamedTuple
+
+from lsprotocol import types as lsp
 
 from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.project import Project
@@ -96,6 +99,21 @@ class Session:
         self.parse_buffers()
         while self.is_worth_waiting() or (fully and self.workspace.is_busy):
             self.workspace.step()
+
+    def say(self, text: str, *, is_warning: bool = False) -> None:
+        sort = lsp.MessageType.Warning if is_warning else lsp.MessageType.Info
+        self.connection.notify(lsp.WINDOW_SHOW_MESSAGE, lsp.ShowMessageParams(sort, text))
+
+    def choose(self, question: str, choices: Collection[str], then: Callable[[str], None]) -> None:
+        """`then` gets the user's choice, and is not called if there is none."""
+
+        def answered(reply: Json | None) -> None:
+            if reply and reply.get("title") in choices:
+                then(reply["title"])
+
+        items = [lsp.MessageActionItem(title) for title in choices]
+        params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, items)
+        self.connection.send_request(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, answered)
 
     def here_to_edit(self, params: Json) -> Here | None:
         """As `here`, once all that changed on disk has been read, reported or not."""

@@ -81,8 +81,7 @@ def will_rename_files(session: Session, params: Json) -> lsp.WorkspaceEdit | Non
     session.workspace.refresh()
     changes, left = before_moves(session.workspace, {old: new for old, new in pairs if old and new})
     if left:
-        warning = lsp.ShowMessageParams(lsp.MessageType.Warning, sentences(*left[:_MOST_WARNINGS]))
-        session.connection.notify(lsp.WINDOW_SHOW_MESSAGE, warning)
+        session.say(sentences(*left[:_MOST_WARNINGS]), is_warning=True)
     return client.edit(changes) if changes else None
 
 

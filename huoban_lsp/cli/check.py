@@ -20,6 +20,7 @@ from huoban_lsp.rules import digests, records, references
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
+from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -37,7 +38,7 @@ def check(options: Namespace) -> int:
         if options.fix and len(paths) > 1:
             raise Refusal(_("--fix prints the fixed standard input, so it takes no other path."))
         raw = sys.stdin.buffer.read(MAX_BYTES + 1)
-        stdin = from_bytes(os.path.realpath(options.stdin_filename or "-"), raw)
+        stdin = from_bytes(real_path(options.stdin_filename or "-"), raw)
     elif options.stdin_filename:
         raise Refusal(_("--stdin-filename needs the path `-`."))
     workspace = load([path for path in paths if path != "-"], stdin)
@@ -91,7 +92,7 @@ def _fails(reports: list[Report], options: Namespace) -> bool:
 def _skipped(workspace: Workspace, paths: list[str], stdin: Source | None) -> Iterator[str]:
     """A line for each named file that has nothing to check."""
     for path in dict.fromkeys(paths):
-        real = stdin.file.path if stdin and path == "-" else os.path.realpath(path)
+        real = stdin.file.path if stdin and path == "-" else real_path(path)
         if not (os.path.isdir(real) or workspace.files.source(real) or real in workspace.gaps()):
             message = _("Skipped {path}: no document in it has Huoban's `apiVersion`.")
             yield message.format(path=code(relative(real)))

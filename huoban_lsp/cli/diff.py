@@ -15,6 +15,7 @@ from huoban_lsp.review.differences import REMOVED, Difference
 from huoban_lsp.review.phrases import affected, some_runs, unseen
 from huoban_lsp.review.since import Comparison, changes_since
 from huoban_lsp.wording import code, printable
+from huoban_lsp.workspace.paths import real_path
 
 
 def diff(options: Namespace) -> int:
@@ -45,7 +46,7 @@ def diff(options: Namespace) -> int:
 def _compare(revision: str) -> Comparison:
     workspace = load([os.curdir])
     insist_complete(workspace)
-    steps = changes_since(workspace, os.path.realpath(os.curdir), revision, relative, {})
+    steps = changes_since(workspace, real_path(os.curdir), revision, relative, {})
     while True:
         try:
             next(steps)

@@ -22,6 +22,7 @@ from huoban_lsp.review.story import Record, Story
 from huoban_lsp.review.story_text import tell
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.wording import advice, code, nearest, printable
+from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.workspace import Workspace
 
 
@@ -76,7 +77,7 @@ def _of_project(project: Project) -> _Explanation:
 
 
 def _of_file(workspace: Workspace, path: str) -> list[_Explanation]:
-    real = os.path.realpath(path)
+    real = real_path(path)
     scope = workspace.scope_of(real)
     source = scope and scope.project.sources.get(real)
     if not (scope and source):

@@ -19,6 +19,7 @@ from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.syntax.scalars import spell
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk, settings
+from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -28,10 +29,8 @@ def import_sources(options: Namespace) -> int:
     urls = list(dict.fromkeys(filter(is_url, options.sources)))
     paths = [source for source in options.sources if not is_url(source)]
     _check_options(options, urls, paths)
-    file = options.out and os.path.realpath(options.out)
-    folder = (
-        os.path.dirname(file) if file else options.out_dir and os.path.realpath(options.out_dir)
-    )
+    file = options.out and real_path(options.out)
+    folder = os.path.dirname(file) if file else options.out_dir and real_path(options.out_dir)
     scope = _scope(folder, paths)
     destination = Destination(scope, folder, file)
     importer = Importer(
@@ -71,14 +70,14 @@ def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> Non
 
 def _scope(folder: str | None, paths: Sequence[str]) -> Scope:
     """The project that `check` will find the new files in."""
-    here = os.path.realpath(os.getcwd())
+    here = real_path(os.getcwd())
     root = settings.marked_root(folder or here, disk.Watch())
     if root is None and folder:
         root = here if disk.contains(here, folder) else folder
     elif root is None:
         marked = {settings.marked_root(os.path.abspath(path), disk.Watch()) for path in paths}
         only = marked.pop() if len(marked) == 1 else None
-        root = os.path.realpath(only) if only and disk.contains(here, only) else here
+        root = real_path(only) if only and disk.contains(here, only) else here
     if os.path.isdir(root):
         workspace = load([root, *([folder] if folder and os.path.isdir(folder) else [])])
     else:

@@ -13,6 +13,7 @@ from huoban_lsp.model.source import Source
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
@@ -25,9 +26,9 @@ def load(paths: Sequence[str], stdin: Source | None = None) -> Workspace:
             raise Refusal(_("{path} is not a regular file.").format(path=code(path)))
         if not os.access(path, os.R_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-    real = [os.path.realpath(path) for path in paths]
+    real = [real_path(path) for path in paths]
     folders = list(filter(os.path.isdir, real))
-    workspace = Workspace([os.path.realpath(os.getcwd()), *folders], folders)
+    workspace = Workspace([real_path(os.getcwd()), *folders], folders)
     if stdin:
         workspace.open(stdin)
     for path in real:
@@ -72,7 +73,7 @@ def insist_found(
 ) -> None:
     """A folder with nothing to check is likely the wrong folder."""
     for folder in filter(os.path.isdir, paths):
-        real = os.path.realpath(folder)
+        real = real_path(folder)
         if not any(disk.contains(real, source.file.path) for _scope, source in checked):
             insist_complete(workspace)
             raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
@@ -83,7 +84,7 @@ def candidates(
 ) -> tuple[Scope, list[Document]]:
     """The objects of these kinds in a file, at least one."""
     insist_complete(workspace)
-    real = os.path.realpath(path)
+    real = real_path(path)
     scope = workspace.scope_of(real)
     source = scope and scope.project.sources.get(real)
     documents = source.documents if source else []

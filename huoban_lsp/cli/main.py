@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,15 +9,14 @@ from typing import NoReturn
 
 from huoban_lsp import __version__
 from huoban_lsp.cli.commands import COMMANDS
+from huoban_lsp.cli.streams import prepare_output
 from huoban_lsp.i18n import _, set_locale
 
 
 def run() -> NoReturn:
     # Nodes hold no cycles, so the collector would only slow the loading of a project.
     gc.disable()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_output()
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

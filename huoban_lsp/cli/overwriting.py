@@ -13,6 +13,7 @@ from huoban_lsp.preflight.result import CONDITION_TYPES
 from huoban_lsp.text import Edit, apply_edits
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk, settings
+from huoban_lsp.workspace.paths import real_path
 
 _NOT_CONTENT = re.compile(r"#.*|^---|^\.\.\.|\s", re.MULTILINE)
 
@@ -20,7 +21,7 @@ _NOT_CONTENT = re.compile(r"#.*|^---|^\.\.\.|\s", re.MULTILINE)
 def existing(path: str) -> Source:
     if os.path.exists(path) and not os.path.isfile(path):
         raise Refusal(_("{path} is not a regular file.").format(path=code(path)))
-    return from_bytes(os.path.realpath(path), disk.read(path) if os.path.exists(path) else b"")
+    return from_bytes(real_path(path), disk.read(path) if os.path.exists(path) else b"")
 
 
 def foreign(source: Source) -> str:

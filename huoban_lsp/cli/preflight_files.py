@@ -16,6 +16,7 @@ from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.paths import real_path
 
 
 def save(project: Project, result: Preflight, report: str, out: str | None) -> None:
@@ -31,7 +32,7 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
     name = _report_name(project, run, old)
 
     if out:
-        if os.path.realpath(out) == old.file.path:
+        if real_path(out) == old.file.path:
             raise Refusal(_("--out and --report must be different files."))
         if out.lower().endswith(".json") and not file.is_json:
             raise Refusal(_("--out keeps the Run's own text, which is not JSON."))
@@ -46,7 +47,7 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
     text = Writer("", is_json=report.lower().endswith(".json")).document(artifact)
     new = gate.approve_new_file(NewFile(report, text, artifact))
     for path in filter(None, (report, out)):
-        os.makedirs(os.path.dirname(os.path.realpath(path)), exist_ok=True)
+        os.makedirs(os.path.dirname(real_path(path)), exist_ok=True)
     disk.replace(report, new.text.encode())
     if change:
         rewrite(change, to=out)

@@ -15,6 +15,7 @@ from huoban_lsp.model.project import Project
 from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.paths import real_path
 
 _ENDINGS = {"dryRun": "dry-run", "explain": "explain", "execute": "run"}
 
@@ -34,7 +35,7 @@ def print_run(options: Namespace) -> int:
         profiles=options.profile,
         policies=options.policy,
     )
-    path = os.path.realpath(options.out or "-")
+    path = real_path(options.out or "-")
     if options.out:
         _protect(project, options.out, flow, choices.name)
     file, warnings = printing.print_run(project, flow, choices, path)
@@ -71,7 +72,7 @@ def _from_the_root(project: Project, value: str) -> str:
     if path == value or not os.path.exists(path):
         return value
     folder, name = os.path.split(os.path.abspath(path))
-    full = os.path.join(os.path.realpath(folder), name)
+    full = os.path.join(real_path(folder), name)
     if disk.contains(project.root, full):
         full = os.path.relpath(full, project.root).replace(os.sep, "/")
     return f"file:{full}"

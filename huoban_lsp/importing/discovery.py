@@ -8,6 +8,7 @@ from typing import NamedTuple
 from huoban_lsp.model.source_hash import is_markdown
 from huoban_lsp.workspace import git
 from huoban_lsp.workspace.disk import Watch, contains
+from huoban_lsp.workspace.paths import real_path
 
 _RULE_FILES = ("agents.md", "claude.md", ".cursorrules")
 _SKIPPED = (git.GIT, "node_modules", "__pycache__", "__MACOSX")
@@ -74,7 +75,7 @@ def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[
 
 
 def _leads_up(link: str, top: str) -> bool:
-    return contains(os.path.realpath(link), os.path.realpath(top))
+    return contains(real_path(link), real_path(top))
 
 
 def _is_wanted(path: str) -> bool:

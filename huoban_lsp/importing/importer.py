@@ -26,6 +26,7 @@ from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.text import decode
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.paths import real_path
 
 # A real path, or a server's URL and a tool.
 _Origin = str | tuple[str, str]
@@ -97,8 +98,7 @@ class Importer:
             path
             for path in discover(self._project.root).files
             if is_skill(path) or not skills_only
-            if ("Adapter" if is_skill(path) else "Profile", os.path.realpath(path))
-            not in self._known
+            if ("Adapter" if is_skill(path) else "Profile", real_path(path)) not in self._known
         ]
 
     def add_server(self, server: Offered) -> None:
@@ -111,7 +111,7 @@ class Importer:
             self._fail(server.shown, problem)
 
     def _add_file(self, path: str, is_absolute: bool) -> None:
-        real = os.path.realpath(path)
+        real = real_path(path)
         self._add(path, real, partial(self._file, path, real, is_absolute))
 
     def _add(self, source: str, origin: _Origin, plan: Callable[[], SourceResult]) -> None:
@@ -234,14 +234,14 @@ class Importer:
             return None
         full = os.path.join(self._project.root_of(document), path)
         # A hand-written Adapter may name the skill's folder.
-        return os.path.realpath(os.path.join(full, "SKILL.md") if os.path.isdir(full) else full)
+        return real_path(os.path.join(full, "SKILL.md") if os.path.isdir(full) else full)
 
     def _locate(self, given: str) -> str:
         """Links inside the project stay as they are written. Those on the way to it do not."""
         path = folder = os.path.abspath(given)
         found = path
         while os.path.basename(folder):
-            if disk.contains(self._project.root, real := os.path.realpath(folder)):
+            if disk.contains(self._project.root, real := real_path(folder)):
                 found = os.path.normpath(os.path.join(real, os.path.relpath(path, folder)))
             folder = os.path.dirname(folder)
         return found

@@ -13,6 +13,7 @@ from huoban_lsp.review.differences import Ledger
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.finder import Finder
+from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.revision import Revision
 from huoban_lsp.workspace.storage import WORKING_TREE, Storage
 
@@ -49,7 +50,7 @@ class WrappedSources:
         path = new.spec["source"]["path"]
         old_root, root = sides.old.project.root_of(old), sides.new.project.root_of(new)
         was = revision.real_path(os.path.join(old_root, old.spec["source"]["path"].text))
-        now = os.path.realpath(os.path.join(root, path.text))
+        now = real_path(os.path.join(root, path.text))
         place, quoted = Place(new, path), ledger.quoted(new, [path])
         if not (revision.has_history(was) and revision.has_history(now)):
             if was == now:

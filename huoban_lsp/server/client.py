@@ -1,19 +1,16 @@
 """The editor at the other end: what it can do, and its names for files and positions."""
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
-from pygls import uris
 
 from huoban_lsp.findings import NewFile
 from huoban_lsp.model.document import File, Place
 from huoban_lsp.model.gate import Change
 from huoban_lsp.server.connection import Json
+from huoban_lsp.server.uris import path_of, uri_of
 from huoban_lsp.text import Edit
-from huoban_lsp.workspace.disk import contains
 
 _ENCODINGS = ("utf-8", "utf-16", "utf-32")
 
@@ -48,15 +45,7 @@ class Client:
         """One key for every spelling of a file. None for schemes such as `git:`."""
         if follow_link and uri in self.opened:
             return self.opened[uri]
-        if uri.startswith("untitled:"):
-            return uri.replace("/", "%2F")
-        path = uris.to_fs_path(uri.replace("file://localhost/", "file:///", 1))
-        if not path or "\0" in path:
-            return None
-        if follow_link:
-            return os.path.realpath(path)
-        folder, name = os.path.split(os.path.abspath(path))
-        return os.path.join(os.path.realpath(folder), name)
+        return path_of(uri, follow_link=follow_link)
 
     def set_folders(self, added: list[str], removed: list[str]) -> None:
         for uri in removed:
@@ -69,12 +58,7 @@ class Client:
         if path in self.spellings:
             return self.spellings[path]
         if path not in self._uris:
-            uri = Path(path).as_uri() if os.path.isabs(path) else path
-            for folder, spelling in self.folders.items():
-                if contains(folder, path):
-                    uri = spelling.rstrip("/") + uri[len(Path(folder).as_uri().rstrip("/")) :]
-                    break
-            self._uris[path] = uri
+            self._uris[path] = uri_of(path, self.folders)
         return self._uris[path]
 
     def offset(self, file: File, position: Json) -> int:

@@ -2,10 +2,7 @@
 
 import gc
 import logging
-import os
 import sys
-import threading
-import time
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
@@ -15,7 +12,7 @@ from pygls.exceptions import JsonRpcException
 from huoban_lsp import __version__
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import set_locale
-from huoban_lsp.server import (  # noqa: F401  # noqa: F401
+from huoban_lsp.server import (  # noqa: F401
     answers,
     asking,
     completing,
@@ -26,9 +23,10 @@ from huoban_lsp.server import (  # noqa: F401  # noqa: F401
     sync,
 )
 from huoban_lsp.server.client import Client
-from huoban_lsp.server.connection import Connection, Json, connect, log
+from huoban_lsp.server.connection import Json, connect, log
 from huoban_lsp.server.diagnostics import Publisher
 from huoban_lsp.server.notifier import Notifier
+from huoban_lsp.server.parent import watch_parent
 from huoban_lsp.server.routes import ROUTES, Route, route
 from huoban_lsp.server.session import Session
 
@@ -48,7 +46,7 @@ def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
     for method, handler in ROUTES.items():
         server.feature(method)(_bound(session, handler))
     connection.listen(reader, writer)
-    _watch_parent(connection, parent)
+    watch_parent(connection, parent)
     with session.cleanups:
         _loop(session)
     return 0 if connection.is_shut_down else 1
@@ -118,28 +116,6 @@ def _work(session: Session, publisher: Publisher) -> bool:
     return True
 
 
-def _watch_parent(connection: Connection, pid: int | None) -> None:
-    """A pipe may outlive the editor. Windows has no harmless signal, and relies on the pipe."""
-
-    def is_alive(pid: int) -> bool:
-        try:
-            os.kill(pid, 0)
-        except (ProcessLookupError, OverflowError):
-            return False
-        except PermissionError:
-            pass
-        return True
-
-    def watch(pid: int) -> None:
-        while is_alive(pid):
-            time.sleep(1)
-        connection.close()
-
-    # An editor in another container has an id that means nothing here.
-    if isinstance(pid, int) and pid > 0 and os.name == "posix" and is_alive(pid):
-        threading.Thread(target=watch, args=[pid], daemon=True).start()
-
-
 @route(lsp.INITIALIZE)
 def initialize(session: Session, params: Json) -> lsp.InitializeResult:
     session.client = client = Client(params)
@@ -148,7 +124,7 @@ def initialize(session: Session, params: Json) -> lsp.InitializeResult:
     folders = [folder["uri"] for folder in params.get("workspaceFolders") or ()]
     client.set_folders(folders or [uri for uri in [params.get("rootUri")] if uri], [])
     session.workspace.set_folders(client.folders)
-    _watch_parent(session.connection, params.get("processId"))
+    watch_parent(session.connection, params.get("processId"))
 
     everything = lsp.FileOperationRegistrationOptions(
         [lsp.FileOperationFilter(lsp.FileOperationPattern("**/*"), "file")]

@@ -13,6 +13,7 @@ from huoban_lsp.model.project import NoDigest
 from huoban_lsp.model.source import MAX_BYTES
 from huoban_lsp.model.source_hash import is_markdown, source_hash
 from huoban_lsp.text import decode
+from huoban_lsp.workspace.paths import real_path
 
 Signature = tuple[int, int, int, int, int]
 
@@ -76,7 +77,7 @@ def is_replaceable(path: str) -> bool:
 
 def replace(path: str, content: bytes) -> None:
     """Whatever happens, the file is either as it was or whole. Links, mode and owner survive."""
-    path = os.path.realpath(path)
+    path = real_path(path)
     existing = os.stat(path) if os.path.exists(path) else None
     if existing and not (stat.S_ISREG(existing.st_mode) and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
@@ -150,7 +151,7 @@ class ProjectDisk:
         if path not in self._source_hashes:
             self._source_hashes[path] = None
             if self.exists(path) and is_regular(self.watched[path]):
-                real = os.path.realpath(self.locate(path))
+                real = real_path(self.locate(path))
                 if self._inside(path) or is_markdown(real):
                     with contextlib.suppress(OSError), open(real, "rb") as file:
                         self._source_hashes[path] = source_hash(file)
@@ -166,7 +167,7 @@ class ProjectDisk:
 
     def real_folder(self, folder: str) -> str:
         with contextlib.suppress(ValueError):  # a character that no file name can hold
-            return os.path.realpath(folder)
+            return real_path(folder)
         return folder
 
     def file_at(self, path: str) -> str | None:
@@ -193,7 +194,7 @@ class ProjectDisk:
 
     def _inside(self, path: str) -> str | None:
         try:
-            real = os.path.realpath(self.locate(path))
+            real = real_path(self.locate(path))
         except ValueError:  # a character that no file name can hold
             real = os.path.abspath(self.locate(path))
         return real if self.root and contains(self.root, real) else None

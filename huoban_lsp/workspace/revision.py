@@ -22,6 +22,7 @@ from huoban_lsp.workspace import git
 from huoban_lsp.workspace.commits import find_commit, open_repository, reading
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.git import Rules
+from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.storage import FolderEntry, SettledTree, Storage
 
 _MOST_LINKS = 40
@@ -119,7 +120,7 @@ class Revision(Storage):
                 pending += _steps(target)
                 links += 1
             else:
-                real = os.path.realpath(step)
+                real = real_path(step)
         return real
 
     def read(self, path: str) -> bytes:

@@ -6,6 +6,7 @@ from typing import Protocol
 from huoban_lsp.workspace import git
 from huoban_lsp.workspace.disk import Watch
 from huoban_lsp.workspace.git import Rules
+from huoban_lsp.workspace.paths import real_path
 
 
 class FolderEntry(Protocol):
@@ -43,7 +44,7 @@ class Storage:
         return os.path.islink(path)
 
     def real_path(self, path: str) -> str:
-        return os.path.realpath(path)
+        return real_path(path)
 
     def read(self, path: str) -> bytes:
         with open(path, "rb") as file:

@@ -8,6 +8,14 @@ from huoban_lsp.wording import printable
 
 _MOST = 10
 _MARKUP = re.compile(r"\\(?P<escaped>.)|(?P<code>(?P<fence>`+).+?(?<!`)(?P=fence)(?!`))|\*\*")
+_ALL_MARKUP = re.compile(
+    rf"""{_MARKUP.pattern}
+    | \[(?P<label>(?:\\.|[^\\\]])*)\]\((?P<target>[^\s)]*)\)
+    | ^(?:\|\ ---\ )+\|\n  # the rule under a table's header
+    | ^(?:\#+|>|\|)\  | \ \|$  # headings, quotations and a table's sides
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def escape(text: str) -> str:
@@ -43,6 +51,21 @@ def paragraphs(*parts: str) -> str:
 def plain(text: str) -> str:
     """Markdown that this module wrote, for a terminal. Code keeps its backticks."""
     return _MARKUP.sub(lambda found: found["escaped"] or found["code"] or "", text)
+
+
+def unmarked(text: str) -> str:
+    """Markdown that we wrote, for an editor that shows plain text. A web link keeps its address."""
+
+    def shown(found: re.Match[str]) -> str:
+        if fence := found["fence"]:
+            # `tick` pads what it gives a longer fence.
+            edge = len(fence) + (len(fence) > 1)
+            return found["code"][edge:-edge]
+        if target := found["target"]:
+            return target if target.startswith("https:") else unmarked(found["label"])
+        return found["escaped"] or ""
+
+    return _ALL_MARKUP.sub(shown, text)
 
 
 def cell(text: str) -> str:

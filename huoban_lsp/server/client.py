@@ -6,6 +6,7 @@ from typing import Any
 from lsprotocol import types as lsp
 
 from huoban_lsp.findings import NewFile
+from huoban_lsp.ide import markdown
 from huoban_lsp.model.document import File, Place
 from huoban_lsp.model.gate import Change
 from huoban_lsp.server.connection import Json
@@ -40,6 +41,21 @@ class Client:
     @property
     def creates_files(self) -> bool:
         return "create" in (self.can("workspace.workspaceEdit.resourceOperations") or ())
+
+    @property
+    def applies_edits(self) -> bool:
+        return bool(self.can("workspace.applyEdit"))
+
+    @property
+    def takes_actions(self) -> bool:
+        """Whether a code action may be more than a command."""
+        return self.can("textDocument.codeAction.codeActionLiteralSupport") is not None
+
+    @property
+    def as_is_mode(self) -> lsp.InsertTextMode | None:
+        """What has a completion inserted with its own indentation, if the client knows that."""
+        modes = self.can("textDocument.completion.completionItem.insertTextModeSupport.valueSet")
+        return lsp.InsertTextMode.AsIs if lsp.InsertTextMode.AsIs in (modes or ()) else None
 
     def path(self, uri: str, *, follow_link: bool = True) -> str | None:
         """One key for every spelling of a file. None for schemes such as `git:`."""
@@ -79,9 +95,11 @@ class Client:
         return lsp.TextEdit(self.range(file, edit.start, edit.end), edit.text)
 
     def markup(self, capability: str, text: str) -> lsp.MarkupContent:
-        formats = self.can(capability)
-        kind = lsp.MarkupKind.Markdown if not formats or "markdown" in formats else None
-        return lsp.MarkupContent(kind or lsp.MarkupKind.PlainText, text)
+        """`text` is Markdown. A client lists its formats best first, or has only plain text."""
+        known = (name for name in self.can(capability) or () if name in ("markdown", "plaintext"))
+        if next(known, None) == "markdown":
+            return lsp.MarkupContent(lsp.MarkupKind.Markdown, text)
+        return lsp.MarkupContent(lsp.MarkupKind.PlainText, markdown.unmarked(text))
 
     def edit(self, changes: Iterable[Change], create: NewFile | None = None) -> lsp.WorkspaceEdit:
         edits = {

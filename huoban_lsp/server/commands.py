@@ -16,6 +16,7 @@ RELOCK_RUNS = "huoban.relockRuns"
 UPDATE_RUNS = "huoban.updateRuns"
 MIGRATE = "huoban.migrate"
 MEND_RUN = "huoban.mendRun"
+APPLY_ACTION = "huoban.applyAction"
 # The extension carries these out itself.
 SHOW_NEW_FILE = "huoban.showNewFile"
 RUN_IN_TERMINAL = "huoban.runInTerminal"

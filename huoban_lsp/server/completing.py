@@ -49,7 +49,7 @@ def on_completion(session: Session, params: Json) -> lsp.CompletionList:
         return nothing
 
     scope = workspace.scope_of(path)
-    project, as_is = scope.project if scope else None, _inserts_as_is(client)
+    project, as_is = scope.project if scope else None, bool(client.as_is_mode)
     found = complete(project, source, offset, new_lines=as_is, outward=as_is)
     answer = _fit(client, file, offset, found) if found else nothing
     if is_guided and (found or source.document_at(offset)):
@@ -65,13 +65,22 @@ def _is_wanted(trigger: str, file: File, offset: int, is_guided: bool) -> bool:
     return trigger != " " or not line.is_blank
 
 
-def _inserts_as_is(client: Client) -> bool:
-    return lsp.InsertTextMode.AsIs in (client.can(f"{_ITEM}.insertTextModeSupport.valueSet") or ())
+def _kind(client: Client, category: str) -> lsp.CompletionItemKind:
+    """Folder is the only one of ours that the protocol's first version lacks."""
+    known = client.can("textDocument.completion.completionItemKind.valueSet") or ()
+    is_unknown = category == "folder" and _KINDS[category] not in known
+    return _KINDS["file" if is_unknown else category]
+
+
+def _documentation(client: Client, text: str) -> lsp.MarkupContent | str:
+    capability = f"{_ITEM}.documentationFormat"
+    content = client.markup(capability, text)
+    return content if client.can(capability) else content.value
 
 
 def _fit(client: Client, file: File, offset: int, found: Completions) -> lsp.CompletionList:
     line = line_at(file.text, offset)
-    has_snippets, as_is = bool(client.can(f"{_ITEM}.snippetSupport")), _inserts_as_is(client)
+    has_snippets, as_is = bool(client.can(f"{_ITEM}.snippetSupport")), client.as_is_mode
     has_notes = bool(client.can(f"{_ITEM}.labelDetailsSupport"))
     always_adjusts = client.can("textDocument.completion.insertTextMode") == 2
     span = client.range(file, *found.span)
@@ -95,18 +104,16 @@ def _fit(client: Client, file: File, offset: int, found: Completions) -> lsp.Com
                 label_details=lsp.CompletionItemLabelDetails(description=item.note)
                 if has_notes and item.note
                 else None,
-                kind=_KINDS[item.category],
+                kind=_kind(client, item.category),
                 detail=detail or None,
-                documentation=client.markup(f"{_ITEM}.documentationFormat", item.documentation)
+                documentation=_documentation(client, item.documentation)
                 if item.documentation
                 else None,
                 sort_text=f"{rank:03}",
                 filter_text=filter_text if filter_text != item.label else None,
                 text_edit=lsp.TextEdit(span, text),
                 insert_text_format=lsp.InsertTextFormat.Snippet if is_snippet else None,
-                insert_text_mode=lsp.InsertTextMode.AsIs
-                if as_is and ("\n" in text or text.startswith("  "))
-                else None,
+                insert_text_mode=as_is if "\n" in text or text.startswith("  ") else None,
                 additional_text_edits=[client.text_edit(file, extra)] if extra else None,
             )
         )

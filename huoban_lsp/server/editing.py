@@ -1,7 +1,7 @@
 """Requests that change text: rename and code actions."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lsprotocol import types as lsp
 
@@ -49,7 +49,28 @@ def on_rename(session: Session, params: Json) -> lsp.WorkspaceEdit | None:
 
 
 @route(lsp.TEXT_DOCUMENT_CODE_ACTION)
-def on_code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | None:
+def on_code_actions(
+    session: Session, params: Json
+) -> Sequence[lsp.CodeAction | lsp.Command] | None:
+    client, found = session.client, code_actions(session, params)
+    if found is None:
+        return None
+    if not client.applies_edits:
+        # An action with no edit has a command that would send one.
+        return [action for action in found if action.edit and client.takes_actions]
+    if client.takes_actions:
+        return found
+    place = [params["textDocument"]["uri"], params["range"]]
+    listed = []
+    for index, action in enumerate(found):
+        namesakes = sum(earlier.title == action.title for earlier in found[:index])
+        arguments = [*place, action.title, namesakes]
+        apply = lsp.Command(action.title, commands.APPLY_ACTION, arguments=arguments)
+        listed.append(action.command if action.command and not action.edit else apply)
+    return listed
+
+
+def code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | None:
     here, client = session.here(params), session.client
     # Until the first scan ends, a fix could be for a name that is only not read yet.
     is_ready = session.is_ready
@@ -97,7 +118,8 @@ def _quick_fixes(
         action = lsp.CodeAction(fix.title, QUICK_FIX, edit=client.edit([change], fix.create))
         action.diagnostics = [diagnostic(client, here.project, here.file, finding)]
         action.command = _showing(session, fix)
-        action.is_preferred = is_preferred or None
+        if is_preferred and client.can("textDocument.codeAction.isPreferredSupport"):
+            action.is_preferred = True
         yield action
     if any(is_earlier_form(here.file, fix.finding) for fix in offered):
         command = commands.command(

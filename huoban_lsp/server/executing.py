@@ -1,14 +1,16 @@
 """Carries out the server's commands. They need no code in the editor."""
 
+import inspect
 import os
 from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcInvalidParams
 
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.ide import actions, new_run
+from huoban_lsp.ide import actions, markdown, new_run
 from huoban_lsp.ide.offers import offers
 from huoban_lsp.model import gate
 from huoban_lsp.model.document import Document
@@ -16,13 +18,13 @@ from huoban_lsp.model.gate import Change
 from huoban_lsp.model.lock import lock
 from huoban_lsp.model.project import Standing
 from huoban_lsp.rules.migration import migrate
-from huoban_lsp.server import commands, importing, views
+from huoban_lsp.server import commands, editing, importing, parameters, views
 from huoban_lsp.server.answers import Display, answer
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.server.views import Subject
-from huoban_lsp.wording import code, codes
+from huoban_lsp.wording import code, codes, printable
 
 EDITED = "huoban/edited"
 
@@ -33,10 +35,17 @@ _MOST_TOLD = 5
 def on_command(session: Session, params: Json) -> Any:
     name = params["command"]
     if name not in HANDLERS:
-        raise Refusal(_("There is no command {name}.").format(name=name))
-    if not params.get("arguments"):
-        raise Refusal(_("The command {name} needs the URI of a file.").format(name=name))
-    return HANDLERS[name](session, *params["arguments"])
+        raise JsonRpcInvalidParams(_("There is no command {name}.").format(name=name))
+    arguments = params.get("arguments")
+    if not (arguments and isinstance(arguments[0], str)):
+        message = _("The command {name} needs the URI of a file.")
+        raise JsonRpcInvalidParams(message.format(name=name))
+    try:
+        named = inspect.signature(HANDLERS[name]).bind(session, *arguments).arguments
+    except TypeError as error:
+        raise JsonRpcInvalidParams(f"{name}: {error}") from None
+    parameters.require(dict(named), parameters.ARGUMENTS, "arguments")
+    return HANDLERS[name](session, *arguments)
 
 
 def _subject(
@@ -86,6 +95,19 @@ def _mend_run(session: Session, uri: str, position: Json, name: str, key: str) -
                 if button.document and button.fix and button.key == key:
                     _apply_fix(session, button.document, button.fix)
                     return
+    raise Refusal(_("That fix no longer applies."))
+
+
+def _apply_action(session: Session, uri: str, span: Json, title: str, namesakes: int) -> None:
+    """A code action, for a client that takes only commands. It too is found again.
+
+    `namesakes` is how many actions with the same title came before it.
+    """
+    found = editing.code_actions(session, {"textDocument": {"uri": uri}, "range": span}) or []
+    for index, action in enumerate(action for action in found if action.title == title):
+        if index == namesakes and action.edit:
+            _apply(session, action.edit)
+            return
     raise Refusal(_("That fix no longer applies."))
 
 
@@ -157,7 +179,7 @@ def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
 def _apply(
     session: Session, edit: lsp.WorkspaceEdit, then: Callable[[], None] = lambda: None
 ) -> None:
-    if not session.client.can("workspace.applyEdit"):
+    if not session.client.applies_edits:
         raise Refusal(_("This editor takes no edits from a command. Use the code action instead."))
 
     def applied(reply: Json | None) -> None:
@@ -184,23 +206,25 @@ def _show_locations(session: Session, _uri: str, _position: Json, locations: lis
     def go(title: str) -> None:
         _show(session, choices[title]["uri"], choices[title]["range"])
 
-    if len(choices) == 1:
+    if choices and not session.client.can("window.showDocument.support"):
+        session.say("\n".join(map(printable, choices)))
+    elif len(choices) == 1:
         go(next(iter(choices)))
     elif choices:
         session.choose(_("Go to"), choices, go)
 
 
-def _show_page(session: Session, markdown: str) -> None:
+def _show_page(session: Session, page: str) -> None:
     """LSP can show only files, so the page goes into a private folder that ends with the server."""
     if not session.client.can("window.showDocument.support"):
-        session.say(markdown)
+        session.say(markdown.unmarked(page))
         return
     import tempfile
 
     folder = session.cleanups.enter_context(tempfile.TemporaryDirectory(prefix="huoban-lsp-"))
     path = os.path.join(folder, "preflight.md")
     with open(path, "w", encoding="utf-8") as file:
-        file.write(markdown)
+        file.write(page)
     _show(session, session.client.uri(path))
 
 
@@ -213,6 +237,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     commands.UPDATE_RUNS: _update_runs,
     commands.MIGRATE: _migrate,
     commands.MEND_RUN: _mend_run,
+    commands.APPLY_ACTION: _apply_action,
     importing.IMPORT_PATH: importing.import_path,
     importing.IMPORT_PROVIDER: importing.import_provider,
 }

@@ -128,7 +128,7 @@ def _indent(client: Client, file: File, offset: int, found: Completions) -> lsp.
         sort_text="-",
         filter_text=_NO_WORD,
         text_edit=client.text_edit(file, Edit(offset, offset, spaces)),
-        insert_text_mode=lsp.InsertTextMode.AsIs,
+        insert_text_mode=client.as_is_mode,
         command=_NEXT_LIST if any(item.text.startswith(spaces) for item in found.items) else None,
     )
 
@@ -142,7 +142,7 @@ def _blank_line(client: Client, file: File, indent: Span) -> lsp.CompletionItem:
         sort_text="-",
         filter_text=_NO_WORD,
         text_edit=client.text_edit(file, Edit(indent.end, indent.end, text)),
-        insert_text_mode=lsp.InsertTextMode.AsIs,
+        insert_text_mode=client.as_is_mode,
         additional_text_edits=[client.text_edit(file, Edit(*indent, ""))]
         if text.strip("\r\n")
         else None,

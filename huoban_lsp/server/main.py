@@ -20,6 +20,7 @@ from huoban_lsp.server import (  # noqa: F401
     explorer,
     lenses,
     navigating,
+    parameters,
     sync,
 )
 from huoban_lsp.server.client import Client
@@ -44,7 +45,7 @@ def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
     server, connection = connect()
     session = Session(connection)
     for method, handler in ROUTES.items():
-        server.feature(method)(_bound(session, handler))
+        server.feature(method)(_bound(session, method, handler))
     connection.listen(reader, writer)
     watch_parent(connection, parent)
     with session.cleanups:
@@ -57,8 +58,9 @@ def _is_not_a_refusal(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
-def _bound(session: Session, handler: Route) -> Callable[[Json], Any]:
+def _bound(session: Session, method: str, handler: Route) -> Callable[[Json], Any]:
     def handle(params: Json) -> Any:
+        parameters.require(params, parameters.REQUESTS.get(method, dict), "params")
         try:
             return handler(session, params)
         except Refusal as refusal:
@@ -80,7 +82,8 @@ def _loop(session: Session) -> None:
         if steps % _STEPS_PER_COLLECTION == 0:
             gc.collect()
             gc.freeze()
-        if connection.handle_next(0):
+        # After `shutdown` the server only answers.
+        if connection.handle_next(None if connection.is_shut_down else 0):
             continue
         others_changed |= workspace.is_busy or (bool(session.edited) and len(session.texts) > 1)
         try:
@@ -125,10 +128,13 @@ def initialize(session: Session, params: Json) -> lsp.InitializeResult:
     client.set_folders(folders or [uri for uri in [params.get("rootUri")] if uri], [])
     session.workspace.set_folders(client.folders)
     watch_parent(session.connection, params.get("processId"))
+    session.connection.is_initialized = True
 
     everything = lsp.FileOperationRegistrationOptions(
         [lsp.FileOperationFilter(lsp.FileOperationPattern("**/*"), "file")]
     )
+    prepares_rename = client.can("textDocument.rename.prepareSupport")
+    kinds = [editing.QUICK_FIX, editing.REFACTOR, editing.FIX_ALL]
     capabilities = lsp.ServerCapabilities(
         position_encoding=client.encoding,
         text_document_sync=lsp.TextDocumentSyncOptions(
@@ -142,10 +148,8 @@ def initialize(session: Session, params: Json) -> lsp.InitializeResult:
         document_symbol_provider=True,
         workspace_symbol_provider=True,
         document_link_provider=lsp.DocumentLinkOptions(),
-        rename_provider=lsp.RenameOptions(prepare_provider=True),
-        code_action_provider=lsp.CodeActionOptions(
-            [editing.QUICK_FIX, editing.REFACTOR, editing.FIX_ALL]
-        ),
+        rename_provider=lsp.RenameOptions(prepare_provider=True) if prepares_rename else True,
+        code_action_provider=lsp.CodeActionOptions(kinds) if client.takes_actions else True,
         code_lens_provider=lsp.CodeLensOptions(),
         inlay_hint_provider=True,
         execute_command_provider=lsp.ExecuteCommandOptions(lenses.COMMANDS),

@@ -1,6 +1,7 @@
 """Offsets, lines, columns and encodings. An offset counts code points from the start of a file."""
 
 import json
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from io import StringIO
@@ -11,6 +12,8 @@ BOM = "\ufeff"
 
 # Codec and bytes per unit of each way to count columns, by its name in LSP.
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+_WORD = re.compile(r"[\w-]+")
 
 
 class Span(NamedTuple):
@@ -75,6 +78,25 @@ class Shift:
     def touches(self, span: Span) -> bool:
         count = bisect_right(self._starts, span.end)
         return count > 0 and self._edits[count - 1].end >= span.start
+
+
+class Cover:
+    """Tells at once whether any of many spans touches a place. Both ends of a span count."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        ordered = sorted(spans)
+        self._starts = [span.start for span in ordered]
+        self._furthest = list(accumulate((span.end for span in ordered), max))
+
+    def touches(self, start: int, end: int) -> bool:
+        count = bisect_right(self._starts, end)
+        return count > 0 and self._furthest[count - 1] >= start
+
+
+def words_in(text: str, spans: Iterable[Span] | None = None) -> set[str]:
+    """A hyphen does not end a word."""
+    spans = [Span(0, len(text))] if spans is None else spans
+    return {word[0] for span in spans for word in _WORD.finditer(text, *span)}
 
 
 def decode(raw: bytes, errors: str = "strict") -> str:

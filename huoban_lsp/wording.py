@@ -1,7 +1,8 @@
 """The phrases that messages share: a quoted value, a short list, the nearest valid word."""
 
-from bisect import bisect
-from collections.abc import Collection, Iterable
+from bisect import bisect, bisect_left
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice, takewhile
 
 from huoban_lsp.i18n import _, join
 
@@ -27,19 +28,55 @@ def code(value: object) -> str:
 
 
 def codes(values: Iterable[object]) -> str:
-    listed = list(values)
+    listed = list(islice(values, _SHORT_LIST + 1))
     more = ["…"] if len(listed) > _SHORT_LIST else []
     return join([*map(code, listed[:_SHORT_LIST]), *more])
+
+
+class Words(Collection[str]):
+    """Candidates for `nearest` that are sorted once, for a caller that asks about many words."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = dict.fromkeys(words)
+        self._forwards = sorted(self._words)
+        self._backwards = sorted(word[::-1] for word in self._words)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._words
+
+    def around(self, word: str) -> list[str]:
+        """Those worth comparing with a word. A slip leaves its start or its end as it was."""
+        if len(self) <= 6 * _NEIGHBOURS:
+            return list(self)
+        backwards = _neighbours(word[::-1], self._backwards)
+        return [*_neighbours(word.lower(), self._forwards), *(text[::-1] for text in backwards)]
+
+    def remove(self, word: str) -> None:
+        del self._words[word]
+        del self._forwards[bisect_left(self._forwards, word)]
+        del self._backwards[bisect_left(self._backwards, word[::-1])]
+
+    def without(self, words: Iterable[str]) -> "Words":
+        """A copy, which is quicker to make than to sort again."""
+        rest = Words(())
+        rest._words = self._words.copy()
+        rest._forwards, rest._backwards = self._forwards.copy(), self._backwards.copy()
+        for word in filter(rest.__contains__, words):
+            rest.remove(word)
+        return rest
 
 
 def nearest(word: str, candidates: Collection[str], cutoff: float = 0.7) -> str | None:
     """The candidate that `word` most looks like, in any letter case, or that it begins."""
     from difflib import SequenceMatcher
 
-    if len(candidates) > 6 * _NEIGHBOURS:
-        # A slip leaves the start or the end of a word as it was.
-        backwards = _neighbours(word[::-1], [candidate[::-1] for candidate in candidates])
-        candidates = [*_neighbours(word.lower(), candidates), *(text[::-1] for text in backwards)]
+    words = candidates if isinstance(candidates, Words) else Words(candidates)
     folded = word[:100].lower()
     matcher = SequenceMatcher(b=folded)
 
@@ -50,7 +87,7 @@ def nearest(word: str, candidates: Collection[str], cutoff: float = 0.7) -> str 
         related = (len(folded) > 1 and other.startswith(folded)) or sorted(other) == sorted(folded)
         return max(ratio, 0.7 + ratio / 10) if related else ratio
 
-    scores = {candidate: likeness(candidate) for candidate in sorted(candidates)}
+    scores = {candidate: likeness(candidate) for candidate in sorted(set(words.around(word)))}
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] >= cutoff else None
 
@@ -61,16 +98,14 @@ def is_slip(typed: str, meant: str) -> bool:
     A digit tells two names apart on purpose.
     """
     typed, meant = typed.lower(), meant.lower()
-    while typed and meant and typed[0] == meant[0]:
-        typed, meant = typed[1:], meant[1:]
-    while typed and meant and typed[-1] == meant[-1]:
-        typed, meant = typed[:-1], meant[:-1]
+    for _end in range(2):
+        same = sum(1 for _pair in takewhile(bool, map(str.__eq__, typed, meant)))
+        typed, meant = typed[same:][::-1], meant[same:][::-1]
     is_small = max(len(typed), len(meant)) <= 1 or (len(typed) == 2 and typed == meant[::-1])
     return is_small and not any(map(str.isdigit, typed + meant))
 
 
-def _neighbours(word: str, candidates: Iterable[str]) -> list[str]:
-    ordered = sorted(candidates)
+def _neighbours(word: str, ordered: list[str]) -> list[str]:
     at = bisect(ordered, word)
     return ordered[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
 

@@ -36,7 +36,7 @@ def has_unknown_version(document: Document) -> bool:
     version = version_of(document.root)
     if document.kind == ENVELOPE or version.text.startswith(f"{GROUP}/"):
         return False
-    return bool(document.root.fields) and not document.tree.damage_mentions("apiVersion")
+    return bool(document.root.fields) and not document.tree.damage_holds("apiVersion")
 
 
 def unknown_version(cx: Context) -> None:

@@ -1,8 +1,10 @@
 """`# huoban-lsp: ignore[rule-a, rule-b]`: on a line, or alone on the line above a node."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
+from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from huoban_lsp.findings import Finding, Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
@@ -10,7 +12,7 @@ from huoban_lsp.model.document import Document, File
 from huoban_lsp.rules.declaration import RULES, RUN, Example, rule
 from huoban_lsp.syntax.lines import Line, line_at, lines_below
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.text import Edit, Span, next_line
+from huoban_lsp.text import Cover, Edit, Span, line_end, next_line
 from huoban_lsp.wording import advice, code, nearest
 
 UNUSED_SUPPRESSION = rule(
@@ -21,7 +23,7 @@ UNUSED_SUPPRESSION = rule(
     example=Example(RUN, "mode: dryRun", "mode: dryRun # huoban-lsp: ignore[invalid-value]"),
 )
 
-_COMMENT = re.compile(r"(?<!\S)#[ \t]*huoban-lsp:[ \t]*ignore\[([^\]\r\n]*)\]")
+_COMMENT = re.compile(r"(?<!\S)#[ \t]*huoban-lsp:[ \t]*ignore\[((?:(?!huoban-lsp:)[^\]\r\n])*+)\]")
 _ID = re.compile(r"[^\s,]+")
 
 
@@ -37,30 +39,76 @@ class Suppression(NamedTuple):
         return finding.rule == self.rule and finding.start in self.covers
 
 
-def suppressions(document: Document) -> list[Suppression]:
+class Silencers(list[Suppression]):
+    """A document's suppressions, in the order of the text."""
+
+    def __init__(self, found: Iterable[Suppression] = ()) -> None:
+        super().__init__(found)
+        self._covers = _by_rule((s.rule, Span(s.covers.start, s.covers.stop - 1)) for s in self)
+
+    def silence(self, finding: Finding) -> bool:
+        cover = self._covers.get(finding.rule)
+        return cover is not None and cover.touches(finding.start, finding.start)
+
+    def idle(self, findings: Iterable[Finding]) -> list[Suppression]:
+        """Those that silence none of the findings."""
+        starts = _by_rule((f.rule, Span(f.start, f.start)) for f in findings) if self else {}
+        return [
+            s
+            for s in self
+            if not (s.rule in starts and starts[s.rule].touches(s.covers.start, s.covers.stop - 1))
+        ]
+
+
+def _by_rule(entries: Iterable[tuple[str, Span]]) -> dict[str, Cover]:
+    spans: dict[str, list[Span]] = {}
+    for id, span in entries:
+        spans.setdefault(id, []).append(span)
+    return {id: Cover(own) for id, own in spans.items()}
+
+
+_NONE = Silencers()
+# Each Run of a Flow may ask for the Flow's.
+_KNOWN: WeakKeyDictionary[Document, Silencers] = WeakKeyDictionary()
+
+
+def suppressions(document: Document) -> Silencers:
+    if document not in _KNOWN:
+        if document.file.text.find("huoban-lsp:", document.tree.start, document.tree.end) < 0:
+            return _NONE
+        _KNOWN[document] = Silencers(_read(document))
+    return _KNOWN[document]
+
+
+def _read(document: Document) -> Iterator[Suppression]:
     text, tree = document.file.text, document.tree
-    if text.find("huoban-lsp:", tree.start, tree.end) < 0:
-        return []
-    found: list[Suppression] = []
+    line, below = None, range(0)
     for comment in _COMMENT.finditer(text, tree.start, tree.end):
-        if not _is_in_scalar(document, comment.start()):
-            covers = _reach(text, line_at(text, comment.start()))
-            for id in _ID.finditer(text, *comment.span(1)):
-                found.append(Suppression(id[0], Span(*id.span()), comment, covers))
-    return found
+        if _is_in_scalar(document, comment.start()):
+            continue
+        if line is None or comment.start() > line.end:
+            line = line_at(text, comment.start())
+            # Comments in a row are all about the node under the last.
+            if line.is_blank and line.start >= below.start:
+                below = _node_below(text, line)
+            covers = below if line.is_blank and below else range(line.start, line.end + 1)
+        for id in _ID.finditer(text, *comment.span(1)):
+            yield Suppression(id[0], Span(*id.span()), comment, covers)
 
 
 def _is_in_scalar(document: Document, offset: int) -> bool:
     node = document.tree.trail(offset)[-1]
-    on_header = node.style in ("|", ">") and offset <= line_at(document.file.text, node.start).end
-    return type(node) is Node and node.start <= offset < node.end and not on_header
+    if not (type(node) is Node and node.start <= offset < node.end):
+        return False
+    return node.style not in ("|", ">") or offset > line_end(document.file.text, node.start)
 
 
-def _reach(text: str, line: Line) -> range:
-    if not line.is_blank:
-        return range(line.start, line.end + 1)
+def _node_below(text: str, line: Line) -> range:
+    """With none, an empty range at the end of the text."""
     below = (other for other in lines_below(text, line) if other.content != "---")
-    first = last = next(below, line)
+    if (first := next(below, None)) is None:
+        return range(len(text), len(text))
+    last = first
     for other in below:
         nested = other.indent > first.indent
         if not (nested or (other.indent == first.indent and other.is_item and not first.is_item)):
@@ -78,8 +126,13 @@ def unused(file: File, idle: list[Suppression], off: Set[str]) -> Iterator[Findi
             message = _("There is no rule {rule}.").format(rule=code(id))
             message = sentences(message, advice(nearest(id, RULES), ()))
         if id not in off:
-            fixes = [Fix(_("Remove {value}").format(value=code(id)), [_removal(file, suppression)])]
-            yield Finding(UNUSED_SUPPRESSION, *suppression.span, message, fixes=fixes.copy)
+            fixes = partial(_removing, file, suppression)
+            yield Finding(UNUSED_SUPPRESSION, *suppression.span, message, fixes=fixes)
+
+
+def _removing(file: File, suppression: Suppression) -> list[Fix]:
+    title = _("Remove {value}").format(value=code(suppression.rule))
+    return [Fix(title, [_removal(file, suppression)])]
 
 
 def _removal(file: File, suppression: Suppression) -> Edit:

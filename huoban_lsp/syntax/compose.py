@@ -1,6 +1,7 @@
 """Builds nodes from a YAML parser's events. This loop runs on every keystroke."""
 
 import re
+from bisect import bisect_left
 from copy import copy
 from sys import intern
 from typing import Any
@@ -17,6 +18,7 @@ from huoban_lsp.syntax.scalars import NUMBER_STARTS, WORDS, resolve
 from huoban_lsp.syntax.tree import (
     BLOCK,
     FLOW,
+    MAX_BYTES,
     MAX_DEPTH,
     ListNode,
     MapNode,
@@ -24,6 +26,7 @@ from huoban_lsp.syntax.tree import (
     Tree,
     Unreadable,
     too_deep,
+    too_many_bytes,
     too_many_nodes,
 )
 from huoban_lsp.text import Span
@@ -33,7 +36,13 @@ _STRIPS = re.compile(r"[|>][1-9]?-")
 
 
 def compose(
-    tree: Tree, dialect: Dialect, node_budget: int, max_depth: int = MAX_DEPTH, offset: int = 0
+    tree: Tree,
+    dialect: Dialect,
+    node_budget: int,
+    max_depth: int = MAX_DEPTH,
+    offset: int = 0,
+    *,
+    alias_budget: int = MAX_BYTES,
 ) -> bool:
     """Fill `tree`, whose text is at `offset` in `dialect`. Raises Doubt, or the parser's error.
 
@@ -115,6 +124,8 @@ def compose(
                 ordinary.check_name(text, span.start)
             node, alias_size = anchors.use(event.anchor, span, len(stack))
             size += alias_size
+            if anchors.added_bytes > alias_budget and size <= node_budget:
+                raise too_many_bytes(span.start)
         else:
             if kind is Finding:
                 tree.problems.append(moved(event, base))
@@ -140,7 +151,7 @@ def compose(
                 parent.data[name] = node.data
             key = None
 
-    tree.size = size
+    tree.size, tree.alias_bytes = size, anchors.added_bytes
     if top.items:
         tree.root = top.items[0]
     is_plain = not (anchors.known or keys.are_unusual)
@@ -196,6 +207,13 @@ class _Anchors:
         self.tree = tree
         self.known: dict[str, tuple[Node, int | None]] = {}
         self.heights: dict[Node, int] = {}
+        self.lengths: dict[Node, int] = {}
+        # The bytes that the aliases add to the text: none, after the first, after the second…
+        self.totals = [0]
+
+    @property
+    def added_bytes(self) -> int:
+        return self.totals[-1]
 
     def define(self, name: str | None, node: Node, size: int | None) -> None:
         if name:
@@ -207,7 +225,7 @@ class _Anchors:
 
     def use(self, name: str, span: Span, depth: int) -> tuple[Node, int]:
         if name not in self.known:
-            if not self.tree.damage_mentions(f"&{name}"):
+            if not self.tree.damage_holds(f"&{name}"):
                 message = _("No anchor of this name is defined above. If this is text, quote it.")
                 self.tree.problems.append(Finding("syntax-error", *span, message))
             self.tree.add_damage(span)
@@ -220,8 +238,20 @@ class _Anchors:
             raise too_deep(span.start)
         alias = copy(anchor)
         alias.start, alias.end, alias.key, alias.anchor = *span, None, anchor
+        self.totals.append(self.added_bytes + self._length(anchor) - (span.end - span.start))
         self.tree.aliases.append(alias)
         return alias, size
+
+    def _length(self, anchor: Node) -> int:
+        """The bytes of its text, with the aliases in it written out."""
+        if anchor not in self.lengths:
+            first, last = (
+                bisect_left(self.tree.aliases, offset, key=lambda alias: alias.start)
+                for offset in (anchor.start, anchor.end)
+            )
+            written = self.tree.text[anchor.start : anchor.end].encode(errors="replace")
+            self.lengths[anchor] = len(written) + self.totals[last] - self.totals[first]
+        return self.lengths[anchor]
 
     def _height(self, node: Node) -> int:
         node = node.origin

@@ -17,7 +17,7 @@ from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.recovery import ParserError
 from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.syntax.splice import splice
-from huoban_lsp.syntax.tree import MAX_NODES, Tree, Unreadable
+from huoban_lsp.syntax.tree import MAX_BYTES, MAX_NODES, Tree, Unreadable
 from huoban_lsp.text import BOM, Span, line_end, line_start
 
 NO_CONTENT = re.compile(r"(?:\s|---|#[^\r\n]*+)*+")
@@ -59,15 +59,19 @@ def parse(
     *,
     is_json: bool,
     node_budget: int = MAX_NODES,
+    alias_budget: int = MAX_BYTES,
     previous: Tree | None = None,
 ) -> Tree:
-    """`previous` is the document before an edit. It must not be used afterwards."""
+    """`alias_budget` is the bytes that its aliases may add.
+
+    `previous` is the document before an edit. It must not be used afterwards.
+    """
     tree = Tree(text, *span)
     try:
         if is_json:
             _parse_json(tree)
         else:
-            _parse_yaml(tree, node_budget, previous)
+            _parse_yaml(_Draft(tree, node_budget, alias_budget, previous))
     except Unreadable as error:
         tree.give_up(error.problem)
     return tree
@@ -93,9 +97,9 @@ def _salvage(tree: Tree, reader: BracketReader, problem: Finding) -> None:
     tree.add_damage(doubt)
 
 
-def _parse_yaml(tree: Tree, node_budget: int, previous: Tree | None) -> None:
+def _parse_yaml(draft: "_Draft") -> None:
     """Read the document. While that fails, take out the bad line and read it again."""
-    draft = _Draft(tree, node_budget, previous)
+    tree = draft.tree
     draft.take_out_wide_indentation()
     while failure := draft.read():
         _refuse_foreign_marks(tree)
@@ -111,9 +115,12 @@ def _parse_yaml(tree: Tree, node_budget: int, previous: Tree | None) -> None:
 class _Draft:
     """A document's text with the bad lines found so far taken out, and what was wrong with them."""
 
-    def __init__(self, tree: Tree, node_budget: int, previous: Tree | None) -> None:
+    def __init__(
+        self, tree: Tree, node_budget: int, alias_budget: int, previous: Tree | None
+    ) -> None:
         self.tree = tree
         self.node_budget = node_budget
+        self.alias_budget = alias_budget
         self.previous = previous
         self.dialect = Dialect(tree.text[tree.start : tree.end])
         self.problems: list[Finding] = []
@@ -138,7 +145,9 @@ class _Draft:
         failure = dialect.probe(dialect.text) if self._should_probe() else None
         if failure is None:
             try:
-                is_reusable = compose(tree, dialect, self.node_budget)
+                is_reusable = compose(
+                    tree, dialect, self.node_budget, alias_budget=self.alias_budget
+                )
             except MarkedYAMLError as error:
                 failure = ParserError.of(error)
             else:

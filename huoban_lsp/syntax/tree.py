@@ -8,20 +8,25 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
-from huoban_lsp.text import Span
+from huoban_lsp.text import Lines, Span, words_in
 
 MAX_DEPTH = 100
 MAX_NODES = 1_000_000
 
+MAX_BYTES = 10 * 1024 * 1024
 _MOST_DAMAGE = 300
+# In more text than this a name is looked up among the words, since a search for each would not do.
+_MOST_SEARCHED = 20_000
 
 BLOCK = "block"
 FLOW = "flow"
 
+_VALUE = re.compile(r": [^\r\n,\]}]*+")
 _NOTHING_BETWEEN = re.compile(r"(?:[\s,]|#[^\r\n]*+)*+")
 
 
@@ -112,15 +117,31 @@ def too_many_nodes(offset: int) -> Unreadable:
     )
 
 
+def too_many_bytes(offset: int) -> Unreadable:
+    message = _("With aliases expanded, this file is larger than the limit of 10 MB.")
+    return Unreadable(Finding("limit-exceeded", offset, offset + 1, message))
+
+
+@lru_cache(maxsize=1)
+def _lines(text: str) -> Lines:
+    """The documents of a file share its text, and each may need the number of a line."""
+    return Lines(text)
+
+
 class Tree:
     """One document of a file. `damage` is the text that was left out of `root`, or guessed at.
 
     `is_misaligned` says that an indent or a bracket is wrong. Which one cannot be known, so
     any entry may have ended up in the wrong collection. `parsed_text` is what the parser saw after
-    recovery, kept only while the nodes can be reused for the next edit.
+    recovery, kept only while the nodes can be reused for the next edit. `alias_bytes` is how much
+    longer the text would be with its aliases written out.
     """
 
     __slots__ = (
+        "_doubtful_words",
+        "_ordered",
+        "_words",
+        "alias_bytes",
         "aliases",
         "damage",
         "end",
@@ -139,11 +160,16 @@ class Tree:
         self.end = end
         self.root = ABSENT
         self.size = 0
+        self.alias_bytes = 0
         self.parsed_text: str | None = None
         self.is_misaligned = False
         self.problems: list[Finding] = []
         self.damage: list[Span] = []
         self.aliases: list[Node] = []
+        # These are filled on demand, once the tree is whole.
+        self._ordered: dict[Node, list[Node]] | None = None
+        self._words: set[str] | None = None
+        self._doubtful_words: set[str] | None = None
 
     def give_up(self, problem: Finding) -> None:
         self.root = ABSENT
@@ -159,7 +185,7 @@ class Tree:
         in_a_run = any(s.end <= key.start and self._adjoins(s.end, key.start) for s in recent)
         if not (in_a_run or self.is_misaligned):
             # The key is not quoted: it may be part of a private value.
-            line = self.text.count("\n", 0, mapping[key.data].label.start) + 1
+            line = _lines(self.text).position(mapping[key.data].label.start)[0] + 1
             message = _("This key is already in this mapping, on line {line}.").format(line=line)
             self.problems.append(Finding("duplicate-key", key.start, key.end, message))
         self.add_damage(Span(key.start, value.end))
@@ -181,26 +207,61 @@ class Tree:
             for span in self.damage
         )
 
-    def damage_mentions(self, word: str) -> bool:
-        """Whether `word` may be a value that did not reach its place in the tree."""
-        if self.is_misaligned and self.text.find(f": {word}", self.start, self.end) >= 0:
+    @property
+    def doubtful_spans(self) -> list[Span]:
+        """Where a name may be that did not reach its place in the tree."""
+        if not self.is_misaligned:
+            return self.damage
+        values = _VALUE.finditer(self.text, self.start, self.end)
+        return [*self.damage, *(Span(*value.span()) for value in values)]
+
+    def damage_holds(self, text: str) -> bool:
+        """Whether `text` may not have reached its place in the tree. This searches every time."""
+        if self.is_misaligned and self.text.find(f": {text}", self.start, self.end) >= 0:
             return True
-        return any(self.text.find(word, *span) >= 0 for span in self.damage)
+        return any(self.text.find(text, *span) >= 0 for span in self.damage)
+
+    def damage_mentions(self, name: str) -> bool:
+        """The same for a name, of which any number may be asked about."""
+        spans = [Span(self.start, self.end)] if self.is_misaligned else self.damage
+        if sum(end - start for start, end in spans) <= _MOST_SEARCHED:
+            return self.damage_holds(name)
+        if self._doubtful_words is None:
+            self._doubtful_words = words_in(self.text, self.doubtful_spans)
+        return words_in(name) <= self._doubtful_words
+
+    def mentions(self, name: str) -> bool:
+        """Whether a name is anywhere in the document's text."""
+        if self.end - self.start <= _MOST_SEARCHED:
+            return self.text.find(name, self.start, self.end) >= 0
+        if self._words is None:
+            self._words = words_in(self.text, [Span(self.start, self.end)])
+        return words_in(name) <= self._words
 
     def trail(self, offset: int) -> list[Node]:
         """The nodes from the root down to the one whose text, or key, touches `offset`."""
         trail = [self.root]
         while trail[-1].anchor is None:
-            children = trail[-1].children
-            # They are in the order of the text, unless a merge key brought some in.
-            if len(children) > 50 and not self.aliases:
-                at = bisect_right(children, offset, key=lambda child: (child.key or child).start)
-                children = children[max(0, at - 1) : at]
-            inside = [c for c in children if offset <= c.end and (c.key or c).start <= offset]
+            children = self._children_near(trail[-1], offset)
+            inside = [c for c in children if offset <= c.end and _entry_start(c) <= offset]
             if not inside:
                 break
             trail.append(inside[-1])
         return trail
 
+    def _children_near(self, node: Node, offset: int) -> Sequence[Node]:
+        if len(node.items or node.fields) <= 50:
+            return node.children
+        self._ordered = self._ordered or {}
+        if node not in self._ordered:
+            # A merge key brings in fields from elsewhere in the text.
+            self._ordered[node] = sorted(node.children, key=_entry_start)
+        at = bisect_right(self._ordered[node], offset, key=_entry_start)
+        return self._ordered[node][max(0, at - 1) : at]
+
     def _adjoins(self, end: int, start: int) -> bool:
         return bool(_NOTHING_BETWEEN.fullmatch(self.text, end, start))
+
+
+def _entry_start(child: Node) -> int:
+    return (child.key or child).start

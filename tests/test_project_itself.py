@@ -15,7 +15,7 @@ from tests.harness import REPOSITORY
 
 PACKAGE = REPOSITORY / "huoban_lsp"
 # Each may import only from those before it.
-LAYERS = ["i18n", "text", "findings", "wording", "syntax", "schema", "model", "rules"]
+LAYERS = ["i18n", "text", "findings", "wording", "shares", "syntax", "schema", "model", "rules"]
 LAYERS += ["network", "preflight", "graph", "ide", "workspace", "importing", "review"]
 LAYERS += ["server", "cli"]
 HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
+from huoban_lsp import shares
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.importing.objects import Data
@@ -13,6 +14,7 @@ from huoban_lsp.model.source import MAX_BYTES
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.literals import with_literals
 from huoban_lsp.wording import code
+from huoban_lsp.workspace.paths import is_link
 from huoban_lsp.workspace.scope import Scope
 
 _DEFAULT_FOLDERS = {"Adapter": "adapters", "Trust": "trust", "Profile": "profiles"}
@@ -55,7 +57,7 @@ class Destination:
 
     def new_file(self, data: Data) -> NewFile:
         path = self._file or self._free_path(self._folders[data["kind"]], data["metadata"]["name"])
-        if os.path.lexists(path):
+        if _is_taken(path):
             raise Refusal(_("{path} is there already.").format(path=code(self._shown(path))))
         if not (self._is_chosen or self._is_searched(path)):
             message = _("{path} would never be checked, since the project passes over its folder.")
@@ -83,17 +85,24 @@ class Destination:
     def _is_searched(self, path: str) -> bool:
         """No search follows a link to a folder."""
         is_admitted = any(finder.admits(path) for finder in self._scope.finders)
-        return is_admitted and not os.path.islink(os.path.dirname(path))
+        return is_admitted and not is_link(os.path.dirname(path))
 
     def _free_path(self, folder: str, name: str) -> str:
         stems = chain([] if name in _DEVICES else [name], _numbered(name))
         paths = (os.path.join(folder, f"{stem}.yaml") for stem in stems)
-        path = next(p for p in paths if p.lower() not in self._paths and not os.path.lexists(p))
+        path = next(p for p in paths if p.lower() not in self._paths and not _is_taken(p))
         self._paths.add(path.lower())
         return path
 
     def _shown(self, path: str) -> str:
         return os.path.relpath(path, self._project.root).replace(os.sep, "/")
+
+
+def _is_taken(path: str) -> bool:
+    folder = os.path.dirname(path)
+    if shares.is_remote(folder):
+        raise Refusal(shares.why_not_opened(folder))
+    return os.path.lexists(path)
 
 
 def _numbered(name: str) -> Iterator[str]:

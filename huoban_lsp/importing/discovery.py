@@ -5,10 +5,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from huoban_lsp import shares
 from huoban_lsp.model.source_hash import is_markdown
 from huoban_lsp.workspace import git
 from huoban_lsp.workspace.disk import Watch, contains
-from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.paths import is_junction, real_path
 
 _RULE_FILES = ("agents.md", "claude.md", ".cursorrules")
 _SKIPPED = (git.GIT, "node_modules", "__pycache__", "__MACOSX")
@@ -43,7 +44,9 @@ def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[
     while folders or links:
         if not folders:
             link = links.popleft()
-            if not os.path.isdir(link.path):
+            if shares.is_remote(link.path):
+                on_error(shares.link_error(link.path))
+            elif not os.path.isdir(link.path):
                 yield link
             # A link to a folder above would lead to everything beside `top`.
             elif not _leads_up(link.path, top):
@@ -66,7 +69,7 @@ def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[
             # macOS writes a `._` file beside each one that it copies to another system.
             if entry.name in _SKIPPED or entry.name.startswith("._"):
                 continue
-            if entry.is_symlink():
+            if entry.is_symlink() or is_junction(entry):
                 links.append(entry)
             elif entry.is_dir():
                 folders.append(entry.path)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from urllib.parse import urlsplit
 
+from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.importing import objects
@@ -232,9 +233,11 @@ class Importer:
         path = (labels[IMPORTED_FROM] if document.kind == "Profile" else source["path"]).text
         if not path or "\0" in path:
             return None
-        full = os.path.join(self._project.root_of(document), path)
+        root = self._project.root_of(document)
         # A hand-written Adapter may name the skill's folder.
-        return real_path(os.path.join(full, "SKILL.md") if os.path.isdir(full) else full)
+        if os.path.isdir(shares.locate(root, path)):
+            path = os.path.join(path, "SKILL.md")
+        return real_path(shares.locate(root, path))
 
     def _locate(self, given: str) -> str:
         """Links inside the project stay as they are written. Those on the way to it do not."""

@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
+from huoban_lsp import shares
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code, codes
@@ -91,20 +93,49 @@ def _credential(variable: str) -> Outcome:
 
 
 def _path(root: str, path: str, access: list[str]) -> Outcome:
-    full = os.path.join(root, path)
+    full = shares.locate(root, path)
+    if full == shares.NOWHERE:
+        return _not_opened(path)
     if not os.path.exists(full):
         return Outcome(FALSE, "PathMissing", _("{path} does not exist.").format(path=code(path)))
-    if denied := [mode for mode in access if not os.access(full, _ACCESS[mode])]:
+    if denied := [mode for mode in access if not _allows(full, mode)]:
         message = _("{path} does not allow {access}.").format(path=code(path), access=codes(denied))
         return Outcome(FALSE, "PathAccessDenied", message)
     return Outcome(TRUE, "PathAccessible")
 
 
+def _not_opened(path: str) -> Outcome:
+    return Outcome(UNKNOWN, "RemotePathNotOpened", shares.why_not_opened(path))
+
+
+def _allows(path: str, mode: str) -> bool:
+    # Windows runs a file for the end of its name, and `os.access` grants every file.
+    if sys.platform == "win32" and mode == "execute" and not os.path.isdir(path):
+        return os.path.splitext(path)[1].lower() in _program_suffixes()
+    return os.access(path, _ACCESS[mode])
+
+
+def _program_suffixes() -> list[str]:
+    listed = os.environ.get("PATHEXT") or ".com;.exe;.bat;.cmd"
+    return [suffix for suffix in listed.lower().split(";") if suffix]
+
+
+def _is_program(root: str, name: str) -> bool:
+    if sys.platform != "win32":
+        return bool(shutil.which(os.path.join(root, name) if os.path.dirname(name) else name))
+    # Here `shutil.which` would search the current folder too, and follow the links in it.
+    on_path = (folder.strip('"') for folder in os.get_exec_path() if folder)
+    folders = [root] if os.path.dirname(name) else on_path
+    suffixes = ["", *_program_suffixes()]
+    paths = (shares.locate(folder, name + suffix) for folder in folders for suffix in suffixes)
+    return any(os.path.isfile(path) and _allows(path, "execute") for path in paths)
+
+
 def _executable(root: str, target: Node) -> Outcome:
     name = target["name"].text
-    if "\0" in name or not shutil.which(
-        os.path.join(root, name) if os.path.dirname(name) else name
-    ):
+    if os.path.dirname(name) and shares.is_remote(root, name):
+        return _not_opened(name)
+    if "\0" in name or not _is_program(root, name):
         message = _("{name} is not on PATH.").format(name=code(name))
         return Outcome(FALSE, "ExecutableMissing", message)
     if "version" in target:

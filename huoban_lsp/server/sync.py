@@ -1,13 +1,18 @@
 """Keeps the server's view of buffers, files and folders current, and paths with moved files."""
 
+import os
+
 from lsprotocol import types as lsp
 
+from huoban_lsp import shares
 from huoban_lsp.i18n import sentences
 from huoban_lsp.model.document import File
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
+from huoban_lsp.server.uris import is_in_remote_folder
 from huoban_lsp.workspace.moving import before_moves
+from huoban_lsp.workspace.paths import stored_spelling
 
 _MOST_WARNINGS = 5
 
@@ -47,11 +52,30 @@ def did_change(session: Session, params: Json) -> None:
 def did_close(session: Session, params: Json) -> None:
     path = session.client.path(params["textDocument"]["uri"])
     session.client.opened.pop(params["textDocument"]["uri"], None)
-    if path and path not in session.client.opened.values() and session.texts.pop(path, None):
+    if path and path not in session.client.opened.values():
+        _close(session, path)
+
+
+def _close(session: Session, path: str) -> None:
+    if session.texts.pop(path, None):
         session.unparsed.pop(path, None)
         session.edited.pop(path, None)
         session.client.versions.pop(path, None)
         session.workspace.close(path)
+
+
+def follow_spellings(session: Session) -> None:
+    """Keep each tab with its file when that is renamed only in case, or in Unicode form."""
+    client = session.client
+    for uri, old in list(client.opened.items()):
+        if not os.path.isabs(old) or shares.is_remote(old) or (new := stored_spelling(old)) == old:
+            continue
+        client.opened[uri] = new
+        if (file := session.texts.get(old)) and new not in session.texts:
+            client.spellings[new], client.versions[new] = uri, client.versions[old]
+            session.set_text(File(new, file.text, is_json=file.is_json))
+        _close(session, old)
+        session.workspace.rescan()
 
 
 @route(lsp.TEXT_DOCUMENT_DID_SAVE)
@@ -79,7 +103,8 @@ def will_rename_files(session: Session, params: Json) -> lsp.WorkspaceEdit | Non
     )
     session.parse_buffers()
     session.workspace.refresh()
-    changes, left = before_moves(session.workspace, {old: new for old, new in pairs if old and new})
+    moves = {stored_spelling(old): new for old, new in pairs if old and new}
+    changes, left = before_moves(session.workspace, moves)
     if left:
         session.say(sentences(*left[:_MOST_WARNINGS]), is_warning=True)
     return client.edit(changes) if changes else None
@@ -93,8 +118,14 @@ def did_operate_on_files(session: Session, params: Json) -> None:
 
 
 def _report(session: Session, uris: list[str]) -> None:
-    paths = (session.client.path(uri, follow_link=False) for uri in uris if uri.startswith("file:"))
-    session.workspace.report(filter(None, paths))
+    client = session.client
+    for uri in uris:
+        # When a checkout puts a link in a folder's place, the folder's files are reported gone.
+        if shares.HAS_SHARES and is_in_remote_folder(uri, client.folders):
+            session.workspace.rescan()
+        elif uri.startswith("file:") and (path := client.path(uri, follow_link=False)):
+            session.workspace.report([path, client.opened.get(uri, path)])
+    follow_spellings(session)
 
 
 @route(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
@@ -108,4 +139,5 @@ def did_change_folders(session: Session, params: Json) -> None:
 
 @route(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION, "huoban/refresh")
 def did_change_configuration(session: Session, _params: Json) -> None:
+    follow_spellings(session)
     session.workspace.rescan()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pygls import uris
 
+from huoban_lsp import shares
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.paths import real_path
 
@@ -20,6 +21,16 @@ def path_of(uri: str, *, follow_link: bool) -> str | None:
         return real_path(path)
     folder, name = os.path.split(os.path.abspath(path))
     return os.path.join(real_path(folder), name)
+
+
+def is_in_remote_folder(uri: str, folders: Mapping[str, str]) -> bool:
+    """Whether a link leads from the workspace, wherever that is, to another machine."""
+    path = uris.to_fs_path(uri) or ""
+    for folder, spelling in folders.items():
+        top = (uris.to_fs_path(spelling) or folder).rstrip(os.sep)
+        if contains(os.path.normcase(top), os.path.normcase(path)):
+            return shares.is_remote(os.path.dirname(folder + path[len(top) :]))
+    return shares.is_remote(os.path.dirname(path))
 
 
 def uri_of(path: str, folders: Mapping[str, str]) -> str:

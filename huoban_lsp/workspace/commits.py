@@ -6,26 +6,71 @@ import re
 import zlib
 from collections.abc import Iterator
 
+from dulwich.config import ConfigFile
 from dulwich.errors import ChecksumMismatch, FileFormatException, NotGitRepository
 from dulwich.objects import Commit
 from dulwich.objectspec import AmbiguousShortId, parse_commit, parse_object
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
+from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.wording import code
+from huoban_lsp.workspace import git, paths
+from huoban_lsp.workspace.disk import Watch
 
 _STEP = re.compile(r"\^\{(?:commit)?\}|([~^])([0-9]*)")
 _REVISION = re.compile(rf"([^~^:\s]+)((?:{_STEP.pattern})*)")
 _DAMAGE = (ChecksumMismatch, FileFormatException, zlib.error, AssertionError, EOFError)
 
 
+class _LocalRepo(Repo):
+    def get_config(self) -> ConfigFile:
+        return git.read_config(self.commondir(), Watch())
+
+
 def open_repository(top: str) -> Repo:
+    message = _("The Git repository at {path} cannot be read: {reason}")
     try:
-        return Repo(top)
+        if shares.HAS_SHARES and (way_out := _way_out(top)):
+            raise Refusal(message.format(path=top, reason=shares.why_not_opened(way_out)))
+        return _LocalRepo(top)
     except (NotGitRepository, UnsupportedExtension, UnsupportedVersion, ValueError) as error:
-        message = _("The Git repository at {path} cannot be read: {reason}")
         raise Refusal(message.format(path=top, reason=error)) from error
+
+
+def _way_out(top: str) -> str | None:
+    """A file of Git's that would lead dulwich to another machine, by its text or as a link."""
+    # A submodule that is not checked out is only Git's own folder.
+    own = git.own_folder(top, Watch()) if git.is_top(top) else shares.local(top)
+    folders = [own, git.shared_folder(own, Watch())]
+    if shares.NOWHERE in folders:
+        return os.path.join(top, git.GIT)
+    seen = set()
+    for folder in folders:
+        if not os.path.isdir(folder) or (real := paths.real_path(folder)) in seen:
+            continue
+        seen.add(real)
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if (entry.is_symlink() or paths.is_junction(entry)) and shares.is_remote(
+                    entry.path
+                ):
+                    return entry.path
+                if entry.is_dir():
+                    folders.append(entry.path)
+                elif entry.name.lower() == "alternates":
+                    folders += (stores := _alternates(entry.path))
+                    if shares.NOWHERE in stores:
+                        return entry.path
+    return None
+
+
+def _alternates(path: str) -> list[str]:
+    """The other folders of objects that `objects/info/alternates` names."""
+    objects = os.path.dirname(os.path.dirname(path))
+    with open(path, "rb") as file:
+        return [shares.locate(objects, os.fsdecode(line.strip())) for line in file]
 
 
 @contextlib.contextmanager

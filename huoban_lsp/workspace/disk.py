@@ -7,8 +7,11 @@ import mmap
 import os
 import re
 import stat
+import sys
 from collections.abc import Collection
 
+from huoban_lsp import shares
+from huoban_lsp.i18n import _
 from huoban_lsp.model.project import NoDigest
 from huoban_lsp.model.source import MAX_BYTES
 from huoban_lsp.model.source_hash import is_markdown, source_hash
@@ -26,7 +29,7 @@ def is_absence(error: OSError) -> bool:
 def signature(path: str) -> Signature | None:
     """Changes when the file does. Its first part is the file's mode."""
     try:
-        status = os.stat(path)
+        status = os.stat(shares.local(path))
     except (OSError, ValueError):
         return None
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -41,6 +44,13 @@ def read(path: str, size: int | None = None) -> bytes:
     is_small = size is not None and size <= MAX_BYTES
     with open(path, "rb", buffering=0 if is_small else -1) as file:
         return file.read(-1 if is_small else MAX_BYTES + 1)
+
+
+def can_read(path: str) -> bool:
+    """On Windows this changes with no trace on the file, when another program lets go of it."""
+    with contextlib.suppress(OSError), open(shares.local(path), "rb"):
+        return True
+    return False
 
 
 def finds(path: str, pattern: re.Pattern[bytes]) -> bool:
@@ -84,21 +94,30 @@ def replace(path: str, content: bytes) -> None:
     temporary = os.path.join(os.path.dirname(path), f".huoban-lsp-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb") as file:
-            if existing:
+            if existing and sys.platform != "win32":
                 # Only root may give a file away, and some file systems know no modes.
-                with contextlib.suppress(AttributeError, OSError):
+                with contextlib.suppress(OSError):
                     os.chown(temporary, existing.st_uid, existing.st_gid)
                 with contextlib.suppress(OSError):
                     os.chmod(temporary, stat.S_IMODE(existing.st_mode))
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(temporary, path)
+        _put_in_place(temporary, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from error
     finally:
         with contextlib.suppress(OSError):
             os.remove(temporary)
+
+
+def _put_in_place(temporary: str, path: str) -> None:
+    try:
+        os.replace(temporary, path)
+    except PermissionError as error:
+        if sys.platform == "win32":
+            error.strerror = _("Another program has it open, or it may not be changed.")
+        raise
 
 
 class ProjectDisk:
@@ -127,7 +146,10 @@ class ProjectDisk:
         return found
 
     def locate(self, path: str) -> str:
-        return os.path.join(self.root, path)
+        return shares.locate(self.root, path)
+
+    def is_remote(self, path: str) -> bool:
+        return shares.is_remote(self.root, path)
 
     def exists(self, path: str) -> bool:
         if path not in self.watched:
@@ -167,7 +189,7 @@ class ProjectDisk:
 
     def real_folder(self, folder: str) -> str:
         with contextlib.suppress(ValueError):  # a character that no file name can hold
-            return real_path(folder)
+            return folder if self.is_remote(folder) else real_path(folder)
         return folder
 
     def file_at(self, path: str) -> str | None:
@@ -193,6 +215,8 @@ class ProjectDisk:
             return NoDigest.UNREADABLE
 
     def _inside(self, path: str) -> str | None:
+        if self.is_remote(path):
+            return None
         try:
             real = real_path(self.locate(path))
         except ValueError:  # a character that no file name can hold
@@ -201,9 +225,15 @@ class ProjectDisk:
 
     def listing(self, folder: str) -> list[str]:
         real = self._inside(folder)
-        with contextlib.suppress(OSError, ValueError), os.scandir(real or "") as entries:
-            return sorted(entry.name + "/" * entry.is_dir() for entry in entries)
+        if real is None:
+            return []
+        with contextlib.suppress(OSError, ValueError), os.scandir(real) as entries:
+            here = (e for e in entries if not (e.is_symlink() and shares.is_remote(e.path)))
+            return sorted(entry.name + "/" * entry.is_dir() for entry in here)
         return []
+
+    def _was_unreadable(self, path: str) -> bool:
+        return self._digests.get(path) is NoDigest.UNREADABLE
 
     def refresh(self, reported: Collection[str]) -> list[str]:
         """Forget and return the paths that have changed, or were `reported` to have."""
@@ -213,6 +243,7 @@ class ProjectDisk:
             if signature(self.locate(path)) != known
             or os.path.normpath(self.locate(path)) in reported
             or (path in self._ignore_files and self._ignore_files[path].has_changed())
+            or (self._was_unreadable(path) and can_read(self.locate(path)))
         ]
         for path in changed:
             del self.watched[path]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from huoban_lsp import shares
 from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import Watch
@@ -71,7 +72,10 @@ class Finder:
                     if self.searches(entry.path):
                         pending.append(entry.path)
                 elif self._is_candidate(folder, entry.path):
-                    yield entry
+                    if entry.is_symlink() and shares.is_remote(entry.path):
+                        self.unreadable[entry.path] = shares.link_error(entry.path)
+                    else:
+                        yield entry
 
     def _entries(self, folder: str) -> list[FolderEntry]:
         self._watch.see(folder)

@@ -11,14 +11,17 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from huoban_lsp import shares
 from huoban_lsp.workspace.disk import Watch
 
 if TYPE_CHECKING:
+    from dulwich.config import ConfigFile
     from dulwich.ignore import Pattern
 
 IGNORE_FILE = ".gitignore"
 GIT = ".git"
 
+_MOST_INCLUDES = 100
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -71,32 +74,69 @@ def _read(path: str, watch: Watch) -> bytes:
 def own_folder(top: str, watch: Watch) -> str:
     """In a submodule or a linked working tree, `.git` is a file that names the real folder."""
     pointer = os.fsdecode(_read(os.path.join(top, GIT), watch)).removeprefix("gitdir:")
-    return os.path.join(top, pointer.strip() or GIT)
+    return shares.locate(top, pointer.strip() or GIT)
+
+
+def shared_folder(own: str, watch: Watch) -> str:
+    """What a linked working tree has in common with the others."""
+    pointer = os.fsdecode(_read(os.path.join(own, "commondir"), watch))
+    return shares.locate(own, pointer.strip())
+
+
+def read_config(shared: str, watch: Watch) -> "ConfigFile":
+    """A repository's own settings. If they include a remote file, nothing is included."""
+    from dulwich.config import ConfigFile
+
+    path = os.path.join(shared, "config")
+    return ConfigFile.from_file(
+        io.BytesIO(_read(path, watch)), config_dir=shared, expand_includes=_are_local(path, watch)
+    )
+
+
+def _are_local(config: str, watch: Watch) -> bool:
+    """Whether all the files that this one includes, at any depth, are on this machine."""
+    from dulwich.config import ConfigFile
+
+    paths = [config]
+    for path in paths:
+        if path == shares.NOWHERE or len(paths) > _MOST_INCLUDES:
+            return False
+        settings = ConfigFile.from_file(io.BytesIO(_read(path, watch)), expand_includes=False)
+        for section in settings.sections():
+            if section[0].lower() in (b"include", b"includeif"):
+                values = (value for key, value in settings.items(section) if key.lower() == b"path")
+                written = (os.path.expanduser(value.decode(errors="replace")) for value in values)
+                found = {shares.locate(os.path.dirname(path), each) for each in written}
+                paths += found - set(paths)
+    return True
 
 
 class Repository:
     """A working tree. `patterns` are those that hold throughout it."""
 
     def __init__(self, root: str, watch: Watch) -> None:
-        from dulwich.config import ConfigFile, StackedConfig
+        from dulwich.config import StackedConfig
         from dulwich.ignore import default_user_ignore_filter_path
 
         self.root = root
         self._watch = watch
         self._folder = own_folder(root, watch)
-        shared = os.fsdecode(_read(os.path.join(self._folder, "commondir"), watch)).strip()
-        shared = os.path.join(self._folder, shared)
+        shared = shared_folder(self._folder, watch)
 
         self._config = StackedConfig([])
         self.ignore_case = False
         # Git would refuse to work with such settings, so there is nothing to agree with.
         with contextlib.suppress(ValueError, OSError):
-            own = ConfigFile.from_file(io.BytesIO(_read(os.path.join(shared, "config"), watch)))
-            self._config = StackedConfig([own, *StackedConfig.default_backends()])
+            backends = StackedConfig.default_backends()
+            self._config = StackedConfig([read_config(shared, watch), *backends])
             self.ignore_case = self._config.get_boolean(b"core", b"ignorecase", False)
         users = os.path.expanduser(default_user_ignore_filter_path(self._config))
+        # The user's own settings may name a share, as when their home is on one.
+        own_choice = default_user_ignore_filter_path(StackedConfig(self._config.backends[1:]))
+        is_own_choice = users == os.path.expanduser(own_choice)
+        users = os.path.join(root, users) if is_own_choice else shares.locate(root, users)
         self.patterns: list[Patterns] = []
-        for path in (os.path.join(root, users), os.path.join(shared, "info", "exclude")):
+        for path in (users, os.path.join(shared, "info", "exclude")):
             self.patterns += parse_patterns(root, _read(path, watch), ignore_case=self.ignore_case)
 
     def tracks(self, path: str, *, is_folder: bool) -> bool:
@@ -151,21 +191,25 @@ class Rules(NamedTuple):
     def with_own(self, folder: str, watch: Watch) -> "Rules":
         """With what a folder itself holds: a repository, and an ignore file."""
         rules = self
-        if os.path.lexists(os.path.join(folder, GIT)):
+        if is_top(folder):
             repository = Repository(folder, watch)
             rules = Rules(repository, repository.patterns)
         path = os.path.join(folder, IGNORE_FILE)
         # Git does not follow a link to an ignore file.
-        if not os.path.isfile(path) or os.path.islink(path):
+        if not os.path.isfile(shares.local(path)) or os.path.islink(path):
             return rules
         ignore_case = rules.repository is not None and rules.repository.ignore_case
         own = parse_patterns(folder, _read(path, watch), ignore_case=ignore_case)
         return rules._replace(files=[*rules.files, *own])
 
 
+def is_top(folder: str) -> bool:
+    return os.path.lexists(os.path.join(shares.local(folder), GIT))
+
+
 def top_of(folder: str) -> str | None:
     """The top of the working tree that a folder is in."""
-    while not os.path.lexists(os.path.join(folder, GIT)):
+    while not is_top(folder):
         parent = os.path.dirname(folder)
         if parent == folder:
             return None

@@ -1,7 +1,103 @@
 """The one spelling of a path, by which a file is known everywhere."""
 
 import os
+import stat
+import sys
+import time
+import unicodedata
+from functools import lru_cache
+
+from huoban_lsp import shares
+
+# A folder that changed this lately may change again and keep its time.
+_SETTLED_SECONDS = 2
+_JUNCTION_TAG = 0xA0000003
 
 
 def real_path(path: str) -> str:
-    return os.path.realpath(path)
+    """It follows any link, so a path from a project's files must come through `shares` first."""
+    if sys.platform == "win32":
+        # Windows gives the stored spelling itself.
+        return shares.short_form(os.path.realpath(path))
+    return stored_spelling(os.path.realpath(path))
+
+
+def stored_spelling(path: str) -> str:
+    """Each name as its folder lists it. Many disks also take another case, or Unicode form."""
+    if sys.platform == "win32":
+        real = real_path(shares.local(path))
+        return real if folded(real) == folded(path) else path
+    folder, name = os.path.split(path)
+    names = []
+    while name:
+        names.append(name)
+        folder, name = os.path.split(folder)
+    for name in reversed(names):
+        folder = os.path.join(folder, _stored_name(folder, name))
+    return folder
+
+
+def is_link(path: str) -> bool:
+    """A junction is one."""
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISLNK(status.st_mode) or _has_junction_tag(status)
+
+
+def is_junction(entry: os.DirEntry[str]) -> bool:
+    """Python has this from 3.12. On Windows a listing holds the answer, so it costs no look."""
+    return shares.HAS_SHARES and _has_junction_tag(entry.stat(follow_symlinks=False))
+
+
+def _has_junction_tag(status: os.stat_result) -> bool:
+    return getattr(status, "st_reparse_tag", None) == _JUNCTION_TAG
+
+
+def _stored_name(folder: str, name: str) -> str:
+    # On a disk that tells spellings apart, this is the only look.
+    if not any(os.path.lexists(os.path.join(folder, other)) for other in _other_spellings(name)):
+        return name
+    try:
+        os.lstat(os.path.join(folder, name))
+        alike = _listing(folder).get(folded(name), [name])
+    except (OSError, ValueError):
+        return name
+    return min(alike, key=lambda other: (other != name, _decomposed(other) != _decomposed(name)))
+
+
+def _other_spellings(name: str) -> set[str]:
+    if name.isascii():
+        return {name.swapcase()} - {name}
+    # Disks do not agree on letters such as `ß`, which are two in upper case.
+    swapped = "".join(c.swapcase() if len(c.swapcase()) == 1 else c for c in name)
+    return {swapped, unicodedata.normalize("NFC", name), _decomposed(name)} - {name}
+
+
+def _decomposed(name: str) -> str:
+    return unicodedata.normalize("NFD", name)
+
+
+def folded(name: str) -> str:
+    """The same for all spellings that some disk takes for one."""
+    return _decomposed(name).casefold()
+
+
+def _listing(folder: str) -> dict[str, list[str]]:
+    status = os.stat(folder)
+    if time.time() - status.st_mtime < _SETTLED_SECONDS:
+        return _list(folder)
+    return _remembered(folder, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=256)
+def _remembered(folder: str, _version: tuple[int, int, int]) -> dict[str, list[str]]:
+    return _list(folder)
+
+
+def _list(folder: str) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for name in os.listdir(folder):
+        spellings.setdefault(folded(name), []).append(name)
+    return spellings

@@ -15,14 +15,14 @@ from dulwich.index import Index, IndexEntry
 from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree
 from dulwich.repo import Repo
 
+from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.wording import code
-from huoban_lsp.workspace import git
+from huoban_lsp.workspace import git, paths
 from huoban_lsp.workspace.commits import find_commit, open_repository, reading
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.git import Rules
-from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.storage import FolderEntry, SettledTree, Storage
 
 _MOST_LINKS = 40
@@ -81,7 +81,7 @@ class Revision(Storage):
         """Whether the revision has the path or, if it is new, a commit would."""
         if not contains(self.top, path):
             return False
-        return self._item(path) is not None or not os.path.lexists(path) or self._is_kept(path)
+        return self._item(path) is not None or not _is_on_disk(path) or self._is_kept(path)
 
     def entries(self, folder: str) -> list[FolderEntry]:
         if not self.has_history(folder):
@@ -104,7 +104,7 @@ class Revision(Storage):
     def is_link(self, path: str) -> bool:
         if item := self._item(path):
             return item.is_symlink()
-        return super().is_link(path) and not self.has_history(path)
+        return paths.is_link(_in_local_folder(path)) and not self.has_history(path)
 
     def real_path(self, path: str) -> str:
         drive, rest = os.path.splitdrive(path)
@@ -120,7 +120,7 @@ class Revision(Storage):
                 pending += _steps(target)
                 links += 1
             else:
-                real = real_path(step)
+                real = super().real_path(step)
         return real
 
     def read(self, path: str) -> bytes:
@@ -156,7 +156,7 @@ class Revision(Storage):
         """Whether a sparse checkout keeps a tracked file off the disk."""
         if not os.path.exists(os.path.join(self._repository.controldir(), *_SPARSE_PATTERNS)):
             return False
-        while path != self.top and contains(self.top, path) and not os.path.lexists(path):
+        while path != self.top and contains(self.top, path) and not _is_on_disk(path):
             # A sparse index has one entry, ending in a slash, for a whole folder.
             entries = self._indexed(path), self._indexed(path + os.sep)
             if any(entry and entry.skip_worktree for entry in entries):
@@ -166,7 +166,7 @@ class Revision(Storage):
 
     def _is_kept(self, path: str) -> bool:
         rules = self.working_tree.rules_of(os.path.dirname(path), Watch())
-        if not rules.keeps(path, is_folder=os.path.isdir(path)):
+        if not rules.keeps(path, is_folder=os.path.isdir(shares.local(path))):
             return False
         # A repository inside this one is part of it only as a submodule.
         tops = [git.top_of(path)]
@@ -205,14 +205,15 @@ class Revision(Storage):
         return {
             name: _Item(name, os.path.join(folder.path, name), mode, id, folder.repository)
             for name, mode, id in listed
-            if name not in (os.curdir, os.pardir)
+            # Git checks out no name that would lead out of its folder.
+            if name not in (os.curdir, os.pardir) and os.path.basename(name) == name
         }
 
     def _submodule(self, link: _Item) -> _Item | None:
         """Its tree at the commit that the revision pins. None if it is empty on both sides."""
         name = os.path.relpath(link.path, link.repository.path)
-        stored = os.path.join(link.repository.controldir(), "modules", name)
-        if os.path.lexists(os.path.join(link.path, git.GIT)):
+        stored = shares.local(os.path.join(link.repository.controldir(), "modules", name))
+        if git.is_top(link.path):
             repository = open_repository(link.path)
         elif (entry := self._indexed(link.path)) is None and os.path.isdir(stored):
             repository = open_repository(stored)
@@ -232,6 +233,16 @@ class Revision(Storage):
             blob = item.repository.object_store[item.id]
             assert isinstance(blob, Blob)
             return blob.data
+
+
+def _in_local_folder(path: str) -> str:
+    """For a look at a link itself, which may lead anywhere."""
+    folder, name = os.path.split(path)
+    return os.path.join(shares.local(folder), name)
+
+
+def _is_on_disk(path: str) -> bool:
+    return os.path.lexists(_in_local_folder(path))
 
 
 def _steps(path: str) -> list[str]:

@@ -3,10 +3,10 @@
 import os
 from typing import Protocol
 
-from huoban_lsp.workspace import git
+from huoban_lsp import shares
+from huoban_lsp.workspace import git, paths
 from huoban_lsp.workspace.disk import Watch
 from huoban_lsp.workspace.git import Rules
-from huoban_lsp.workspace.paths import real_path
 
 
 class FolderEntry(Protocol):
@@ -27,27 +27,31 @@ class Storage:
     """The working tree."""
 
     def entries(self, folder: str) -> list[FolderEntry]:
-        with os.scandir(folder) as listing:
-            return list(listing)
+        with os.scandir(shares.local(folder)) as listing:
+            # A junction is a link to a folder, though it is listed as a folder.
+            return [entry for entry in listing if not paths.is_junction(entry)]
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(path)
+        return os.path.exists(shares.local(path))
 
     def is_file(self, path: str) -> bool:
-        return os.path.isfile(path)
+        return os.path.isfile(shares.local(path))
 
     def seen_by(self, watch: Watch) -> Watch:
         """What to ask whether a file is here, so that `watch` learns of changes."""
         return watch
 
     def is_link(self, path: str) -> bool:
-        return os.path.islink(path)
+        """Whether this is only another name for a file, as is a spelling that is not stored."""
+        if not os.path.isabs(path):
+            return False
+        return shares.is_remote(path) or paths.is_link(path) or paths.stored_spelling(path) != path
 
     def real_path(self, path: str) -> str:
-        return real_path(path)
+        return paths.real_path(shares.local(path))
 
     def read(self, path: str) -> bytes:
-        with open(path, "rb") as file:
+        with open(shares.local(path), "rb") as file:
             return file.read()
 
     def rules_of(self, top: str, watch: Watch) -> Rules:

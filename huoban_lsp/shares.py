@@ -1,0 +1,116 @@
+"""Keeps the paths that a project names away from other machines, and from devices.
+
+On Windows, a mere look at `//host/share` contacts that host, and offers it the user's credentials.
+So a path from a project's files goes through `locate`, and one that may pass a link through
+`local`. Both give `NOWHERE` in place of a remote path, which makes any later use of it harmless.
+The share that a path starts from is not remote: the user opened it.
+"""
+
+import errno
+import os
+import re
+import time
+from functools import lru_cache
+
+from huoban_lsp.i18n import _
+from huoban_lsp.wording import code
+
+# Elsewhere, only a mount leads to another machine, and no project can make one.
+HAS_SHARES = os.name == "nt"
+# No file on Windows can have this name.
+NOWHERE = os.path.abspath("/<remote>")
+
+_SHARE_OR_DEVICE = re.compile(r"(?://|/\?\?/)[^/]*/?[^/]*")
+_LONG_FORM = re.compile(r"^[\\/]{2}\?[\\/](?:(?=[a-z]:[\\/])|(UNC[\\/]))", re.IGNORECASE)
+_MOUNTED_VOLUME = re.compile(r"\\\\\?\\Volume\{[-0-9a-f]+\}\\", re.IGNORECASE)
+_MOST_LINKS = 64  # Windows itself gives up sooner
+_SHORT_PATH = 240
+# A scan asks about every file of a folder in turn. For this long, one look at the folder will do.
+_MOMENT_SECONDS = 0.05
+
+
+def locate(start: str, written: str) -> str:
+    """The full path for one that a file names, counting from the folder `start`."""
+    if not HAS_SHARES:
+        return os.path.join(start, written)
+    path = _joined(start, written)
+    return NOWHERE if path is None else local(path)
+
+
+def local(path: str) -> str:
+    """The path itself, unless a link on the way leads to another share or to a device."""
+    if not HAS_SHARES:
+        return path
+    folder, name = os.path.split(os.path.abspath(path))
+    real = _real_folder(folder, time.monotonic() // _MOMENT_SECONDS)
+    return path if real and _follow(real, [name]) else NOWHERE
+
+
+def is_remote(start: str, written: str = "") -> bool:
+    return locate(start, written) == NOWHERE
+
+
+def why_not_opened(written: str) -> str:
+    message = _("{path} leads to another machine or to a device, so it is not opened.")
+    return message.format(path=code(written))
+
+
+def link_error(link: str) -> OSError:
+    return OSError(errno.EACCES, _("it is a link to another machine or to a device"), link)
+
+
+def short_form(path: str) -> str:
+    r"""`\\?\C:\a` as `C:\a`, and `\\?\UNC\host\share` as `\\host\share`."""
+    return _LONG_FORM.sub(lambda prefix: os.sep * 2 if prefix[1] else "", path)
+
+
+def _joined(start: str, written: str) -> str | None:
+    """None if that is on another share than `start`. The disk is not looked at."""
+    start, written = short_form(os.path.abspath(start)), short_form(written)
+    # Only the full path shows that a name such as `COM1` is a device.
+    path = os.path.abspath(os.path.join(start, written))
+    return path if {_share(written), _share(path)} <= {"", _share(start)} else None
+
+
+def _share(path: str) -> str:
+    found = _SHARE_OR_DEVICE.match(path.replace("\\", "/"))
+    # Not `str.lower`, to which some letters of different hosts are the same.
+    return os.fsdecode(os.fsencode(found[0]).lower()) if found else ""
+
+
+@lru_cache(maxsize=64)
+def _real_folder(folder: str, _moment: float) -> str | None:
+    return _follow(*_split(folder))
+
+
+def _follow(real: str, names: list[str]) -> str | None:
+    """Reads each link on the way before anything follows it. None if one is remote."""
+    pending, links = names[::-1], 0
+    while pending and links < _MOST_LINKS:
+        step = real.rstrip(os.sep) + os.sep + pending.pop()
+        try:
+            target = os.readlink(_long_form(step) if len(step) > _SHORT_PATH else step)
+        except FileNotFoundError:
+            return step
+        except (OSError, ValueError):  # not a link
+            real = step
+            continue
+        path = target if _MOUNTED_VOLUME.fullmatch(target) else _joined(real, target)
+        if path is None:
+            return None
+        real, names = _split(path)
+        pending += names[::-1]
+        links += 1
+    return real
+
+
+def _split(path: str) -> tuple[str, list[str]]:
+    drive, rest = os.path.splitdrive(path)
+    return drive + os.sep, [name for name in rest.split(os.sep) if name]
+
+
+def _long_form(path: str) -> str:
+    """Through a link, Windows reaches places that it refuses to name in the short form."""
+    if path.startswith("\\\\?\\") or not os.path.splitdrive(path)[0]:
+        return path
+    return "\\\\?\\" + ("UNC" + path[1:] if path.startswith("\\\\") else path)

@@ -2,21 +2,40 @@
 
 import gettext
 import os
+import re
+import sys
 from collections.abc import Iterable
 
 _LOCALES = os.path.join(os.path.dirname(__file__), "locales")
+_SPOKEN = re.compile(r"zh|(en|c|posix)($|[-_.@])")
+_WINDOWS_CHINESE = 0x04
 _catalog = gettext.NullTranslations()
 
 
 def set_locale(locale: str | None = None) -> None:
-    """Speak Chinese for any `zh` locale, else English. With no locale, ask the environment."""
+    """Speak Chinese for any `zh` locale, else English. With no locale, ask the environment.
+
+    Of a list such as `fr:zh_CN:en`, the first that we speak counts.
+    """
     global _catalog
     variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
-    locale = locale or next(filter(None, map(os.environ.get, variables)), "en")
-    if locale.lower().startswith("zh"):
+    locale = locale or next(filter(None, map(os.environ.get, variables)), "") or _of_the_system()
+    spoken = (name for name in locale.lower().split(":") if _SPOKEN.match(name))
+    if next(spoken, "en").startswith("zh"):
         _catalog = gettext.translation("huoban_lsp", _LOCALES, ["zh_CN"])
     else:
         _catalog = gettext.NullTranslations()
+
+
+def _of_the_system() -> str:
+    """Windows sets none of the variables."""
+    if sys.platform == "win32":
+        import ctypes
+
+        # The low ten bits are the language, and the others its region.
+        if ctypes.windll.kernel32.GetUserDefaultUILanguage() & 0x3FF == _WINDOWS_CHINESE:
+            return "zh"
+    return "en"
 
 
 def language() -> str:

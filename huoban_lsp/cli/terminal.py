@@ -7,6 +7,7 @@ import textwrap
 import time
 from collections.abc import Iterator, Sequence
 
+from huoban_lsp.cli.streams import takes_escapes
 from huoban_lsp.wording import printable
 
 RED, GREEN, YELLOW, BLUE, CYAN, BOLD, DIM = "1;31", "32", "1;33", "1;34", "1;36", "1", "2"
@@ -15,7 +16,7 @@ _WIDEST = 100
 
 
 def paint(text: str, style: str) -> str:
-    wanted = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    wanted = takes_escapes(sys.stdout) and os.environ.get("TERM") != "dumb"
     if (wanted or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR"):
         return f"\x1b[{style}m{text}\x1b[0m"
     return text
@@ -106,7 +107,8 @@ def emit(content: str | bytes) -> None:
 
 def emit_json(data: object) -> None:
     """JSON's own escapes keep it readable whatever a console's encoding is taken to be."""
-    plain = sys.stdout.encoding.lower() != "utf-8"
+    # PowerShell reads a pipe in the console's code page.
+    plain = sys.stdout.encoding.lower() != "utf-8" or os.name == "nt"
     emit(json.dumps(data, ensure_ascii=plain, indent=2) + "\n")
 
 
@@ -114,7 +116,7 @@ class Progress:
     """A counter on a terminal's stderr, which appears only once the work has taken a second."""
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + 1 if sys.stderr.isatty() else None
+        self._due = time.monotonic() + 1 if takes_escapes(sys.stderr) else None
         self._shown = False
 
     def is_due(self) -> bool:

@@ -91,8 +91,9 @@ def test_a_file_name_in_a_legacy_encoding(newsroom):
 
 @pytest.mark.parametrize("console", ["gbk", "cp1252"])
 def test_a_console_that_is_not_utf_8(newsroom, console):
-    env = {"PYTHONIOENCODING": console}
-    shown = spawn("preflight", "runs/typhoon-brief.yaml", env=env)
+    env = {"PYTHONIOENCODING": console, "NO_COLOR": "1"}
+    terminal = "import sys; sys.stdout.isatty = lambda: True"
+    shown = spawn("preflight", "runs/typhoon-brief.yaml", env=env, before=terminal)
     assert shown.status == 0 and b"True" in shown.raw and b"\\u2713" not in shown.raw
     as_json = run(
         "preflight", "runs/typhoon-brief.yaml", "--output-format", "json", encoding=console
@@ -100,7 +101,7 @@ def test_a_console_that_is_not_utf_8(newsroom, console):
     assert as_json.raw.isascii() and "撰稿" in str(as_json.json)
     assert "撰稿" in run("graph", BRIEF, encoding=console).out
     edit(BRIEF, "flowInput: 线索", "flowInput: 线😀")
-    result = spawn("check", "--locale", "zh", env=env)
+    result = spawn("check", "--locale", "zh", env=env, before=terminal)
     assert (result.status, result.err) == (1, "") and "unknown-input" in result.raw.decode(console)
     assert "线😀" in run("check", "--output-format", "json", encoding=console).json[0]["message"]
 

@@ -52,3 +52,4 @@ $(DEV): $(SOURCES) .venv/pyvenv.cfg
 	touch $@ $(TEST) $(RUN)
 
 include vscode-extension/editors.mk
+include .ci/windows.mk

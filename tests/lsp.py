@@ -5,7 +5,8 @@ import asyncio
 import contextlib
 import sys
 from pathlib import Path
-from urllib.parse import unquote, urlparse
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 from lsprotocol import types as lsp
 from pytest_lsp import client_capabilities, make_test_lsp_client
@@ -15,7 +16,7 @@ _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-
 
 
 def path_of(uri):
-    return Path(unquote(urlparse(uri).path))
+    return Path(url2pathname(urlparse(uri).path.replace("%3A", ":")))
 
 
 class Editor:
@@ -28,7 +29,8 @@ class Editor:
         self.requests = []
 
     def uri(self, name):
-        return name if ":" in str(name) else (self.root / name).as_uri()
+        is_uri = isinstance(name, str) and len(urlparse(name).scheme) > 1
+        return name if is_uri else (self.root / name).as_uri()
 
     def id(self, name):
         return lsp.TextDocumentIdentifier(self.uri(name))

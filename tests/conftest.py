@@ -26,6 +26,11 @@ def english(monkeypatch):
     set_locale("en")
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture
 def newsroom(tmp_path, monkeypatch):
     """A copy of the correct example project, as the current folder."""

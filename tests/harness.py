@@ -129,6 +129,9 @@ class MemoryDisk:
             + hashlib.sha256(self.files[path].encode(errors="surrogateescape")).hexdigest()
         )
 
+    def is_remote(self, _path):
+        return False
+
     def is_lost(self, path):
         return not (self.exists(path) or path.startswith(("/", "..", "~")))
 

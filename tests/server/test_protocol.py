@@ -1,0 +1,316 @@
+"""The server keeps to JSON-RPC and LSP 3.17, with a client that can do little or is at fault."""
+
+import json
+import re
+import subprocess
+import threading
+
+import pytest
+from lsprotocol import converters
+from lsprotocol import types as lsp
+
+from huoban_lsp.ide import markdown
+from huoban_lsp.server import main, parameters
+from huoban_lsp.text import Edit, apply_edits
+from tests.commands import COMMAND, edit, read, skill, write
+from tests.harness import FLOW, RUN
+
+INITIALIZE = {"id": "first", "method": "initialize", "params": {"capabilities": {}}}
+SEARCH = {"id": "last", "method": "workspace/symbol", "params": {"query": ""}}
+MARKDOWN = re.compile(r"\*\*|`|\]\(|\\[-.:_(]|^#|^\|", re.MULTILINE)
+
+
+def frame(message, header=b"Content-Length: %d"):
+    body = json.dumps({"jsonrpc": "2.0", **message}).encode() if type(message) is dict else message
+    return header % len(body) + b"\r\n\r\n" + body
+
+
+def receive(stream):
+    if not (header := stream.readline()):
+        return None
+    while stream.readline().strip():
+        pass
+    return json.loads(stream.read(int(header.removeprefix(b"Content-Length: "))))
+
+
+class Wire:
+    """A client with no library. It answers every request of the server's with null."""
+
+    def __init__(self, root=None, capabilities=None):
+        self.process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.watchdog = threading.Timer(120, self.process.kill)
+        self.watchdog.start()
+        self.root, self.heard, self.answered = root, [], []
+        if root:
+            params = {"rootUri": root.as_uri(), "capabilities": capabilities or {}}
+            self.offers = self.result("initialize", params)["capabilities"]
+            self.send({"method": "initialized", "params": {}})
+            # This one waits until the project has been read.
+            self.result("textDocument/references", self.at(RUN, "writer:"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.watchdog.cancel(), self.process.kill(), self.process.__exit__(*failure)
+
+    def send(self, *messages):
+        self.process.stdin.write(b"".join(m if type(m) is bytes else frame(m) for m in messages))
+        self.process.stdin.flush()
+
+    def next(self):
+        message = receive(self.process.stdout)
+        if "method" in message:
+            self.heard.append(message)
+            if "id" in message:
+                self.send({"id": message["id"], "result": None})
+        return message
+
+    def ask(self, method, params):
+        """Every request has the same id."""
+        self.send({"id": 1, "method": method, "params": params})
+        while "method" in (message := self.next()):
+            pass
+        self.answered.append((method, message))
+        return message
+
+    def result(self, method, params):
+        answer = self.ask(method, params)
+        assert "error" not in answer, answer
+        return answer["result"]
+
+    def execute(self, command):
+        return self.ask("workspace/executeCommand", {"arguments": [], **command})
+
+    def sent(self, method):
+        return [message["params"] for message in self.heard if message["method"] == method]
+
+    def at(self, name, text):
+        """Parameters for any request about the first place where a file has this text."""
+        *above, before = read(name).partition(text)[0].split("\n")
+        position = {"line": len(above), "character": len(before)}
+        return {
+            "textDocument": {"uri": (self.root / name).as_uri()},
+            "position": position,
+            "range": {"start": position, "end": position},
+            "context": {"includeDeclaration": True, "diagnostics": [], "triggerKind": 1},
+        }
+
+
+def outcomes(*messages):
+    """The id and the error code of each answer, in order, and the server's exit status."""
+    with Wire() as wire:
+        wire.send(*messages)
+        wire.process.stdin.close()
+        answers = list(iter(lambda: receive(wire.process.stdout), None))
+        assert all(("error" in answer) != ("result" in answer) for answer in answers)
+        return [(a["id"], a.get("error", {}).get("code")) for a in answers], wire.process.wait()
+
+
+def test_the_life_cycle():
+    item = {"uri": "untitled:a", "languageId": "yaml", "version": 1, "text": skill("a") + "b: 1"}
+    opening = {"method": "textDocument/didOpen", "params": {"textDocument": item}}
+    steps = [
+        ({**SEARCH, "id": 1}, -32002),
+        ({"id": 2, "method": "shutdown"}, -32002),
+        (opening, None),
+        ({"method": "initialize", "params": {}}, None),
+        ({**INITIALIZE, "id": 3, "params": {"workspaceFolders": [1]}}, -32602),
+        (INITIALIZE, None),
+        ({**INITIALIZE, "id": 4}, -32600),
+        ({"id": 5, "method": "nothing"}, -32601),
+        ({"id": 6, "method": "$/cancelRequest", "params": {"id": 1}}, -32601),
+        ({"id": 7, "method": "$/setTrace", "params": {"value": "off"}}, -32601),
+        ({"method": "$/nothing"}, None),
+        ({"id": 8, "method": "shutdown"}, None),
+        (opening, None),
+        (SEARCH, -32600),
+        ({"method": "exit"}, None),
+    ]
+    expected = [(message["id"], code) for message, code in steps if "id" in message]
+    assert outcomes(*(message for message, _code in steps)) == (expected, 0)
+
+
+def test_exit_needs_no_initialize():
+    with Wire() as wire:
+        wire.send({"method": "exit"})
+        assert wire.process.wait() == 1
+
+
+def test_a_bad_message_gets_its_error_and_costs_no_other():
+    unreadable, invalid, found = [(None, -32700)], [(None, -32600)], [("last", None)]
+    typed = b"Content-Length: %%d\r\nContent-Type: application/vscode-jsonrpc; charset=%b"
+    cases = [
+        *((frame(body), unreadable) for body in (b"{no", b"", b"\xff", b"NaN", b"[" * 100_000)),
+        *((frame(body), invalid) for body in (b"[]", b"1", b"null", b"{}")),
+        *(({**SEARCH, "id": id}, invalid) for id in (None, [1], {}, True)),
+        *(({**SEARCH, key: 1}, [("last", -32600)]) for key in ("jsonrpc", "method", "params")),
+        ({**SEARCH, "params": ["a"]}, [("last", -32602)]),
+        *(({"id": id, "result": 1}, []) for id in ([1], {"a": 1}, None, "unasked")),
+        ({"id": None, "error": {"code": -32700, "message": ""}}, []),
+        *(({"method": "$/cancelRequest", "params": p}, []) for p in ({"id": [1]}, [], None)),
+        (frame(SEARCH, b"content-length:%d"), found),
+        (frame(SEARCH, b"X-Other: 1\r\nContent-Length: %d\r\nX-Content-Length: 1"), found),
+        (frame(SEARCH, typed % b"utf8"), found),
+        (frame(SEARCH, typed % b"latin-1"), unreadable),
+        (frame(SEARCH, b"Content-Length: -%d"), unreadable),
+        (frame(SEARCH, b"Content-Length: %d00000000000000000000"), unreadable),
+        (frame(SEARCH, b"Length: %d"), unreadable),
+        (SEARCH, found),
+    ]
+    answers, _status = outcomes(INITIALIZE, *(message for message, _expected in cases))
+    assert answers[1:] == [answer for _message, expected in cases for answer in expected]
+
+
+def test_an_id_may_be_used_again():
+    late = {"method": "$/cancelRequest", "params": {"id": "last"}}
+    assert outcomes(INITIALIZE, late, *[SEARCH] * 200)[0][1:] == [("last", None)] * 200
+
+
+def standard_requests():
+    methods = (method for method in main.ROUTES if method in lsp.METHOD_TO_TYPES)
+    return {method for method in methods if lsp.METHOD_TO_TYPES[method][1]}
+
+
+def test_wrong_parameters_are_the_clients_fault(newsroom):
+    assert standard_requests() - {"shutdown"} <= parameters.REQUESTS.keys() <= main.ROUTES.keys()
+    keys = ("textDocument", "command", "query", "files", "key", "near")
+    with Wire(newsroom) as wire:
+        for method in parameters.REQUESTS.keys() - {"initialize"}:
+            assert wire.ask(method, dict.fromkeys(keys, 1))["error"]["code"] == -32602, method
+        at = wire.at(RUN, "writer:")
+        error = wire.ask("textDocument/hover", {**at, "position": {"line": 1}})["error"]
+        assert error["code"] == -32602 and "params.position.character" in error["message"]
+        uri = at["textDocument"]["uri"]
+        for arguments in ([], [None], [uri, "top"], [uri, None, "a", "b"]):
+            answer = wire.execute({"command": "huoban.lockRun", "arguments": arguments})
+            assert answer["error"]["code"] == -32602
+
+
+def values(data, key):
+    """All that the key has, at any depth."""
+    if isinstance(data, dict):
+        return ([data[key]] if key in data else []) + values(list(data.values()), key)
+    return [found for item in data for found in values(item, key)] if type(data) is list else []
+
+
+def test_a_client_with_no_capabilities_gets_only_what_every_client_has(newsroom):
+    edit(RUN, "mode: dryRun", "mode: DryRun")
+    edit(RUN, "skillRef: fact-checker", "skillRef: fact-checkr")
+    write("twins.yaml", skill("twin") + "---\n" + skill("twin"))
+    places = [(RUN, text) for text in ("kind", "Run\n", "DryRun", "fact-checkr", "inputs/")]
+    places += [(RUN, "writer:"), (RUN, "article-writer"), (FLOW, "run.failed"), (FLOW, "stages")]
+    with Wire(newsroom) as wire:
+        for name, text in places:
+            for method in sorted(m for m in standard_requests() if m.startswith("textDocument/")):
+                wire.ask(method, {**wire.at(name, text), "newName": "new"})
+        wire.result("workspace/symbol", {"query": ""})
+        move = {"oldUri": (newsroom / "inputs").as_uri(), "newUri": (newsroom / "in").as_uri()}
+        wire.result("workspace/willRenameFiles", {"files": [move]})
+        wire.result("textDocument/codeLens", wire.at("skills/article-writer.yaml", "kind"))
+        for command in values([answer for _method, answer in wire.answered], "command"):
+            if isinstance(command, dict) and command["command"]:
+                wire.execute(command)
+        while "duplicate" not in str(wire.sent("textDocument/publishDiagnostics")):
+            wire.next()
+        wire.result("shutdown", None)
+
+    def results(method):
+        found = [answer.get("result") for name, answer in wire.answered if name.endswith(method)]
+        assert any(found), method
+        return [result for result in found if result]
+
+    assert {method for method, _answer in wire.answered} == standard_requests()
+    converter = converters.get_converter()
+    for method, answer in wire.answered:
+        if "error" in answer:
+            assert answer["error"]["code"] == lsp.LSPErrorCodes.RequestFailed, answer
+        else:
+            converter.structure(answer, lsp.METHOD_TO_TYPES[method][1])
+    for message in wire.heard:
+        converter.structure(message, lsp.METHOD_TO_TYPES[message["method"]][0])
+
+    assert wire.offers["renameProvider"] is wire.offers["codeActionProvider"] is True
+    assert wire.offers["positionEncoding"] == "utf-16"
+    assert {message["method"] for message in wire.heard} == {
+        "textDocument/publishDiagnostics",
+        "window/showMessage",
+    }
+    everything = [*wire.heard, *(answer for _method, answer in wire.answered)]
+    for key in (
+        *("tags", "codeDescription", "isPreferred", "documentChanges"),
+        *("insertTextFormat", "insertTextMode", "labelDetails", "itemDefaults", "preselect"),
+        *("children", "targetUri", "edit"),
+    ):
+        assert not values(everything, key), key
+    # With neither literals nor `applyEdit`, no fix could reach the buffer.
+    assert all(a["result"] == [] for name, a in wire.answered if name.endswith("codeAction"))
+    for method in ("completion", "documentSymbol", "workspace/symbol"):
+        assert max(values(results(method), "kind")) <= 18
+    assert "inputs/" in values(results("completion"), "label")
+    assert all(values(results(method), "changes") for method in ("rename", "willRenameFiles"))
+    assert set(values(results("hover"), "kind")) == {"plaintext"}
+    said = values(wire.sent("window/showMessage"), "message")
+    assert any(text.startswith("Run/harbour-feature\n") for text in said)
+    assert any(re.search(r"harbour-feature\.yaml:\d+\n", text) for text in said)
+    texts = values(results("hover"), "value") + values(results("completion"), "documentation")
+    assert not [text for text in texts + said if MARKDOWN.search(text)]
+
+
+@pytest.mark.parametrize("formats", [["plaintext", "markdown"], ["html", "markdown", "plaintext"]])
+def test_the_clients_best_format_is_used(newsroom, formats):
+    with Wire(newsroom, {"textDocument": {"hover": {"contentFormat": formats}}}) as wire:
+        contents = wire.result("textDocument/hover", wire.at(RUN, "Run\n"))["contents"]
+    assert contents["kind"] == formats[-2] and "https://huoban.dev/" in contents["value"]
+    assert bool(MARKDOWN.search(contents["value"])) == (formats[-2] == "markdown")
+
+
+@pytest.mark.parametrize("text", ["**a**", "`a``", " a ", "[a](b)", "# a", "| a |", "a\\", "\\*"])
+def test_users_text_comes_out_of_markdown_as_it_went_in(text):
+    escaped = markdown.escape(text)
+    for marked in (escaped, markdown.tick(text), f"[{escaped}](file:///a)", f"| **{escaped}** |"):
+        assert markdown.unmarked(marked) == text
+
+
+def applied(change, name):
+    """The text of the one file that a workspace edit changes."""
+    [edits], lines = change["changes"].values(), read(name).splitlines(keepends=True)
+
+    def offset(position):
+        return len("".join(lines[: position["line"]])) + position["character"]
+
+    spans = ((e["range"]["start"], e["range"]["end"], e["newText"]) for e in edits)
+    return apply_edits(read(name), [Edit(offset(a), offset(b), text) for a, b, text in spans])
+
+
+def test_a_client_that_takes_only_commands_gets_its_fixes(newsroom):
+    text = skill("a").replace("[readFile]", "[readFiles, readFiles]")
+    write("a.yaml", text)
+    with Wire(newsroom, {"workspace": {"applyEdit": True}}) as wire:
+        offered = wire.result("textDocument/codeAction", wire.at("a.yaml", "  sideEffects"))
+        assert {frozenset(c) for c in offered} == {frozenset({"title", "command", "arguments"})}
+        assert {c["command"] for c in offered} <= {
+            *wire.offers["executeCommandProvider"]["commands"]
+        }
+        fixes = [command for command in offered if command["title"] == "Change to `readFile`"]
+        for command in fixes:
+            assert wire.execute(command)["result"] is None
+        assert [
+            applied(params["edit"], "a.yaml") for params in wire.sent("workspace/applyEdit")
+        ] == [
+            text.replace("[readFiles", "[readFile"),
+            text.replace("readFiles]", "readFile]"),
+        ]
+        write("a.yaml", skill("a"))
+        assert "no longer applies" in wire.execute(fixes[0])["error"]["message"]
+
+
+def test_a_client_that_takes_only_literals_gets_its_fixes(newsroom):
+    write("a.yaml", skill("a").replace("readFile", "readFiles"))
+    edit(RUN, "generation: 2", "generation: 1")
+    literals = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+    with Wire(newsroom, {"textDocument": {"codeAction": literals}}) as wire:
+        offered = wire.result("textDocument/codeAction", wire.at("a.yaml", "readFiles"))
+        assert applied(offered[0]["edit"], "a.yaml") == skill("a")
+        offered += wire.result("textDocument/codeAction", wire.at(FLOW, "kind"))
+    assert not values(offered, "isPreferred") and not values(offered, "command")

@@ -1,11 +1,11 @@
 """The output formats of `check`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from huoban_lsp import __version__
-from huoban_lsp.cli import terminal
+from huoban_lsp.cli import patches, terminal
 from huoban_lsp.cli.terminal import paint, relative, width
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
@@ -14,9 +14,9 @@ from huoban_lsp.model.document import File
 from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.wording import printable
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _EXCERPT = 120
 _MOST_REREAD = 5_000_000
 _COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.CYAN}
@@ -77,15 +77,8 @@ class _Fixes:
 
 
 def write_diff(changes: list[Change]) -> None:
-    from difflib import unified_diff
-    from io import StringIO
-
     for change in changes:
-        name = relative(change.file.path)
-        old, new = (list(StringIO(text, newline="")) for text in (change.file.text, change.text))
-        for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
-            is_ended = line.endswith(("\n", "\r"))
-            terminal.emit(line if is_ended else line + "\n\\ No newline at end of file\n")
+        patches.write_change(change)
 
 
 def write(format: str, reports: list[Report]) -> None:
@@ -95,7 +88,9 @@ def write(format: str, reports: list[Report]) -> None:
         pairs = zip(reports, records, strict=True)
         terminal.emit_json([{**record, "fixes": fixes.of(report)} for report, record in pairs])
     elif format == "sarif":
-        terminal.emit_json(_sarif(records))
+        from huoban_lsp.cli import sarif
+
+        terminal.emit_json(sarif.log(records))
     elif format == "github":
         terminal.emit("".join(map(_github, records)))
     else:
@@ -142,7 +137,9 @@ def _full(file: File, record: dict[str, Any]) -> Iterator[str]:
 
 def _github(record: dict[str, Any]) -> str:
     def escape(value: object, reserved: str) -> str:
-        return str(value).translate({ord(c): f"%{ord(c):02X}" for c in "%\r\n" + reserved})
+        text = str(value).translate({ord(c): f"%{ord(c):02X}" for c in "%\r\n" + reserved})
+        # GitHub has no escape for these. All else stays, so that a path still names its file.
+        return _CONTROL.sub(lambda found: printable(found[0]), text)
 
     properties = {
         "title": f"huoban-lsp ({record['rule']})",
@@ -158,51 +155,3 @@ def _github(record: dict[str, Any]) -> str:
     listed = ",".join(f"{key}={escape(value, ':,')}" for key, value in properties.items())
     level = record["severity"].replace("hint", "notice")
     return f"::{level} {listed}::{escape(record['message'], '')}\n"
-
-
-def _sarif(records: list[dict[str, Any]]) -> dict[str, Any]:
-    from urllib.parse import quote
-
-    def level(severity: str) -> str:
-        return severity.replace("hint", "note")
-
-    def text(message: str) -> dict[str, str]:
-        """SARIF reads square brackets in a message as a link."""
-        return {"text": message.translate({ord(c): "\\" + c for c in "[]"})}
-
-    def location(place: dict[str, Any]) -> dict[str, Any]:
-        region = {"startLine": place["line"], "startColumn": place["column"]}
-        region |= {key: place[key] for key in ("endLine", "endColumn")}
-        artifact = {"uri": quote(place["path"], errors="surrogateescape")}
-        return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
-
-    used = sorted({record["rule"] for record in records})
-    rules = [
-        {
-            "id": id,
-            "shortDescription": {"text": _(RULES[id].what)},
-            "fullDescription": {"text": _(RULES[id].why)},
-            "defaultConfiguration": {"level": level(RULES[id].severity)},
-        }
-        for id in used
-    ]
-    results = [
-        {
-            "ruleId": record["rule"],
-            "ruleIndex": used.index(record["rule"]),
-            "level": level(record["severity"]),
-            "message": text(record["message"]),
-            "locations": [location(record)],
-            "relatedLocations": [
-                {"id": index, "message": text(other["message"]), **location(other)}
-                for index, other in enumerate(record["related"])
-            ],
-        }
-        for record in records
-    ]
-    tool = {"driver": {"name": "huoban-lsp", "version": __version__, "rules": rules}}
-    return {
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{"tool": tool, "columnKind": "unicodeCodePoints", "results": results}],
-    }

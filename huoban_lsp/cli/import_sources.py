@@ -7,14 +7,16 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from threading import Event
 
+from huoban_lsp.cli import patches
 from huoban_lsp.cli.load import insist_complete, load
-from huoban_lsp.cli.terminal import emit, relative
+from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join
 from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.discovery import is_skill
 from huoban_lsp.importing.importer import Importer, is_url
 from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult, summary
+from huoban_lsp.model.redaction import redact_url
 from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.syntax.scalars import spell
 from huoban_lsp.wording import code, codes, printable
@@ -97,14 +99,16 @@ def _ask(urls: Sequence[str], tools: Sequence[str]) -> list[Offered]:
 
 def _show_diff(created: Iterable[Created], servers: Sequence[Offered]) -> None:
     """A patch is read in logs, so it hides what a message would hide of a URL."""
-    hidden = {tool.url: server.shown for server in servers for tool in server.tools}
+    urls = {tool.url for server in servers for tool in server.tools}
+    hidden = {url: redact_url(url) for url in urls if redact_url(url) != url}
     for made in created:
         text = made.file.text
         for url, shown in hidden.items():
             text = text.replace(f" {spell(url)}\n", f" {spell(shown)}\n")
-        lines = text.removesuffix("\n").split("\n")
-        head = f"--- /dev/null\n+++ b/{relative(made.file.path)}\n@@ -0,0 +1,{len(lines)} @@\n"
-        emit(head + "".join(f"+{line}\n" for line in lines))
+        patches.write(made.file.path, None, text.encode())
+    for shown in sorted(set(hidden.values())):
+        message = _("The patch hides part of {url}. Do not apply it: import without --diff.")
+        print(message.format(url=code(shown)), file=sys.stderr)
 
 
 def _write(result: SourceResult) -> SourceResult:

@@ -1,0 +1,51 @@
+"""What `--diff` prints: a patch from which `git apply` and `patch -p1` make the very same bytes."""
+
+import os
+from io import BytesIO
+from itertools import islice
+
+from huoban_lsp.cli.terminal import emit, relative
+from huoban_lsp.model.document import File
+from huoban_lsp.model.gate import Change
+from huoban_lsp.text import decode, encode_like
+from huoban_lsp.workspace import disk
+
+
+def write_change(change: Change) -> None:
+    old = _content(change.file)
+    write(change.file.path, old, encode_like(change.text, old))
+
+
+def write(path: str, old: bytes | None, new: bytes) -> None:
+    """`old` is None for a new file. To both programs, only the byte LF ends a line."""
+    from difflib import diff_bytes, unified_diff
+
+    before, after = BytesIO(old or b"").readlines(), BytesIO(new).readlines()
+    hunks = b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+        for line in islice(diff_bytes(unified_diff, before, after), 2, None)
+    )
+    if hunks:
+        name = relative(path)
+        source = "/dev/null" if old is None else _label(f"a/{name}")
+        emit(f"--- {source}\n+++ {_label(f'b/{name}')}\n".encode() + hunks)
+
+
+def _content(file: File) -> bytes:
+    """The text has lost its encoding and byte order mark. Standard input may be on no disk."""
+    raw = disk.read(file.path) if os.path.isfile(file.path) else b""
+    return raw if decode(raw, "replace") == file.text else file.text.encode(errors="surrogatepass")
+
+
+def _label(name: str) -> str:
+    """As Git writes it: quoted as in C if need be, or ended by a tab if it has a space."""
+    escaped = "".join(map(_escape, name))
+    if escaped != name or name.endswith(" "):
+        return f'"{escaped}"'
+    return name + "\t" if " " in name else name
+
+
+def _escape(character: str) -> str:
+    if not character.isprintable():
+        return "".join(f"\\{byte:03o}" for byte in os.fsencode(character))
+    return "\\" + character if character in '"\\' else character

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, load, try_rewrite
-from huoban_lsp.cli.parallel import sift
+from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, try_rewrite
+from huoban_lsp.cli.loading import Checked, Loader
 from huoban_lsp.cli.terminal import Progress, emit, relative
 from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _, join, ngettext
@@ -21,7 +21,6 @@ from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace.paths import real_path
-from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
 _DEPEND_ON_THE_ROOT = (
@@ -41,9 +40,7 @@ def check(options: Namespace) -> int:
         stdin = from_bytes(real_path(options.stdin_filename or "-"), raw)
     elif options.stdin_filename:
         raise Refusal(_("--stdin-filename needs the path `-`."))
-    workspace = load([path for path in paths if path != "-"], stdin)
-    checked = checked_files(workspace)
-    insist_found(workspace, paths, checked)
+    workspace, count, checked = _load(paths, stdin, options)
 
     is_text = options.output_format in ("full", "concise") and not (
         options.diff or (options.fix and stdin)
@@ -68,20 +65,29 @@ def check(options: Namespace) -> int:
                 text = Autofix(scope.checker, source).change.text
         emit(raw + sys.stdin.buffer.read() if text == stdin.file.text else encode_like(text, raw))
         if text != stdin.file.text:
-            workspace.open(from_text(stdin.file.path, text))
-    elif options.fix:
-        is_saved = _fix(workspace, checked)
-    if options.fix:
-        workspace.settle()
-        checked = checked_files(workspace)
+            workspace, count, checked = _load(paths, from_text(stdin.file.path, text), options)
+    elif options.fix and (changes := _changes(checked)):
+        is_saved = _save(changes)
+        workspace, count, checked = _load(paths, None, options)
 
     reports = _settings_reports(workspace) + _reports(checked)
     if not (options.fix and stdin):
         formats.write(options.output_format, reports)
         if options.output_format in ("full", "concise"):
-            _summarise(reports, len(checked), len(workspace.gaps()))
+            _summarise(reports, count, len(workspace.gaps()))
     insist_complete(workspace)
     return int(_fails(reports, options)) if is_saved else 2
+
+
+def _load(
+    paths: list[str], stdin: Source | None, options: Namespace
+) -> tuple[Workspace, int, Checked]:
+    """With the number of files that are checked, and those of them that may have a finding."""
+    with Loader([path for path in paths if path != "-"], cached=options.cache) as loader:
+        loader.read(stdin)
+        checked = checked_files(loader.workspace)
+        insist_found(loader.workspace, paths, checked)
+        return loader.workspace, len(checked), loader.not_clean(checked)
 
 
 def _fails(reports: list[Report], options: Namespace) -> bool:
@@ -111,15 +117,10 @@ def _settings_reports(workspace: Workspace) -> list[Report]:
     ]
 
 
-def _is_clean(file: tuple[Scope, Source]) -> bool:
-    checker, path = file[0].checker, file[1].file.path
-    return not (checker.findings(path) or checker.crashed)
-
-
-def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
+def _reports(checked: Checked) -> list[Report]:
     progress = Progress()
     reports: list[Report] = []
-    for done, (scope, source) in sift(checked, _is_clean):
+    for done, (scope, source) in enumerate(checked):
         findings = scope.checker.findings(source.file.path)
         autofix = Autofix(scope.checker, source) if any(f.safe for f in findings) else None
         for finding in findings:
@@ -133,17 +134,14 @@ def _reports(checked: list[tuple[Scope, Source]]) -> list[Report]:
     return reports
 
 
-def _changes(checked: list[tuple[Scope, Source]]) -> list[Change]:
+def _changes(checked: Checked) -> list[Change]:
     changes = (Autofix(scope.checker, source).change for scope, source in checked)
     return [change for change in changes if change.edits]
 
 
-def _fix(workspace: Workspace, checked: list[tuple[Scope, Source]]) -> bool:
+def _save(changes: list[Change]) -> bool:
     """False if a file could not be saved."""
-    changes = _changes(checked)
-    saved = [change.file.path for change in changes if try_rewrite(change)]
-    workspace.report(saved)
-    count = len(saved)
+    count = sum(map(try_rewrite, changes))
     if count:
         message = ngettext("Fixed {count} file.", "Fixed {count} files.", count)
         print(message.format(count=count), file=sys.stderr)

@@ -20,7 +20,7 @@ from huoban_lsp.workspace.paths import real_path
 
 def diff(options: Namespace) -> int:
     try:
-        comparison = _compare(options.revision)
+        comparison = _compare(options.revision, cached=options.cache)
     except Refusal as refusal:
         if options.output_format == "markdown":
             # A pull request's summary shows standard output alone.
@@ -43,8 +43,8 @@ def diff(options: Namespace) -> int:
     return int(options.error_on_risk and any(difference.is_risk for difference in differences))
 
 
-def _compare(revision: str) -> Comparison:
-    workspace = load([os.curdir])
+def _compare(revision: str, *, cached: bool) -> Comparison:
+    workspace = load([os.curdir], cached=cached)
     insist_complete(workspace)
     steps = changes_since(workspace, real_path(os.curdir), revision, relative, {})
     while True:

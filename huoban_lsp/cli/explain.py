@@ -21,6 +21,7 @@ from huoban_lsp.review.readability import fault_of
 from huoban_lsp.review.story import Record, Story
 from huoban_lsp.review.story_text import tell
 from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.schema.shape import definition
 from huoban_lsp.wording import advice, code, nearest, printable
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.workspace import Workspace
@@ -38,7 +39,7 @@ class _Explanation(NamedTuple):
 
 def explain(options: Namespace) -> int:
     subject = options.subject or os.curdir
-    workspace = load([subject if os.path.exists(subject) else os.curdir])
+    workspace = load([subject if os.path.exists(subject) else os.curdir], cached=options.cache)
     if os.path.isdir(subject):
         insist_found(workspace, [subject], checked_files(workspace))
         found = list(map(_of_project, _projects(workspace)))
@@ -94,7 +95,9 @@ def _of_name(workspace: Workspace, subject: str) -> list[_Explanation]:
     known: set[str] = set()
     for project in _projects(workspace):
         found += (_of_object(project, d) for kind in wanted for d in project.objects(kind, name))
-        supplies = inventory.supplies(project)
+        # This reads every Flow.
+        may_be_capability = not found or definition("Capability").accepts(subject)
+        supplies = inventory.supplies(project) if may_be_capability else {}
         if subject in supplies:
             card = name_summaries.card(project, Symbol(names.CAPABILITY, subject))
             record = inventory.supply_record(project, subject, supplies[subject])

@@ -12,7 +12,9 @@ from huoban_lsp.wording import printable
 
 
 def graph(options: Namespace) -> int:
-    scope, found = candidates(load([options.file]), options.file, ["Flow", "Run"], options.name)
+    scope, found = candidates(
+        load([options.file], cached=options.cache), options.file, ["Flow", "Run"], options.name
+    )
     document = only(options.file, found)
     picture, _places = build(scope.checker, document)
     if lack := gap(scope.checker, document):

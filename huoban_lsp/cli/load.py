@@ -1,54 +1,26 @@
 """Loads the projects of the paths on a command line, and saves the files that it changes."""
 
-import errno
 import os
 from collections.abc import Collection, Sequence
 
-from huoban_lsp.cli.terminal import Progress, complain, relative
+from huoban_lsp.cli.loading import Checked, Loader
+from huoban_lsp.cli.terminal import complain, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.gate import Change
-from huoban_lsp.model.source import Source
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.scope import Scope
-from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
 
 
-def load(paths: Sequence[str], stdin: Source | None = None) -> Workspace:
-    for path in paths:
-        if not (os.path.isfile(path) or os.path.isdir(path)):
-            os.stat(path)
-            raise Refusal(_("{path} is not a regular file.").format(path=code(path)))
-        if not os.access(path, os.R_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-    real = [real_path(path) for path in paths]
-    folders = list(filter(os.path.isdir, real))
-    workspace = Workspace([real_path(os.getcwd()), *folders], folders)
-    if stdin:
-        workspace.open(stdin)
-    for path in real:
-        if path not in folders:
-            workspace.name(path)
-    _settle(workspace)
-    for scope in workspace.scopes.values():
-        if error := scope.settings_error:
-            line = error.lines.position(error.span.start)[0] + 1
-            raise Refusal(f"{relative(os.path.join(scope.root, FILE_NAME))}:{line}: {error}")
-    return workspace
-
-
-def _settle(workspace: Workspace) -> None:
-    progress = Progress()
-    while workspace.is_busy:
-        workspace.step()
-        if progress.is_due():
-            progress.show(_("Reading files: {count}").format(count=len(workspace.stale)))
-    progress.clear()
+def load(paths: Sequence[str], *, cached: bool = False) -> Workspace:
+    with Loader(paths, cached=cached) as loader:
+        loader.read()
+    return loader.workspace
 
 
 def insist_complete(workspace: Workspace) -> None:
@@ -58,7 +30,7 @@ def insist_complete(workspace: Workspace) -> None:
         raise Refusal(*gaps)
 
 
-def checked_files(workspace: Workspace) -> list[tuple[Scope, Source]]:
+def checked_files(workspace: Workspace) -> Checked:
     found = {
         path: (scope, source)
         for scope in workspace.scopes.values()
@@ -68,9 +40,7 @@ def checked_files(workspace: Workspace) -> list[tuple[Scope, Source]]:
     return [found[path] for path in sorted(found)]
 
 
-def insist_found(
-    workspace: Workspace, paths: Sequence[str], checked: list[tuple[Scope, Source]]
-) -> None:
+def insist_found(workspace: Workspace, paths: Sequence[str], checked: Checked) -> None:
     """A folder with nothing to check is likely the wrong folder."""
     for folder in filter(os.path.isdir, paths):
         real = real_path(folder)

@@ -37,7 +37,7 @@ class _Job:
 
 def lock(options: Namespace) -> int:
     """Status 1 if a Run was refused or an input could not be read. The others are still locked."""
-    workspace = load(options.paths)
+    workspace = load(options.paths, cached=options.cache)
     chosen = choose(workspace, options.paths, options.name)
     jobs = [_Job(scope, run) for scope, run in chosen.runs]
     live = jobs if chosen.is_single else [job for job in jobs if not job.run.as_run.is_finished]

@@ -75,6 +75,7 @@ def _serve(parent: int | None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     locale = _("language of messages, such as en or zh-CN (default: from the environment)")
+    no_cache = _("neither read nor write the cache")
     parser = argparse.ArgumentParser(
         prog="huoban-lsp",
         description=_("Language server and checker for Huoban. With no command, serves LSP."),
@@ -89,5 +90,6 @@ def _parser() -> argparse.ArgumentParser:
         summary = _(command.summary)
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.add_argument("--locale", help=locale)
+        sub.add_argument("--no-cache", dest="cache", action="store_false", help=no_cache)
         command.add_options(sub)
     return parser

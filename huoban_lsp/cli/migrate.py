@@ -18,7 +18,7 @@ from huoban_lsp.workspace.scope import Scope
 def migrate(options: Namespace) -> int:
     """Status 1 if something needs a person or, with --diff, would change."""
     paths = options.paths or ["."]
-    workspace = load(paths)
+    workspace = load(paths, cached=options.cache)
     checked = checked_files(workspace)
     insist_complete(workspace)
     insist_found(workspace, paths, checked)

@@ -1,55 +1,89 @@
-"""Shares the checking of a large project among the machine's cores."""
+"""Shares the parsing and checking of a large project among the machine's cores.
 
+Every process of a team goes through the same steps. At each list of work it takes its own part,
+and then they swap what they have put in the cache. Nothing else passes between them, so one that
+dies or falls out of step only leaves work for the first, which alone reports.
+"""
+
+import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+import signal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from huoban_lsp.workspace.cache import Cache
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 T = TypeVar("T")
 
-_LEAST_SHARE = 500
+_LEAST_SHARE = 200
 _MOST_PROCESSES = 4
 
 
-def sift(items: Sequence[T], is_clean: Callable[[T], bool]) -> Iterator[tuple[int, T]]:
-    """Each item with its index, less those that a forked process has found clean.
+class Team:
+    """It is one process until the first long list, and must then be disbanded."""
 
-    A finding refers to the whole project and cannot be sent back, but most files have none. The
-    caller works on the first share meanwhile, and on whatever a process that died left undone.
-    """
-    count = min(os.cpu_count() or 1, _MOST_PROCESSES, len(items) // _LEAST_SHARE)
-    size = -(-len(items) // max(1, count)) if hasattr(os, "fork") else len(items)
-    starts = range(size, len(items), size or 1)
-    answers = [_start(items[start : start + size], is_clean) for start in starts]
-    yield from enumerate(items[:size])
-    for start, answer in zip(starts, answers, strict=True):
-        clean = answer().ljust(size, b"\0")
-        share = enumerate(items[start : start + size], start)
-        yield from ((index, item) for index, item in share if not clean[index - start])
+    def __init__(self, cache: Cache) -> None:
+        self.size = 1
+        self._cache = cache
+        self._number = 0
+        self._others: dict[int, Connection] = {}
+        self._first: Connection | None = None
 
-
-def _start(share: Sequence[T], is_clean: Callable[[T], bool]) -> Callable[[], bytes]:
-    """Returns what waits for the answer: a byte for each item."""
-    reader, writer = os.pipe()
-    try:
-        pid = os.fork()
-    except OSError:
-        pid = None
-    if pid == 0:
-        try:
-            os.close(reader)
-            # Whatever goes wrong here is met again, and reported, by the parent.
-            os.close(2)
-            with open(writer, "wb") as pipe:
-                pipe.write(bytes(map(is_clean, share)))
-        finally:
+    def disband(self) -> None:
+        """Only the first process returns from this."""
+        if self._first:
             os._exit(0)
-    os.close(writer)
-
-    def wait() -> bytes:
-        with open(reader, "rb") as pipe:
-            answer = pipe.read()
-        if pid:
+        for pid, connection in self._others.items():
+            connection.close()
+            os.kill(pid, signal.SIGTERM)
             os.waitpid(pid, 0)
-        return answer
 
-    return wait
+    def share_of(self, items: Sequence[T]) -> Sequence[T]:
+        """Neighbours stay together, and a process gets much the same files to parse and check."""
+        if self.size == 1 and hasattr(os, "fork"):
+            self._grow(min(os.cpu_count() or 1, _MOST_PROCESSES, len(items) // _LEAST_SHARE))
+        count = len(items)
+        return items[count * self._number // self.size : count * (self._number + 1) // self.size]
+
+    def swap(self, *, is_last: bool = False) -> None:
+        """After the last swap only the first process has use for the results."""
+        news = [self._cache.take_news()]
+        if self._first:
+            try:
+                self._first.send(news[0])
+                news = [] if is_last else self._first.recv()
+            except (OSError, EOFError):
+                os._exit(0)
+        for connection in self._others.values():
+            with contextlib.suppress(OSError, EOFError):
+                news.append(connection.recv())
+        for connection in () if is_last else self._others.values():
+            with contextlib.suppress(OSError):
+                connection.send(news)
+        for entries in news:
+            self._cache.merge(entries)
+
+    def _grow(self, size: int) -> None:
+        if size < 2:
+            return
+        from multiprocessing.connection import Pipe
+
+        self.size = size
+        for number in range(1, size):
+            try:
+                ours, theirs = Pipe()
+                pid = os.fork()
+            except OSError:
+                return
+            if pid == 0:
+                for connection in (ours, *self._others.values()):
+                    connection.close()
+                self._number, self._first, self._others = number, theirs, {}
+                # Whatever goes wrong here is met again, and reported, by the first process.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+                return
+            theirs.close()
+            self._others[pid] = ours

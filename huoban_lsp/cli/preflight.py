@@ -21,7 +21,7 @@ def preflight(options: Namespace) -> int:
     if options.out and not options.report:
         raise Refusal(_("--out needs --report, since the Run's status names the report."))
     at = _time(options.at) if options.at is not None else None
-    workspace = load(options.paths)
+    workspace = load(options.paths, cached=options.cache)
     chosen = choose(workspace, options.paths, options.name)
     if not chosen.is_single and (options.report or options.stage is not None):
         raise Refusal(_("--stage, --report and --out take one Run. Name its file."))

@@ -21,7 +21,9 @@ _ENDINGS = {"dryRun": "dry-run", "explain": "explain", "execute": "run"}
 
 
 def print_run(options: Namespace) -> int:
-    scope, found = candidates(load([options.file]), options.file, ["Flow"], options.name)
+    scope, found = candidates(
+        load([options.file], cached=options.cache), options.file, ["Flow"], options.name
+    )
     project, flow = scope.project, only(options.file, found)
     mode = options.mode or "dryRun"
     inputs = _pairs("--input", options.input)

@@ -11,7 +11,8 @@ from huoban_lsp.ide import actions, offers
 from huoban_lsp.model import names, plan
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import Symbol, flow_of, occurrences
+from huoban_lsp.model.resolve import Symbol, all_mentioned, flow_of
+from huoban_lsp.model.summary import Mention
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.preflight.walk import preflight
@@ -53,11 +54,26 @@ def lens(checker: Checker, document: Document, result: Preflight | None = None) 
             title = join([title, _("{count} stale").format(count=stale)])
         return _showing(title, [Place(run, run.name_node or run.root.label) for run in runs])
     if document.kind in PROVIDER_KEYS.values():
-        found = occurrences(project, Symbol(names.OBJECT, document.name, within=document.kind))
-        uses = [Place(user, name.node) for user, name in found if not name.defines]
+        found = _provider_mentions(project, document.file.path)[_symbol(document)]
+        uses = [mention.place(user) for user, mention in found if not mention.defines]
         title = ngettext("{count} use", "{count} uses", len(uses)).format(count=len(uses))
         return _showing(title, uses)
     return None
+
+
+def _provider_mentions(project: Project, path: str) -> dict[Symbol, list[tuple[Document, Mention]]]:
+    """Of all the providers of a file, in one search."""
+
+    def search() -> dict[Symbol, list[tuple[Document, Mention]]]:
+        documents = project.sources[path].documents
+        providers = [_symbol(d) for d in documents if d.kind in PROVIDER_KEYS.values()]
+        return all_mentioned(project, providers)
+
+    return project.derived((_provider_mentions, path), search)
+
+
+def _symbol(document: Document) -> Symbol:
+    return Symbol(names.OBJECT, document.name, within=document.kind)
 
 
 def lock_lens(project: Project, result: Preflight) -> Lens | None:

@@ -13,6 +13,7 @@ from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.placeholders import unfilled
 from huoban_lsp.model.project import NoDigest, Project
 from huoban_lsp.model.resolve import capable, flow_of, follow, is_record
+from huoban_lsp.model.summary import mentions
 from huoban_lsp.model.views import FlowInput
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import Shape, header
@@ -188,7 +189,7 @@ def _capabilities(spot: Spot) -> Iterator[Candidate]:
         if all(provider is spot.document for provider in project.providers(spot.typed)):
             known.discard(spot.typed)
         for flow in project.of_kind("Flow"):
-            known.update(*map(flow.as_flow.capabilities_of, flow.as_flow.roles))
+            known.update(m.text for m in mentions(flow) if m.sort == names.CAPABILITY)
 
     def explain(capability: str) -> tuple[str, str]:
         providers = [str(provider) for provider in islice(project.providers(capability), 6)]

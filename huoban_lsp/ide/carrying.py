@@ -12,12 +12,15 @@ def carry_digests(project: Project, draft: Draft) -> None:
 
     It ends, because only digests that were right are carried, and those cannot form a circle.
     """
-    runs = [
-        run for run in project.of_kind("Run") if project.is_own(run) and not run.as_run.is_finished
-    ]
-    pinning = list(filter(_pins_objects, runs))
     changed = set(draft.changes)
     users = {run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow)}
+    runs = [
+        run
+        for run in project.of_kind("Run")
+        if run in changed or run in users or _may_pin_objects(run)
+        if project.is_own(run) and not run.as_run.is_finished
+    ]
+    pinning = list(filter(_pins_objects, runs))
     pending = [run for run in runs if run in changed or run in users]
     pending += pinning
     while pending:
@@ -48,6 +51,11 @@ def _carry(project: Project, draft: Draft, run: Document) -> bool:
                     update(written, snapshot_digest(key, run, basis, draft), key)
                     break
     return moved
+
+
+def _may_pin_objects(run: Document) -> bool:
+    """This spares most Runs a parse."""
+    return "objectRef" in run.file.text or "\\" in run.file.text
 
 
 def _pins_objects(run: Document) -> bool:

@@ -14,6 +14,7 @@ from huoban_lsp.model.gate import Change
 from huoban_lsp.model.names import Name
 from huoban_lsp.model.project import Disk, Project
 from huoban_lsp.model.resolve import is_local_path, is_record
+from huoban_lsp.model.summary import mentions
 from huoban_lsp.wording import code
 
 # From each full path to the one that it gets.
@@ -32,7 +33,9 @@ def update_paths(project: Project, moves: Moves) -> PathUpdates:
     left = [message.format(path=code(os.path.basename(path))) for path in project.gaps]
     draft = Draft()
     for document in project.documents():
-        if project.is_borrowed(document) or is_record(project, document):
+        if project.is_borrowed(document) or not _may_be_affected(project, document, moves):
+            continue
+        if is_record(project, document):
             continue
         if any(document.tree.damage_mentions(os.path.basename(old)) for old in moves):
             left.append(message.format(path=code(os.path.basename(document.file.path))))
@@ -49,6 +52,14 @@ def update_paths(project: Project, moves: Moves) -> PathUpdates:
         except Refusal as refusal:
             left.append(str(refusal))
     return PathUpdates(gate.combine(changes), left)
+
+
+def _may_be_affected(project: Project, document: Document, moves: Moves) -> bool:
+    """This spares most documents a parse."""
+    root = project.root_of(document)
+    paths = (mention.text for mention in mentions(document) if mention.sort == names.PATH)
+    disk = project.disk.at(root)
+    return document.is_damaged or any(moved_path(disk, root, p, moves) != p for p in paths)
 
 
 def _new_paths(project: Project, document: Document, moves: Moves) -> list[tuple[Name, str]]:

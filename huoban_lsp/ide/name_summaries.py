@@ -6,7 +6,7 @@ from huoban_lsp.model import names, policy
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.redaction import Redactor, redact_url
-from huoban_lsp.model.resolve import Symbol, occurrences, targets
+from huoban_lsp.model.resolve import Symbol, mentioned, targets
 from huoban_lsp.model.views import Need
 from huoban_lsp.syntax.tree import Node
 
@@ -127,8 +127,10 @@ def _policy(spec: Node) -> list[str]:
 
 
 def _capability(project: Project, symbol: Symbol) -> str:
-    candidates = [*project.of_kind("Flow"), *project.of_kind("Policy")]
-    users = {str(document) for document, _name in occurrences(project, symbol, candidates)}
+    found = mentioned(project, symbol)
+    users = {
+        str(d) for d, mention in found if d.name and not mention.defines and project.is_in_use(d)
+    }
     providers = sorted(map(str, project.providers(symbol.text)))
     return paragraphs(
         f"**capability** {tick(symbol.text)}",

@@ -31,6 +31,9 @@ def references(
 
 
 def uses(project: Project, symbol: Symbol, *, with_definitions: bool = False) -> list[Place]:
+    if symbol.sort in (names.OBJECT, names.CAPABILITY):
+        mentioned = resolve.mentioned(project, symbol)
+        return _in_order([m.place(d) for d, m in mentioned if with_definitions or not m.defines])
     found = resolve.occurrences(project, symbol)
     # Each stage that names a role both defines it and uses it.
     every = with_definitions or symbol.sort == names.ROLE
@@ -53,4 +56,5 @@ def links(project: Project, document: Document) -> Iterator[tuple[Node, str]]:
 
 
 def _in_order(places: list[Place]) -> list[Place]:
-    return sorted(set(places), key=lambda place: (place.document.file.path, place.node.start))
+    found = {(place.document.file.path, place.node.start): place for place in places}
+    return [found[key] for key in sorted(found)]

@@ -63,7 +63,7 @@ def rename(project: Project, document: Document, offset: int, new: str) -> list[
         message = _("{path} cannot be read, and may have this name. Fix that first.")
         raise Refusal(message.format(path=code(os.path.basename(path))))
     for other in project.documents():
-        if other.tree.damage and other.tree.damage_mentions(symbol.text):
+        if other.is_damaged and other.tree.damage_mentions(symbol.text):
             message = _("{path} has this name in text that cannot be read. Fix that first.")
             raise Refusal(message.format(path=code(os.path.basename(other.file.path))))
     draft = Draft()

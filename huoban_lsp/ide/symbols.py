@@ -1,15 +1,16 @@
 """The outline of a document, and search over all that a project defines."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
 from huoban_lsp.ide.completion import rank
 from huoban_lsp.model import names
 from huoban_lsp.model.document import Document
-from huoban_lsp.model.names import Name
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import targets
+from huoban_lsp.model.summary import Mention, defined_texts, mentions
 from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Span
@@ -80,10 +81,17 @@ def _parts(document: Document) -> Iterator[Entry]:
     yield from listed("sources", "other", "source", "type", "path")
 
 
-def search(projects: Iterable[Project], query: str) -> list[tuple[Document, Name]]:
-    found: dict[str, list[tuple[Document, Name]]] = {}
+def search(projects: Iterable[Project], query: str) -> list[tuple[Document, Mention]]:
+    found: dict[str, list[Document]] = {}
     for document in dict.fromkeys(d for project in projects for d in project.documents()):
-        for name in document.defined_names:
-            found.setdefault(name.text, []).append((document, name))
-    best = rank(query, sorted(filter(str.strip, found)))[:MOST]
-    return [pair for text in best for pair in found[text]][:MOST]
+        for text in defined_texts(document):
+            found.setdefault(text, []).append(document)
+    best = rank(query, sorted(filter(str.strip, found)))
+    pairs = (
+        (document, mention)
+        for text in best
+        for document in found[text]
+        for mention in mentions(document, [text])
+        if mention.is_first
+    )
+    return list(islice(pairs, MOST))

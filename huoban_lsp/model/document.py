@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,8 +11,7 @@ from huoban_lsp.findings import Related
 from huoban_lsp.model import names
 from huoban_lsp.model.names import Name
 from huoban_lsp.model.views import ArtifactView, FlowView, PolicyView, ProviderView, RunView
-from huoban_lsp.schema.catalog import ENVELOPE
-from huoban_lsp.schema.shape import definition, header
+from huoban_lsp.schema.shape import Shape, definition, header
 from huoban_lsp.schema.validate import validate
 from huoban_lsp.schema.violations.explainer import Verdict
 from huoban_lsp.syntax.edit import Writer
@@ -23,10 +23,18 @@ PROVIDER_KEYS = {"skillRef": "Skill", "adapterRef": "Adapter"}
 
 
 class File:
+    """`trees` are those of its Huoban documents. While there are none, `parse` makes them.
+
+    `digest` stands for the path and the content together, where a cache has need of it.
+    """
+
     def __init__(self, path: str, text: str, *, is_json: bool) -> None:
         self.path = path
         self.text = text
         self.is_json = is_json
+        self.trees: list[Tree] | None = None
+        self.parse: Callable[[File], list[Tree]] | None = None
+        self.digest = ""
 
     @cached_property
     def lines(self) -> Lines:
@@ -38,18 +46,67 @@ class File:
 
 
 class Document:
-    """`kind` is "" when it is not known, and so is `name`."""
+    """The Huoban document of a file that has this `number`, counting from 0.
 
-    def __init__(self, file: File, tree: Tree, kind: str) -> None:
+    `kind` is "" when it is not known, and so is `name`. The slots are known without the tree, and
+    outlast it. `model/summary.py` fills in `entries` and `packed_mentions`.
+    """
+
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "entries",
+        "file",
+        "kind",
+        "name",
+        "number",
+        "packed_mentions",
+    )
+
+    def __init__(self, file: File, number: int, kind: str, name: str) -> None:
         self.file = file
-        self.tree = tree
+        self.number = number
         self.kind = kind
-        self.root = root = tree.root
-        self.spec = root["spec"]
-        self.name_node = root["metadata"]["name"]
-        self.name = self.name_node.text if kind != ENVELOPE else ""
-        self.shape = definition(kind) if kind else header()
-        self.digests: dict[Node, str] = {}
+        self.name = name
+        self.entries: Sequence[tuple[str, str]] | None = None
+        self.packed_mentions: bytes | None = None
+
+    def forget_tree(self) -> None:
+        """And all that was worked out from it. Nodes that someone still holds are now strangers."""
+        del self.__dict__
+
+    @cached_property
+    def tree(self) -> Tree:
+        file = self.file
+        if file.trees is None:
+            assert file.parse
+            file.trees = file.parse(file)
+        return file.trees[self.number]
+
+    @property
+    def is_damaged(self) -> bool:
+        """This parses nothing: a damaged document always has its tree."""
+        return self.file.trees is not None and bool(self.tree.damage)
+
+    @cached_property
+    def root(self) -> Node:
+        return self.tree.root
+
+    @cached_property
+    def spec(self) -> Node:
+        return self.root["spec"]
+
+    @cached_property
+    def name_node(self) -> Node:
+        return self.root["metadata"]["name"]
+
+    @property
+    def shape(self) -> Shape:
+        return definition(self.kind) if self.kind else header()
+
+    @cached_property
+    def digests(self) -> dict[Node, str]:
+        return {}
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"

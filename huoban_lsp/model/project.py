@@ -4,18 +4,24 @@ Every look-up adds a key to `reads`, and every change returns the keys that it t
 all that the checker needs to know which findings an edit can alter.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
+from huoban_lsp.model import summary
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.hiding import Broken
 from huoban_lsp.model.names import CAPABILITY
 from huoban_lsp.model.source import Source
-from huoban_lsp.schema.catalog import ENVELOPE, kinds
-from huoban_lsp.schema.shape import definition
-from huoban_lsp.wording import nearest
+from huoban_lsp.schema.catalog import kinds
 
-Key = Hashable
+# A group of the index; a group and a name; REPORTED and a file; or a question, a root and a path.
+Key = tuple[str, ...]
+REPORTED = "reported"
+DISK_QUESTIONS = ("digest", "exists", "is_lost", "source_hash")
+
+_T = TypeVar("_T")
+_MOST_CONFLICTS = 10
 
 
 class NoDigest(Enum):
@@ -44,7 +50,7 @@ class Membership(NamedTuple):
     source_root: str | None = None
 
 
-_OWN = Membership()
+OWN = Membership()
 
 
 class Disk(Protocol):
@@ -95,13 +101,6 @@ class _Index:
             del self.groups[group][name]
 
 
-# Besides a group for each kind, by name:
-_TRUSTED = "trusted"  # Trusts, by their subject's name
-_OF_FLOW = "of flow"  # Runs, by their Flow's name
-_OF_RUN = "of run"  # Checkpoints, Artifacts and envelopes, by their Run's name
-_BROKEN = "broken"  # documents too broken to say what they define, all under ""
-
-
 class Project:
     """`is_checked` tells the files whose findings are reported. `gaps` could not be read."""
 
@@ -118,36 +117,55 @@ class Project:
         self.reads: set[Key] = set()
         self._index = _Index()
         self._objects: dict[tuple[str, str], list[Document]] = {}
-        self._entries: dict[str, list[tuple[str, str, Document]]] = {}
+        self._derived: dict[Hashable, Any] = {}
+        self._disk_keys: dict[str, set[Key]] = {}
 
-    def put(self, path: str, source: Source | None, membership: Membership = _OWN) -> set[Key]:
+    def put(self, path: str, source: Source | None, membership: Membership = OWN) -> set[Key]:
         """Add, replace or, with None, remove a file."""
-        index = self._index
-        documents = source.documents if source else []
-        if membership.kinds is not None:
-            documents = [document for document in documents if document.kind in membership.kinds]
-        old = self._entries.pop(path, [])
-        new = [(*entry, document) for document in documents for entry in _entries(document)]
-        existed = {(group, name): bool(index.get(group, name)) for group, name, _d in old + new}
-        for entry in old:
-            index.remove(*entry)
-        for entry in new:
-            index.add(*entry)
-        self.sources.pop(path, None)
+        self.forget_derived()
+        if source and membership.kinds is not None:
+            wanted = [doc for doc in source.documents if doc.kind in membership.kinds]
+            source = source._replace(documents=wanted)
+        index, before = self._index, self.sources.pop(path, None)
         self._memberships.pop(path, None)
-        if source and documents:
-            self.sources[path] = source._replace(documents=documents)
-            self._entries[path] = new
-            self._memberships[path] = membership
+        old, new = _entries(before), _entries(source)
+        existed = {entry: bool(index.get(*entry)) for entry, _document in old + new}
+        for entry, document in old:
+            index.remove(*entry, document)
+        for entry, document in new:
+            index.add(*entry, document)
+        if source and source.documents:
+            self.sources[path], self._memberships[path] = source, membership
 
         touched: set[Key] = set()
-        for (group, name), was_there in existed.items():
-            self._objects.pop((group, name), None)
-            if was_there != bool(index.get(group, name)):
-                touched.update((group, (group, name)))
-            elif group != CAPABILITY:
-                touched.add((group, name))
+        for entry, was_there in existed.items():
+            self._objects.pop(entry, None)
+            if was_there != bool(index.get(*entry)):
+                touched.update((entry[:1], entry))
+            elif entry[0] != CAPABILITY:
+                touched.add(entry)
         return touched
+
+    def keys_of_paths(self, paths: Iterable[str]) -> list[Key]:
+        """Those that a change to these files touches. The paths are as documents write them."""
+        return [key for path in paths for key in self._disk_keys.get(path, ())]
+
+    def indexed(self, group: str, name: str) -> Collection[Document]:
+        """Own or borrowed, in no order, and with no record of the look-up."""
+        return self._index.get(group, name)
+
+    def derived(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """What many documents need alike, made once and kept until any file changes.
+
+        Only the first caller reads what `make` reads, so a rule must have read all that itself.
+        """
+        if key not in self._derived:
+            self._derived[key] = make()
+        made: _T = self._derived[key]
+        return made
+
+    def forget_derived(self) -> None:
+        self._derived.clear()
 
     def documents(self) -> Iterator[Document]:
         for source in self.sources.values():
@@ -161,7 +179,7 @@ class Project:
         return other
 
     def membership(self, path: str) -> Membership:
-        return self._memberships.get(path, _OWN)
+        return self._memberships.get(path, OWN)
 
     def standing(self, path: str) -> Standing | None:
         membership = self._memberships.get(path)
@@ -175,6 +193,7 @@ class Project:
 
     def is_reported(self, document: Document) -> bool:
         """Whether anyone is shown its findings."""
+        self.reads.add((REPORTED, document.file.path))
         return not self.is_borrowed(document) and self.is_checked(document.file.path)
 
     def root_of(self, document: Document) -> str:
@@ -198,13 +217,15 @@ class Project:
     def _conflicting(self, found: list[Document]) -> list[Document]:
         distinct: list[Document] = []
         for document in filter(self._source_root, found):
+            if len(distinct) == _MOST_CONFLICTS:
+                break
             definition = document.generation, document.spec.data
             if all(definition != (other.generation, other.spec.data) for other in distinct):
                 distinct.append(document)
         return distinct if len(distinct) > 1 else []
 
     def names(self, kind: str) -> Collection[str]:
-        self.reads.add(kind)
+        self.reads.add((kind,))
         return self._index.groups.get(kind, {}).keys()
 
     def of_kind(self, kind: str) -> list[Document]:
@@ -220,95 +241,69 @@ class Project:
     def providers(self, capability: str) -> Iterator[Document]:
         """For the editor. A rule must not depend on who provides, only on whether."""
         for document in self._index.get(CAPABILITY, capability):
-            if self.is_own(document) or document in self.objects(document.kind, document.name):
+            if self.is_in_use(document):
                 yield document
 
+    def is_in_use(self, document: Document) -> bool:
+        """False for one that another of its name wins over."""
+        return self.is_own(document) or document in self.objects(document.kind, document.name)
+
     def trusts_of(self, subject: Document) -> list[Document]:
-        trusts = self._get(_TRUSTED, subject.name)
+        trusts = self._get(summary.TRUSTED, subject.name)
         return [trust for trust in trusts if trust.spec["subjectRef"]["kind"].text == subject.kind]
 
     def runs_of(self, flow: Document) -> list[Document]:
-        return self._get(_OF_FLOW, flow.name)
+        return self._get(summary.OF_FLOW, flow.name)
 
     def records_of(self, run: Document) -> list[Document]:
-        return self._get(_OF_RUN, run.name)
+        return self._get(summary.OF_RUN, run.name)
 
     def file_digest(self, owner: Document, path: str) -> str | NoDigest:
-        self.reads.add(file_key(path))
-        return self.disk.at(self.root_of(owner)).digest(path)
+        return self._disk_to_ask("digest", owner, path).digest(path)
 
     def path_exists(self, owner: Document, path: str) -> bool:
-        self.reads.add(file_key(path))
-        return self.disk.at(self.root_of(owner)).exists(path)
+        return self._disk_to_ask("exists", owner, path).exists(path)
 
     def is_path_lost(self, owner: Document, path: str) -> bool:
-        self.reads.add(file_key(path))
-        return self.disk.at(self.root_of(owner)).is_lost(path)
+        return self._disk_to_ask("is_lost", owner, path).is_lost(path)
 
     def source_hash(self, owner: Document, path: str) -> str | None:
-        self.reads.add(file_key(path))
-        return self.disk.at(self.root_of(owner)).source_hash(path)
+        return self._disk_to_ask("source_hash", owner, path).source_hash(path)
+
+    def _disk_to_ask(self, question: str, owner: Document, path: str) -> Disk:
+        """`question` is the name of the method that is about to be called."""
+        root = self.root_of(owner)
+        key = question, root, path
+        self.reads.add(key)
+        self._disk_keys.setdefault(path, set()).add(key)
+        return self.disk.at(root)
+
+    def remote_registries(self) -> list[Document]:
+        return self._get(summary.REMOTE, "")
 
     def hiding(self, wanted: Collection[str], name: str) -> Iterator[Document]:
         """The broken documents that could be the object that `name` fails to find."""
-        for document in self._get(_BROKEN, ""):
-            if document.kind not in wanted:
-                hides = not document.kind and document.name == name
-            elif document.name and not document.tree.overlaps_damage(document.name_node):
-                hides = not _is_named(document) and bool(nearest(document.name, [name], 0.6))
-            else:
-                hides = True
-            if hides or (_may_hold_others(document) and document.tree.damage_mentions(name)):
-                yield document
+        return self._broken().hiding(wanted, name)
 
     def hiding_capability(self, capability: str) -> Iterator[Document]:
-        for document in self._get(_BROKEN, ""):
-            tree = document.tree
-            if document.kind in ("", *PROVIDER_KEYS.values()) and (
-                tree.text.find(capability, tree.start, tree.end) >= 0
-                or CAPABILITY in document.verdict.partial
-            ):
-                yield document
+        return self._broken().hiding_capability(capability)
+
+    def _broken(self) -> Broken:
+        documents = self._get(summary.BROKEN, "")
+        return self.derived(Broken, lambda: Broken(documents))
 
     def _get(self, group: str, name: str) -> list[Document]:
         self.reads.add((group, name))
-        found = list(self._index.get(group, name))
-        if len(found) > 1:
-            found.sort(key=lambda document: (document.file.path, document.tree.start))
-        return found
+        found = self._index.get(group, name)
+        if len(found) < 2:
+            return list(found)
+        return self.derived((_Index, group, name), lambda: sorted(found, key=_place_in_project))
 
 
-def file_key(path: str) -> Key:
-    return "file", path
+def _place_in_project(document: Document) -> tuple[str, int]:
+    return document.file.path, document.number
 
 
-def _is_named(document: Document) -> bool:
-    name = document.name
-    return definition("Name").accepts(name) and not document.tree.overlaps_damage(
-        document.name_node
-    )
-
-
-def _may_hold_others(document: Document) -> bool:
-    """Whether whole objects may be lost in it, as when a `---` is missing."""
-    return not document.kind or document.tree.damage_mentions("metadata")
-
-
-def _entries(document: Document) -> set[tuple[str, str]]:
-    kind, spec = document.kind, document.spec
-    if kind == ENVELOPE:
-        return {(_OF_RUN, document.root["runRef"]["name"].text)}
-    entries = {(kind, document.name)} if kind and document.name else set()
-    if _may_hold_others(document) or not _is_named(document):
-        entries.add((_BROKEN, ""))
-    if kind in PROVIDER_KEYS.values():
-        entries.update((CAPABILITY, capability) for capability in document.as_provider.capabilities)
-        if document.tree.damage or CAPABILITY in document.verdict.partial:
-            entries.add((_BROKEN, ""))
-    elif kind == "Trust":
-        entries.add((_TRUSTED, spec["subjectRef"]["name"].text))
-    elif kind == "Run":
-        entries.add((_OF_FLOW, spec["flowRef"]["name"].text))
-    elif kind in ("Checkpoint", "Artifact"):
-        entries.add((_OF_RUN, spec["runRef"]["name"].text))
-    return entries
+def _entries(source: Source | None) -> list[tuple[tuple[str, str], Document]]:
+    documents = source.documents if source else ()
+    return [(entry, document) for document in documents for entry in summary.entries(document)]

@@ -1,12 +1,14 @@
 """The one resolver: from a name or a reference to what it means."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.model.names import CAPABILITY, FLOW_SORTS, OBJECT, PATH, Name
 from huoban_lsp.model.project import Project
+from huoban_lsp.model.source import Source
+from huoban_lsp.model.summary import SHARED_SORTS, Mention, mentions
 from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.syntax.tree import Node
 
@@ -89,7 +91,9 @@ def capable(project: Project, capabilities: list[str], kinds: Iterable[str]) -> 
                     yield provider
 
 
-def objects_named(project: Project, name: Name) -> list[Document]:
+def objects_named(project: Project, name: Name | Mention) -> list[Document]:
+    if len(name.kinds) == 1:
+        return project.objects(name.kinds[0], name.text)
     return [found for kind in name.kinds for found in project.objects(kind, name.text)]
 
 
@@ -99,19 +103,24 @@ def is_local_path(document: Document, holder: Node) -> bool:
 
 
 def symbol_of(project: Project, document: Document, name: Name) -> Symbol | None:
-    if name.sort == PATH:
-        full = os.path.normpath(os.path.join(project.root_of(document), name.text))
-        return Symbol(PATH, full) if name.text and is_local_path(document, name.parent) else None
-    if name.sort == CAPABILITY:
-        return Symbol(CAPABILITY, name.text)
-    if name.sort == OBJECT:
-        if name.defines:
-            return Symbol(OBJECT, name.text, within=document.kind)
-        found = objects_named(project, name)
-        return Symbol(OBJECT, name.text, within=found[0].kind if found else name.kinds[0])
+    if name.sort == PATH and not (name.text and is_local_path(document, name.parent)):
+        return None
+    if name.sort in SHARED_SORTS:
+        return _shared_symbol(project, document, name)
     in_flow = name.sort in FLOW_SORTS
     owner = flow_of(project, document, any_generation=True) if in_flow else document
     return Symbol(name.sort, name.text, owner, name.within) if owner else None
+
+
+def _shared_symbol(project: Project, document: Document, name: Name | Mention) -> Symbol:
+    if name.sort == PATH:
+        return Symbol(PATH, os.path.normpath(os.path.join(project.root_of(document), name.text)))
+    if name.sort == CAPABILITY:
+        return Symbol(CAPABILITY, name.text)
+    if name.defines:
+        return Symbol(OBJECT, name.text, within=document.kind)
+    found = objects_named(project, name)
+    return Symbol(OBJECT, name.text, within=found[0].kind if found else name.kinds[0])
 
 
 def definitions(project: Project, symbol: Symbol) -> list[Place]:
@@ -137,13 +146,39 @@ def occurrences(
         records = dict.fromkeys(record for run in runs for record in project.records_of(run))
         among = [symbol.owner, *runs, *records]
     if among is None:
-        # Only an escape can hide a name from a search of the text. A path has many spellings.
-        files = project.sources.values()
-        word = "" if sort == PATH else text
-        likely = (s for s in files if word in s.file.text or "\\" in s.file.text)
-        among = (document for source in likely for document in source.documents)
+        among = dict.fromkeys(document for document, _mention in mentioned(project, symbol))
     for document in among:
         for name in document.names:
             if name.sort == sort and (name.text == text or sort == PATH):
                 if symbol_of(project, document, name) == symbol:
                     yield document, name
+
+
+def mentioned(project: Project, symbol: Symbol) -> list[tuple[Document, Mention]]:
+    """Where an object, a capability or a path is written. The editor parses nothing for this."""
+    return all_mentioned(project, [symbol])[symbol]
+
+
+def all_mentioned(
+    project: Project, symbols: Collection[Symbol]
+) -> dict[Symbol, list[tuple[Document, Mention]]]:
+    found: dict[Symbol, list[tuple[Document, Mention]]] = {symbol: [] for symbol in symbols}
+    words = {symbol.text for symbol in symbols}
+    # A path has many spellings.
+    any_text = any(symbol.sort == PATH for symbol in symbols)
+    for source in project.sources.values() if any_text else _likely(project, words):
+        for document in source.documents:
+            for mention in mentions(document, None if any_text else words):
+                if mention.sort in SHARED_SORTS:
+                    if (symbol := _shared_symbol(project, document, mention)) in found:
+                        found[symbol].append((document, mention))
+    return found
+
+
+def _likely(project: Project, words: Collection[str]) -> Iterable[Source]:
+    """Only an escape can hide a name from a search of the text. Many searches save nothing."""
+    sources = project.sources.values()
+    if len(words) > 1:
+        return sources
+    [word] = words
+    return (source for source in sources if word in source.file.text or "\\" in source.file.text)

@@ -1,6 +1,7 @@
 """Picks the Huoban documents out of a file. Everything else in it is left alone."""
 
 import re
+from bisect import bisect_right
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding
@@ -9,12 +10,13 @@ from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.recognition import SUFFIXES as SUFFIXES
 from huoban_lsp.model.recognition import kind_of, listed_objects, may_be_huoban
 from huoban_lsp.model.templates import template_tag
+from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.syntax.layout import token
 from huoban_lsp.syntax.parse import parse, split
+from huoban_lsp.syntax.tree import MAX_BYTES as MAX_BYTES
 from huoban_lsp.syntax.tree import MAX_NODES, Tree
 from huoban_lsp.text import Span, decode
 
-MAX_BYTES = 10 * 1024 * 1024
 # The line that makes a YAML file Huoban's, for one that is too large to read.
 HEADER = re.compile(rb"""\napiVersion: *["']?huoban\.dev/""")
 
@@ -24,8 +26,9 @@ class Source(NamedTuple):
     documents: list[Document]
 
     def document_at(self, offset: int) -> Document | None:
-        inside = (d for d in reversed(self.documents) if d.tree.start <= offset <= d.tree.end)
-        return next(inside, None)
+        count = bisect_right(self.documents, offset, key=lambda document: document.tree.start)
+        last = self.documents[count - 1] if count else None
+        return last if last and offset <= last.tree.end else None
 
 
 def from_bytes(path: str, raw: bytes) -> Source:
@@ -45,27 +48,50 @@ def from_text(
     path: str, text: str, *, is_json: bool = False, previous: Source | None = None
 ) -> Source:
     """`previous` is the file before an edit. Its nodes are reused, so it must then be dropped."""
-    if len(text) > MAX_BYTES // 4 and len(text.encode(errors="replace")) > MAX_BYTES:
+    room = MAX_BYTES - len(text if text.isascii() else text.encode(errors="replace"))
+    if room < 0:
         return _refuse(path, text, _too_large())
-    file = File(path, text, is_json=is_json or path.lower().endswith(".json"))
-    documents: list[Document] = []
+    file = File(path, text, is_json=is_json or is_json_path(path))
+    found: list[tuple[Tree, str]] = []
     if may_be_huoban(path, text, Span(0, len(text))):
         budget = MAX_NODES
         old = [document.tree for document in previous.documents] if previous else []
         for span in split(text, is_json=file.is_json):
             if may_be_huoban(path, text, span):
-                before = old[len(documents)] if len(documents) < len(old) else None
-                tree = parse(text, span, is_json=file.is_json, node_budget=budget, previous=before)
-                budget -= tree.size
+                before = old[len(found)] if len(found) < len(old) else None
+                tree = parse(
+                    text,
+                    span,
+                    is_json=file.is_json,
+                    node_budget=budget,
+                    alias_budget=room,
+                    previous=before,
+                )
+                budget, room = budget - tree.size, room - tree.alias_bytes
                 if listed := listed_objects(tree.root):
                     message = _("Write one object in each document, not a list of them.")
                     tree.give_up(Finding("object-list", *token(listed[0].label, text), message))
-                    documents.append(Document(file, tree, ""))
+                    found.append((tree, ""))
                 elif (kind := kind_of(path, tree)) is not None:
-                    documents.append(Document(file, tree, kind))
-    if documents and ("{{" in text or "{%" in text) and (tag := template_tag(documents)):
+                    found.append((tree, kind))
+    source = _source(file, found)
+    if found and ("{{" in text or "{%" in text) and (tag := template_tag(source.documents)):
         message = _("This file is a Helm or Jinja template. Render it first, or exclude it.")
         return _refuse(path, text, Finding("template-file", *tag, message))
+    return source
+
+
+def is_json_path(path: str) -> bool:
+    return path.lower().endswith(".json")
+
+
+def _source(file: File, found: list[tuple[Tree, str]]) -> Source:
+    """`found` are the trees, each with its kind."""
+    file.trees = [tree for tree, _kind in found]
+    documents = [
+        Document(file, number, kind, "" if kind == ENVELOPE else tree.root["metadata"]["name"].text)
+        for number, (tree, kind) in enumerate(found)
+    ]
     return Source(file, documents)
 
 
@@ -73,7 +99,7 @@ def too_large(file: File) -> Source:
     """For a file whose Huoban documents lie past what was read of it."""
     tree = Tree(file.text, 0, len(file.text))
     tree.give_up(_too_large())
-    return Source(file, [Document(file, tree, "")])
+    return _source(file, [(tree, "")])
 
 
 def _too_large() -> Finding:
@@ -82,9 +108,9 @@ def _too_large() -> Finding:
 
 def _refuse(path: str, text: str, problem: Finding) -> Source:
     """A file that gets one finding and no more, if it is Huoban's at all."""
-    file = File(path, text, is_json=path.lower().endswith(".json"))
+    file = File(path, text, is_json=is_json_path(path))
     tree = Tree(text, 0, len(text))
     tree.give_up(problem)
     if not may_be_huoban(path, text, Span(0, len(text))) or kind_of(path, tree) is None:
-        return Source(file, [])
-    return Source(file, [Document(file, tree, "")])
+        return _source(file, [])
+    return _source(file, [(tree, "")])

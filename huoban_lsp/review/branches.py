@@ -8,7 +8,8 @@ from typing import NamedTuple
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.model import policy
-from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.document import Document
+from huoban_lsp.model.summary import mentions, place_of
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Preflight
@@ -87,7 +88,7 @@ def branches(
 
 
 def _at(document: Document) -> tuple[str, int]:
-    return document.file.path, line_of(Place(document, document.name_node))
+    return document.file.path, line_of(place_of(document))
 
 
 def _top(workspace: Workspace) -> Steps:
@@ -149,8 +150,8 @@ def _runs(scope: Scope, name: str, preflight: PreflightOf) -> Steps:
 def _capabilities(scope: Scope) -> Steps:
     for name, (providers, needs) in inventory.supplies(scope.project).items():
         if providers:
-            listed = providers[0].spec["capabilities"]
-            place = Place(providers[0], next(entry for entry in listed if entry.text == name))
+            places = (m.place(providers[0]) for m in mentions(providers[0], [name]))
+            place = next(places, None) or place_of(providers[0])
             count = ngettext("{count} provider", "{count} providers", len(providers))
             description, key = count.format(count=len(providers)), ("providers", scope.root, name)
             where = place.document.file.path, line_of(place)

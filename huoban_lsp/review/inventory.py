@@ -6,8 +6,9 @@ from typing import NamedTuple
 from huoban_lsp.i18n import _, join
 from huoban_lsp.model import policy
 from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.names import CAPABILITY
 from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import flow_of
+from huoban_lsp.model.summary import OF_FLOW, entries, mentions
 from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.story import Record
 from huoban_lsp.review.story_text import listed
@@ -30,16 +31,17 @@ def runs_by_flow(project: Project) -> dict[Document | None, list[Document]]:
     """Every Flow is a key. Under None are the Runs whose Flow is not found."""
     found: dict[Document | None, list[Document]] = {flow: [] for flow in objects(project, "Flow")}
     for run in objects(project, "Run"):
-        found.setdefault(flow_of(project, run, any_generation=True), []).append(run)
+        flows = project.objects("Flow", dict(entries(run))[OF_FLOW])
+        found.setdefault(flows[0] if len(flows) == 1 else None, []).append(run)
     return found
 
 
 def supplies(project: Project) -> dict[str, Supply]:
     needs: dict[str, list[Place]] = {}
     for flow in objects(project, "Flow"):
-        for need in flow.as_flow.needs:
-            if need.capability.text:
-                needs.setdefault(need.capability.text, []).append(Place(flow, need.capability))
+        for mention in mentions(flow):
+            if mention.sort == CAPABILITY and mention.text:
+                needs.setdefault(mention.text, []).append(mention.place(flow))
     return {
         name: Supply(sorted(project.providers(name), key=str), needs.get(name, []))
         for name in sorted({*project.capabilities(), *needs})

@@ -1,10 +1,10 @@
 """Runs the rules on a project's files, and keeps each result until something it read changes."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any
 
 from huoban_lsp.findings import Finding, Fix, Fixes, Severity
 from huoban_lsp.i18n import _
@@ -16,13 +16,8 @@ from huoban_lsp.rules import headers, suppressions
 from huoban_lsp.rules.declaration import RULES, Context, checks_for
 
 OFF = "off"
-
-
-class _Result(NamedTuple):
-    """Findings as the rules gave them, before settings and suppressions."""
-
-    findings: list[Finding]
-    reads: set[Key]
+# With a path, the key that stands for all that the early checks of that file read.
+ERRORS_OF = "errors of"
 
 
 class Checker:
@@ -32,41 +27,62 @@ class Checker:
         self.project = project
         self.levels = levels
         self.crashed: set[str] = set()
-        self._early: dict[str, dict[Document, _Result]] = {}
-        self._late: dict[str, dict[Document, _Result]] = {}
+        self._early: dict[str, dict[Document, list[Finding]]] = {}
+        self._late: dict[str, dict[Document, list[Finding]]] = {}
+        # The errors that are shown: of the early checks, and of syntax and schema alone.
+        self._errors: dict[str, dict[Document, list[Finding]]] = {}
+        self._schema_errors: dict[str, dict[Document, list[Finding]]] = {}
         self._readers: dict[Key, set[str]] = {}
+        self._reads: dict[str, set[Key]] = {}
 
     def invalidate(self, keys: Iterable[Key], paths: Iterable[str] = ()) -> set[str]:
         """Forget these files' results and all that read these keys. Returns the files."""
         stale = set(paths).union(*(self._readers.get(key, ()) for key in keys))
+        stale.update(*[self._readers.get((ERRORS_OF, path), ()) for path in stale])
         self.crashed -= stale
         for path in stale:
-            results = [*self._early.pop(path, {}).values(), *self._late.pop(path, {}).values()]
-            for key in set[Key]().union(*(result.reads for result in results)):
+            for table in self._tables():
+                table.pop(path, None)
+            for key in self._reads.pop(path, ()):
                 readers = self._readers[key]
                 readers.remove(path)
                 if not readers:
                     del self._readers[key]
         return stale
 
+    def forget_findings(self) -> None:
+        """They hold nodes, which must go with their trees. What each file read is still known."""
+        for table in self._tables():
+            table.clear()
+
+    def _tables(self) -> tuple[dict[str, Any], ...]:
+        return self._early, self._late, self._errors, self._schema_errors
+
     def findings(self, path: str) -> list[Finding]:
         """What to show for a file, in order, each with its severity."""
         source = self.project.sources.get(path)
         return [finding for d in (source.documents if source else ()) for finding in self.shown(d)]
+
+    def reads_if_clean(self, path: str) -> set[Key] | None:
+        """All that it took to tell that a file has nothing to show. None if it has something."""
+        self.project.reads = reads = set[Key]()
+        if self.findings(path) or self.crashed:
+            return None
+        return reads | self._reads[path]
 
     def unfiltered(self, document: Document) -> list[Finding]:
         """Before settings and suppressions."""
         return _once_each(document, self._raw(document))
 
     def _raw(self, document: Document) -> list[Finding]:
-        return [f for late in (False, True) for f in self._result(document, late=late).findings]
+        return [f for late in (False, True) for f in self._result(document, late=late)]
 
     def shown(self, document: Document) -> list[Finding]:
         raw = self._raw(document)
         silencers = suppressions.suppressions(document)
         if not (raw or silencers):
             return []
-        idle = [s for s in silencers if not any(map(s.silences, raw))]
+        idle = silencers.idle(raw)
         if idle and self._is_all_checked(document):
             off = {rule for rule, level in self.levels.items() if level == OFF}
             raw += suppressions.unused(document.file, idle, off)
@@ -90,38 +106,49 @@ class Checker:
         return not document.tree.damage and (not flow or flow is document or flow.is_well_formed)
 
     def _effective(
-        self, findings: Iterable[Finding], silencers: Sequence[suppressions.Suppression]
+        self, findings: Iterable[Finding], silencers: suppressions.Silencers
     ) -> Iterator[Finding]:
         for finding in findings:
             level = (
                 self.levels.get(finding.rule) or finding.severity or RULES[finding.rule].severity
             )
-            if level != OFF and not any(silencer.silences(finding) for silencer in silencers):
+            if level != OFF and not silencers.silence(finding):
                 yield finding._replace(severity=Severity(level))
 
     def _early_errors(self, document: Document) -> list[Finding]:
-        findings, reads = self._result(document, late=False)
-        self.project.reads |= reads
-        return self._shown_errors(document, findings)
+        path = document.file.path
+        self.project.reads.add((ERRORS_OF, path))
+        known = self._errors.setdefault(path, {})
+        if document not in known:
+            known[document] = self._errors_in(document, self._result(document, late=False))
+        return self._if_reported(document, known[document])
 
     def _shows_schema_error(self, document: Document) -> bool:
-        return bool(self._shown_errors(document, _syntax_and_schema_findings(document)))
+        known = self._schema_errors.setdefault(document.file.path, {})
+        if document not in known:
+            known[document] = self._errors_in(document, _syntax_and_schema_findings(document))
+        return bool(self._if_reported(document, known[document]))
 
-    def _shown_errors(self, document: Document, findings: list[Finding]) -> list[Finding]:
+    def _errors_in(self, document: Document, findings: list[Finding]) -> list[Finding]:
+        """After settings and suppressions, in the order of the text."""
+        shown = self._effective(findings, suppressions.suppressions(document)) if findings else ()
+        errors = (finding for finding in shown if finding.severity is Severity.ERROR)
+        return sorted(errors, key=lambda finding: finding.start)
+
+    def _if_reported(self, document: Document, errors: list[Finding]) -> list[Finding]:
         """Only an error that someone is shown may excuse another."""
-        if not (findings and self.project.is_reported(document)):
-            return []
-        shown = self._effective(findings, suppressions.suppressions(document))
-        return [finding for finding in shown if finding.severity is Severity.ERROR]
+        return errors if errors and self.project.is_reported(document) else []
 
-    def _result(self, document: Document, *, late: bool) -> _Result:
+    def _result(self, document: Document, *, late: bool) -> list[Finding]:
+        """As the rules gave them, before settings and suppressions."""
         path, project = document.file.path, self.project
         results = (self._late if late else self._early).setdefault(path, {})
         if document not in results:
             outer, project.reads = project.reads, set()
-            results[document] = _Result(self._run(document, late), project.reads)
+            results[document] = self._run(document, late)
             for key in project.reads:
                 self._readers.setdefault(key, set()).add(path)
+            self._reads.setdefault(path, set()).update(project.reads)
             project.reads = outer
         return results[document]
 

@@ -26,6 +26,7 @@ def diagnostic(client: Client, project: Project, file: File, finding: Finding) -
             message,
         )
         for path, start, end, message in finding.related
+        if client.can("textDocument.publishDiagnostics.relatedInformation")
     ]
     return lsp.Diagnostic(
         range=client.range(file, finding.start, finding.end),

@@ -96,8 +96,11 @@ def _loop(session: Session) -> None:
             continue
         if worked:
             is_rested = False
+            workspace.release_trees()
         elif connection.handle_next(_BETWEEN_GLANCES if is_rested else _REST):
             continue
+        elif workspace.release_trees():
+            is_rested = False
         elif is_rested:
             workspace.glance()
             answers.notice_lapses(session)

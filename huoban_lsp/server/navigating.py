@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.ide import annotations, navigation, symbols
 from huoban_lsp.ide.hover import hover
-from huoban_lsp.model.document import File, Place
+from huoban_lsp.model.document import File
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
@@ -117,7 +117,7 @@ def on_search(session: Session, params: Json) -> list[lsp.SymbolInformation]:
     projects = (scope.project for scope in session.workspace.scopes.values())
     return [
         lsp.SymbolInformation(
-            session.client.location(Place(document, name.node)),
+            session.client.location(name.place(document)),
             name.text,
             _KINDS[name.sort],
             container_name=document.kind if name.sort == "object" else str(document),

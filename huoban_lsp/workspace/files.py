@@ -4,13 +4,16 @@ import contextlib
 import os
 import re
 import traceback
+from collections.abc import Sequence
 
 from huoban_lsp.i18n import _
 from huoban_lsp.model import source as sources
 from huoban_lsp.model.source import MAX_BYTES, Source
+from huoban_lsp.model.summary import pack_mentions
 from huoban_lsp.text import decode, newline
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.storage import WORKING_TREE, Storage
+from huoban_lsp.workspace.trees import Trees
 
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -38,6 +41,10 @@ class Files:
         # Of each open file: its text on disk, and the last text of its buffer that was on disk.
         self._on_disk: dict[str, str] = {}
         self._unedited: dict[str, str] = {}
+        self.trees = Trees()
+
+    def read_ahead(self, root: str, paths: Sequence[str]) -> None:
+        """Told which files of a project will be asked for next."""
 
     def source(self, path: str) -> Source | None:
         """None for a file that is missing, unreadable, or has no Huoban document."""
@@ -59,7 +66,7 @@ class Files:
                 os.stat(path)
             if found is None or not disk.is_regular(found):
                 return None
-            source = sources.from_bytes(path, disk.read(path, found[2]))
+            source = self._source_of(path, disk.read(path, found[2]))
             if found[2] > MAX_BYTES and not source.documents and disk.finds(path, sources.HEADER):
                 source = sources.too_large(source.file)
         except OSError as error:
@@ -72,6 +79,14 @@ class Files:
             self.failures[path] = crash_message()
             return None
         return source if source.documents else None
+
+    def _source_of(self, path: str, raw: bytes) -> Source:
+        source = sources.from_bytes(path, raw)
+        for document in source.documents:
+            # The editor searches these, and must not have to parse the whole project for it.
+            pack_mentions(document)
+        self.trees.add(source)
+        return source
 
     def _is_left_behind(self, buffer: Source) -> bool:
         """Whether this is the tab of a file that is gone, and was not edited."""
@@ -104,5 +119,6 @@ class Files:
 
     def forget(self, path: str) -> None:
         self._read.pop(path, None)
+        self.trees.remove(path)
         self.signatures.pop(path, None)
         self.failures.pop(path, None)

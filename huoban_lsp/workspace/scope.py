@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
-from huoban_lsp.model.project import Membership, Project, Standing, file_key
+from huoban_lsp.model.project import OWN, Membership, Project, Standing
 from huoban_lsp.model.source import Source
 from huoban_lsp.rules.checker import OFF, Checker
 from huoban_lsp.rules.records import MISSING_REGISTRY_SOURCE
@@ -155,6 +155,7 @@ class Scope:
     def _walk(
         self, finder: Finder, seen: set[str], links: set[str], gaps: dict[str, str]
     ) -> Iterator[None]:
+        found: list[str] = []
         for entry in finder.walk():
             if len(seen) >= MAX_CANDIDATES and entry and entry.path not in seen:
                 message = _(
@@ -166,7 +167,12 @@ class Scope:
                 links.add(entry.path)
             elif entry and entry.path not in seen:
                 seen.add(entry.path)
-                self.sync(entry.path, is_own=finder in self._own_finders)
+                found.append(entry.path)
+            yield
+        self._files.read_ahead(self.root, found)
+        is_own = finder in self._own_finders
+        for path in found:
+            self.sync(path, is_own=is_own)
             yield
         gaps |= {folder: cannot_read(error) for folder, error in finder.unreadable.items()}
 
@@ -224,7 +230,7 @@ class Scope:
 
     def sync(self, path: str, *, is_own: bool = False) -> bool:
         """Take in, update or drop one file. True if it has, or had, a Registry."""
-        membership = Membership() if is_own else self._membership(path)
+        membership = OWN if is_own else self._membership(path)
         source = membership and self._files.source(path)
         failure = membership and self._files.failures.get(path)
         if failure:
@@ -251,7 +257,7 @@ class Scope:
         if self._storage.is_link(path):
             return None
         if self._own_finders and self._own_finders[0].admits(path):
-            return Membership()
+            return OWN
         tops = [finder.top for finder in self._source_finders if finder.admits(path)]
         root = self._root_of_borrowed(path, max(tops, key=len)) if tops else None
         if path in self._named_files or self._is_in_named_folder(path):
@@ -276,7 +282,8 @@ class Scope:
         return os.path.dirname(top) if top == path else top
 
     def refresh_named_files(self, reported: Collection[str]) -> None:
-        self._stale |= self.checker.invalidate(map(file_key, self.disk.refresh(reported)))
+        changed = self.project.keys_of_paths(self.disk.refresh(reported))
+        self._stale |= self.checker.invalidate(changed)
 
 
 def exclusions(root: str, chosen: Settings) -> list[Patterns]:

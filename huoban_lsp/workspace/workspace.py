@@ -26,8 +26,13 @@ class Workspace:
     checked. `stale` collects the files whose findings may have changed; the caller empties it.
     """
 
-    def __init__(self, folders: Iterable[str], targets: Iterable[str] | None = None) -> None:
-        self.files = Files()
+    def __init__(
+        self,
+        folders: Iterable[str],
+        targets: Iterable[str] | None = None,
+        files: Files | None = None,
+    ) -> None:
+        self.files = files or Files()
         self.scopes: dict[str, Scope] = {}
         self.stale: set[str] = set()
         self._named: set[str] = set()
@@ -99,6 +104,16 @@ class Workspace:
     def settle(self) -> None:
         while self.is_busy:
             self.step()
+
+    def release_trees(self) -> bool:
+        """Free some memory, if too much is held. The caller must hold no node and no finding."""
+        if not self.files.trees.release_some():
+            return False
+        for scope in self.scopes.values():
+            scope.checker.forget_findings()
+            scope.project.forget_derived()
+            scope.version += 1
+        return True
 
     def refresh(self) -> None:
         """Take in all that has changed on disk, reported or not."""

@@ -1,37 +1,73 @@
-"""A large project is checked by several processes, with the result of one."""
+"""A large project is parsed and checked by several processes, with the result of one."""
 
-import json
 import os
-import subprocess
-import sys
 
 import pytest
 
-from huoban_lsp.cli.parallel import sift
+from tests.commands import spawn, write
 from tests.harness import head
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+COUNT = 700
+BAD = [0, 232, 233, 349, 350, 466, 699]
+THREE_CORES = "import os\nos.cpu_count = lambda: 3\nfirst = os.getpid()\n"
+# Has the other processes do this, each time that they come to a method.
+IN_OTHERS = """
+from huoban_lsp.{module} import {owner} as owner
+original = owner.{method}
+def patched(*arguments, **options):
+    if os.getpid() != first:
+        {action}
+    return original(*arguments, **options)
+owner.{method} = patched
+"""
+forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 
 
-def test_every_finding_is_reported_in_order(tmp_path):
-    bad = [0, 549, 550, 551, 1099]
-    for number in range(1100):
-        layers = "[]" if number in bad else "[{name: a, content: b}]"
-        text = head("Profile", f"p{number}") + f"spec: {{layers: {layers}}}"
-        (tmp_path / f"{number:04}.yaml").write_text(text)
-    command = [sys.executable, "-m", "huoban_lsp", "check", "--output-format", "json"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-    assert [found["path"] for found in json.loads(result.stdout)] == [f"{n:04}.yaml" for n in bad]
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    """Each Profile but the bad ones names a Policy at the other end of the project."""
+    monkeypatch.chdir(tmp_path)
+    for number in range(COUNT):
+        policy = "none" if number in BAD else f"p{COUNT - 1 - number}"
+        spec = f"spec: {{layers: [{{name: a, content: b}}], policyRefs: [{{name: {policy}}}]}}\n"
+        rules = "spec: {rules: [{effect: deny, when: {sideEffects: [spendMoney]}}]}\n"
+        text = head("Profile", f"p{number}") + spec + "---\n" + head("Policy", f"p{number}") + rules
+        write(f"{number:04}.yaml", text)
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="one process does it all")
-def test_only_what_another_process_found_clean_is_left_out(monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: 3)
-    items = range(1500)
+def assert_right(before, *arguments):
+    result = spawn("check", "--output-format", "json", *arguments, before=THREE_CORES + before)
+    assert [found["path"] for found in result.json] == [f"{n:04}.yaml" for n in BAD]
+    assert (result.status, result.err) == (1, "")
 
-    def is_clean(item):
-        return item % 100 != 0 if item < 1000 else os._exit(1)
 
-    left = [item for _index, item in sift(items, is_clean)]
-    assert left == [*range(500), *range(500, 1000, 100), *range(1000, 1500)]
-    assert list(sift([], is_clean)) == []
+def in_others(place, action):
+    module, owner, method = place.rsplit(".", 2)
+    return IN_OTHERS.format(module=module, owner=owner, method=method, action=action)
+
+
+def test_every_finding_is_reported_in_order():
+    assert_right("", "--no-cache")
+    assert_right("", *(f"{number:04}.yaml" for number in range(COUNT)))
+    assert_right("")
+
+
+@forks
+def test_the_others_check_their_shares(tmp_path):
+    note = "open(f'{os.getpid()}.log', 'a').write('.')"
+    assert_right(in_others("workspace.clean_files.CleanFiles.check", note))
+    assert sorted(len(log.read_bytes()) for log in tmp_path.glob("*.log")) == [233, 234]
+
+
+@forks
+@pytest.mark.parametrize("action", ["os._exit(1)", "raise ValueError", "return None"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "workspace.cached_files.CachedFiles.source",
+        "cli.parallel.Team.swap",
+        "workspace.clean_files.CleanFiles.check",
+    ],
+)
+def test_a_process_that_dies_or_falls_out_of_step_changes_nothing(place, action):
+    assert_right(in_others(place, action))

@@ -1,0 +1,100 @@
+"""Tells the files that are known to have no finding, without running the rules again.
+
+A clean result is kept as the keys that the rules read, and a proof: one digest of the settings and
+of the answer to each key. It holds for as long as asking the same keys gives the same proof.
+"""
+
+import hashlib
+from functools import cache
+
+from huoban_lsp.model.document import File
+from huoban_lsp.model.names import CAPABILITY
+from huoban_lsp.model.project import DISK_QUESTIONS, REPORTED, Key, Membership
+from huoban_lsp.model.summary import is_identifier
+from huoban_lsp.rules.checker import ERRORS_OF
+from huoban_lsp.workspace.cache import CLEAN, Cache
+from huoban_lsp.workspace.scope import Scope
+
+# No key that is kept has either of these in it.
+_BETWEEN_PARTS = "\t"
+_BETWEEN_KEYS = "\n"
+
+
+class _Unprovable(Exception):
+    """The answer to a key cannot be had again, or the key may hold a private value."""
+
+
+class CleanFiles:
+    """Of one project, for as long as that does not change."""
+
+    def __init__(self, scope: Scope, cache: Cache) -> None:
+        self._scope, self._project, self._cache = scope, scope.project, cache
+        self._settings = _digest(f"{scope.root}\0{scope.settings.text}")
+        self._answers: dict[str, bytes] = {}
+
+    def has(self, file: File) -> bool:
+        kept = self._cache.entries[CLEAN].get(file.digest)
+        try:
+            return kept is not None and kept[1] == self._proof(file, kept[0])
+        except _Unprovable:
+            return False
+
+    def check(self, file: File) -> None:
+        """Run the rules, and keep the result if it is clean."""
+        reads = self._scope.checker.reads_if_clean(file.path)
+        if reads is None or not file.digest:
+            return
+        try:
+            keys = _BETWEEN_KEYS.join(map(_written, reads))
+            self._cache.put(CLEAN, file.digest, [keys, self._proof(file, keys)])
+        except _Unprovable:
+            return
+
+    def _proof(self, file: File, keys: str) -> str:
+        parts = [self._settings, _described(self._project.membership(file.path)).encode()]
+        for key in keys.split(_BETWEEN_KEYS) if keys else ():
+            answer = self._answers.get(key)
+            if answer is None:
+                answer = self._answers[key] = _digest(self._answer(key.split(_BETWEEN_PARTS)))
+            parts.append(answer)
+        return hashlib.sha256(b"".join(parts)).hexdigest()[:32]
+
+    def _answer(self, key: list[str]) -> str:
+        """Text that changes whenever what a rule would learn from the key does."""
+        project, head = self._project, key[0]
+        if len(key) == 1:
+            return repr(sorted(project.names(head)))
+        if head == REPORTED:
+            return repr((project.standing(key[1]), project.is_checked(key[1])))
+        if head in DISK_QUESTIONS:
+            disk, path = project.disk.at(key[1]), key[2]
+            # What is not a file's path may be a URL with a password.
+            if not disk.exists(path):
+                raise _Unprovable
+            return repr(getattr(disk, head)(path))
+        if head == ERRORS_OF or not is_identifier(key[1]):
+            raise _Unprovable
+        documents = project.indexed(head, key[1])
+        if head == CAPABILITY:
+            return repr(bool(documents))
+        files = {document.file for document in documents}
+        if not all(file.digest for file in files):
+            raise _Unprovable
+        return " ".join(sorted(f.digest + _described(project.membership(f.path)) for f in files))
+
+
+def _written(key: Key) -> str:
+    written = _BETWEEN_PARTS.join(key)
+    if _BETWEEN_KEYS in written or written.count(_BETWEEN_PARTS) >= len(key):
+        raise _Unprovable
+    return written
+
+
+@cache
+def _described(membership: Membership) -> str:
+    kinds = None if membership.kinds is None else sorted(membership.kinds)
+    return ascii((membership.standing.name, kinds, membership.source_root))
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()

@@ -1,0 +1,71 @@
+"""Parses the files on disk when their trees are needed, and bounds how many trees are held.
+
+Sizes are in characters of text. A tree takes about 25 bytes for each.
+"""
+
+from collections import Counter, OrderedDict
+
+from huoban_lsp.model.document import File
+from huoban_lsp.model.source import Source, from_text
+from huoban_lsp.syntax.tree import Tree
+
+# A project up to this size keeps every tree. A larger one keeps the latest few.
+ROOM_FOR_ALL = 4_500_000
+ROOM_FOR_SOME = 1_000_000
+# Freeing this much takes about 15 ms.
+RELEASED_AT_ONCE = 400_000
+# A file this large is kept if others go on needing it, or each of them could cost a parse of it.
+_LARGE = 10_000
+_PARSES_OF_A_LARGE_FILE = 2
+
+
+class Trees:
+    def __init__(self) -> None:
+        self._sources: dict[str, Source] = {}
+        # The size of each file whose trees may be released, the oldest first.
+        self._held: OrderedDict[str, int] = OrderedDict()
+        self._size = 0
+        self._room = ROOM_FOR_ALL
+        self._parses: Counter[str] = Counter()
+        self._parser = self._parse
+
+    def add(self, source: Source) -> None:
+        """Take charge of a file, parsed or not."""
+        file = source.file
+        self.remove(file.path)
+        if source.documents:
+            self._sources[file.path], file.parse = source, self._parser
+            if file.trees and not any(tree.damage for tree in file.trees):
+                self._hold(source)
+
+    def remove(self, path: str) -> None:
+        self._sources.pop(path, None)
+        self._size -= self._held.pop(path, 0)
+
+    def _parse(self, file: File) -> list[Tree]:
+        if len(file.text) > _LARGE:
+            self._parses[file.path] += 1
+        source = self._sources.get(file.path)
+        if source and source.file is file and self._parses[file.path] < _PARSES_OF_A_LARGE_FILE:
+            self._hold(source)
+        return [document.tree for document in from_text(file.path, file.text).documents]
+
+    def _hold(self, source: Source) -> None:
+        # Every scan reads the Registries, to learn where else to look.
+        if all(document.kind != "Registry" for document in source.documents):
+            self._held[source.file.path] = len(source.file.text)
+            self._size += len(source.file.text)
+
+    def release_some(self) -> bool:
+        """False if there is room for all that are held."""
+        if self._size <= self._room:
+            return False
+        self._room = ROOM_FOR_SOME
+        goal = self._size - RELEASED_AT_ONCE
+        while self._held and self._size > goal:
+            path, size = self._held.popitem(last=False)
+            self._size -= size
+            self._sources[path].file.trees = None
+            for document in self._sources[path].documents:
+                document.forget_tree()
+        return True

@@ -46,7 +46,7 @@ class Memory:
     def write(self, name, text, membership=OWN):
         self.files[name] = text
         path = f"{ROOT}/{name}"
-        touched = {("file", name)}
+        touched = set(self.project.keys_of_paths([name]))
         if name.endswith(SUFFIXES):
             touched |= self.project.put(path, from_bytes(path, self._bytes(name)), membership)
         self.checker.invalidate(touched, [path])

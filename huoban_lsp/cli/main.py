@@ -64,13 +64,16 @@ def _serve(parent: int | None) -> int:
     # From here on, stray output of any library goes to stderr and cannot break the framing.
     protocol_output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, loading a library waits for any thread that is reading standard input.
+    protocol_input = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # Importing lsprotocol leaves 9 MB of cycles behind.
     gc.enable()
     from huoban_lsp.server.main import serve
 
     gc.disable()
     gc.freeze()
-    return serve(sys.stdin.buffer, protocol_output, parent)
+    return serve(protocol_input, protocol_output, parent)
 
 
 def _parser() -> argparse.ArgumentParser:

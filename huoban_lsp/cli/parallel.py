@@ -8,6 +8,7 @@ dies or falls out of step only leaves work for the first, which alone reports.
 import contextlib
 import os
 import signal
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -43,7 +44,7 @@ class Team:
 
     def share_of(self, items: Sequence[T]) -> Sequence[T]:
         """Neighbours stay together, and a process gets much the same files to parse and check."""
-        if self.size == 1 and hasattr(os, "fork"):
+        if self.size == 1:
             self._grow(min(os.cpu_count() or 1, _MOST_PROCESSES, len(items) // _LEAST_SHARE))
         count = len(items)
         return items[count * self._number // self.size : count * (self._number + 1) // self.size]
@@ -67,6 +68,8 @@ class Team:
             self._cache.merge(entries)
 
     def _grow(self, size: int) -> None:
+        if sys.platform == "win32":
+            return
         if size < 2:
             return
         from multiprocessing.connection import Pipe

@@ -60,6 +60,9 @@ class Disk(Protocol):
 
     def exists(self, path: str) -> bool: ...
 
+    def is_remote(self, path: str) -> bool:
+        """Whether it leads to another machine or to a device, and so is never looked at."""
+
     def is_lost(self, path: str) -> bool:
         """Whether nothing is at a path that every checkout of the project should have."""
 

@@ -23,6 +23,7 @@ from huoban_lsp.workspace.past import PastFiles, abandoned_roots, past_scopes, s
 from huoban_lsp.workspace.revision import Revision
 from huoban_lsp.workspace.scope import Scope, exclusions
 from huoban_lsp.workspace.settings import FILE_NAME
+from huoban_lsp.workspace.storage import WORKING_TREE
 from huoban_lsp.workspace.workspace import Workspace
 
 # By the top of each repository: a commit's id, and those of its files that had to be parsed.
@@ -165,7 +166,7 @@ class _RepositoryProjects:
             paths += (entry.path for entry in found if entry)
         for path in dict.fromkeys(paths):
             if not any(other.is_found(path) for other in workspace.scopes.values()):
-                source = None if os.path.islink(path) else workspace.files.source(path)
+                source = None if WORKING_TREE.is_link(path) else workspace.files.source(path)
                 yield from source.documents if source else ()
 
 

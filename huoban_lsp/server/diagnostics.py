@@ -8,6 +8,7 @@ from huoban_lsp.model.project import Project
 from huoban_lsp.rules.syntax_and_schema import SYNTAX_AND_SCHEMA_RULES
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.session import Session
+from huoban_lsp.workspace.paths import folded
 from huoban_lsp.workspace.settings import SettingsError
 
 SOURCE = "huoban"
@@ -42,6 +43,8 @@ class Publisher:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._shown: dict[str, tuple[str, list[lsp.Diagnostic]]] = {}
+        # Of the names that differ only in case or in Unicode form, the last that had diagnostics.
+        self._latest: dict[str, str] = {}
 
     def step(self) -> bool:
         """Bring one file up to date. All but an edited one wait until the disk has been read."""
@@ -63,10 +66,14 @@ class Publisher:
         old_uri, old = self._shown.pop(path, (uri, []))
         if diagnostics:
             self._shown[path] = uri, diagnostics
+            self._latest[folded(path)] = path
         if old_uri != uri:
             self._send(old_uri, [], None)
         if owed or diagnostics != old or old_uri != uri:
             self._send(uri, diagnostics, client.versions.get(path))
+            # The editor may take such names for one file, and has then just cleared both.
+            if not diagnostics and (twin := self._latest.get(folded(path), "")) in self._shown:
+                self._send(*self._shown[twin], client.versions.get(twin))
 
     def _send(self, uri: str, diagnostics: list[lsp.Diagnostic], version: int | None) -> None:
         params = lsp.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)

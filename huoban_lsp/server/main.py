@@ -102,6 +102,7 @@ def _loop(session: Session) -> None:
         elif workspace.release_trees():
             is_rested = False
         elif is_rested:
+            sync.follow_spellings(session)
             workspace.glance()
             answers.notice_lapses(session)
         else:

@@ -6,6 +6,7 @@ import re
 import traceback
 from collections.abc import Sequence
 
+from huoban_lsp import shares
 from huoban_lsp.i18n import _
 from huoban_lsp.model import source as sources
 from huoban_lsp.model.source import MAX_BYTES, Source
@@ -41,6 +42,8 @@ class Files:
         # Of each open file: its text on disk, and the last text of its buffer that was on disk.
         self._on_disk: dict[str, str] = {}
         self._unedited: dict[str, str] = {}
+        # Those that another program may be holding. They show no change when it lets go.
+        self._denied: set[str] = set()
         self.trees = Trees()
 
     def read_ahead(self, root: str, paths: Sequence[str]) -> None:
@@ -53,6 +56,7 @@ class Files:
         found = disk.signature(path)
         if path not in self._read or self.signatures[path] != found:
             self.failures.pop(path, None)
+            self._denied.discard(path)
             self.signatures[path], self._read[path] = found, self._load(path, found)
         source = self._read[path]
         if found is None and path not in self.failures:
@@ -63,7 +67,7 @@ class Files:
         try:
             if found is None:
                 # This raises what tells a missing file from one that may not be looked at.
-                os.stat(path)
+                os.stat(shares.local(path))
             if found is None or not disk.is_regular(found):
                 return None
             source = self._source_of(path, disk.read(path, found[2]))
@@ -72,6 +76,8 @@ class Files:
         except OSError as error:
             if not disk.is_absence(error):
                 self.failures[path] = cannot_read(error)
+            if isinstance(error, PermissionError):
+                self._denied.add(path)
             return None
         except Exception:
             # One file must not end the scan of all the others.
@@ -106,6 +112,9 @@ class Files:
             self._unedited[path] = text
         return found is None and self._unedited.get(path) == text
 
+    def readable_again(self) -> list[str]:
+        return list(filter(disk.can_read, self._denied))
+
     def open(self, source: Source) -> None:
         if source.file.path not in self.buffers:
             self.forget(source.file.path)
@@ -120,5 +129,6 @@ class Files:
     def forget(self, path: str) -> None:
         self._read.pop(path, None)
         self.trees.remove(path)
+        self._denied.discard(path)
         self.signatures.pop(path, None)
         self.failures.pop(path, None)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterator
 
+from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model.source import MAX_BYTES, Source, from_bytes
@@ -87,7 +88,7 @@ def abandoned_roots(revision: Revision) -> Iterator[str]:
     pending = [revision.top]
     for folder in pending:
         for entry in revision.entries(folder):
-            if entry.name == settings.FILE_NAME and not os.path.exists(entry.path):
+            if entry.name == settings.FILE_NAME and not os.path.exists(shares.local(entry.path)):
                 yield folder
             elif entry.is_dir(follow_symlinks=False) and not revision.is_submodule(entry.path):
                 pending.append(entry.path)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from huoban_lsp import shares
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.model.project import OWN, Membership, Project, Standing
@@ -221,7 +222,9 @@ class Scope:
             Finding(
                 MISSING_REGISTRY_SOURCE,
                 *self.settings.place_of(path),
-                message.format(path=code(path)),
+                shares.why_not_opened(path)
+                if self.disk.is_remote(path)
+                else message.format(path=code(path)),
                 Severity(level),
             )
             for path in dict.fromkeys(self.settings.registry_paths)
@@ -235,7 +238,7 @@ class Scope:
         failure = membership and self._files.failures.get(path)
         if failure:
             self._set_gaps({**self.project.gaps, path: failure})
-        elif path in self.project.gaps and not os.path.isdir(path):
+        elif path in self.project.gaps and not (shares.is_remote(path) or os.path.isdir(path)):
             self._set_gaps(
                 {other: why for other, why in self.project.gaps.items() if other != path}
             )

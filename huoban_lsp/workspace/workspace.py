@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from huoban_lsp import shares
 from huoban_lsp.model.source import Source
 from huoban_lsp.workspace.disk import Signature, Watch, contains, signature
 from huoban_lsp.workspace.files import Files, crash_message
@@ -142,6 +143,7 @@ class Workspace:
         ]
 
     def _notice(self, paths: Iterable[tuple[str, Signature | None, bool]]) -> None:
+        self.report(self.files.readable_again())
         for path, seen, is_layout in paths:
             if signature(path) == seen:
                 continue
@@ -219,6 +221,8 @@ class Workspace:
 
     def _is_structural(self, path: str) -> bool:
         """Whether a change here can alter which files belong to which project."""
+        if shares.is_remote(path):
+            return True
         folder, name = os.path.split(path)
         finders = [finder for scope in self.scopes.values() for finder in scope.finders]
         if name in (FILE_NAME, IGNORE_FILE):

@@ -13,7 +13,7 @@ from huoban_lsp.model import source as sources
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.workspace import cache, trees
-from tests.commands import edit, read, run, skill, spawn, tree, write
+from tests.commands import edit, findings, read, run, skill, spawn, tree, write
 from tests.harness import FLOW, NEWSROOM, RUN, head
 from tests.ide.test_fuzz import mangle
 
@@ -113,49 +113,50 @@ def test_a_cached_run_is_the_same_as_one_without_after_any_edits(newsroom, seed,
     assert cache_files()
 
 
-BROKEN_FLOW = head("Flow", "news-brief") + "spec: {stages: [}"
-SWITCHES = {
-    "an input": (lambda: None, lambda: write_unseen("inputs/harbour-interview.md", "Other."), ()),
-    "a wrapped source": (lambda: None, lambda: os.remove("adapters/plain-translator/SKILL.md"), ()),
-    "a setting": (
-        lambda: (write("huoban-lsp.toml", SETTINGS[5]), edit(RUN, "article-writer", "nobody")),
-        lambda: write("huoban-lsp.toml", ""),
-        (),
-    ),
-    "who provides": (lambda: None, lambda: os.remove("skills/source-archiver.yaml"), ()),
-    "a duplicate": (lambda: None, lambda: shutil.copy(FLOW, "again.yaml"), ()),
-    "which files are reported": (
-        lambda: write("flows/news-brief.yaml", BROKEN_FLOW),
-        lambda: None,
-        ("runs",),
-    ),
-    "what is borrowed": (
-        lambda: (
-            write("a/x.yaml", skill("x")),
-            write("b/x.yaml", skill("x")),
-            write("a/.gitignore", "*"),
-        ),
-        lambda: os.remove("a/.gitignore"),
-        (),
-    ),
-}
-
-
-@pytest.mark.parametrize("name", SWITCHES)
-def test_a_clean_file_is_checked_again_when_this_changes(newsroom, name):
-    prepare, change, paths = SWITCHES[name]
-    prepare()
-    run("check")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: write_unseen("inputs/harbour-interview.md", "Another text."),
+        lambda: os.remove("adapters/plain-translator/SKILL.md"),
+        lambda: os.remove("skills/source-archiver.yaml"),
+        lambda: shutil.copy(FLOW, "again.yaml"),
+    ],
+)
+def test_a_clean_file_is_checked_again_when_what_it_read_changes(newsroom, change):
+    assert "no problems" in run("check").out
     change()
-    result = run("check", *paths)
-    assert "no problems" not in result.out and result == run("check", *paths, "--no-cache")
+    result = run("check")
+    assert "no problems" not in result.out and result == run("check", "--no-cache")
+
+
+def test_a_setting_that_hid_a_finding_no_longer_does(newsroom):
+    write("huoban-lsp.toml", SETTINGS[6])
+    write("a.yaml", skill("a").replace("readFile", "readFiles"))
+    assert findings() == []
+    write("huoban-lsp.toml", "")
+    assert findings() == ["a.yaml invalid-value"]
+
+
+def test_a_broken_flow_excuses_a_run_only_where_it_is_reported(newsroom):
+    write("flows/news-brief.yaml", head("Flow", "news-brief") + "spec: {stages: [}")
+    assert findings() == ["flows/news-brief.yaml syntax-error"]
+    assert "runs/typhoon-brief.yaml broken-object" in findings("runs")
+
+
+def test_a_file_that_was_only_named_becomes_a_duplicate_when_it_is_found(newsroom):
+    write(".gitignore", "a.yaml")
+    write("a.yaml", skill("x"))
+    write("b.yaml", skill("x"))
+    assert findings("a.yaml", "b.yaml") == []
+    write(".gitignore", "")
+    assert findings() == ["a.yaml duplicate-object", "b.yaml duplicate-object"]
 
 
 @pytest.fixture
 def work(monkeypatch):
     """The names of the files that are parsed, and of those whose rules are run."""
     parsed, checked = set(), set()
-    from_text, findings = sources.from_text, Checker.findings
+    from_text, original = sources.from_text, Checker.findings
 
     def parse(path, text):
         parsed.add(os.path.basename(path))
@@ -163,7 +164,7 @@ def work(monkeypatch):
 
     def check(checker, path):
         checked.add(os.path.basename(path))
-        return findings(checker, path)
+        return original(checker, path)
 
     monkeypatch.setattr(sources, "from_text", parse)
     monkeypatch.setattr(trees, "from_text", parse)

@@ -238,7 +238,7 @@ def test_a_client_with_no_capabilities_gets_only_what_every_client_has(newsroom)
     }
     everything = [*wire.heard, *(answer for _method, answer in wire.answered)]
     for key in (
-        *("tags", "codeDescription", "isPreferred", "documentChanges"),
+        *("tags", "relatedInformation", "codeDescription", "isPreferred", "documentChanges"),
         *("insertTextFormat", "insertTextMode", "labelDetails", "itemDefaults", "preselect"),
         *("children", "targetUri", "edit"),
     ):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, try_rewrite
+from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
 from huoban_lsp.cli.loading import Checked, Loader
 from huoban_lsp.cli.terminal import Progress, emit, relative
 from huoban_lsp.findings import Refusal, Severity
@@ -85,7 +85,7 @@ def _load(
     """With the number of files that are checked, and those of them that may have a finding."""
     with Loader([path for path in paths if path != "-"], cached=options.cache) as loader:
         loader.read(stdin)
-        checked = checked_files(loader.workspace)
+        checked = loader.workspace.checked_files()
         insist_found(loader.workspace, paths, checked)
         return loader.workspace, len(checked), loader.not_clean(checked)
 

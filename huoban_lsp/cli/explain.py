@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from typing import NamedTuple
 
-from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, load
+from huoban_lsp.cli.load import insist_complete, insist_found, load
 from huoban_lsp.cli.terminal import BOLD, emit, emit_json, paint, relative, wrap
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
@@ -41,7 +41,7 @@ def explain(options: Namespace) -> int:
     subject = options.subject or os.curdir
     workspace = load([subject if os.path.exists(subject) else os.curdir], cached=options.cache)
     if os.path.isdir(subject):
-        insist_found(workspace, [subject], checked_files(workspace))
+        insist_found(workspace, [subject], workspace.checked_files())
         found = list(map(_of_project, _projects(workspace)))
     elif os.path.exists(subject):
         found = _of_file(workspace, subject)

@@ -30,16 +30,6 @@ def insist_complete(workspace: Workspace) -> None:
         raise Refusal(*gaps)
 
 
-def checked_files(workspace: Workspace) -> Checked:
-    found = {
-        path: (scope, source)
-        for scope in workspace.scopes.values()
-        for path, source in scope.project.sources.items()
-        if workspace.scope_of(path) is scope and workspace.is_checked(path)
-    }
-    return [found[path] for path in sorted(found)]
-
-
 def insist_found(workspace: Workspace, paths: Sequence[str], checked: Checked) -> None:
     """A folder with nothing to check is likely the wrong folder."""
     for folder in filter(os.path.isdir, paths):

@@ -9,6 +9,7 @@ from huoban_lsp.cli.parallel import Team
 from huoban_lsp.cli.terminal import Progress, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.model.document import File
 from huoban_lsp.model.source import Source
 from huoban_lsp.wording import code
 from huoban_lsp.workspace.cache import Cache, user_folder
@@ -79,15 +80,21 @@ class Loader:
         unknown = [
             (scope, source) for scope, source in checked if not clean[scope].has(source.file)
         ]
+        found_clean: set[File] = set()
         for done, (scope, source) in enumerate(self._team.share_of(unknown)):
-            clean[scope].check(source.file)
+            if clean[scope].check(source.file):
+                found_clean.add(source.file)
             self.workspace.release_trees()
             if self._progress.is_due():
                 message = _("Checking files: {count} of {total}")
                 count = done * self._team.size
                 self._progress.show(message.format(count=count, total=len(unknown)))
         self._team.swap(is_last=True)
-        return [(scope, source) for scope, source in unknown if not clean[scope].has(source.file)]
+        return [
+            (scope, source)
+            for scope, source in unknown
+            if not (source.file in found_clean or clean[scope].has(source.file))
+        ]
 
 
 def _insist_readable(path: str) -> None:

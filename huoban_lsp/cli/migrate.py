@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import checked_files, insist_complete, insist_found, load, try_rewrite
+from huoban_lsp.cli.load import insist_complete, insist_found, load, try_rewrite
 from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
@@ -19,7 +19,7 @@ def migrate(options: Namespace) -> int:
     """Status 1 if something needs a person or, with --diff, would change."""
     paths = options.paths or ["."]
     workspace = load(paths, cached=options.cache)
-    checked = checked_files(workspace)
+    checked = workspace.checked_files()
     insist_complete(workspace)
     insist_found(workspace, paths, checked)
     by_scope: dict[Scope, list[str]] = {}

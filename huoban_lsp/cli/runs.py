@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from huoban_lsp.cli.load import candidates, checked_files, insist_complete, only
+from huoban_lsp.cli.load import candidates, insist_complete, only
 from huoban_lsp.cli.terminal import columns, complain, paint, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
@@ -28,7 +28,9 @@ def choose(workspace: Workspace, paths: Sequence[str], name: str | None) -> Chos
         scope, found = candidates(workspace, paths[0], ["Run"], name)
         return Chosen([(scope, only(paths[0], found))], is_single=True)
     insist_complete(workspace)
-    documents = [(scope, d) for scope, source in checked_files(workspace) for d in source.documents]
+    documents = [
+        (scope, d) for scope, source in workspace.checked_files() for d in source.documents
+    ]
     unreadable = [document for _scope, document in documents if not document.kind]
     for document in unreadable:
         message = _("{path} holds a document that cannot be read, and may be a Run.")

@@ -3,6 +3,7 @@
 import marshal
 import re
 from collections.abc import Container, Sequence
+from itertools import chain
 from sys import intern
 from typing import NamedTuple
 
@@ -19,9 +20,6 @@ OF_FLOW = "of flow"  # Runs, by their Flow's name
 OF_RUN = "of run"  # Checkpoints, Artifacts and envelopes, by their Run's name
 REMOTE = "remote"  # Registries that have a remote source, all under ""
 BROKEN = "broken"  # documents too broken to say what they define, all under ""
-
-# For each document: its kind, its name, and then a group and a name for each of its entries.
-Summary = list[list[str]]
 
 # Names of these sorts mean the same in every document.
 SHARED_SORTS = (OBJECT, CAPABILITY, PATH)
@@ -62,23 +60,26 @@ def is_identifier(text: str) -> bool:
     return _IDENTIFIER.fullmatch(text) is not None
 
 
-def summarise(source: Source) -> Summary | None:
-    """None for a broken file, in which any text may be anywhere."""
-    summary: Summary = []
+def summarise(source: Source) -> str | None:
+    """A line for each document: its kind, its name, and the group and name of each entry.
+
+    None for a broken file, in which any text may be anywhere.
+    """
+    lines: list[str] = []
     for document in source.documents:
         found = entries(document)
         if document.is_damaged or (BROKEN, "") in found:
             return None
         if not all(is_identifier(name) for _group, name in found):
             return None
-        summary.append([document.kind, document.name, *(text for pair in found for text in pair)])
-    return summary
+        lines.append("\t".join([document.kind, document.name, *chain.from_iterable(found)]))
+    return "\n".join(lines)
 
 
-def from_summary(file: File, summary: Summary) -> Source:
+def from_summary(file: File, summary: str) -> Source:
     documents: list[Document] = []
-    for row in summary:
-        kind, name, *pairs = map(intern, row)
+    for line in summary.splitlines():
+        kind, name, *pairs = map(intern, line.split("\t"))
         document = Document(file, len(documents), kind, name)
         document.entries = tuple(zip(pairs[::2], pairs[1::2], strict=True))
         documents.append(document)

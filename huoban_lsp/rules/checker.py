@@ -37,7 +37,10 @@ class Checker:
 
     def invalidate(self, keys: Iterable[Key], paths: Iterable[str] = ()) -> set[str]:
         """Forget these files' results and all that read these keys. Returns the files."""
-        stale = set(paths).union(*(self._readers.get(key, ()) for key in keys))
+        stale = set(paths)
+        if not self._reads:
+            return stale
+        stale.update(*(self._readers.get(key, ()) for key in keys))
         stale.update(*[self._readers.get((ERRORS_OF, path), ()) for path in stale])
         self.crashed -= stale
         for path in stale:

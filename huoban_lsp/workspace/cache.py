@@ -11,7 +11,6 @@ import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any
 
 import huoban_lsp
 from huoban_lsp.workspace import disk, git
@@ -25,7 +24,7 @@ SUMMARY = "summaries"
 CLEAN = "clean"
 
 # By table, and then by the digest of a file.
-Entries = dict[str, dict[str, Any]]
+Entries = dict[str, dict[str, str]]
 
 
 def user_folder(targets: Iterable[str]) -> str | None:
@@ -51,7 +50,7 @@ class Cache:
         self._changed: set[str] = set()
         self._opened: set[str] = set()
 
-    def put(self, table: str, digest: str, value: Any) -> None:
+    def put(self, table: str, digest: str, value: str) -> None:
         self.entries[table][digest] = self._news[table][digest] = value
         self._changed.add(digest)
 

@@ -4,6 +4,7 @@ A clean result is kept as the keys that the rules read, and a proof: one digest 
 of the answer to each key. It holds for as long as asking the same keys gives the same proof.
 """
 
+import contextlib
 import hashlib
 from functools import cache
 
@@ -33,22 +34,24 @@ class CleanFiles:
         self._answers: dict[str, bytes] = {}
 
     def has(self, file: File) -> bool:
-        kept = self._cache.entries[CLEAN].get(file.digest)
+        proof, _gap, keys = self._cache.entries[CLEAN].get(file.digest, "").partition(" ")
         try:
-            return kept is not None and kept[1] == self._proof(file, kept[0])
+            return bool(proof) and proof == self._proof(file, keys)
         except _Unprovable:
             return False
 
-    def check(self, file: File) -> None:
-        """Run the rules, and keep the result if it is clean."""
-        reads = self._scope.checker.reads_if_clean(file.path)
-        if reads is None or not file.digest:
-            return
-        try:
-            keys = _BETWEEN_KEYS.join(map(_written, reads))
-            self._cache.put(CLEAN, file.digest, [keys, self._proof(file, keys)])
-        except _Unprovable:
-            return
+    def check(self, file: File) -> bool:
+        """Run the rules, and tell whether the file is clean. If so, the cache will know."""
+        checker = self._scope.checker
+        reads = checker.reads_if_clean(file.path)
+        if reads is None:
+            return False
+        checker.invalidate((), [file.path])
+        if file.digest:
+            with contextlib.suppress(_Unprovable):
+                keys = _BETWEEN_KEYS.join(map(_written, reads))
+                self._cache.put(CLEAN, file.digest, f"{self._proof(file, keys)} {keys}")
+        return True
 
     def _proof(self, file: File, keys: str) -> str:
         parts = [self._settings, _described(self._project.membership(file.path)).encode()]

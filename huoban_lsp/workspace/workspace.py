@@ -38,7 +38,7 @@ class Workspace:
         self.stale: set[str] = set()
         self._named: set[str] = set()
         self._named_by_root: dict[str, set[str]] = {}
-        self._roots: dict[str, str | None] = {}
+        self._roots: dict[str, str] = {}
         self._markers = Watch()
         self._unseen: Iterator[tuple[str, Signature | None, bool]] = iter(())
         self._has_crashed = False
@@ -158,23 +158,33 @@ class Workspace:
         return self._root_of_folder(os.path.dirname(path))
 
     def _root_of_folder(self, folder: str) -> str:
-        around = (top for top in self.folders if contains(top, folder))
-        return self._marked_root(folder) or min(around, key=len, default=folder)
-
-    def _marked_root(self, folder: str) -> str | None:
         if folder not in self._roots:
-            self._roots[folder] = marked_root(folder, self._markers)
+            around = (top for top in self.folders if contains(top, folder))
+            marked = marked_root(folder, self._markers)
+            self._roots[folder] = marked or min(around, key=len, default=folder)
         return self._roots[folder]
 
     def scope_of(self, path: str) -> Scope | None:
         return self.scopes.get(self.root_of(path))
 
     def is_checked(self, path: str) -> bool:
-        if path in self._named:
-            return True
         scope = self.scope_of(path)
-        is_found = scope is not None and scope.root in self._reached and scope.is_found(path)
+        return path in self._named or (scope is not None and self._is_in_target(scope, path))
+
+    def _is_in_target(self, scope: Scope, path: str) -> bool:
+        is_found = scope.root in self._reached and scope.is_found(path)
         return is_found and any(contains(target, path) for target in self.targets)
+
+    def checked_files(self) -> list[tuple[Scope, Source]]:
+        """In the order of their paths."""
+        found = {
+            path: (scope, source)
+            for scope in self.scopes.values()
+            for path, source in scope.project.sources.items()
+            if self.scope_of(path) is scope
+            if path in self._named or self._is_in_target(scope, path)
+        }
+        return [found[path] for path in sorted(found)]
 
     def name(self, path: str) -> None:
         """Have a file checked, wherever it is."""

@@ -28,6 +28,8 @@ _SHORT_PATH = 240
 # A scan asks about every file of a folder in turn. For this long, one look at the folder will do.
 _MOMENT_SECONDS = 0.05
 
+_other_names: dict[str, set[str]] = {}
+
 
 def locate(start: str, written: str) -> str:
     """The full path for one that a file names, counting from the folder `start`."""
@@ -41,13 +43,20 @@ def local(path: str) -> str:
     """The path itself, unless a link on the way leads to another share or to a device."""
     if not HAS_SHARES:
         return path
-    folder, name = os.path.split(os.path.abspath(path))
+    full = os.path.normpath(path) if os.path.isabs(path) else os.path.abspath(path)
+    folder, name = os.path.split(full)
     real = _real_folder(folder, time.monotonic() // _MOMENT_SECONDS)
     return path if real and _follow(real, [name]) else NOWHERE
 
 
 def is_remote(start: str, written: str = "") -> bool:
     return locate(start, written) == NOWHERE
+
+
+def note_real_path(opened: str, real: str) -> None:
+    """A share may only stand for another, as in DFS. It is still the one that the user opened."""
+    if share := _share(short_form(opened)):
+        _other_names.setdefault(_drive(real), set()).add(share)
 
 
 def why_not_opened(written: str) -> str:
@@ -69,7 +78,12 @@ def _joined(start: str, written: str) -> str | None:
     start, written = short_form(os.path.abspath(start)), short_form(written)
     # Only the full path shows that a name such as `COM1` is a device.
     path = os.path.abspath(os.path.join(start, written))
-    return path if {_share(written), _share(path)} <= {"", _share(start)} else None
+    near = {"", _share(start), *_other_names.get(_drive(start), ())}
+    return path if {_share(written), _share(path)} <= near else None
+
+
+def _drive(path: str) -> str:
+    return os.path.normcase(os.path.splitdrive(path)[0])
 
 
 def _share(path: str) -> str:
@@ -88,6 +102,8 @@ def _follow(real: str, names: list[str]) -> str | None:
     pending, links = names[::-1], 0
     while pending and links < _MOST_LINKS:
         step = real.rstrip(os.sep) + os.sep + pending.pop()
+        if _share(os.path.abspath(step)) != _share(real):
+            return None
         try:
             target = os.readlink(_long_form(step) if len(step) > _SHORT_PATH else step)
         except FileNotFoundError:

@@ -6,9 +6,11 @@ import sys
 import textwrap
 import time
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from huoban_lsp.cli.streams import takes_escapes
 from huoban_lsp.wording import printable
+from huoban_lsp.workspace.paths import real_path
 
 RED, GREEN, YELLOW, BLUE, CYAN, BOLD, DIM = "1;31", "32", "1;33", "1;34", "1;36", "1", "2"
 
@@ -81,12 +83,18 @@ def can_show(text: str) -> bool:
 
 def relative(path: str) -> str:
     """As seen from the current folder, where there is a way."""
-    here = os.getcwd().rstrip(os.sep) + os.sep
+    here = _real_folder(os.getcwd())
     if path.startswith(here):
         path = path[len(here) :]
     elif os.path.splitdrive(path)[0] == os.path.splitdrive(here)[0]:
-        path = os.path.relpath(path)
+        path = os.path.relpath(path, here)
     return path.replace(os.sep, "/")
+
+
+@cache
+def _real_folder(folder: str) -> str:
+    """Windows keeps the current folder as it was typed: in any case, or through a link."""
+    return real_path(folder).rstrip(os.sep) + os.sep
 
 
 def complain(error: Exception) -> None:

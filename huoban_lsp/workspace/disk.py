@@ -232,8 +232,11 @@ class ProjectDisk:
             return sorted(entry.name + "/" * entry.is_dir() for entry in here)
         return []
 
-    def _was_unreadable(self, path: str) -> bool:
-        return self._digests.get(path) is NoDigest.UNREADABLE
+    def released(self) -> list[str]:
+        """The full paths of the files that could not be hashed, and now can."""
+        failed = (path for path, found in self._digests.items() if found is NoDigest.UNREADABLE)
+        paths = [os.path.normpath(path) for path in map(self.locate, failed) if can_read(path)]
+        return paths + [path for other in self._others.values() for path in other.released()]
 
     def refresh(self, reported: Collection[str]) -> list[str]:
         """Forget and return the paths that have changed, or were `reported` to have."""
@@ -243,7 +246,6 @@ class ProjectDisk:
             if signature(self.locate(path)) != known
             or os.path.normpath(self.locate(path)) in reported
             or (path in self._ignore_files and self._ignore_files[path].has_changed())
-            or (self._was_unreadable(path) and can_read(self.locate(path)))
         ]
         for path in changed:
             del self.watched[path]

@@ -17,8 +17,12 @@ _JUNCTION_TAG = 0xA0000003
 def real_path(path: str) -> str:
     """It follows any link, so a path from a project's files must come through `shares` first."""
     if sys.platform == "win32":
+        if "\0" in path:
+            raise ValueError("embedded null character")  # as other systems do
         # Windows gives the stored spelling itself.
-        return shares.short_form(os.path.realpath(path))
+        real = shares.short_form(os.path.realpath(path))
+        shares.note_real_path(os.path.abspath(path), real)
+        return real
     return stored_spelling(os.path.realpath(path))
 
 

@@ -17,7 +17,14 @@ from huoban_lsp.cli.main import main
 from tests.harness import head
 
 COMMAND = [sys.executable, "-m", "huoban_lsp"]
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
+windows = pytest.mark.skipif(os.name != "nt", reason="needs Windows")
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(os.name == "nt", reason=reason)
+
+
+needs_links = not_on_windows("links need a privilege on Windows, and Wine has none")
 
 
 class Result(NamedTuple):
@@ -54,7 +61,8 @@ def spawn(*arguments, env=None, before=None):
     done = subprocess.run(
         [*command, *arguments], capture_output=True, env=os.environ | (env or {}), timeout=120
     )
-    return Result(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+    err = done.stderr.decode(errors="replace").replace(os.linesep, "\n")
+    return Result(done.returncode, done.stdout, err)
 
 
 def findings(*paths):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from huoban_lsp.i18n import set_locale
+from tests.disks import Hosts
 from tests.harness import NEWSROOM
 
 settings.register_profile(
@@ -37,6 +38,13 @@ def newsroom(tmp_path, monkeypatch):
     root = Path(shutil.copytree(NEWSROOM, tmp_path / "newsroom")).resolve()
     monkeypatch.chdir(root)
     return root
+
+
+@pytest.fixture
+def hosts(tmp_path_factory):
+    log = str(tmp_path_factory.mktemp("hosts") / "log")
+    with pytest.MonkeyPatch.context() as patch:
+        yield Hosts(patch, log)
 
 
 @pytest.fixture

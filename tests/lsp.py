@@ -3,11 +3,16 @@
 import ast
 import asyncio
 import contextlib
+import os
+import re
 import sys
+import time
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+import pytest
 from lsprotocol import types as lsp
 from pytest_lsp import client_capabilities, make_test_lsp_client
 
@@ -16,7 +21,9 @@ _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-
 
 
 def path_of(uri):
-    return Path(url2pathname(urlparse(uri).path.replace("%3A", ":")))
+    parts = urlparse(uri)
+    host = f"//{parts.netloc}" if parts.netloc else ""
+    return Path(url2pathname(host + re.sub("(?i)%3a", ":", parts.path)))
 
 
 class Editor:
@@ -152,8 +159,24 @@ def _as_code_action(action):
     return action
 
 
+def _patiently(function, *arguments, **options):
+    """On Windows, a file cannot be moved or removed in the moment that the server reads it."""
+    for _attempt in range(100):
+        try:
+            return function(*arguments, **options)
+        except OSError as error:
+            # Access denied, in use, and a folder whose files are yet to go.
+            if error.winerror not in (5, 32, 145):
+                raise
+            time.sleep(0.02)
+    return function(*arguments, **options)
+
+
 @contextlib.asynccontextmanager
-async def editor(root, profile="visual-studio-code", encoding=None, folders=None, **more):
+async def editor(
+    root, profile="visual-studio-code", encoding=None, folders=None, before="", **more
+):
+    """`folders` are paths or URIs. `before` is Python code for the server to run first."""
     client = make_test_lsp_client()
     self = Editor(client, root)
 
@@ -170,12 +193,19 @@ async def editor(root, profile="visual-studio-code", encoding=None, folders=None
     capabilities = client_capabilities(profile) if profile else lsp.ClientCapabilities()
     if encoding:
         capabilities.general = lsp.GeneralClientCapabilities(position_encodings=[encoding])
-    await client.start_io(sys.executable, "-m", "huoban_lsp", "--stdio")
+    script = f"{before}\nfrom huoban_lsp.cli.main import run\nrun()"
+    start = ["-c", script] if before else ["-m", "huoban_lsp"]
+    patch = pytest.MonkeyPatch()
+    if os.name == "nt":
+        for name in ("rename", "remove", "unlink", "rmdir"):
+            patch.setattr(os, name, partial(_patiently, getattr(os, name)))
+    await client.start_io(sys.executable, *start, "--stdio")
     try:
-        folders = [lsp.WorkspaceFolder(f.as_uri(), f.name) for f in folders or [root]]
+        folders = [lsp.WorkspaceFolder(self.uri(f), Path(f).name) for f in folders or [root]]
         params = lsp.InitializeParams(capabilities, workspace_folders=folders, **more)
         self.encoding = (await client.initialize_session(params)).capabilities.position_encoding
         yield self
     finally:
+        patch.undo()
         await client.shutdown_session()
         await client.stop()

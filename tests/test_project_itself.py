@@ -63,7 +63,7 @@ def test_the_editor_features_leave_the_disk_to_the_project():
 @pytest.mark.parametrize(
     ("home", "module", "owner", "name"),
     [
-        ("syntax/dialect.py", "_ruamel_yaml", "CParser", "raw_parse"),
+        ("syntax/dialect.py", "ruamel.yaml.cyaml", "CParser", "raw_parse"),
         ("server/connection.py", "pygls.protocol", "JsonRPCProtocol", "_send_response"),
         ("server/connection.py", "pygls", "io_", "StdoutWriter"),
     ],

@@ -17,7 +17,8 @@ from tests.commands import (
     edit,
     faulty_rule,
     findings,
-    posix,
+    needs_links,
+    not_on_windows,
     read,
     run,
     skill,
@@ -98,7 +99,7 @@ def test_json_format(broken, monkeypatch):
     }
 
 
-@posix
+@not_on_windows("Windows allows no control character in a name")
 def test_github_format_escapes(newsroom):
     write("a,b:c%d\ne 稿.yaml", skill("bad").replace("readFile", "50%"))
     [line] = run("check", "--output-format", "github").out.splitlines()
@@ -109,7 +110,7 @@ def test_github_format_escapes(newsroom):
     assert "`50%25`" in line
 
 
-@posix
+@not_on_windows("Windows has no pseudo-terminal files")
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_on_a_terminal(broken, env, coloured):
     ours, theirs = os.openpty()
@@ -120,7 +121,7 @@ def test_colour_on_a_terminal(broken, env, coloured):
     assert b"hint[missing-snapshot]" in shown and (b"\x1b[" in shown) == coloured
 
 
-@posix
+@not_on_windows("Windows allows no control character in a name")
 @pytest.mark.parametrize("format", ["full", "concise", "github", "json", "sarif"])
 def test_a_file_cannot_steer_the_terminal(newsroom, format):
     write("\x1b[2J.yaml", skill("x") + 'status: {"\\e[2J": 1, "\\e[2J": 2}\n')
@@ -147,7 +148,7 @@ def test_exit_statuses(newsroom):
 def test_output_that_cannot_be_written(broken):
     with open("/dev/full", "wb") as full:
         done = subprocess.run([*COMMAND, "check"], stdout=full, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr) == (2, b"huoban-lsp: No space left on device\n")
+    assert (done.returncode, done.stderr.strip()) == (2, b"huoban-lsp: No space left on device")
 
 
 @pytest.mark.parametrize("arguments", [["check"], ["check", "--diff"], ["preflight", RUN]])
@@ -218,16 +219,22 @@ def test_fix_leaves_guesses_snapshots_records_and_other_paths(newsroom):
     }
 
 
-@posix
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
-def test_fix_keeps_line_ends_encoding_mode_and_links(newsroom, codec, mark):
+def test_fix_keeps_line_ends_and_encoding(newsroom, codec, mark):
     text = mark + FIXABLE.replace("\n", "\r\n")
-    write("real.yaml", text.encode(codec))
+    write("x.yaml", text.encode(codec))
+    assert run("check", "--fix", "x.yaml").status == 0
+    assert Path("x.yaml").read_bytes() == text.replace("readfile", "readFile").encode(codec)
+
+
+@needs_links
+def test_fix_keeps_mode_and_links(newsroom):
+    write("real.yaml", FIXABLE)
     os.chmod("real.yaml", 0o640)
     os.symlink("real.yaml", "link.yaml")
     assert run("check", "--fix", "link.yaml").status == 0
-    assert Path("real.yaml").read_bytes() == text.replace("readfile", "readFile").encode(codec)
+    assert Path("real.yaml").read_bytes() == FIXABLE.replace("readfile", "readFile").encode()
     assert stat.S_IMODE(os.stat("real.yaml").st_mode) == 0o640 and os.path.islink("link.yaml")
 
 

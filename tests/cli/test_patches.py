@@ -60,6 +60,9 @@ def spellings(draw):
 def judge(request):
     if not (program := shutil.which(request.param)):
         pytest.skip(f"{request.param} is not installed")
+    version = subprocess.run([program, "--version"], capture_output=True).stdout
+    if request.param == "patch" and b"GNU" not in version:
+        pytest.skip("only GNU patch reads quoted names")
     return [program, *JUDGES[request.param]]
 
 

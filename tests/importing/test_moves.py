@@ -7,7 +7,7 @@ import pytest
 from huoban_lsp.cli.load import load, rewrite
 from huoban_lsp.ide.navigation import references
 from huoban_lsp.workspace.moving import before_moves
-from tests.commands import edit, findings, posix, read, run, write
+from tests.commands import edit, findings, needs_links, read, run, write
 from tests.harness import RUN, head
 
 ADAPTER, SKILL = "adapters/plain-translator.yaml", "adapters/plain-translator/SKILL.md"
@@ -79,7 +79,7 @@ def test_a_project_that_moves_keeps_its_own_paths_and_mends_the_others():
     assert read("b/c/huoban-lsp.toml") == """registry-paths = ["../../shared", 'own'] # ours\n"""
 
 
-@posix
+@needs_links
 def test_a_path_through_a_link():
     write("real/a/x", ""), os.symlink("real", "link"), write("r.yaml", registry("link/a"))
     move("real/a", "real/b")

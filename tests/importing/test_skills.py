@@ -5,7 +5,16 @@ import os
 
 import pytest
 
-from tests.commands import edit, findings, posix, read, run, skill, tree, write
+from tests.commands import (
+    edit,
+    findings,
+    needs_links,
+    read,
+    run,
+    skill,
+    tree,
+    write,
+)
 from tests.importing.imported import effects, imported, objects, skill_md
 
 PATH = "skills/folder-name/SKILL.md"
@@ -128,7 +137,7 @@ def test_a_source_that_fails_is_named_and_the_others_go_on():
     result = imported("skills", "gone", "notes.txt", "nothing", status=2)
     causes = [
         "a/SKILL.md: It is empty",
-        "gone: No such",
+        "gone: ",
         "notes.txt: It is not",
         "nothing: It holds",
     ]
@@ -198,7 +207,7 @@ def test_ignored_files_are_named_but_not_imported_unless_asked_for():
     assert list(objects("Adapter")) == ["a", "grill-me"]
 
 
-@posix
+@needs_links
 def test_links_are_followed_once_and_never_to_other_kinds_of_file(tmp_path):
     write(PATH, PLAIN), write("../outside/SKILL.md", "a"), write("../key", "hunter2")
     links = {"again": "folder-name", "loop": ".", "up": "..", "outside": tmp_path / "outside"}

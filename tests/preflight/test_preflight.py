@@ -12,7 +12,7 @@ import pytest
 
 from huoban_lsp.cli.terminal import width
 from huoban_lsp.rules.declaration import RULES
-from tests.commands import data, edit, findings, posix, read, run, skill, tree, write
+from tests.commands import data, edit, findings, read, run, skill, tree, write
 from tests.harness import FLOW, RUN, head
 
 READY = "runs/typhoon-brief.yaml"
@@ -115,10 +115,10 @@ REQUIREMENTS = {
 }
 
 
-@posix
 @pytest.mark.parametrize("requirement", REQUIREMENTS)
 def test_requirements_and_gates(newsroom, monkeypatch, requirement):
-    write("bin/tool", ""), os.chmod("bin/tool", 0o755)
+    tool = "bin/tool.CMD" if os.name == "nt" else "bin/tool"
+    write(tool, ""), os.chmod(tool, 0o755)
     monkeypatch.setenv("PATH", str(newsroom / "bin"))
     require(f"type: {requirement}")
     resolution, readiness = REQUIREMENTS[requirement].split()

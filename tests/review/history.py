@@ -1,26 +1,14 @@
 """Makes history with real Git, and reads `diff` for the tests."""
 
-import os
-import shutil
-import subprocess
-
-import pytest
-
+from tests import real_git
 from tests.commands import run, write
 from tests.harness import unmark
 
-needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
-
-_SETTINGS = ["user.name=Ada", "user.email=ada@example.com", "protocol.file.allow=always"]
-_ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+needs_git = real_git.needs_git
 
 
 def git(*arguments, cwd=None):
-    options = [part for setting in _SETTINGS for part in ("-c", setting)]
-    command = ["git", *options, *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, env=os.environ | _ENVIRONMENT, capture_output=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.decode().strip()
+    return real_git.git(*arguments, cwd=cwd).decode().strip()
 
 
 def commit(cwd=None):

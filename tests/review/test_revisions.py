@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import edit, posix, read, run, skill, spawn, tree, write
+from tests.commands import edit, needs_links, read, run, skill, spawn, tree, write
 from tests.harness import NEWSROOM, REPOSITORY
 from tests.review.history import changes, commit, git, needs_git, refusal, risks, start
 
@@ -90,7 +90,7 @@ def test_what_cannot_be_compared_with_is_named(newsroom):
 
 def test_a_shallow_clone_compares_what_it_has(repository, monkeypatch):
     commit()
-    git("clone", "--quiet", "--depth", "1", repository.as_uri(), "../shallow")
+    git("clone", "--quiet", "--depth", "1", "--no-local", repository, "../shallow")
     monkeypatch.chdir("../shallow")
     assert changes() == []
     assert "shallow clone" in refusal("HEAD~1")
@@ -274,7 +274,7 @@ def test_a_submodule_is_read_at_the_commit_that_was_pinned(newsroom):
     assert changes() == [] and "not checked out" in refusal("HEAD~1")
 
 
-@posix
+@needs_links
 def test_a_link_is_followed_as_it_was(newsroom):
     for name in "a", "b":
         write(f"../{name}/chat.yaml", read(CHAT))
@@ -331,7 +331,7 @@ def test_the_manuals_job_on_a_shallow_clone_of_a_merge(repository, monkeypatch):
     commit()
     git("switch", "--quiet", "main")
     git("merge", "--quiet", "--no-ff", "--message", "Merge", "topic")
-    git("clone", "--quiet", "--depth", "2", repository.as_uri(), "../runner")
+    git("clone", "--quiet", "--depth", "2", "--no-local", repository, "../runner")
     monkeypatch.chdir("../runner")
     result = run(*re.search(r"run: huoban-lsp (.*) >>", manual)[1].split())
     assert result.status == 1

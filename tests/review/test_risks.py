@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import data, run, write
+from tests.commands import data, read, run, write
 from tests.review.history import changes, commit, needs_git, risks, start, write_marked
 from tests.styles import as_json, styled
 
@@ -300,9 +300,9 @@ def test_no_tightening_hides_a_widening(bakery):
     "name", ["bake", "monday", "whisk", "motor", "till", "till-review", "kitchen", "house", "money"]
 )
 def test_a_rename_is_no_risk(bakery, name):
-    write("main.yaml", Path("main.yaml").read_text().replace("mode: dryRun", "mode: execute"))
+    write("main.yaml", read("main.yaml").replace("mode: dryRun", "mode: execute"))
     commit()
-    text = Path("main.yaml").read_text()
+    text = read("main.yaml")
     for key in "name", "skillRef", "adapterRef":
         text = text.replace(f"{key}: {name}}}", f"{key}: other}}")
     write("main.yaml", text)
@@ -327,12 +327,10 @@ def test_defaults_and_the_order_of_sets_are_no_change(bakery):
 def test_a_change_names_its_object_its_place_and_its_runs(bakery):
     write(
         "main.yaml",
-        Path("main.yaml").read_text().replace("declared: [writeFile]", "declared: [spendMoney]", 1),
+        read("main.yaml").replace("declared: [writeFile]", "declared: [spendMoney]", 1),
     )
     line = next(
-        n
-        for n, text in enumerate(Path("main.yaml").read_text().split("\n"), 1)
-        if "[spendMoney]}}" in text
+        n for n, text in enumerate(read("main.yaml").split("\n"), 1) if "[spendMoney]}}" in text
     )
     common = {
         "subject": "Adapter/motor",

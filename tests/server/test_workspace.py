@@ -15,7 +15,8 @@ import pytest
 from lsprotocol import types as lsp
 
 from huoban_lsp.model.source import SUFFIXES
-from tests.commands import COMMAND, edit, posix, read, run, skill, tree, write
+from tests import real_git
+from tests.commands import COMMAND, edit, needs_links, read, run, skill, tree, write
 from tests.harness import FLOW, RUN, head
 from tests.lsp import editor
 
@@ -134,11 +135,10 @@ async def test_opening_a_file_does_not_check_the_rest_of_an_ignored_project(news
         await e.shows({"bad.yaml": INVALID})
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
+@real_git.needs_git
 async def test_switching_branches(newsroom):
     def git(command):
-        identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
-        subprocess.run(["git", *identity, *command.split()], check=True, capture_output=True)
+        real_git.git(*command.split())
 
     git("init -b one"), git("add ."), git("commit -m one"), git("switch -c two")
     os.rename("skills", "providers"), write("bad.yaml", BAD), edit(BRIEF, "一两", "两三")
@@ -180,7 +180,7 @@ async def test_hashed_files_and_outside_registries_are_watched(newsroom):
         return str([r.register_options for params in sent for r in params.registrations])
 
     async with editor(newsroom) as e:
-        await e.until(lambda: "'**/*.md'" in watched() and str(library) in watched(), True)
+        await e.until(lambda: "'**/*.md'" in watched() and library.as_posix() in watched(), True)
         assert "'**/*'" not in watched()
         original = read(notes)
         write(notes, "new"), e.changed_on_disk(notes)
@@ -201,7 +201,7 @@ async def test_saving_catches_up_for_a_client_that_watches_nothing(newsroom):
         await e.shows({"bad.yaml": INVALID})
 
 
-@posix
+@needs_links
 async def test_links_and_the_clients_spelling(newsroom):
     root = newsroom.parent / "链 接+1"
     root.symlink_to(newsroom), os.symlink("..", "flows/loop"), write("a+b.yaml", BAD)
@@ -577,7 +577,6 @@ def test_exits_at_the_end_of_its_input_even_during_a_scan(newsroom):
         assert server.process.wait() == 1
 
 
-@posix
 def test_exits_when_the_editor_dies_and_leaves_the_pipe_open(newsroom):
     with (
         subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent,

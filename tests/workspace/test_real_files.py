@@ -11,7 +11,18 @@ import pytest
 from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.server.client import Client
 from huoban_lsp.workspace import disk
-from tests.commands import edit, findings, posix, read, run, skill, spawn, tree, write
+from tests.commands import (
+    edit,
+    findings,
+    needs_links,
+    not_on_windows,
+    read,
+    run,
+    skill,
+    spawn,
+    tree,
+    write,
+)
 from tests.harness import FLOW, REPOSITORY, RUN, head
 
 BRIEF = "flows/news-brief.yaml"
@@ -114,6 +125,7 @@ def test_a_console_that_is_not_utf_8(newsroom, console):
         ["file:///home/a%2Bb.yaml", "file://localhost/home/x/../a+b.yaml", "file:/home/a+b.yaml"],
     ],
 )
+@pytest.mark.usefixtures("hosts")
 def test_every_spelling_of_a_uri_is_one_file(spellings):
     [path] = set(map(Client({}).path, spellings))
     assert path.endswith(".yaml") and "%" not in path
@@ -171,7 +183,7 @@ def test_thousands_of_ordinary_aliases(newsroom):
     assert findings() == []
 
 
-@posix
+@not_on_windows("Windows has no named pipes among its files")
 def test_links_and_pipes(newsroom):
     for link, target in {
         "flows/up": "..",
@@ -227,7 +239,7 @@ def test_paths_that_no_file_can_have(newsroom, path):
     assert run("check").status == run("preflight", RUN).status == run("lock", RUN).status == 1
 
 
-@posix
+@needs_links
 @pytest.mark.parametrize("way", ["relative", "absolute", "link", "folder link", "prefix"])
 def test_no_digest_of_an_outside_file_is_shown(newsroom, way):
     write("../newsroom-private/key", "secret")
@@ -253,7 +265,7 @@ FAILURES = {
 }
 
 
-@posix
+@not_on_windows("Windows has no SIGKILL, and no limit on the size of files")
 @pytest.mark.parametrize("failure", FAILURES)
 @pytest.mark.parametrize("arguments", [["check", "--fix"], ["lock", RUN]], ids=["fix", "lock"])
 def test_a_failed_write_leaves_each_file_whole(newsroom, failure, arguments):

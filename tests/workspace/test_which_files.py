@@ -2,15 +2,14 @@
 
 import os
 import random
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.commands import findings, run, skill, write
+from tests.real_git import git, needs_git
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
+pytestmark = needs_git
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))
 FOLDERS = ["", "runs/", "runs/old/", "a/", "a/runs/", "a/b/c/", "稿 件/", "Build/"]
@@ -59,11 +58,6 @@ def repository(tmp_path, monkeypatch):
     (tmp_path / "repository").mkdir()
     monkeypatch.chdir(tmp_path / "repository")
     git("init")
-
-
-def git(*arguments):
-    identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "--literal-pathspecs"]
-    return subprocess.run(["git", *identity, *arguments], check=True, capture_output=True).stdout
 
 
 def plant(*paths):
@@ -145,6 +139,6 @@ def test_a_linked_working_tree_and_a_repository_inside_another():
 
 
 def test_a_repository_with_longer_hashes():
-    shutil.rmtree(".git"), git("init", "--object-format=sha256")
+    os.rename(".git", "../old.git"), git("init", "--object-format=sha256")
     plant("a.yaml", "b.yaml", "c.yaml"), git("add", "a.yaml", "c.yaml"), write(".gitignore", "*")
     assert findings() == ["a.yaml invalid-value", "c.yaml invalid-value"]

@@ -10,7 +10,7 @@ RUN := .venv/run.stamp
 TEST := .venv/test.stamp
 DEV := .venv/dev.stamp
 
-.PHONY: demo test lint bench docs catalog
+.PHONY: demo test lint lint-workflows bench docs catalog
 
 # The broken example must end with status 1: errors found.
 demo: $(RUN)
@@ -18,12 +18,20 @@ demo: $(RUN)
 	$(BIN)/huoban-lsp check examples/broken; test $$? -eq 1
 
 test: $(TEST)
-	$(PYTHON) -m pytest -q
+	$(PYTHON) -m pytest -q --numprocesses auto
 
 lint: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+
+lint-workflows: build/actionlint/bin/actionlint
+	$< -shellcheck $(<D)/shellcheck .github/workflows/*.yml
+
+build/actionlint/bin/actionlint:
+	micromamba create --yes --quiet --prefix '$(CURDIR)/build/actionlint' \
+		--override-channels --channel conda-forge actionlint=1.7.12 shellcheck
 
 bench: $(RUN)
 	$(PYTHON) -m benchmarks

@@ -18,21 +18,30 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # An old Ubuntu, because the frozen server needs a glibc at least as new as its builder's.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.os }}
+    # The frozen server needs a glibc as new as its builder's. This has 2.28, as VS Code needs.
+    container: ${{ startsWith(matrix.os, 'ubuntu') && 'almalinux:8' || '' }}
+    timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - if: runner.os == 'Linux'
+        run: |
+          dnf install --assumeyes binutils git make python3.12 python3.12-pip tar
+          echo SYSTEM_PYTHON=python3.12 >> "$GITHUB_ENV"
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - if: runner.os != 'Linux'
+        uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - if: runner.os == 'Windows'
         run: choco install make --no-progress
       - run: make vsix
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: vsix-${{ matrix.os }}
           path: dist/*.vsix
@@ -41,11 +50,11 @@ jobs:
   release:
     if: github.ref_type == 'tag'
     needs: vsix
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes ./*.vsix

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import accumulate
 from typing import NamedTuple
@@ -13,6 +13,12 @@ BOM = "\ufeff"
 # Codec and bytes per unit of each way to count columns, by its name in LSP.
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
+_COMPARED_LINES = 400
+_CONTEXT = 3
+# A search for a line break looks this far, and then further. A file may lack either sort of break.
+_NEAR = 500
+# A longer line is not encoded again for each position in it.
+_BLOCK = 1000
 _WORD = re.compile(r"[\w-]+")
 
 
@@ -40,21 +46,65 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts) + text[done:]
 
 
-def differences(old: str, new: str) -> list[Edit]:
-    """Edits that turn one text into another, and leave alone the lines that both have."""
+def _changed_lines(before: list[str], after: list[str]) -> Iterator[tuple[int, int, int, int]]:
+    """The first and the last number, before and after, of each run of lines that differ."""
+    if len(before) == len(after):
+        yield from ((n, n + 1, n, n + 1) for n, line in enumerate(before) if line != after[n])
+        return
     from difflib import SequenceMatcher
 
+    # The matcher's time is the square of its input, so it gets a part at a time.
+    old = new = 0
+    while old < len(before) or new < len(after):
+        parts = before[old : old + _COMPARED_LINES], after[new : new + _COMPARED_LINES]
+        steps = SequenceMatcher(None, *parts).get_opcodes()
+        is_last = old + _COMPARED_LINES >= len(before) and new + _COMPARED_LINES >= len(after)
+        if not is_last:
+            # What follows the last match may match lines of the next part.
+            steps = steps[:-1] if len(steps) > 1 and steps[-1][0] != "equal" else steps
+        for tag, first, last, new_first, new_last in steps:
+            if tag != "equal":
+                yield old + first, old + last, new + new_first, new + new_last
+        old, new = old + steps[-1][2], new + steps[-1][4]
+
+
+def unified_hunks(before: list[str], after: list[str]) -> Iterator[str]:
+    """What `difflib.unified_diff` gives under its two headers, in time that does not outgrow it."""
+    hunks: list[list[list[int]]] = []
+    for first, last, new_first, new_last in _changed_lines(before, after):
+        gap = first - hunks[-1][-1][1] if hunks else None
+        if gap == 0:
+            hunks[-1][-1][1::2] = last, new_last
+        elif gap is not None and gap <= 2 * _CONTEXT:
+            hunks[-1].append([first, last, new_first, new_last])
+        else:
+            hunks.append([[first, last, new_first, new_last]])
+    for runs in hunks:
+        above, below = min(_CONTEXT, runs[0][0]), min(_CONTEXT, len(before) - runs[-1][1])
+        done, end = runs[0][0] - above, runs[-1][1] + below
+        yield f"@@ -{_range(done, end)} +{_range(runs[0][2] - above, runs[-1][3] + below)} @@\n"
+        for first, last, new_first, new_last in runs:
+            yield from (" " + line for line in before[done:first])
+            yield from ("-" + line for line in before[first:last])
+            yield from ("+" + line for line in after[new_first:new_last])
+            done = last
+        yield from (" " + line for line in before[done:end])
+
+
+def _range(first: int, last: int) -> str:
+    count = last - first
+    return str(last) if count == 1 else f"{first + bool(count)},{count}"
+
+
+def differences(old: str, new: str) -> list[Edit]:
+    """Edits that turn one text into another, and leave alone the lines that both have."""
     before, after = (list(StringIO(text, newline="")) for text in (old, new))
     starts = list(accumulate(map(len, before), initial=0))
-    if len(before) == len(after):
-        runs = [(n, n + 1, n, n + 1) for n, line in enumerate(before) if line != after[n]]
-    else:
-        runs = [c[1:] for c in SequenceMatcher(a=before, b=after).get_opcodes() if c[0] != "equal"]
     edits: list[Edit] = []
-    for first, last, new_first, new_last in runs:
+    for first, last, new_first, new_last in _changed_lines(before, after):
         was, text = old[starts[first] : starts[last]], "".join(after[new_first:new_last])
-        head = 0
-        while head < len(was.rstrip("\r\n")) and was[head] == text[head : head + 1]:
+        head, length = 0, len(was.rstrip("\r\n"))
+        while head < length and was[head] == text[head : head + 1]:
             head += 1
         # A line break that both end with stays, so an edit of one line keeps within it.
         tail = min(len(t) - len(t.rstrip("\r\n")) for t in (was[head:], text[head:]))
@@ -113,17 +163,29 @@ def encode_like(text: str, raw: bytes) -> bytes:
 
 
 def line_start(text: str, offset: int) -> int:
-    start = text.rfind("\n", 0, offset) + 1
-    start = max(start, text.rfind("\r", start, offset) + 1)
+    reach = _NEAR
+    while True:
+        limit = offset - reach if offset > reach else 0
+        start = text.rfind("\n", limit, offset) + 1
+        start = text.rfind("\r", start or limit, offset) + 1 or start
+        if start or not limit:
+            break
+        reach *= 8
     return 1 if start == 0 and offset and text.startswith(BOM) else start
 
 
-def line_end(text: str, offset: int) -> int:
-    """The offset of the line break at or after `offset`, or of the end of the text."""
-    end = text.find("\n", offset)
-    end = len(text) if end < 0 else end
-    carriage_return = text.find("\r", offset, end)
-    return end if carriage_return < 0 else carriage_return
+def line_end(text: str, offset: int, limit: int | None = None) -> int:
+    """The offset of the line break at or after `offset`, or else `limit` or the text's end."""
+    limit, reach = len(text) if limit is None else limit, _NEAR
+    while True:
+        stop = offset + reach if offset + reach < limit else limit
+        end = text.find("\n", offset, stop)
+        carriage_return = text.find("\r", offset, stop if end < 0 else end)
+        if carriage_return >= 0 or end >= 0:
+            return end if carriage_return < 0 else carriage_return
+        if stop == limit:
+            return limit
+        reach *= 8
 
 
 def next_line(text: str, offset: int) -> int:
@@ -140,28 +202,49 @@ def newline(text: str) -> str:
     return text[line_end(text, 0) : next_line(text, 0)] or "\n"
 
 
+def _count_units(text: str, encoding: str) -> int:
+    codec, size = _UNITS[encoding]
+    return len(text.encode(codec, "surrogatepass")) // size
+
+
 class Lines:
     """Converts between offsets and zero-based positions. Only LF, CRLF and CR end a line."""
 
-    __slots__ = ("starts", "text")
+    __slots__ = ("_last_line", "_units", "starts", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.starts = list(accumulate(map(len, StringIO(text, newline="")), initial=0))
         if text and text[-1] not in "\r\n":
             self.starts.pop()
+        self._last_line = -1, ""
+        # By encoding, the units before each block of the text.
+        self._units: dict[str, list[int]] = {}
 
     def line(self, number: int) -> str:
-        start = self.starts[number]
-        return self.text[start : line_end(self.text, start)]
+        """The last is kept: one line may be the whole file, and have all its findings."""
+        if self._last_line[0] != number:
+            start = self.starts[number]
+            self._last_line = number, self.text[start : line_end(self.text, start)]
+        return self._last_line[1]
 
     def position(self, offset: int, encoding: str = "utf-32") -> tuple[int, int]:
         number = bisect_right(self.starts, offset) - 1
-        if encoding == "utf-32":
-            return number, offset - self.starts[number]
-        codec, size = _UNITS[encoding]
-        before = self.text[self.starts[number] : offset]
-        return number, len(before.encode(codec, "surrogatepass")) // size
+        start = self.starts[number]
+        if encoding == "utf-32" or self.text.isascii():
+            return number, offset - start
+        if offset - start <= _BLOCK:
+            return number, _count_units(self.text[start:offset], encoding)
+        return number, self._units_before(offset, encoding) - self._units_before(start, encoding)
+
+    def _units_before(self, offset: int, encoding: str) -> int:
+        text = self.text
+        if encoding not in self._units:
+            blocks = (text[at : at + _BLOCK] for at in range(0, len(text), _BLOCK))
+            counts = (_count_units(block, encoding) for block in blocks)
+            self._units[encoding] = list(accumulate(counts, initial=0))
+        whole = min(offset, len(text)) // _BLOCK
+        return self._units[encoding][whole] + _count_units(text[whole * _BLOCK : offset], encoding)
 
     def offset(self, number: int, character: int, encoding: str = "utf-32") -> int:
         """A position past the end of its line, or of the text, means that end."""

@@ -2,6 +2,7 @@
 
 from bisect import bisect, bisect_left
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from huoban_lsp.i18n import _, join
@@ -74,20 +75,27 @@ class Words(Collection[str]):
 
 def nearest(word: str, candidates: Collection[str], cutoff: float = 0.7) -> str | None:
     """The candidate that `word` most looks like, in any letter case, or that it begins."""
+    words = candidates if isinstance(candidates, Words) else Words(candidates)
+    return _most_alike(word[:100].lower(), frozenset(words.around(word)), cutoff)
+
+
+@lru_cache(maxsize=256)
+def _most_alike(folded: str, candidates: frozenset[str], cutoff: float) -> str | None:
+    """One mistake is often made many times."""
     from difflib import SequenceMatcher
 
-    words = candidates if isinstance(candidates, Words) else Words(candidates)
-    folded = word[:100].lower()
     matcher = SequenceMatcher(b=folded)
 
     def likeness(candidate: str) -> float:
         other = candidate[:100].lower()
         matcher.set_seq1(other)
-        ratio = matcher.ratio()
         related = (len(folded) > 1 and other.startswith(folded)) or sorted(other) == sorted(folded)
+        if not related and matcher.quick_ratio() < cutoff:
+            return 0
+        ratio = matcher.ratio()
         return max(ratio, 0.7 + ratio / 10) if related else ratio
 
-    scores = {candidate: likeness(candidate) for candidate in sorted(set(words.around(word)))}
+    scores = {candidate: likeness(candidate) for candidate in sorted(candidates)}
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] >= cutoff else None
 

@@ -1,21 +1,26 @@
 """`huoban-lsp lock`."""
 
+import contextlib
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 
 from huoban_lsp.cli.load import load, try_rewrite
 from huoban_lsp.cli.runs import Row, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.model import gate, plan
 from huoban_lsp.model import lock as locking
-from huoban_lsp.model import plan
 from huoban_lsp.model.document import Document
-from huoban_lsp.model.resolve import flow_of
+from huoban_lsp.model.gate import Change
+from huoban_lsp.model.resolve import flow_of, follow
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
+
+_MOST_ROUNDS = 10
 
 
 class _Job:
@@ -24,7 +29,7 @@ class _Job:
     def __init__(self, scope: Scope, run: Document) -> None:
         self.scope = scope
         self.path = run.file.path
-        self._index = scope.project.sources[self.path].documents.index(run)
+        self._index = run.number
         self.changed: dict[str, None] = {}
         self.moves: list[str] = []
         self.complaints: list[str] = []
@@ -41,10 +46,13 @@ def lock(options: Namespace) -> int:
     chosen = choose(workspace, options.paths, options.name)
     jobs = [_Job(scope, run) for scope, run in chosen.runs]
     live = jobs if chosen.is_single else [job for job in jobs if not job.run.as_run.is_finished]
-    # A Run may pin another that is locked after it, so go round until nothing moves.
-    moved: list[_Job] = []
-    for _round in range(len(live) + 1):
-        moved = [job for job in live if not job.is_unwritable and _lock(workspace, job, options)]
+    batches, moved = _in_batches(live)
+    for batch in batches:
+        _lock(workspace, batch, options)
+    # These pin each other, or such a Run. Unless one of the circle is refused, they never settle.
+    circling = moved
+    for _round in range(min(len(circling) + 1, _MOST_ROUNDS)):
+        moved = [job for job in circling if _lock(workspace, [job], options)]
         if not moved:
             break
     for job in moved:
@@ -66,28 +74,57 @@ def lock(options: Namespace) -> int:
     return int(is_stale or not chosen.is_whole or any(job.complaints for job in live))
 
 
-def _lock(workspace: Workspace, job: _Job, options: Namespace) -> bool:
-    """Whether the Run's file was written."""
+def _in_batches(jobs: list[_Job]) -> tuple[list[list[_Job]], list[_Job]]:
+    """Each batch is in one file, and comes after the Runs that it pins. Then those left over."""
+    by_run = {job.run: job for job in jobs}
+    order = TopologicalSorter[_Job]()
+    for run, job in by_run.items():
+        references = (binding["objectRef"] for binding in run.spec["inputBindings"].children)
+        pinned = (follow(job.scope.project, node, any_generation=True) for node in references)
+        order.add(job, *(by_run[other] for other in pinned if other in by_run and other is not run))
+    with contextlib.suppress(CycleError):
+        order.prepare()
+    batches: list[list[_Job]] = []
+    while ready := order.get_ready():
+        order.done(*ready)
+        by_file: dict[str, list[_Job]] = {}
+        for job in ready:
+            by_file.setdefault(job.path, []).append(job)
+        batches += by_file.values()
+    placed = {job for batch in batches for job in batch}
+    return batches, [job for job in jobs if job not in placed]
+
+
+def _lock(workspace: Workspace, jobs: list[_Job], options: Namespace) -> bool:
+    """Of Runs in one file. Whether it was written."""
+    found = {job: _work_out(job, options) for job in jobs if not job.is_unwritable}
+    changes = {job: change for job, change in found.items() if change and change.edits}
+    if options.check or not changes:
+        return False
+    [change] = gate.combine(changes.values())
+    is_written = try_rewrite(change)
+    for job in changes:
+        job.is_written |= is_written
+        job.is_unwritable = not is_written
+    if is_written:
+        workspace.report([change.file.path])
+        workspace.settle()
+    return is_written
+
+
+def _work_out(job: _Job, options: Namespace) -> Change | None:
     try:
         result = locking.lock(job.scope.project, job.run, update=options.update)
     except Refusal as refusal:
         job.is_refused, job.complaints = True, [str(refusal)]
-        return False
+        return None
     job.complaints = result.complaints
     job.changed.update(dict.fromkeys(result.changed))
     message = _("{object}: generation {old} to {new}.")
     for old in result.moved:
         generations = {"old": old.pinned.data, "new": old.target.generation}
         job.moves.append(message.format(object=code(old.target), **generations))
-    if options.check or not result.change.edits:
-        return False
-    if not try_rewrite(result.change):
-        job.is_unwritable = True
-        return False
-    job.is_written = True
-    workspace.report([job.path])
-    workspace.settle()
-    return True
+    return result.change
 
 
 def _account(job: _Job, options: Namespace, *, in_full: bool) -> Iterator[str]:

@@ -4,6 +4,7 @@ Where there is no room for that, each handler goes under the card that it is att
 Each column has its own space and each label its own row, so nothing can overlap.
 """
 
+from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -27,6 +28,7 @@ INDENT = 42  # of a card's text, past its icon
 HEAD = 36  # the height of a card's title row
 LINE = 18  # the height of each row after it
 TRUNK = 52  # between the stages and the handlers
+_MOST_SHARED_LANES = 100  # further out, each wire has a lane of its own
 _PORT = 20  # between two wires at one stage
 _LABEL = 150  # the widest label on a wire
 _LABEL_SPACE = 32  # beside a label, for the wire's corner and its arrowhead
@@ -157,6 +159,7 @@ def _stack(
     column, narrow = layout.column, layout.is_narrow
     y = side_y = column.y
     drawn: set[Vertex] = set()
+    unplaced = set(plan.unplaced)
     for node in nodes:
         if node is plan.start and plan.inputs:
             y += _STEP_GAP - _STACK_GAP
@@ -178,7 +181,7 @@ def _stack(
         if node is plan.every_stage:
             layout.frame = Box(column.x - PAD, y, column.width + 2 * PAD, 0)
         last = card.handlers[-1] if narrow and card.handlers else card
-        if node.kind in ("input", "heading") or node in plan.unplaced:
+        if node.kind in ("input", "heading") or node in unplaced:
             y = last.bottom + (4 if last.node.kind == "heading" else _STACK_GAP)
         else:
             layout.sequence.append(card)
@@ -273,16 +276,22 @@ def _assign_lanes(wires: list[Wire], rows: list[_Ports]) -> int:
     spans: dict[Wire, list[int]] = defaultdict(list)
     for position, wire in enumerate(wire for row in rows for wire in row.taken + row.given):
         spans[wire].append(position)
-    lanes: list[int] = []  # a bit for each position that a wire in the lane passes
+    count = 0
+    shared: list[list[int]] = []  # for each lane, the positions at which its wires start and end
     for wire in sorted(wires, key=lambda wire: spans[wire][-1] - spans[wire][0]):
-        span = spans[wire]
-        if len(span) > 1:
-            bits = (2 << span[-1]) - (1 << span[0])
-            wire.lane = next((i for i, used in enumerate(lanes) if not used & bits), len(lanes))
-            if wire.lane == len(lanes):
-                lanes.append(0)
-            lanes[wire.lane] |= bits
-    return len(lanes)
+        first, last = spans[wire][0], spans[wire][-1]
+        if first == last:
+            continue
+        # No wire that is already in a lane is long enough to reach past both ends of this one.
+        free = (n for n, ends in enumerate(shared) if bisect(ends, first) == bisect(ends, last))
+        wire.lane = next(free, count)
+        count = max(count, wire.lane + 1)
+        if wire.lane == len(shared) < _MOST_SHARED_LANES:
+            shared.append([])
+        if wire.lane < len(shared):
+            at = bisect(shared[wire.lane], first)
+            shared[wire.lane][at:at] = first, last
+    return count
 
 
 def _place_wires(wires: list[Wire], lanes: int, left: int, most: int | None) -> int:

@@ -60,7 +60,8 @@ def render(picture: Picture) -> str:
     plan.start.readiness = picture.readiness
     anchors = [plan.start, *plan.steps, plan.end]
     attached = _with_handlers([*plan.inputs, *anchors])
-    loose = [node for node in _with_handlers(plan.unplaced) if node not in attached]
+    taken = set(attached)
+    loose = [node for node in _with_handlers(plan.unplaced) if node not in taken]
     # A box around the stages, as in the SVG, would make Mermaid route edges through nodes.
     groups = {
         plan.every_stage: plan.every_stage.handlers,

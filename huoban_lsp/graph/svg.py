@@ -186,19 +186,19 @@ def _tree(anchor: Card, column: Box) -> list[str]:
     trunk = column.right + TRUNK - 22
     # The trunk is solid as far as the last required handler.
     solid = max((card.y for card in anchor.handlers if not card.node.optional), default=-1)
-    lines = {"stroke": "", "stroke dashed": ""}
+    lines: dict[str, list[str]] = {"stroke": [], "stroke dashed": []}
     start = f"M{x} {y}H{trunk}"
     for card in anchor.handlers:
         row = card.y + HEAD // 2
         fork = max(y, row - 8)
         stem_style = "stroke" if card.y <= solid else "stroke dashed"
         branch_style = "stroke dashed" if card.node.optional else "stroke"
-        lines[stem_style] += f"{start}V{fork}"
+        lines[stem_style].append(f"{start}V{fork}")
         start = f"M{trunk} {fork}"
         # An unbroken path keeps its dashes even.
-        lines[branch_style] += "" if branch_style == stem_style else start
-        lines[branch_style] += f"Q{trunk} {row} {trunk + 8} {row}H{card.x}"
-    return [_dot(x, y, 3.5), *(_path(style, line) for style, line in lines.items())]
+        lines[branch_style].append("" if branch_style == stem_style else start)
+        lines[branch_style].append(f"Q{trunk} {row} {trunk + 8} {row}H{card.x}")
+    return [_dot(x, y, 3.5), *(_path(style, "".join(line)) for style, line in lines.items())]
 
 
 def _node(node: Vertex, cards: list[Card], layout: Layout) -> str:

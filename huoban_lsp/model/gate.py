@@ -7,6 +7,7 @@ that is all that changed. Only a `Change`, which is made here, can reach a file 
 import contextlib
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -24,6 +25,10 @@ from huoban_lsp.wording import code
 
 # A word that means the same in every style and place, bare or in quotes.
 _WORD = re.compile(r"""(["']?)(\w(?:[\w./:-]{0,200}\w)?)\1""")
+_MOST_TRIALS = 64
+_LEAST_ALLOWANCE = 1_000_000
+# Broken text is read with recovery, and a repair is validated too. It counts so many times.
+_SLOW_READING = 5
 
 
 class Change(NamedTuple):
@@ -78,19 +83,42 @@ def combine(changes: Iterable[Change]) -> list[Change]:
 def approve_most(
     documents: Sequence[Document], fixes: Sequence[Sequence[Edit]]
 ) -> tuple[Change, list[int]]:
-    """As many of the fixes as pass together, and their numbers. They are tried by halves."""
+    """As many of the fixes as pass together, and their numbers."""
+    by_document: dict[Document, list[int]] = {}
+    for number, edits in enumerate(fixes):
+        with contextlib.suppress(Refusal):
+            holder = _holder(documents, edits[0]) if edits else documents[0]
+            by_document.setdefault(holder, []).append(number)
+    passed = sorted(
+        number
+        for document, numbers in by_document.items()
+        for number in _passing_together(document, {n: fixes[n] for n in numbers})
+    )
+    return Change(documents[0].file, [edit for n in passed for edit in fixes[n]]), passed
+
+
+def _passing_together(document: Document, fixes: dict[int, Sequence[Edit]]) -> list[int]:
+    """They are tried by halves, at a parse each, less those that are sure to be refused."""
+    tree = document.tree
+    intents = (edit.intent for edits in fixes.values() for edit in edits)
+    spilling = Intended(tree.root, intents).spilling if tree.aliases else set()
+
+    def may_pass(edit: Edit) -> bool:
+        spills = getattr(edit.intent, "node", None) in spilling
+        return edit.intent is REPAIR or not (spills or _touches_damage(tree, [edit]))
+
     passed: list[int] = []
-    change = Change(documents[0].file, [])
-    pending = [range(len(fixes))] if fixes else []
-    while pending:
-        numbers = pending.pop()
+    pending = [[number for number, edits in fixes.items() if all(map(may_pass, edits))]]
+    for _trial in range(_MOST_TRIALS):
+        if not (pending and (numbers := pending.pop())):
+            break
         try:
-            change = approve(documents, [e for n in (*passed, *numbers) for e in fixes[n]])
+            approve([document], [edit for n in (*passed, *numbers) for edit in fixes[n]])
             passed += numbers
         except Refusal:
             half = len(numbers) // 2
             pending += [numbers[half:], numbers[:half]] if half else []
-    return change, passed
+    return passed
 
 
 def in_sequence(changes: Sequence[Change]) -> Change:
@@ -101,9 +129,32 @@ def in_sequence(changes: Sequence[Change]) -> Change:
 
 
 def passing_fixes(document: Document, finding: Finding) -> Iterator[tuple[Fix, Change]]:
-    for fix in finding.fixes() if finding.fixes else ():
+    return _passing(document, finding.fixes() if finding.fixes else ())
+
+
+def _passing(document: Document, fixes: Iterable[Fix]) -> Iterator[tuple[Fix, Change]]:
+    for fix in fixes:
         with contextlib.suppress(Refusal):
             yield fix, approve_fix([document], fix)
+
+
+class Allowance:
+    """For one who asks for all the fixes of a file. Most cost a parse, so there is a limit."""
+
+    def __init__(self, file: File) -> None:
+        self._characters = _LEAST_ALLOWANCE + 3 * len(file.text)
+
+    def passing_fixes(self, document: Document, finding: Finding) -> Iterator[tuple[Fix, Change]]:
+        """All of a finding's, or once the allowance is spent none."""
+        fixes = list(finding.fixes()) if finding.fixes and self._characters > 0 else []
+        tree = document.tree
+        for fix in fixes:
+            if not _swaps_words(tree, fix.edits):
+                length = tree.end - tree.start + tree.alias_bytes
+                length += sum(len(edit.text) for edit in fix.edits)
+                is_repair = any(edit.intent is REPAIR for edit in fix.edits)
+                self._characters -= length * (_SLOW_READING if is_repair or tree.damage else 1)
+        return _passing(document, fixes)
 
 
 def approve_new_file(new: NewFile) -> NewFile:
@@ -138,9 +189,9 @@ def _distinct(edits: Sequence[Edit]) -> list[Edit]:
 
 
 def _holder(documents: Sequence[Document], edit: Edit) -> Document:
-    for document in documents:
-        if document.tree.start <= edit.start <= edit.end <= document.tree.end:
-            return document
+    at = bisect_left(documents, edit.end, key=lambda document: document.tree.end)
+    if at < len(documents) and documents[at].tree.start <= edit.start <= edit.end:
+        return documents[at]
     raise _unproven(documents[0])
 
 
@@ -157,7 +208,7 @@ def _check(document: Document, edits: list[Edit]) -> None:
             raise _unproven(document)
         return
     outcome = Intended(tree.root, (edit.intent for edit in edits))
-    if outcome.spills:
+    if outcome.spilling:
         message = _(
             "{object} shares what would change with another place. Write out its aliases first."
         )
@@ -175,7 +226,7 @@ def _touches_damage(tree: Tree, edits: list[Edit]) -> bool:
     )
 
 
-def _swaps_words(tree: Tree, edits: list[Edit]) -> bool:
+def _swaps_words(tree: Tree, edits: Sequence[Edit]) -> bool:
     """Whether each edit puts one simple word for another. A large rename cannot wait for a parse.
 
     A property test holds that the parser would agree.

@@ -1,5 +1,6 @@
 """A Flow's inputs, and what a Run may bind to them."""
 
+from itertools import islice
 from typing import Any
 
 from huoban_lsp.model.digests import TODAY
@@ -26,7 +27,8 @@ def binding_for(project: Project, declared: Node, slot: Slot | None = None) -> A
             given["mediaType"] = first_of(media_types)
     elif given["type"] == "objectRef":
         kinds = FlowInput(declared).object_kinds or ["Artifact"]
-        match [target for kind in kinds for target in project.of_kind(kind)]:
+        found = (t for kind in kinds for n in project.names(kind) for t in project.objects(kind, n))
+        match list(islice(found, 2)):
             case [sole]:
                 given["objectRef"] = {"kind": sole.kind, "name": sole.name}
                 given["hash"] = TODAY.digest(sole, sole.spec)

@@ -4,6 +4,7 @@ These are facts about the text as it was read. Whether another mistake explains 
 to decide.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
@@ -11,7 +12,6 @@ from huoban_lsp.model.digests import SNAPSHOT_KEYS, Pinned, pinned_inputs, snaps
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import flow_of
-from huoban_lsp.model.views import FlowInput
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
 
@@ -20,19 +20,16 @@ def unbound_roles(run: Document, flow: Document) -> list[str]:
     return [role for role in flow.as_flow.roles if role not in run.spec["bindings"]]
 
 
-def unbound_inputs(run: Document, flow: Document) -> dict[str, FlowInput]:
-    """Whether or not they are required."""
-    bound = run.spec["inputBindings"]
-    return {name: declared for name, declared in flow.as_flow.inputs.items() if name not in bound}
+def unbound_inputs(run: Document, flow: Document) -> list[str]:
+    """Those that are required."""
+    return [name for name in flow.as_flow.required_inputs if name not in run.spec["inputBindings"]]
 
 
 def missing_capabilities(provider: Document, needed: list[str]) -> list[str]:
-    return [
-        capability for capability in needed if capability not in provider.as_provider.capabilities
-    ]
+    return [capability for capability in needed if capability not in provider.as_provider.offered]
 
 
-def unlocked_stages(run: Document, flow: Document) -> list[Node]:
+def unlocked_stages(run: Document, flow: Document) -> Collection[Node]:
     """The stages whose `uses` keeps this Run from executing."""
     return flow.as_flow.unlocked_stages if run.as_run.mode == "execute" else []
 
@@ -80,6 +77,5 @@ def staleness(project: Project, run: Document) -> Staleness:
 def still_unbound(run: Document, flow: Document) -> list[str]:
     """A sentence for each role and each required input that the Run does not bind."""
     role, entry = _("The role {role} is not bound."), _("The required input {name} is not bound.")
-    inputs = [name for name, declared in unbound_inputs(run, flow).items() if declared.is_required]
     roles = [role.format(role=code(name)) for name in unbound_roles(run, flow)]
-    return roles + [entry.format(name=code(name)) for name in inputs]
+    return roles + [entry.format(name=code(name)) for name in unbound_inputs(run, flow)]

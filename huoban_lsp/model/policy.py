@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from huoban_lsp.model.digests import merged_refs
 from huoban_lsp.model.document import Document, Place
+from huoban_lsp.model.policy_rules import Facts
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import follow
 from huoban_lsp.syntax.tree import Node
@@ -112,19 +113,11 @@ def matches(
     if extra := policy_references(trusts(project, links, any_generation=any_generation)):
         more = cited_objects(cited(project, extra, "Policy", any_generation=any_generation))
         policies = list(dict.fromkeys(policies + more))
-    facts = {
-        "capabilities": provider.as_provider.capabilities,
-        "sideEffects": side_effects(links),
-        "trustLevels": trust_levels(project, links),
+    facts: Facts = {
+        "capabilities": provider.as_provider.offered,
+        "sideEffects": set(side_effects(links)),
+        "trustLevels": set(trust_levels(project, links)),
     }
     for policy in policies:
-        for rule in policy.as_policy.rules:
-            if effect not in ("", rule.data["effect"]):
-                continue
-            values: list[str] = []
-            for key, listed in rule.data["when"].items():
-                if not (shared := [value for value in listed if value in facts[key]]):
-                    break
-                values += shared
-            else:
-                yield Match(policy, rule, values)
+        for rule, values in policy.as_policy.with_effect(effect).matching(facts):
+            yield Match(policy, rule, values)

@@ -5,6 +5,8 @@ in `policy.py`.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from huoban_lsp.model import policy
@@ -17,13 +19,17 @@ from huoban_lsp.model.views import Need
 from huoban_lsp.syntax.tree import Node
 
 
-class Provision(NamedTuple):
+@dataclass
+class Provision:
     """A provider with all that comes with it. `policies` are those of its Trusts."""
 
     chain: list[Document]
     trusts: list[Document]
     policies: list[Citation]
-    powers: Powers
+
+    @cached_property
+    def powers(self) -> Powers:
+        return merged(map(declared_powers, self.chain))
 
     @property
     def provider(self) -> Document:
@@ -48,13 +54,20 @@ class Assignment(NamedTuple):
 
 
 class Reach(NamedTuple):
-    """Of a Flow by itself, `assignments` are only the stages that name a provider with `uses`."""
+    """`assigned` has only the first of the needs that share their role and their `uses`.
+
+    Of a Flow by itself, only the stages that name a provider with `uses` have an assignment.
+    """
 
     subject: Document
     flow: Document | None
     profiles: list[Citation]
     policies: list[Citation]
-    assignments: list[Assignment]
+    assigned: dict[Need, list[Assignment]]
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        return [assignment for found in self.assigned.values() for assignment in found]
 
     @property
     def provisions(self) -> list[Provision]:
@@ -79,7 +92,13 @@ class Reach(NamedTuple):
         return merged([*(provision.powers for provision in self.provisions), self.own_powers])
 
     def assignments_of(self, need: Need) -> list[Assignment]:
-        return [assignment for assignment in self.assignments if assignment.need == need]
+        """Of any need of the Flow."""
+        assert self.flow
+        first, uses = self.flow.as_flow.first_alike[need], Place(self.flow, need.node["uses"])
+        return [
+            a._replace(need=need, place=uses if a.place.node is first.node["uses"] else a.place)
+            for a in self.assigned[first]
+        ]
 
 
 class Survey:
@@ -101,17 +120,20 @@ class Survey:
             profiles, policies = policy.profiles_and_policies(
                 self.project, subject, flow, any_generation=self._any_generation
             )
-            assignments = list(self._assignments(subject, flow)) if flow else []
-            self._reaches[subject] = Reach(subject, flow, profiles, policies, assignments)
+            assigned = {
+                need: list(self._assignments(subject, flow, need))
+                for need in (flow.as_flow.distinct_needs if flow else ())
+                if flow
+            }
+            self._reaches[subject] = Reach(subject, flow, profiles, policies, assigned)
         return self._reaches[subject]
 
     def provision(self, provider: Document) -> Provision:
         if provider not in self._provisions:
             chain = policy.chain(self.project, provider, any_generation=self._any_generation)
             trusts = self.trusts(chain)
-            powers = merged(map(declared_powers, chain))
             policies = self.policies_named_by(trusts)
-            self._provisions[provider] = Provision(chain, trusts, policies, powers)
+            self._provisions[provider] = Provision(chain, trusts, policies)
         return self._provisions[provider]
 
     def trusts(self, subjects: list[Document]) -> list[Document]:
@@ -131,17 +153,16 @@ class Survey:
     def _follow(self, reference: Node, kind: str) -> Document | None:
         return follow(self.project, reference, kind, any_generation=self._any_generation)
 
-    def _assignments(self, subject: Document, flow: Document) -> Iterator[Assignment]:
-        for need in flow.as_flow.needs:
-            if uses := need.node["uses"]:
-                # A name that is both a Skill's and an Adapter's could be either.
-                named = [self._follow(uses, kind) for kind in PROVIDER_KEYS.values()]
-                for used in filter(None, named):
-                    yield Assignment(need, Place(flow, uses), self.provision(used), False)
-                if not any(named):
-                    yield Assignment(need, Place(flow, uses), None, False)
-            binding = subject.spec["bindings"][need.role.text]
-            for holder, kind, name in targets(binding) if need.role else ():
-                provider = self._follow(name, kind)
-                bound = self.provision(provider) if provider else None
-                yield Assignment(need, Place(subject, name), bound, holder is not binding)
+    def _assignments(self, subject: Document, flow: Document, need: Need) -> Iterator[Assignment]:
+        if uses := need.node["uses"]:
+            # A name that is both a Skill's and an Adapter's could be either.
+            named = [self._follow(uses, kind) for kind in PROVIDER_KEYS.values()]
+            for used in filter(None, named):
+                yield Assignment(need, Place(flow, uses), self.provision(used), False)
+            if not any(named):
+                yield Assignment(need, Place(flow, uses), None, False)
+        binding = subject.spec["bindings"][need.role.text]
+        for holder, kind, name in targets(binding) if need.role else ():
+            provider = self._follow(name, kind)
+            bound = self.provision(provider) if provider else None
+            yield Assignment(need, Place(subject, name), bound, holder is not binding)

@@ -6,7 +6,7 @@ turn up as a key or as any value, so near one a quotation stays only if it is kn
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from huoban_lsp.model.document import Document
@@ -15,21 +15,24 @@ from huoban_lsp.model.resolve import flow_of
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.text import Edit, Span
+from huoban_lsp.text import Cover, Edit, Span
 from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
 
 HIDDEN = "…"
 
 _QUOTATION = re.compile(r"`([^`]*)`")
 _WORD = re.compile(r"\w+")
-_URL_LIKE = re.compile(r"://|\S@\S|[?#&;/]\S*=")
+_URL_LIKE = re.compile(r"://|\S@\S|[?#&;/][^\s?#&;/=]*+=")
 _CREDENTIAL = re.compile(
-    r"\b(?:(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf)[-_](?=[\w-]*[A-Z0-9])[\w-]{16,}"
+    r"\b(?:(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf)[-_]"
+    r"(?=[\w-]{0,200}[A-Z0-9]|[\w-]{200})[\w-]{16,}"
     r"|(?:AKIA|ASIA|AIza)\w{12,}|eyJ[\w.-]{20,}|Bearer\s+\S+"
     r"|(?i:token|secret|password|api_?key)=\S+)"
 )
 # A UUID, or a long run of letters and digits.
-_TOKEN = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}|(?=[A-Za-z]*[0-9])[A-Za-z0-9]{16,}")
+_TOKEN = re.compile(
+    r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}|(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{16,}"
+)
 _ADDRESS = re.compile(r"(?:[A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]+)?")
 _PLAIN_SEGMENT = re.compile(r"(?:[a-z][a-z.-]{0,19}|v[0-9]{1,2})?")
 _NAMES_A_SECRET = re.compile("token|key|secret|pass|auth|hook")
@@ -79,7 +82,7 @@ class Redactor:
 
     def text(self, text: str, offset: int, beside: list[str] | None = None) -> str:
         """`beside` is what else the message quotes, such as the word that was meant."""
-        if text in _vocabulary() or text in ("http://", "https://"):
+        if text in catalog.vocabulary() or text in ("http://", "https://"):
             return text
         if _URL_LIKE.search(text):
             # What is cut off may have made the whole of it a user's name and password.
@@ -92,14 +95,14 @@ class Redactor:
         """Whether an edit writes again what it overwrites, as quoting a value does."""
         old = self._document.file.text[edit.start : edit.end]
         words = set(_WORD.findall(old)) & set(_WORD.findall(edit.text))
-        touched = any(edit.start <= end and start <= edit.end for start, end in self._secret_spans)
+        touched = self._secrets.touches(edit.start, edit.end)
         return touched and not all(map(self._is_known, words))
 
     def _is_near_a_secret(self, offset: int) -> bool:
-        return any(start <= offset <= end for start, end in self._secret_spans)
+        return self._secrets.touches(offset, offset)
 
     @cached_property
-    def _secret_spans(self) -> list[Span]:
+    def _secrets(self) -> Cover:
         tree = self._document.tree
         spans = [Span(*m.span()) for m in _SECRET_TEXT.finditer(tree.text, tree.start, tree.end)]
         if self._document.kind in ("Run", ""):
@@ -107,7 +110,7 @@ class Redactor:
             if marks:
                 after = (start for start in self._sections() if start > marks[-1])
                 spans.append(Span(marks[0], min(after, default=tree.end + 1) - 1))
-        return spans
+        return Cover(spans)
 
     def _sections(self) -> Iterator[int]:
         """Where each field that the root or `spec` should have begins."""
@@ -130,7 +133,7 @@ class Redactor:
         if any(self._project.objects(other, text) for other in catalog.kinds()):
             return True
         return all(
-            word in _vocabulary() or word in self._flow_words for word in _WORD.findall(text)
+            word in catalog.vocabulary() or word in self._flow_words for word in _WORD.findall(text)
         )
 
     @cached_property
@@ -139,8 +142,7 @@ class Redactor:
         flow = flow_of(self._project, self._document, any_generation=True)
         if flow is None or flow is self._document:
             return set()
-        declared = (entry.data for entry in flow.spec["inputs"])
-        return set(_WORD.findall(" ".join([*map(str, declared), *flow.as_flow.roles])))
+        return flow.as_flow.words_for_runs
 
     @cached_property
     def _in_place(self) -> set[str]:
@@ -157,18 +159,3 @@ class Redactor:
     def _is_whole(self, node: Node) -> bool:
         written = self._document.file.text[node.start : node.end]
         return self._document.is_sound(node) and len(written.splitlines()) == 1
-
-
-@cache
-def _vocabulary() -> set[str]:
-    """Every key and enumerated value of the schemas, and the words of our own advice."""
-    words = {"true", "false", "True", "False", "sha256"}
-    pending: list[object] = [catalog.definitions()]
-    for schema in pending:
-        if isinstance(schema, list):
-            pending += schema
-        elif isinstance(schema, dict):
-            words.update(schema.get("properties", ()))
-            words.update(value for value in schema.get("enum", ()) if isinstance(value, str))
-            pending += schema.values()
-    return words

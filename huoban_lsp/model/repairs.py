@@ -1,15 +1,21 @@
 """Judges a repair of broken syntax, which has no earlier data to be compared with."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
-from huoban_lsp.model.document import Document
+from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.source import from_text
+from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import Shape
 from huoban_lsp.schema.walk import along
 from huoban_lsp.syntax.layout import is_block_scalar, last_leaf
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Edit, Shift, Span, line_end, line_start
 
+_MAPPING_AHEAD = re.compile(r"\s*?(?:[{#&*!\r\n]|\Z)")
+_LONGEST_KEY = 50
+_LAST_WORD = re.compile(r"""(\w++)["']?\Z""")
 _SYNTAX_RULES = ("syntax-error", "full-width-punctuation")
 
 
@@ -56,6 +62,19 @@ def _leaves(node: Node) -> Iterator[Node]:
         if child.key:
             yield child.key
         yield from _leaves(child)
+
+
+def may_be_structure(file: File, edit: Edit) -> bool:
+    """What `is_structure` needs of a repaired colon that can be told without a parse."""
+    if file.is_json or _MAPPING_AHEAD.match(file.text, edit.end):
+        return True
+    key = _LAST_WORD.search(file.text, max(0, edit.start - _LONGEST_KEY), edit.start)
+    return key is not None and key[1].lower() in _known_words()
+
+
+@cache
+def _known_words() -> set[str]:
+    return {word.lower() for word in catalog.vocabulary()}
 
 
 def is_structure(document: Document, offset: int) -> bool:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from huoban_lsp.model import names
+from huoban_lsp.model.policy_rules import PolicyRules
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import Words
 
 if TYPE_CHECKING:
     from huoban_lsp.model.document import Document
@@ -42,6 +46,7 @@ class Need(NamedTuple):
         return self.is_handler and self.node["delivery"].text != "required"
 
     def fires_on(self, stage: str) -> bool:
+        """To ask one handler about many stages, use its Flow's view."""
         selected = [entry.text for entry in self.node["match"]["stages"]]
         return self.node["on"].text.startswith("stage.") and (not selected or stage in selected)
 
@@ -80,6 +85,68 @@ class FlowView:
         self._flow = flow
         self.needs = [Need(stage, False) for stage in flow.spec["stages"]]
         self.needs += (Need(handler, True) for handler in flow.spec["lifecycle"])
+        self._spellings: dict[tuple[str, str], Words] = {}
+        self._selected: dict[Node, dict[str, None]] = {}
+
+    def spellings(self, sort: str, within: str = "") -> Words:
+        """The names of one sort that it defines."""
+        if (sort, within) not in self._spellings:
+            self._spellings[sort, within] = Words(self._flow.definitions(sort, within))
+        return self._spellings[sort, within]
+
+    def selected_stages(self, handler: Node) -> Collection[str]:
+        if handler not in self._selected:
+            self._selected[handler] = dict.fromkeys(e.text for e in handler["match"]["stages"])
+        return self._selected[handler]
+
+    def fires_on(self, handler: Node, stage: str) -> bool:
+        selected = self.selected_stages(handler)
+        return handler["on"].text.startswith("stage.") and (not selected or stage in selected)
+
+    @cached_property
+    def stage_ids(self) -> list[str]:
+        return list(self._flow.definitions(names.STAGE))
+
+    @cached_property
+    def stage_numbers(self) -> dict[str, int]:
+        return {id: number for number, id in enumerate(self.stage_ids)}
+
+    @cached_property
+    def first_alike(self) -> dict[Need, Need]:
+        """For each need, the first with its role and its `uses`, and so with its providers."""
+        firsts: dict[tuple[str | None, ...], Need] = {}
+        return {
+            need: firsts.setdefault(
+                tuple(node.text if node else None for node in (need.role, need.node["uses"])), need
+            )
+            for need in self.needs
+        }
+
+    @cached_property
+    def distinct_needs(self) -> list[Need]:
+        return list(dict.fromkeys(self.first_alike.values()))
+
+    @cached_property
+    def has_roleless_need(self) -> bool:
+        return any("requires" in need.node and not need.role for need in self.needs)
+
+    @cached_property
+    def optional_roles(self) -> set[str]:
+        return {role for role, needs in self.roles.items() if all(n.optional for n in needs)}
+
+    @cached_property
+    def required_inputs(self) -> list[str]:
+        return [name for name, declared in self.inputs.items() if declared.is_required]
+
+    @cached_property
+    def mentioned_inputs(self) -> set[str]:
+        return {name.text for name in self._flow.names if name.sort == names.INPUT}
+
+    @cached_property
+    def words_for_runs(self) -> set[str]:
+        """Those in its roles, and in the declarations of its inputs."""
+        declared = (str(entry.data) for entry in self._flow.spec["inputs"])
+        return set(re.findall(r"\w+", " ".join([*declared, *self.roles])))
 
     @cached_property
     def inputs(self) -> dict[str, FlowInput]:
@@ -107,18 +174,30 @@ class FlowView:
         }
 
     @cached_property
-    def unlocked_stages(self) -> list[Node]:
+    def first_needs(self) -> dict[tuple[str, str], Need]:
+        """By role and capability."""
+        return {(need.role.text, need.capability.text): need for need in reversed(self.needs)}
+
+    @cached_property
+    def unlocked_stages(self) -> Collection[Node]:
         """Stages that name their provider with `uses`, where no Run can lock it."""
         stages = self._flow.spec["stages"]
-        return [stage for stage in stages if stage["uses"].text and "requires" not in stage]
+        return dict.fromkeys(s for s in stages if s["uses"].text and "requires" not in s)
 
 
 class ProviderView:
-    __slots__ = ("capabilities", "side_effects")
+    __slots__ = ("_offered", "capabilities", "side_effects")
 
     def __init__(self, spec: Node) -> None:
         self.capabilities = [entry.text for entry in spec["capabilities"] if entry.text]
         self.side_effects = [e.text for e in spec["sideEffects"]["declared"] if e.text]
+        self._offered: frozenset[str] | None = None
+
+    @property
+    def offered(self) -> frozenset[str]:
+        """The capabilities, to look one up."""
+        self._offered = self._offered or frozenset(self.capabilities)
+        return self._offered
 
 
 class RunView:
@@ -140,6 +219,14 @@ class PolicyView:
     def __init__(self, policy: Document) -> None:
         fits = definition("PolicyRule").accepts
         self.rules = [r for r in policy.spec["rules"] if fits(r.data) and policy.is_sound(r)]
+        self._by_effect: dict[str, PolicyRules] = {}
+
+    def with_effect(self, effect: str) -> PolicyRules:
+        """With "", all of them."""
+        if effect not in self._by_effect:
+            rules = (rule for rule in self.rules if effect in ("", rule.data["effect"]))
+            self._by_effect[effect] = PolicyRules(rules)
+        return self._by_effect[effect]
 
 
 class ArtifactView(NamedTuple):

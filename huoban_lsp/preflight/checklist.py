@@ -1,5 +1,6 @@
 """Collects a Preflight's checks, and sees that every error in reach fails one of them."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -63,6 +64,9 @@ class Checklist:
         self._checker = checker
         self._entries: list[Check | _OtherErrors] = []
         self._errors: dict[Document, list[Finding]] = {}
+        self._own_errors: dict[Document, list[Finding]] = {}
+        # Where each error starts, and its number, in the order of the text.
+        self._starts: dict[Document, list[tuple[int, int]]] = {}
         self._covered: set[tuple[Document, int, str]] = set()
 
     def add(
@@ -93,15 +97,22 @@ class Checklist:
 
     def own_errors(self, document: Document) -> list[Finding]:
         """Of an object that is only pointed at: what it names in turn is not reached."""
-        return [error for error in self.errors(document) if error.rule in SYNTAX_AND_SCHEMA_RULES]
+        if document not in self._own_errors:
+            errors = self.errors(document)
+            self._own_errors[document] = [e for e in errors if e.rule in SYNTAX_AND_SCHEMA_RULES]
+        return self._own_errors[document]
 
     def cover(
         self, document: Document, node: Node, only: Callable[[Finding], bool] | None = None
     ) -> list[Finding]:
         """The errors in a node, which the caller answers for."""
-        inside = (
-            e for e in self.errors(document) if node and node.label.start <= e.start <= node.end
-        )
+        errors = self.errors(document)
+        if document not in self._starts:
+            self._starts[document] = sorted((e.start, number) for number, e in enumerate(errors))
+        starts = self._starts[document]
+        first, last = (bisect(starts, (offset,)) for offset in (node.label.start, node.end + 1))
+        numbers = sorted(number for _start, number in starts[first:last]) if node else []
+        inside = (errors[number] for number in numbers)
         found = list(filter(only, inside))
         self._covered.update((document, error.start, error.rule) for error in found)
         return found
@@ -118,7 +129,7 @@ class Checklist:
         if target or outcome.is_invalid:
             return target, outcome
         kind, name = kind or reference["kind"].text, reference.text or reference["name"].text
-        is_repeated = any(map(project.is_own, project.objects(kind, name)[1:]))
+        is_repeated = any(map(project.is_own, project.objects(kind, name)[1:2]))
         is_at_fault = is_repeated or any(project.hiding([kind], name))
         if is_at_fault or outcome.status == TRUE:
             message = _("{object} is missing, broken, defined twice or at another generation.")

@@ -1,5 +1,6 @@
 """Preflight's checks of a Run's inputs: that each is bound, and that its content can be had."""
 
+from huoban_lsp import shares
 from huoban_lsp.i18n import _
 from huoban_lsp.model import plan
 from huoban_lsp.model.digests import Pinned, file_path, pinned_inputs
@@ -15,13 +16,11 @@ from huoban_lsp.wording import code
 
 def check_inputs(checks: Checklist, run: Document, flow: Document) -> None:
     bound = run.spec["inputBindings"]
-    for name, declared in plan.unbound_inputs(run, flow).items():
-        if declared.is_required:
-            message = _("The required input {name} is not bound.").format(name=code(name))
-            offset = (bound or run.spec).label.start
-            outcome = Outcome(FALSE, "InputBindingMissing", message)
-            checks.add(f"input.{name}", run, offset, WHOLE_RUN, outcome, type="inputBinding")
-
+    for name in plan.unbound_inputs(run, flow):
+        message = _("The required input {name} is not bound.").format(name=code(name))
+        offset = (bound or run.spec).label.start
+        outcome = Outcome(FALSE, "InputBindingMissing", message)
+        checks.add(f"input.{name}", run, offset, WHOLE_RUN, outcome, type="inputBinding")
     pins = {pinned.binding: pinned for pinned in pinned_inputs(checks.project, run)}
     # In a broken Run, a line of a private value can pass for the name of an input.
     redactor = Redactor(checks.project, run)
@@ -57,6 +56,8 @@ def _content(project: Project, owner: Document, holder: Node) -> Outcome:
     """Whether the content that an input binding or an Artifact points to can be had."""
     content = holder["contentRef"]
     if path := file_path(holder):
+        if project.disk.at(project.root_of(owner)).is_remote(path.text):
+            return Outcome(UNKNOWN, "RemotePathNotOpened", shares.why_not_opened(path.text))
         if isinstance(project.file_digest(owner, path.text), NoDigest):
             message = _("{path} is outside the project or unreadable, so it is not hashed.")
             return Outcome(UNKNOWN, "ContentUnverified", message.format(path=code(path.text)))

@@ -28,6 +28,9 @@ _BY_REASON = {
     "MissingFile": N_("Create the file, or correct its path."),
     "RequirementNeedsReview": N_("Review it, then set its `reviewStatus` to `accepted`."),
     "PathMissing": N_("Create it, or correct the Requirement's `path`."),
+    "RemotePathNotOpened": N_(
+        "Copy it to this machine, or map its share to a drive letter and name that."
+    ),
     "PathAccessDenied": N_("Grant that access, or correct the Requirement."),
     "ExecutableMissing": N_("Install it, or add its folder to PATH."),
     "CredentialMissing": N_("Export the variable, then run Preflight again."),

@@ -85,6 +85,7 @@ class _Walk:
         self.checks = Checklist(checker)
         self.exposures: dict[tuple[str, Document], Exposure] = {}
         self._visited: set[tuple[Document, Beneficiary]] = set()
+        self._named: dict[Document, list[names.Name]] = {}
         self._probed: dict[Node, Outcome] = {}
         self._policies = policy.policies_of(self.project, run, self.flow)
         self._unbound_roles = set(plan.unbound_roles(run, self.flow) if self.flow else ())
@@ -155,10 +156,13 @@ class _Walk:
 
     def _other_references(self, id: str, document: Document, part: Beneficiary) -> None:
         """One that may name any kind, as a Trust's subject does, is found but not gone into."""
-        special = _SPECIAL_REFERENCES.get(document.kind, {"target"})
-        for name in document.names:
-            if name.sort != names.OBJECT or name.defines or name.marks or name.key in special:
-                continue
+        if document not in self._named:
+            special = _SPECIAL_REFERENCES.get(document.kind, {"target"})
+            objects = (name for name in document.names if name.sort == names.OBJECT)
+            self._named[document] = [
+                name for name in objects if not (name.defines or name.marks or name.key in special)
+            ]
+        for name in self._named[document]:
             label = name.key.removesuffix("s").removesuffix("Ref")
             label += f".{name.text}" if name.key.endswith("s") else ""
             found = objects_named(self.project, name)

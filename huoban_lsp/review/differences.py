@@ -9,6 +9,7 @@ from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.review.phrases import power_phrases
 from huoban_lsp.review.sides import Sides
 from huoban_lsp.syntax.tree import Node
+from huoban_lsp.text import Cover, Span
 from huoban_lsp.wording import codes
 
 ADDED, REMOVED, CHANGED, RENAMED, HIDDEN = "added", "removed", "changed", "renamed", "hidden"
@@ -56,6 +57,7 @@ class Ledger:
         self.sides = sides
         self.differences: list[Difference] = []
         self._accounted: dict[Document, set[Node]] = {}
+        self._covers: dict[Document, Cover] = {}
         self._redactors: dict[Document, Redactor] = {}
 
     def risk(
@@ -72,11 +74,15 @@ class Ledger:
         for document, node in places:
             if node:
                 self._accounted.setdefault(document, set()).add(node)
+                self._covers.pop(document, None)
 
     def is_accounted_for(self, place: Place) -> bool:
-        start, end = place.node.start, place.node.end
-        nodes = self._accounted.get(place.document, ()) if place.node else ()
-        return any(node.start < end and start < node.end for node in nodes)
+        document, node = place
+        if document not in self._covers:
+            # Nodes that only meet do not overlap.
+            nodes = self._accounted.get(document, ())
+            self._covers[document] = Cover(Span(other.start + 1, other.end - 1) for other in nodes)
+        return bool(node) and self._covers[document].touches(node.start, node.end)
 
     def redactor(self, document: Document) -> Redactor:
         if document not in self._redactors:

@@ -3,10 +3,11 @@
 The protocol gives rules no precedence. A restriction holds as long as some rule states it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import product
 
 from huoban_lsp.model.document import Document
+from huoban_lsp.model.policy_rules import PolicyRules
 from huoban_lsp.syntax.tree import Node
 
 ALLOW = "allow"
@@ -30,38 +31,58 @@ def default_of(policy: Document) -> Node:
     return policy.spec["defaults"]["unknownSideEffect"]
 
 
-def rules_of(policies: Iterable[Document]) -> list[Node]:
-    return [rule for policy in policies for rule in policy.as_policy.rules]
+class Rules:
+    """Some rules, to ask about many cases."""
+
+    def __init__(self, rules: Iterable[Node]) -> None:
+        self._index = PolicyRules(rules)
+        self._conditions = {conditions_of(rule) for rule in self._index.rules}
+        self._first_with: dict[tuple[str, str], Node] = {}
+        for rule in self._index.rules:
+            for key, listed in rule.data["when"].items():
+                for value in listed:
+                    self._first_with.setdefault((key, value), rule)
+        self._numbers = {rule: number for number, rule in enumerate(self._index.rules)}
+
+    def covering(self, case: Case) -> Iterator[Node]:
+        facts = {key: {value.data} for key, value in case.items()}
+        return (rule for rule, _values in self._index.matching(facts))
+
+    def uncovered(self, rule: Node) -> list[Case]:
+        """The cases of a rule that none of these has."""
+        if conditions_of(rule) in self._conditions:
+            return []
+        return [case for case in cases(rule) if not any(self.covering(case))]
+
+    def first_sharing_a_value(self, found: list[Case]) -> Node | None:
+        values = ((key, value.data) for case in found for key, value in case.items())
+        sharing = filter(None, map(self._first_with.get, values))
+        return min(sharing, key=self._numbers.__getitem__, default=None)
+
+
+class Regime:
+    """The rules of some Policies together."""
+
+    def __init__(self, policies: Iterable[Document]) -> None:
+        rules = [rule for policy in policies for rule in policy.as_policy.rules]
+        self.allowing = Rules(rule for rule in rules if rule["effect"].text == ALLOW)
+        self.restricting = Rules(rule for rule in rules if rule["effect"].text != ALLOW)
+        self._denying = Rules(rule for rule in rules if rule["effect"].text == "deny")
+
+    def lost_cases(self, rule: Node) -> list[Case]:
+        """Of a restriction: the cases that no rule here holds as strictly."""
+        strict = self._denying if rule["effect"].text == "deny" else self.restricting
+        return strict.uncovered(rule) if restricts(rule["effect"]) else []
+
+
+def conditions_of(rule: Node) -> Hashable:
+    return frozenset((key, tuple(listed)) for key, listed in rule.data["when"].items())
 
 
 def cases(rule: Node) -> list[Case]:
     conditions = rule["when"].fields
     combinations = product(*(listed.items for listed in conditions.values()))
     return [dict(zip(conditions, values, strict=True)) for values in combinations]
-
-
-def covers(rule: Node, case: Case) -> bool:
-    conditions = rule.data["when"].items()
-    return all(key in case and case[key].data in listed for key, listed in conditions)
-
-
-def uncovered(rule: Node, others: list[Node]) -> list[Case]:
-    """The cases of a rule that none of the others has."""
-    if any(other.data["when"] == rule.data["when"] for other in others):
-        return []
-    return [case for case in cases(rule) if not any(covers(other, case) for other in others)]
-
-
-def lost_cases(rule: Node, now: list[Node]) -> list[Case]:
-    """Of a restriction: the cases that no rule holds as strictly now."""
-    least = strictness(rule["effect"])
-    strict = [other for other in now if strictness(other["effect"]) >= least]
-    return uncovered(rule, strict) if restricts(rule["effect"]) else []
-
-
-def shares_a_value(rule: Node, case: Case) -> bool:
-    conditions = rule.data["when"]
-    return any(value.data in conditions.get(key, ()) for key, value in case.items())
 
 
 def values_of(found: list[Case]) -> list[Node]:

@@ -4,7 +4,8 @@ A rule that moves to another Policy of the same Run, or a reference that another
 no loss. A Policy that bears on nothing here is judged by itself: another project may borrow it.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _, join
@@ -33,11 +34,64 @@ class _Setting(NamedTuple):
     holder: Document | None = None
 
 
+_Policies = tuple[Document, ...]
+_RegimeOf = Callable[[_Policies], cover.Regime]
+
+
+class _LostRule(NamedTuple):
+    """`weaker` is a new rule that has all the lost cases, and `narrower` one that kept some."""
+
+    rule: Node
+    cases: list[Case]
+    weaker: Node | None
+    narrower: Node | None
+
+
+def _lost_rules(
+    regime: _RegimeOf, old: Document, new: Document | None, policies: _Policies
+) -> list[_LostRule]:
+    """The rules of a Policy, now `new`, that these Policies no longer hold in full."""
+    known = {(rule["effect"].text, cover.conditions_of(rule)) for rule in old.as_policy.rules}
+    fresh = [
+        rule
+        for rule in (new.as_policy.rules if new else ())
+        if (rule["effect"].text, cover.conditions_of(rule)) not in known
+    ]
+    any_fresh, now = cover.Rules(fresh), regime(policies)
+    fresh_with = cache(lambda effect: cover.Rules(r for r in fresh if r["effect"].text == effect))
+    found: list[_LostRule] = []
+    for rule in old.as_policy.rules:
+        if lost := now.lost_cases(rule):
+            alone = ((other, cover.Rules([other])) for other in any_fresh.covering(lost[0]))
+            weaker = (other for other, it in alone if all(any(it.covering(c)) for c in lost))
+            narrower = fresh_with(rule["effect"].text).first_sharing_a_value(cover.cases(rule))
+            found.append(_LostRule(rule, lost, next(weaker, None), narrower))
+    return found
+
+
+def _new_allowances(
+    regime: _RegimeOf, new: Document, policies: _Policies, *, is_kept: bool
+) -> list[tuple[Node, list[Case]]]:
+    """The `allow` rules of a Policy, with the cases of each that these Policies did not allow."""
+    before, allowing = regime(policies), new.as_policy.with_effect(ALLOW).rules
+    found: list[tuple[Node, list[Case]]] = []
+    for rule in allowing:
+        cases = before.allowing.uncovered(rule)
+        if not is_kept and len(allowing) < len(new.as_policy.rules):
+            cases = [case for case in cases if before.restricting.first_sharing_a_value([case])]
+        found += [(rule, cases)] if cases else []
+    return found
+
+
 class PolicyRisks:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._sides = ledger, ledger.sides
         self._judged: set[Document] = set()
         self._weakened: set[Node] = set()
+        # Many Runs are under the same Policies, so each of these is worked out once.
+        self._regime = cache(cover.Regime)
+        self._lost_rules = cache(partial(_lost_rules, self._regime))
+        self._new_allowances = cache(partial(_new_allowances, self._regime))
 
     def of_reach(self, old: Reach, new: Reach) -> None:
         sides, holder = self._sides, new.subject
@@ -65,13 +119,13 @@ class PolicyRisks:
         holder: Document | None,
     ) -> None:
         """What the Trusts of all the former providers restricted, and the new one can do."""
-        now = cover.rules_of(cited_objects(shared_policies + new.policies))
+        now = self._regime(tuple(cited_objects(shared_policies + new.policies)))
         shared = set.intersection(*({c.target for c in provision.policies} for provision in old))
         for lost in filter(shared.__contains__, cited_objects(old[0].policies)):
             matches = policy.matches(
                 self._sides.new.project, [lost], new.provider, any_generation=True
             )
-            rules = [m.rule for m in matches if m.policy is lost and cover.lost_cases(m.rule, now)]
+            rules = [m.rule for m in matches if m.policy is lost and now.lost_cases(m.rule)]
             if rules:
                 message = _("{provider} is not under {policy}, which has {rules}.").format(
                     provider=code(new.provider), policy=code(lost), rules=self._listed(lost, rules)
@@ -91,17 +145,15 @@ class PolicyRisks:
             elif old.kind in ("Profile", "Registry", "Trust") and not is_about_a_provider:
                 cited = sides.old.policies_named_by([old]), sides.new.policies_named_by([new])
                 self._judge(_Setting(*cited, {}))
+        users = (old for old, _new in sides.changed if old and old.kind in ("Flow", "Run"))
+        used = {document for user in users for document in sides.old.reach(user).documents}
         added = [new for old, new in sides.changed if new and not old and new.kind == "Policy"]
         for old, new in sides.changed:
             if old and old.kind == "Policy" and old not in self._judged:
                 if new:
                     self._judge(_Setting([_itself(old)], [_itself(new)], {}))
-                elif not self._went_with_its_users(old):
+                elif old not in used:
                     self._losses(_Setting([_itself(old)], list(map(_itself, added)), {}))
-
-    def _went_with_its_users(self, removed: Document) -> bool:
-        users = (old for old, _new in self._sides.changed if old and old.kind in ("Flow", "Run"))
-        return any(removed in self._sides.old.reach(user).documents for user in users)
 
     def _of_provider(
         self,
@@ -135,11 +187,12 @@ class PolicyRisks:
 
     def _losses(self, setting: _Setting) -> None:
         sides, ledger, holder = self._sides, self._ledger, setting.holder
-        policies = cited_objects(setting.new)
+        policies = tuple(cited_objects(setting.new))
+        kept = set(policies)
         for old, (owner, reference) in setting.old:
             self._judged.add(old)
             new = sides.now(old)
-            if new and new in policies:
+            if new and new in kept:
                 if sides.is_changed(old):
                     self._edited(old, new, policies, holder)
             elif lost := self._lost_with(old, policies):
@@ -154,9 +207,8 @@ class PolicyRisks:
                 message = message.format(policy=code(new), rules=lost)
                 ledger.risk(place, message, Place(owner, reference), holder=holder)
 
-    def _lost_with(self, old: Document, policies: Collection[Document]) -> str:
-        now = cover.rules_of(policies)
-        lost = [rule for rule in old.as_policy.rules if cover.lost_cases(rule, now)]
+    def _lost_with(self, old: Document, policies: _Policies) -> str:
+        lost = [found.rule for found in self._lost_rules(old, None, policies)]
         parts = [self._listed(old, lost)] if lost else []
         default = cover.default_of(old)
         strictest = max((cover.strictness(cover.default_of(p)) for p in policies), default=0)
@@ -176,15 +228,10 @@ class PolicyRisks:
         return self._ledger.quoted(owner, cover.values_of(cases))
 
     def _edited(
-        self, old: Document, new: Document, policies: list[Document], holder: Document | None
+        self, old: Document, new: Document, policies: _Policies, holder: Document | None
     ) -> None:
-        now = cover.rules_of(policies)
-        fresh = [
-            r for r in new.as_policy.rules if all(r.data != was.data for was in old.as_policy.rules)
-        ]
-        for rule in old.as_policy.rules:
-            if lost := cover.lost_cases(rule, now):
-                self._lost_rule(old, new, rule, lost, fresh, holder)
+        for lost in self._lost_rules(old, new, policies):
+            self._lost_rule(old, new, lost, holder)
         was, default = cover.default_of(old), cover.default_of(new)
         if cover.strictness(default) < cover.strictness(was):
             others = [cover.strictness(cover.default_of(other)) for other in policies]
@@ -199,22 +246,14 @@ class PolicyRisks:
         self,
         old: Document,
         new: Document,
-        rule: Node,
-        lost: list[Case],
-        fresh: list[Node],
+        lost_rule: _LostRule,
         holder: Document | None,
     ) -> None:
-        weaker = [r for r in fresh if all(cover.covers(r, case) for case in lost)]
-        narrower = [
-            other
-            for other in fresh
-            if other["effect"].text == rule["effect"].text
-            and any(cover.shares_a_value(other, case) for case in cover.cases(rule))
-        ]
-        place = Place(new, (weaker or narrower or [new.spec["rules"]])[0])
+        rule, lost, weaker, narrower = lost_rule
+        place = Place(new, weaker or narrower or new.spec["rules"])
         if weaker:
-            if not cover.uncovered(weaker[0], [rule]):
-                self._weakened.add(weaker[0])
+            if not cover.Rules([rule]).uncovered(weaker):
+                self._weakened.add(weaker)
             message = _("The {effect} rule on {values} is weakened to {weaker}.")
         elif narrower:
             message = _("A {effect} rule is narrowed, and no longer covers all of {values}.")
@@ -231,29 +270,21 @@ class PolicyRisks:
     def _allowances(self, setting: _Setting) -> None:
         """A Policy that is new here and also restricts is a tightening, unless it contradicts."""
         sides, ledger = self._sides, self._ledger
-        policies = cited_objects(setting.old)
+        policies = tuple(cited_objects(setting.old))
+        kept = set(policies)
+        was_strict = any(cover.restricts(cover.default_of(old)) for old in policies)
         for new, cited_at in setting.new:
-            is_kept = sides.before(new) in policies
+            is_kept = sides.before(new) in kept
             if is_kept and not sides.is_changed(new):
                 continue
-            before = cover.rules_of(policies)
-            allowed = [rule for rule in before if rule["effect"].text == ALLOW]
-            restrictions = [rule for rule in before if rule["effect"].text != ALLOW]
-            allowing = [rule for rule in new.as_policy.rules if rule["effect"].text == ALLOW]
-            for rule in allowing:
-                found = cover.uncovered(rule, allowed)
-                if not is_kept and len(allowing) < len(new.as_policy.rules):
-                    found = [
-                        c for c in found if any(cover.shares_a_value(r, c) for r in restrictions)
-                    ]
-                if found and rule not in self._weakened:
+            for rule, found in self._new_allowances(new, policies, is_kept=is_kept):
+                if rule not in self._weakened:
                     message = _("A new `allow` rule covers {values}.")
                     if not is_kept:
                         message = _("Brings in {policy}, which has `allow` on {values}.")
                     message = message.format(policy=code(new), values=self._quoted(new, found))
                     place = Place(new, rule) if is_kept else cited_at
                     ledger.risk(place, message, place, holder=setting.holder)
-            was_strict = any(cover.restricts(cover.default_of(old)) for old in policies)
             if not is_kept and was_strict and cover.default_of(new).text == ALLOW:
                 message = _("Brings in {policy}, whose default is `allow`.").format(
                     policy=code(new)

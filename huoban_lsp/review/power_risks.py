@@ -6,6 +6,7 @@ from huoban_lsp.i18n import _, sentences
 from huoban_lsp.model.document import Document, Place
 from huoban_lsp.model.powers import Powers, declared_powers, gained, merged
 from huoban_lsp.model.reach import Assignment, Provision, Reach
+from huoban_lsp.model.views import Need
 from huoban_lsp.review.differences import Ledger, place_in
 from huoban_lsp.review.gate_risks import surviving_stages
 from huoban_lsp.review.policy_risks import PolicyRisks
@@ -76,30 +77,45 @@ def reach_gains(ledger: Ledger, policies: PolicyRisks, old: Reach, new: Reach) -
     def blamed(place: Place) -> Place:
         return place if is_same_flow or place.document is holder else place_in(holder, "flowRef")
 
+    old_powers = old.powers
     profiles = {sides.now(citation.target) for citation in old.profiles}
     for profile, place in new.profiles:
         if profile not in profiles:
-            for phrase in ledger.phrases(gained(old.powers, declared_powers(profile))):
+            for phrase in ledger.phrases(gained(old_powers, declared_powers(profile))):
                 message = _("Gains {powers} through {object}.")
                 message = message.format(powers=phrase, object=code(profile))
                 ledger.risk(blamed(place), message, place, holder=holder)
-    stages = surviving_stages(old.flow, new.flow) if old.flow else {}
-    for assignment in new.assignments:
-        former = _former(old, assignment, stages)
-        if not _is_unchanged(sides, former, assignment):
-            _rebinding(ledger, policies, old, new, former, assignment, blamed(assignment.place))
+    flow = new.flow
+    key = _successions, old.flow, flow
+    for need, same, sharing in sides.new.project.derived(key, lambda: _successions(old.flow, flow)):
+        former = [a for before in same for a in old.assignments_of(before)]
+        former = former or [a for before in sharing for a in old.assignments_of(before)]
+        for assignment in new.assignments_of(need):
+            if not _is_unchanged(sides, former, assignment):
+                place = blamed(assignment.place)
+                _rebinding(ledger, policies, old_powers, new, former, assignment, place)
 
 
-def _former(old: Reach, new: Assignment, stages: dict[str, str]) -> list[Assignment]:
-    """Those that served the same stage or handler or, for a new one, the same role."""
-    same_need = [
-        before
-        for before in old.assignments
-        if before.need.is_handler == new.need.is_handler
-        and new.need.id == (before.need.id if new.need.is_handler else stages.get(before.need.id))
-    ]
-    role = new.need.role.text
-    return same_need or [a for a in old.assignments if role and a.need.role.text == role]
+def _successions(old: Document | None, new: Document) -> list[tuple[Need, list[Need], list[Need]]]:
+    """Each stage or handler, with what it was before, and with the former needs of its role.
+
+    Of several that have their providers from the same role, and had so before, there is only one.
+    """
+    stages = surviving_stages(old, new) if old else {}
+    by_id: dict[tuple[bool, str | None], list[Need]] = {}
+    by_role: dict[str, list[Need]] = {}
+    for need in old.as_flow.needs if old else ():
+        id = need.id if need.is_handler else stages.get(need.id)
+        by_id.setdefault((need.is_handler, id), []).append(need)
+    for need in old.as_flow.distinct_needs if old else ():
+        if need.role.text:
+            by_role.setdefault(need.role.text, []).append(need)
+    found: dict[object, tuple[Need, list[Need], list[Need]]] = {}
+    for need in new.as_flow.needs:
+        same = by_id.get((need.is_handler, need.id), [])
+        key = tuple(each.node["uses"] or each.role.text for each in (need, *same))
+        found.setdefault(key, (need, same, by_role.get(need.role.text, [])))
+    return list(found.values())
 
 
 def _is_unchanged(sides: Sides, former: list[Assignment], new: Assignment) -> bool:
@@ -112,7 +128,7 @@ def _is_unchanged(sides: Sides, former: list[Assignment], new: Assignment) -> bo
 def _rebinding(
     ledger: Ledger,
     policies: PolicyRisks,
-    old: Reach,
+    old_powers: Powers,
     new: Reach,
     former: list[Assignment],
     assignment: Assignment,
@@ -126,7 +142,7 @@ def _rebinding(
     assert new.flow
     provisions = [before.provision for before in former if before.provision]
     # A stage or a handler that is new widens the Run only by what the Run could not do before.
-    could = merged(before.powers for before in provisions) if provisions else old.powers
+    could = merged(before.powers for before in provisions) if provisions else old_powers
     user = _("The role {name}") if need.role else _("The stage {name}")
     user = user.format(name=ledger.quoted(new.flow, [need.role or need.node["id"]]))
     provider = code(provision.provider)

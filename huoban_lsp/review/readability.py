@@ -75,7 +75,8 @@ def fault_of(project: Project, document: Document) -> Fault | None:
     if tree.damage or not (document.kind in _RECORDS or document.is_well_formed):
         first = [*(tree.problems if tree.damage else ()), *document.verdict.findings][0]
         return fault(first.start, Redactor(project, document).message(first.message, first.start))
-    if document in project.objects(document.kind, document.name)[1:]:
+    same = project.objects(document.kind, document.name)
+    if len(same) > 1 and document is not same[0] and (project.is_own(document) or document in same):
         message = _("{object} is defined twice.").format(object=code(document))
         return fault(document.name_node.start, message)
     return None

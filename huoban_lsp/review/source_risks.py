@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.model.document import Document, Place
@@ -49,11 +50,13 @@ class WrappedSources:
         ledger, sides, revision = self._ledger, self._ledger.sides, self._revision
         path = new.spec["source"]["path"]
         old_root, root = sides.old.project.root_of(old), sides.new.project.root_of(new)
-        was = revision.real_path(os.path.join(old_root, old.spec["source"]["path"].text))
-        now = real_path(os.path.join(root, path.text))
+        was = revision.real_path(shares.locate(old_root, old.spec["source"]["path"].text))
+        now = real_path(shares.locate(root, path.text))
         place, quoted = Place(new, path), ledger.quoted(new, [path])
         if not (revision.has_history(was) and revision.has_history(now)):
-            if was == now:
+            if was == now == shares.NOWHERE and path.text == old.spec["source"]["path"].text:
+                return
+            if was == now != shares.NOWHERE:
                 self.without_history.append(now)
             else:
                 yield from sides.index_runs()

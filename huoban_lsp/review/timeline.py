@@ -1,6 +1,7 @@
 """The order in which a Flow's stages, checkpoints and lifecycle events come."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
+from itertools import product
 from typing import NamedTuple
 
 from huoban_lsp.model.document import Document
@@ -50,16 +51,28 @@ def timeline(flow: Document) -> Timeline:
     )
     stages = [need for need in flow.as_flow.needs if not need.is_handler]
 
+    # Under each event and stage, the numbers of its handlers. Under None are those with no `match`.
+    numbers: dict[tuple[str, str | None], list[int]] = {}
+    for number, handler in enumerate(handlers):
+        event = handler.node["on"].text
+        selected = flow.as_flow.selected_stages(handler.node) if event.startswith("stage.") else ()
+        ids: Collection[str | None] = selected or [None]
+        for id in ids:
+            numbers.setdefault((event, id), []).append(number)
+
     def firing(event: str, stage: str | None = None) -> list[Firing]:
-        on_event = [handler for handler in handlers if handler.node["on"].text == event]
-        fired = [handler for handler in on_event if stage is None or handler.fires_on(stage)]
-        return [Firing(event, fired, stage or "")] if fired else []
+        fired = sorted(n for id in {stage, None} for n in numbers.get((event, id), ()))
+        return [Firing(event, [handlers[n] for n in fired], stage or "")] if fired else []
 
     at_checkpoints = firing("checkpoint.requested") + firing("checkpoint.resolved")
 
-    def pauses(side: str, stage: str) -> Iterator[Pause]:
-        found = (node for node in flow.spec["checkpoints"] if node[side].data == stage)
-        return (Pause(node, side, at_checkpoints) for node in found)
+    placed_at: dict[tuple[str, str], list[Pause]] = {}
+    for node, side in product(flow.spec["checkpoints"], ("before", "after")):
+        if isinstance(id := node[side].data, str):
+            placed_at.setdefault((side, id), []).append(Pause(node, side, at_checkpoints))
+
+    def pauses(side: str, stage: str) -> list[Pause]:
+        return placed_at.get((side, stage), [])
 
     success: list[Moment] = [*firing("run.ready"), *firing("run.started")]
     for stage in stages:

@@ -1,21 +1,28 @@
 """Applies the fixes that have one possible meaning, until none is left."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.model import gate
-from huoban_lsp.model.document import File
+from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
-from huoban_lsp.model.repairs import is_structure, syntax_errors
+from huoban_lsp.model.repairs import is_structure, may_be_structure, syntax_errors
 from huoban_lsp.model.resolve import is_record
 from huoban_lsp.model.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
+from huoban_lsp.rules.suppressions import suppressions
+from huoban_lsp.schema.validate import validate
+from huoban_lsp.syntax.causes import trailing_commas, wide_colons
 from huoban_lsp.syntax.intent import REPAIR
 from huoban_lsp.text import Edit, Shift, apply_edits, differences
 
 _MOST_ROUNDS = 100
+_MOST_ATTEMPTS = 10
+# A round costs a parse, so it takes in more violations than a report has use for.
+_MOST_VIOLATIONS = 50_000
 
 # A finding as it is known from round to round: its line, rule and message.
 _Mark = tuple[int, str, str]
@@ -57,11 +64,14 @@ class Autofix:
         for document in source.documents:
             if is_record(self._checker.project, document):
                 continue
-            for finding in checker.shown(document):
-                if finding.safe and finding.fixes:
-                    # An aliased value is wrong in several places, and its edit comes once for each.
-                    for edit in next(iter(finding.fixes())).edits:
-                        if (edit.intent is REPAIR) == repairs:
+            found = [finding for finding in checker.shown(document) if finding.safe]
+            if repairs and found:
+                found = [*_unreported_repairs(document), *found]
+            for finding in found:
+                # An aliased value is wrong in several places, and its edit comes once for each.
+                for edit in next(iter(finding.fixes())).edits if finding.fixes else ():
+                    if (edit.intent is REPAIR) == repairs:
+                        if not repairs or may_be_structure(document.file, edit):
                             yield _SafeFix(_mark(source.file, finding), edit)
 
     def _fix_values(self, source: Source) -> Change | None:
@@ -78,7 +88,7 @@ class Autofix:
     def _repair_syntax(self, source: Source) -> Change | None:
         """A bad line hides those under it, so repairs are tried to the end and judged together."""
         barred: set[int] = set()
-        while True:
+        for _attempt in range(_MOST_ATTEMPTS):
             trial, made = self._try_repairs(source, barred)
             if not made:
                 return None
@@ -86,6 +96,8 @@ class Autofix:
             if not doubtful:
                 break
             barred |= doubtful
+        else:
+            return None
         if len(syntax_errors(trial.documents)) >= len(syntax_errors(source.documents)):
             return None
         edits = [e._replace(intent=REPAIR) for e in differences(source.file.text, trial.file.text)]
@@ -117,9 +129,28 @@ class Autofix:
         return is_structure(document, offset)
 
 
+def _unreported_repairs(document: Document) -> Iterator[Finding]:
+    """Reading stops at JSON's first mistake, and after so many of YAML's. These look like more."""
+    tree = document.tree
+    if document.file.is_json:
+        yield from trailing_commas(tree.text)
+    elif not document.root:
+        found = wide_colons(tree.text, tree.start, tree.end)
+        yield from filterfalse(suppressions(document).silence, found)
+
+
 def _mark(file: File, finding: Finding) -> _Mark:
     return file.lines.position(finding.start)[0], finding.rule, finding.message
 
 
 def _reread(file: File, text: str) -> Source:
-    return from_text(file.path, text, is_json=file.is_json)
+    source = from_text(file.path, text, is_json=file.is_json)
+    for document in source.documents:
+        document.verdict = validate(
+            document.tree,
+            document.shape,
+            document.kind,
+            is_json=file.is_json,
+            most=_MOST_VIOLATIONS,
+        )
+    return source

@@ -1,24 +1,28 @@
 """A Run's roles and the providers bound to them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
-from heapq import nsmallest
+from itertools import islice
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model import names, plan, policy
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.resolve import binding_to, capable, follow, targets
+from huoban_lsp.model.resolve import binding_to, follow, targets
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
-from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill
+from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill, first_providers
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.violations.explainer import removal
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Edit
-from huoban_lsp.wording import advice, code, codes, nearest
+from huoban_lsp.wording import Words, advice, code, codes, nearest
 
-_MOST_FIXES = 10
+_MOST_RELATED = 10
+# A binding for no role is tried against so many unbound roles, for its provider's capabilities.
+_MOST_TRIED = 100
+# "Bind all" is as long as all the findings together, so only the first few have it.
+_MOST_BIND_ALL = 20
 
 UNBOUND_ROLE = rule(
     "unbound-role",
@@ -89,8 +93,11 @@ def roles(cx: Context) -> None:
     if not (flow := cx.flow):
         return
     run, bindings = cx.document, cx.spec["bindings"]
-    unbound = plan.unbound_roles(run, flow)
-    unbound = [role for role in unbound if flow.is_sound(flow.as_flow.roles[role][0].role)]
+    unbound = Words(
+        role
+        for role in plan.unbound_roles(run, flow)
+        if flow.is_sound(flow.as_flow.roles[role][0].role)
+    )
     strays = [
         binding for role, binding in bindings.fields.items() if role not in flow.as_flow.roles
     ]
@@ -99,10 +106,10 @@ def roles(cx: Context) -> None:
         near = nearest(role, unbound) or _role_served_by(cx, flow, binding, unbound)
         if near:
             unbound.remove(near)
-        if not (flow.may_define(names.ROLE, role) or _has_roleless_stage(flow)):
+        if not (flow.may_define(names.ROLE, role) or flow.as_flow.has_roleless_need):
             if run.is_sound(binding) and run.is_sound(bindings):
                 _unknown_role(cx, flow, binding, near)
-    for role in unbound if is_readable(cx, "bindings") else ():
+    for number, role in enumerate(unbound if is_readable(cx, "bindings") else ()):
         needs = flow.as_flow.roles[role]
         message = _("The role {role} is not bound.").format(role=code(role))
         if needed := flow.as_flow.capabilities_of(role):
@@ -113,29 +120,20 @@ def roles(cx: Context) -> None:
             message,
             severity=_gravity(flow, role),
             related=[flow.related(needs[0].role, _("The role is used here"))],
-            fixes=partial(_bind, cx, flow, role, unbound),
+            fixes=partial(_bind, cx, flow, role, unbound if number < _MOST_BIND_ALL else ()),
         )
-
-
-def _has_roleless_stage(flow: Document) -> bool:
-    return any("requires" in need.node and not need.role for need in flow.as_flow.needs)
 
 
 def _gravity(flow: Document, role: str) -> Severity:
-    return (
-        Severity.WARNING
-        if all(need.optional for need in flow.as_flow.roles[role])
-        else Severity.ERROR
-    )
+    return Severity.WARNING if role in flow.as_flow.optional_roles else Severity.ERROR
 
 
-def _role_served_by(cx: Context, flow: Document, binding: Node, roles: list[str]) -> str | None:
+def _role_served_by(cx: Context, flow: Document, binding: Node, roles: Words) -> str | None:
     for _holder, kind, name in targets(binding):
         provider = follow(cx.project, name, kind)
-        offered = set(provider.as_provider.capabilities if provider else ())
-        return next(
-            (role for role in roles if set(flow.as_flow.capabilities_of(role)) <= offered), None
-        )
+        offered = provider.as_provider.offered if provider else frozenset()
+        tried = islice(roles, _MOST_TRIED)
+        return next((r for r in tried if offered.issuperset(flow.as_flow.capabilities_of(r))), None)
     return None
 
 
@@ -157,11 +155,10 @@ def _unknown_role(cx: Context, flow: Document, binding: Node, near: str | None) 
 
 
 def _candidates(cx: Context, flow: Document, role: str) -> list[Document]:
-    found = capable(cx.project, flow.as_flow.capabilities_of(role), PROVIDER_KEYS.values())
-    return nsmallest(_MOST_FIXES, found, key=lambda provider: (provider.name, provider.kind))
+    return first_providers(cx.project, flow.as_flow.capabilities_of(role), PROVIDER_KEYS.values())
 
 
-def _bind(cx: Context, flow: Document, role: str, unbound: list[str]) -> Iterator[Fix]:
+def _bind(cx: Context, flow: Document, role: str, unbound: Collection[str]) -> Iterator[Fix]:
     providers = _candidates(cx, flow, role)
     for provider in providers:
         title = _("Bind {role} to {provider}").format(role=code(role), provider=code(provider))
@@ -206,12 +203,16 @@ def bound_providers(cx: Context) -> None:
 def _has_capabilities(
     cx: Context, flow: Document, role: str, name: Node, provider: Document
 ) -> bool:
-    lacking = [
-        capability
-        for capability in plan.missing_capabilities(provider, flow.as_flow.capabilities_of(role))
-        if names.CAPABILITY not in provider.verdict.partial
-        and not provider.tree.damage_mentions(capability)
-    ]
+    def find_lacking() -> list[str]:
+        missing = plan.missing_capabilities(provider, flow.as_flow.capabilities_of(role))
+        if missing and names.CAPABILITY in provider.verdict.partial:
+            return []
+        return [text for text in missing if not provider.tree.damage_mentions(text)]
+
+    # Every Run of the Flow may ask, and the role may need any number of capabilities.
+    is_many = len(flow.as_flow.capabilities_of(role)) > _MOST_TRIED
+    key = _has_capabilities, flow, role, provider
+    lacking = cx.project.derived(key, find_lacking) if is_many else find_lacking()
     if not lacking:
         return True
 
@@ -222,7 +223,7 @@ def _has_capabilities(
             title = _("Bind {role} to {provider}").format(role=code(role), provider=code(other))
             yield Fix(title, [writer.respell(name.label, key), writer.respell(name, text)])
 
-    need = next(need for need in flow.as_flow.roles[role] if need.capability.text == lacking[0])
+    need = flow.as_flow.first_needs[role, lacking[0]]
     message = _("{provider} does not provide {capabilities}, which the role {role} needs.")
     cx.report(
         MISSING_CAPABILITY,
@@ -238,7 +239,7 @@ def _has_capabilities(
 
 
 def _deny_rules(cx: Context, policies: list[Document], name: Node, provider: Document) -> None:
-    found = list(policy.matches(cx.project, policies, provider, "deny"))
+    found = list(islice(policy.matches(cx.project, policies, provider, "deny"), _MOST_RELATED))
     if found:
         message = _("{provider} matches a `deny` rule of {policy}, on {values}.").format(
             provider=code(provider), policy=code(found[0].policy), values=codes(found[0].values)
@@ -263,5 +264,8 @@ def uses_in_execute(cx: Context) -> None:
                 message.format(ids=codes(stage["id"].text for stage in stages)),
                 "" if mode else _("A Run with no `mode` is in execute mode."),
             ),
-            related=[flow.related(stage["uses"], _("The stage is here")) for stage in stages[:10]],
+            related=[
+                flow.related(stage["uses"], _("The stage is here"))
+                for stage in islice(stages, _MOST_RELATED)
+            ],
         )

@@ -253,7 +253,7 @@ def _knows_every_provider(reach: Reach) -> bool:
     return (
         all(document.is_well_formed for document in documents)
         and all(assignment.provision for assignment in reach.assignments)
-        and {assignment.need for assignment in reach.assignments} == set(reach.flow.as_flow.needs)
+        and all(reach.assigned.values())
         and not any("adapterRef" in chain[-1].spec for chain in chains)
     )
 
@@ -274,9 +274,7 @@ def adapter_capabilities(cx: Context) -> None:
     skill = cx.document
     for adapter in policy.chain(cx.project, skill)[1:]:
         is_readable = skill.is_well_formed and adapter.is_well_formed
-        if is_readable and set(skill.as_provider.capabilities).isdisjoint(
-            adapter.as_provider.capabilities
-        ):
+        if is_readable and skill.as_provider.offered.isdisjoint(adapter.as_provider.offered):
             message = _("{adapter} has none of this Skill's capabilities.")
             cx.report(
                 ADAPTER_CAPABILITY_MISMATCH,
@@ -297,11 +295,9 @@ def unreviewed_imports(cx: Context) -> None:
     seen: set[Document] = set()
     for documents, place in brought:
         for document in documents:
-            if (
-                document not in seen
-                and (mark := _state(document, "ImportNeedsReview")).text == "True"
-            ):
-                seen.add(document)
+            mark = ABSENT if document in seen else _state(document, "ImportNeedsReview")
+            seen.add(document)
+            if mark.text == "True":
                 reference = place.node if place.document is run else cx.spec["flowRef"]
                 message = _("This Run executes with {object}, whose import still needs review.")
                 cx.report(

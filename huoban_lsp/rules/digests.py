@@ -1,6 +1,7 @@
 """Digests against what they cover. None is compared while that part has an error of its own."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Sequence
 from functools import partial
 
 from huoban_lsp.findings import Finding, Fix, Refusal, Related, Severity
@@ -90,8 +91,14 @@ STALE_PREFLIGHT = rule(
 )
 
 
-def _touches(findings: Iterable[Finding], node: Node) -> bool:
-    return bool(node) and any(node.label.start <= f.start <= node.end for f in findings)
+def _touches(findings: Sequence[Finding], node: Node) -> bool:
+    """They must be in the order of the text."""
+    at = bisect_left(findings, node.label.start, key=_start)
+    return bool(node) and at < len(findings) and findings[at].start <= node.end
+
+
+def _start(finding: Finding) -> int:
+    return finding.start
 
 
 def _is_settled(cx: Context, document: Document, node: Node) -> bool:
@@ -214,7 +221,7 @@ def _snapshot(cx: Context, key: str) -> bool:
             _is_list_settled(cx, run, field)
             and (not on_flow or flow is None or _is_list_settled(cx, flow, field))
             and not any(error.rule == gap for error in cx.errors_of(run))
-            and not _touches(cx.findings, cx.spec[field])
+            and not _touches(sorted(cx.findings, key=_start), cx.spec[field])
         )
     if not settled:
         return False

@@ -76,7 +76,7 @@ def _missing_role(cx: Context, stage: Node, requires: Node) -> None:
 def stage_order(cx: Context) -> None:
     flow = cx.document
     stages = flow.definitions(names.STAGE)
-    order = {text: index for index, text in enumerate(stages)}
+    order = flow.as_flow.stage_numbers
     for name in flow.names:
         reader = name.stage
         if not reader or name.sort != names.STAGE or name.text not in order:

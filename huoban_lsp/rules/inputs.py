@@ -14,7 +14,7 @@ from huoban_lsp.rules.references import UNKNOWN_INPUT
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.violations.explainer import removal
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import advice, change_to, code, nearest
+from huoban_lsp.wording import Words, advice, change_to, code, nearest
 
 _ANGLE = (
     "angle:\n      type: text\n      value: How shore power changed the night shift at the harbour."
@@ -43,25 +43,32 @@ def input_bindings(cx: Context) -> None:
         return
     bindings = cx.spec["inputBindings"]
     declared = flow.as_flow.inputs
-    unbound = list(plan.unbound_inputs(cx.document, flow))
+    # The required inputs that are not bound, by their type.
+    wanted: dict[str, dict[str, None]] = {}
+    unbound = plan.unbound_inputs(cx.document, flow)
+    for text in unbound:
+        wanted.setdefault(declared[text].type, {})[text] = None
+    free: Words | None = None
     for text, binding in bindings.fields.items():
         if text in declared:
             if len(flow.definitions(names.INPUT)[text]) == 1:
                 _agreement(cx, flow, declared[text].node, binding)
             continue
-        alike = [other for other in unbound if declared[other].type == input_type(binding)]
-        required = [other for other in alike if declared[other].is_required]
-        near = nearest(text, unbound) or (required[0] if len(required) == 1 else None)
+        if free is None:
+            free = flow.as_flow.spellings(names.INPUT).without(bindings.fields)
+        alike = wanted.get(input_type(binding), {})
+        near = nearest(text, free) or (next(iter(alike)) if len(alike) == 1 else None)
         if near:
-            unbound.remove(near)
+            free.remove(near)
+            wanted.get(declared[near].type, {}).pop(near, None)
         # If the Flow's own stages read this name, the slip is in its declaration.
-        read = any(name.sort == names.INPUT and name.text == text for name in flow.names)
+        read = text in flow.as_flow.mentioned_inputs
         sound = cx.document.is_sound(binding) and cx.document.is_sound(bindings)
         if sound and not (read or flow.may_define(names.INPUT, text)):
-            _unknown(cx, flow, binding, near, unbound)
+            _unknown(cx, flow, binding, near, free)
     for text in unbound if is_readable(cx, "inputBindings") else ():
         entry = declared[text].node
-        if declared[text].is_required and flow.is_sound(entry["name"]):
+        if text in wanted[declared[text].type] and flow.is_sound(entry["name"]):
             cx.report(
                 UNBOUND_INPUT,
                 anchor(cx, "inputBindings"),
@@ -79,7 +86,7 @@ def _bind(cx: Context, flow: Document, declared: Node) -> list[Fix]:
     return [Fix(_("Bind the input {name}").format(name=code(name)), edits)]
 
 
-def _unknown(cx: Context, flow: Document, binding: Node, near: str | None, free: list[str]) -> None:
+def _unknown(cx: Context, flow: Document, binding: Node, near: str | None, free: Words) -> None:
     key = binding.label
     message = _("{flow} declares no input {name}.").format(flow=code(flow), name=code(key.text))
     remove = removal(cx.document.file.writer, cx.spec["inputBindings"], binding)

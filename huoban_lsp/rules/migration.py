@@ -1,6 +1,7 @@
 """Rewrites a project's earlier forms as today's, and carries along the digests that were right."""
 
-from collections.abc import Collection, Iterator
+import contextlib
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding, Fix, Refusal, Severity
@@ -36,7 +37,7 @@ class _RightDigests(NamedTuple):
 
     merged: dict[str, str]
     unmerged: dict[str, str]
-    inputs: list[str]
+    inputs: set[str]
 
 
 def is_earlier_form(file: File, finding: Finding) -> bool:
@@ -54,11 +55,11 @@ def migrate(checker: Checker, paths: Collection[str]) -> Migration:
     right = dict(_right_digests(checker.project))
     # A Run's new hash of an Artifact is that of the Artifact's new `spec`.
     for runs in (False, True):
-        for path in found:
-            work.rewrite(path, runs=runs)
+        work.rewrite(found, runs=runs)
     for _round in range(len(right) + 1):
-        moved = [address for address in right if work.carry(address, right[address])]
-        if not moved:
+        # The hashes of inputs are among what a snapshot covers.
+        moved = [work.carry(right, edits_of) for edits_of in (_input_edits, _snapshot_edits)]
+        if not any(moved):
             break
     return Migration(work.changes(), work.project, list(work.left(found)))
 
@@ -68,7 +69,7 @@ def _right_digests(project: Project) -> Iterator[tuple[_Address, _RightDigests]]
         for index, run in enumerate(source.documents):
             if run.kind == "Run" and not (run.as_run.is_finished or project.is_borrowed(run)):
                 pins = (p for p in pinned_inputs(project, run) if "objectRef" in p.binding)
-                inputs = [p.binding.label.text for p in pins if p.binding["hash"].text == p.digest]
+                inputs = {p.binding.label.text for p in pins if p.binding["hash"].text == p.digest}
                 yield (path, index), _RightDigests(*_snapshots(project, run), inputs)
 
 
@@ -78,6 +79,29 @@ def _snapshots(project: Project, run: Document) -> tuple[dict[str, str], dict[st
     keys = SNAPSHOT_KEYS if "snapshot" in run.spec else ()
     merged = {key: snapshot_digest(key, run, flow) for key in keys if flow}
     return merged, {key: snapshot_digest(key, run, None) for key in keys[1:]}
+
+
+_Carrier = Callable[[Project, Document, _RightDigests], Iterator[Edit]]
+
+
+def _input_edits(project: Project, run: Document, right: _RightDigests) -> Iterator[Edit]:
+    for pinned in pinned_inputs(project, run) if right.inputs else ():
+        written = pinned.binding["hash"]
+        if pinned.binding.label.text in right.inputs and isinstance(pinned.digest, str):
+            if written.text != pinned.digest:
+                yield run.file.writer.respell(written, pinned.digest)
+
+
+def _snapshot_edits(project: Project, run: Document, right: _RightDigests) -> Iterator[Edit]:
+    snapshots = _snapshots(project, run)
+    for key, written in run.spec["snapshot"].fields.items():
+        for before, now in zip(right[:2], snapshots, strict=True):
+            if written.text == before.get(key) and key in now:
+                if written.text != now[key]:
+                    yield run.file.writer.respell(written, now[key])
+                    # From here on, this is the digest that is right.
+                    before[key] = now[key]
+                break
 
 
 class _Work:
@@ -100,71 +124,49 @@ class _Work:
                     if is_earlier_form(document.file, finding):
                         yield document, finding
 
-    def rewrite(self, path: str, *, runs: bool) -> None:
+    def rewrite(self, paths: list[str], *, runs: bool) -> None:
         for _round in range(_MOST_ROUNDS):
-            documents = self.project.sources[path].documents
-            fixes = [
-                fix.edits
-                for document, finding in self.earlier_forms(path)
-                if (document.kind == "Run") == runs and (fix := _mechanical_fix(finding))
-            ]
-            change = gate.approve_most(documents, fixes)[0]
-            if not change.stated:
-                return
-            self._apply(change)
+            changes = [c for path in paths if (c := self._rewriting(path, runs=runs)).stated]
+            self._apply(changes)
+            paths = [change.file.path for change in changes]
 
-    def carry(self, address: _Address, right: _RightDigests) -> bool:
-        """The hashes of one Run's inputs, and then its snapshot. True if any moved."""
-        path, index = address
-        run = self.project.sources[path].documents[index]
-        respell = run.file.writer.respell
-        edits: list[Edit] = []
-        for pinned in pinned_inputs(self.project, run) if right.inputs else ():
-            written = pinned.binding["hash"]
-            if pinned.binding.label.text in right.inputs and isinstance(pinned.digest, str):
-                edits += [respell(written, pinned.digest)] if written.text != pinned.digest else []
-        has_moved = bool(edits) and self._try(run, edits)
-        return self._carry_snapshot(address, right) or has_moved
+    def _rewriting(self, path: str, *, runs: bool) -> Change:
+        fixes = [
+            fix.edits
+            for document, finding in self.earlier_forms(path)
+            if (document.kind == "Run") == runs and (fix := _mechanical_fix(finding))
+        ]
+        return gate.approve_most(self.project.sources[path].documents, fixes)[0]
 
-    def _carry_snapshot(self, address: _Address, right: _RightDigests) -> bool:
-        path, index = address
-        run = self.project.sources[path].documents[index]
-        snapshots = _snapshots(self.project, run)
-        edits: list[Edit] = []
-        for key, written in run.spec["snapshot"].fields.items():
-            for before, now in zip(right[:2], snapshots, strict=True):
-                if written.text == before.get(key) and key in now:
-                    if written.text != now[key]:
-                        edits.append(run.file.writer.respell(written, now[key]))
-                        # From here on, this is the digest that is right.
-                        before[key] = now[key]
-                    break
-        return bool(edits) and self._try(run, edits)
+    def carry(self, rights: dict[_Address, _RightDigests], edits_of: _Carrier) -> bool:
+        """True if any moved. A digest that cannot be edited is left stale, for a person."""
+        changes: list[Change] = []
+        for (path, index), right in rights.items():
+            run = self.project.sources[path].documents[index]
+            if edits := list(edits_of(self.project, run, right)):
+                with contextlib.suppress(Refusal):
+                    changes.append(gate.approve([run], edits))
+        self._apply(gate.combine(changes))
+        return bool(changes)
 
-    def _try(self, document: Document, edits: list[Edit]) -> bool:
-        """A digest that cannot be edited is left stale, and is then listed for a person."""
-        try:
-            self._apply(gate.approve([document], edits))
-        except Refusal:
-            return False
-        return True
-
-    def _apply(self, change: Change) -> None:
-        file = change.file
-        self._steps.setdefault(file.path, []).append(change)
-        source = from_text(file.path, change.text, is_json=file.is_json)
-        touched = self.project.put(file.path, source, self.project.membership(file.path))
-        self._checker.invalidate(touched, [file.path])
+    def _apply(self, changes: list[Change]) -> None:
+        for change in changes:
+            file = change.file
+            self._steps.setdefault(file.path, []).append(change)
+            source = from_text(file.path, change.text, is_json=file.is_json)
+            touched = self.project.put(file.path, source, self.project.membership(file.path))
+            self._checker.invalidate(touched, [file.path])
 
     def left(self, paths: list[str]) -> Iterator[tuple[File, Finding]]:
         """The earlier forms that remain, and the errors and warnings that are new."""
+        rewritten = set(paths)
         for path in dict.fromkeys([*paths, *self._steps, *self._runs()]):
             file = self.project.sources[path].file
             known = {(f.rule, f.message) for f in self._original.findings(path)}
             for finding in self._checker.findings(path):
                 is_new = (finding.rule, finding.message) not in known
                 if (is_new and finding.severity != Severity.HINT) or (
-                    path in paths and is_earlier_form(file, finding)
+                    path in rewritten and is_earlier_form(file, finding)
                 ):
                     yield file, finding
 

@@ -1,12 +1,12 @@
 """A Run's status against its Flow and its report, and a Registry's sources."""
 
+from huoban_lsp import shares
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.model import names
 from huoban_lsp.model.digests import TODAY
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.resolve import follow
-from huoban_lsp.model.views import Need
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.digests import STALE_PREFLIGHT
 from huoban_lsp.syntax.tree import Node
@@ -57,10 +57,11 @@ def _invocation(cx: Context, flow: Document, invocation: Node, handler: Node) ->
     if comparable(event, on) and event.data != on.data:
         mismatch(event, on, _("The handler {handler} is on {declared}, not {written}."))
     elif comparable(stage, selected) and flow.is_sound(on) and flow.is_sound(handler["match"]):
-        known = stage.text in stages and all(
-            e.text in stages and flow.is_sound(e) for e in selected
+        known = stage.text in stages and cx.project.derived(
+            (_invocation, handler),
+            lambda: all(e.text in stages and flow.is_sound(e) for e in selected),
         )
-        if known and not Need(handler, True).fires_on(stage.text):
+        if known and not flow.as_flow.fires_on(handler, stage.text):
             mismatch(
                 stage, selected, _("The handler {handler} does not match the stage {written}.")
             )
@@ -95,4 +96,7 @@ def local_sources(cx: Context) -> None:
         if source["type"].text == "local" and cx.document.is_sound(path):
             if not cx.project.path_exists(cx.document, path.text):
                 message = _("There is nothing at {path}, counting from the project root.")
-                cx.report(MISSING_REGISTRY_SOURCE, path, message.format(path=code(path.text)))
+                message = message.format(path=code(path.text))
+                if cx.project.disk.is_remote(path.text):
+                    message = shares.why_not_opened(path.text)
+                cx.report(MISSING_REGISTRY_SOURCE, path, message)

@@ -1,13 +1,16 @@
 """Names: each is defined once, and each use of one finds its definition."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from heapq import nsmallest
+from itertools import chain
 
 from huoban_lsp.findings import Fix, NewFile, Related, Severity
 from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.model import names
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.names import Name
+from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import capable, objects_named
 from huoban_lsp.rules.declaration import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.rules.providers import awaits_review
@@ -16,8 +19,11 @@ from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import advice, change_to, code, codes, is_slip, nearest
+from huoban_lsp.wording import Words, advice, change_to, code, codes, is_slip, nearest
 
+_MOST_DUPLICATES = 50
+_MOST_EARLIER = 100
+_MOST_PROVIDERS = 10
 _SHARED_SKILL = (
     "apiVersion: huoban.dev/v1alpha1\nkind: Skill\nmetadata: {{name: shared-checker}}\n"
     "spec: {{capabilities: [example.com/factCheck], sideEffects: {{declared: [{}]}}}}"
@@ -215,8 +221,11 @@ def _is_in_place(document: Document, name: Name) -> bool:
 
 
 def _severity(cx: Context, name: Name) -> Severity | None:
-    for requirement in cx.spec["requirements"]:
-        if requirement["target"] is name.parent:
+    if requirements := cx.spec["requirements"].items:
+        by_target = cx.project.derived(
+            (_severity, cx.document), lambda: {r["target"]: r for r in reversed(requirements)}
+        )
+        if requirement := by_target.get(name.parent):
             is_lenient = requirement["optional"].data is True or awaits_review(requirement)
             return Severity.WARNING if is_lenient else None
     return Severity.WARNING if "x-lenient" in name.marks else None
@@ -225,7 +234,7 @@ def _severity(cx: Context, name: Name) -> Severity | None:
 def _local(cx: Context, name: Name, flow: Document) -> None:
     if not cx.document.is_sound(name.node) or flow.may_define(name.sort, name.text):
         return
-    known = list(flow.definitions(name.sort, name.within))
+    known: Collection[str] = flow.as_flow.spellings(name.sort, name.within)
     where = flow.related(flow.name_node, _("The Flow is here"))
     if name.sort == names.OUTPUT:
         stages = flow.definitions(names.STAGE).get(name.within) if name.stage else None
@@ -236,7 +245,7 @@ def _local(cx: Context, name: Name, flow: Document) -> None:
     elif name.sort == names.STAGE:
         found, message = UNKNOWN_STAGE, _("{flow} has no stage {name}.")
         if name.shape.get("x-earlier") and name.stage and name.stage.text in known:
-            known = known[: known.index(name.stage.text)]
+            known = _earlier_stages(flow, name.stage.text, name.text)
     elif name.sort == names.INPUT:
         found, message = UNKNOWN_INPUT, _("{flow} declares no input {name}.")
     elif name.sort == names.ROLE:
@@ -256,6 +265,31 @@ def _local(cx: Context, name: Name, flow: Document) -> None:
     )
 
 
+def _earlier_stages(flow: Document, reader: str, typed: str) -> list[str]:
+    """Those just above the reader and, of any further up, those that are spelt most alike."""
+    view = flow.as_flow
+    count = view.stage_numbers[reader]
+    first = max(0, count - _MOST_EARLIER)
+    alike = view.spellings(names.STAGE).around(typed) if first else []
+    return [id for id in alike if view.stage_numbers[id] < first] + view.stage_ids[first:count]
+
+
+def known_names(project: Project, *groups: str) -> Words:
+    """Of the objects of some kinds, or of the capabilities."""
+    listed = [project.names(group) for group in groups]
+    return project.derived((known_names, groups), lambda: Words(chain(*listed)))
+
+
+def first_providers(project: Project, needed: list[str], kinds: Iterable[str]) -> list[Document]:
+    """For fixes: of those that have every capability, the first few by name."""
+
+    def find() -> list[Document]:
+        found = capable(project, needed, kinds)
+        return nsmallest(_MOST_PROVIDERS, found, key=lambda found: (found.name, found.kind))
+
+    return project.derived((first_providers, tuple(needed), tuple(kinds)), find)
+
+
 def _full_width_comma(text: str) -> str:
     return _("A list needs the ASCII comma, not `，` or `、`.") if {"，", "、"} & set(text) else ""
 
@@ -263,7 +297,7 @@ def _full_width_comma(text: str) -> str:
 def _capability(cx: Context, name: Name) -> None:
     hiding = cx.project.hiding_capability(name.text)
     if cx.document.is_sound(name.node) and not any(map(cx.shows_schema_error, hiding)):
-        near = nearest(name.text, cx.project.capabilities(), cutoff=0.85)
+        near = nearest(name.text, known_names(cx.project, names.CAPABILITY), cutoff=0.85)
         message = _("No Skill or Adapter in the local registry provides {capability} yet.")
         cx.report(
             UNPROVIDED_CAPABILITY,
@@ -296,7 +330,7 @@ def _object(cx: Context, name: Name) -> None:
             _unresolved(cx, name)
     elif found[0].kind != found[-1].kind:
         message = _("{name} is both a Skill and an Adapter.").format(name=code(name.text))
-        related = [target.related(target.name_node, _("Defined here")) for target in found]
+        related = [target.related(target.name_node, _("Defined here")) for target in found[:10]]
         cx.report(AMBIGUOUS_USES, name.node, message, related=related)
     elif len(found) > 1:
         _several(cx, name, found)
@@ -309,7 +343,7 @@ def _object(cx: Context, name: Name) -> None:
 def _several(cx: Context, name: Name, found: list[Document]) -> None:
     if not cx.project.is_own(found[0]):
         id, message = AMBIGUOUS_OBJECT, _("Registry sources define {object} in different ways.")
-    elif not any(map(cx.project.is_reported, found)):
+    elif not any(map(cx.project.is_reported, found[:_MOST_DUPLICATES])):
         id, message = DUPLICATE_OBJECT, _("{object} is defined more than once in this project.")
     else:
         return
@@ -353,7 +387,7 @@ def _generation(cx: Context, name: Name, pinned: Node, target: Document) -> None
 
 def _unresolved(cx: Context, name: Name) -> None:
     project, wanted = cx.project, " / ".join(name.kinds)
-    known = [text for kind in name.kinds for text in project.names(kind)]
+    known = known_names(project, *name.kinds)
     near = nearest(name.text, known)
     key = name.node.label.text
     search = [*PROVIDER_KEYS.values(), *kinds()] if key in PROVIDER_KEYS else kinds()
@@ -378,10 +412,10 @@ def _unresolved(cx: Context, name: Name) -> None:
         return
     few = not near and 0 < len(known) <= 5
     remote = any(
-        source["type"].text in ("git", "http", "mcp")
-        and not (source["path"].text and project.path_exists(registry, source["path"].text))
-        for registry in project.of_kind("Registry")
+        not (source["path"].text and project.path_exists(registry, source["path"].text))
+        for registry in project.remote_registries()
         for source in registry.spec["sources"]
+        if source["type"].text in ("git", "http", "mcp")
     )
     message = sentences(
         _("No {kind} named {name} is in the local registry.").format(
@@ -405,20 +439,30 @@ def _unresolved(cx: Context, name: Name) -> None:
 def _unresolved_fixes(cx: Context, name: Name, near: str | None) -> Iterator[Fix]:
     yield from cx.respellings(name.node, [near])
     needed: list[str] = []
-    for role, binding in cx.spec["bindings"].fields.items():
-        if cx.flow and name.parent in (binding, binding["fallback"]):
-            needed = cx.flow.as_flow.capabilities_of(role)
-    others = sorted(p.name for p in capable(cx.project, needed, name.kinds)) if needed else []
+    roles = cx.project.derived((_roles_by_holder, cx.document), lambda: _roles_by_holder(cx.spec))
+    if cx.flow and name.parent in roles:
+        needed = cx.flow.as_flow.capabilities_of(roles[name.parent])
+    others = [p.name for p in first_providers(cx.project, needed, name.kinds)] if needed else []
     for other in [other for other in others if other != near][:5]:
         yield Fix(change_to(other), [cx.document.file.writer.respell(name.node, other)])
     if "Skill" in name.kinds and definition("Name").accepts(name.text):
         yield from create_skill(cx, name.text, needed)
 
 
+def _roles_by_holder(spec: Node) -> dict[Node, str]:
+    bindings = spec["bindings"].fields.items()
+    return {holder: role for role, found in bindings for holder in (found, found["fallback"])}
+
+
 def create_skill(cx: Context, name: str, capabilities: list[str]) -> Iterator[Fix]:
     project, shape = cx.project, definition("Skill")
-    siblings = (s.file.path for s in project.of_kind("Skill") if not project.is_borrowed(s))
-    folder = os.path.dirname(min(siblings, default=cx.document.file.path))
+
+    def first_sibling() -> str:
+        own = (skill for skill in project.of_kind("Skill") if not project.is_borrowed(skill))
+        return min((skill.file.path for skill in own), default="")
+
+    first = project.derived(create_skill, first_sibling)
+    folder = os.path.dirname(first or cx.document.file.path)
     path = os.path.join(folder, f"{name}.yaml")
     if not project.disk.exists(path):
         given = {"capabilities": capabilities} if capabilities else {}

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.model import drift, names
-from huoban_lsp.model.project import Disk
 from huoban_lsp.model.source_hash import SOURCE_HASH
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.declaration import Context, Example, check, rule
@@ -91,21 +90,14 @@ def _respellings(cx: Context, path: Node) -> Iterator[Fix]:
     copies = [
         name.node for name in adapter.names if (name.sort, name.text) == (names.PATH, path.text)
     ]
-    for guess in _guesses(cx.project.disk, path.text):
+    for guess in _guesses(path_fixes.project_files(cx.project), path.text):
         edits = [adapter.file.writer.respell(node.origin, guess) for node in copies]
         yield Fix(change_to(guess), edits)
 
 
-def _guesses(disk: Disk, lost: str) -> list[str]:
+def _guesses(files: path_fixes.ProjectFiles, lost: str) -> list[str]:
     """Every skill's file has the same name, so it takes the folder's too."""
-
-    def ending(path: str) -> str:
-        folder, name = posixpath.split(path.replace("\\", "/").lower())
-        return f"{posixpath.basename(folder)}/{name}"
-
-    name = posixpath.basename(ending(lost))
-    files = [
-        path for path in path_fixes.project_files(disk) if posixpath.basename(path).lower() == name
-    ]
-    moved = [path for path in files if ending(path) == ending(lost)]
-    return moved[:_MOST_GUESSES] or list(filter(None, [nearest(lost, files, cutoff=0.8)]))
+    path = lost.replace("\\", "/")
+    namesakes = files.namesakes(posixpath.basename(path))
+    moved = files.ending_like(path)[:_MOST_GUESSES]
+    return moved or list(filter(None, [nearest(lost, namesakes, cutoff=0.8)]))

@@ -56,6 +56,21 @@ def kinds() -> tuple[str, ...]:
     return tuple(definitions()["Kind"]["enum"])
 
 
+@cache
+def vocabulary() -> set[str]:
+    """Every key and enumerated value of the schemas, and the words of our own advice."""
+    words = {"true", "false", "True", "False", "sha256"}
+    pending: list[object] = [definitions()]
+    for schema in pending:
+        if isinstance(schema, list):
+            pending += schema
+        elif isinstance(schema, dict):
+            words.update(schema.get("properties", ()))
+            words.update(value for value in schema.get("enum", ()) if isinstance(value, str))
+            pending += schema.values()
+    return words
+
+
 def description(schema: Schema) -> str:
     return str(schema.get("x-description-zh" if language() == "zh" else "description", ""))
 

@@ -7,9 +7,13 @@ from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.tree import MapNode, Tree
 
 _CLEAN = Verdict()
+MOST_VIOLATIONS = 2000
 
 
-def validate(tree: Tree, shape: Shape, kind: str, *, is_json: bool) -> Verdict:
+def validate(
+    tree: Tree, shape: Shape, kind: str, *, is_json: bool, most: int = MOST_VIOLATIONS
+) -> Verdict:
+    """No more than `most` violations are explained."""
     valid = shape.accepts(tree.root.data)
     if valid and not tree.damage:
         return _CLEAN
@@ -19,7 +23,7 @@ def validate(tree: Tree, shape: Shape, kind: str, *, is_json: bool) -> Verdict:
         # This brings in the slower validator, which a clean project never needs.
         from huoban_lsp.schema.violations.explain import explain
 
-        explain(explainer, ShapedNode.root(tree.root, shape))
+        explain(explainer, ShapedNode.root(tree.root, shape), most)
     return explainer.verdict
 
 

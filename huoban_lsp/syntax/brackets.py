@@ -21,7 +21,7 @@ from huoban_lsp.syntax.tree import (
 from huoban_lsp.text import Span
 
 _TOKEN = re.compile(
-    r"""(?:\s|\#[^\r\n]*+|//[^\r\n]*+|/\*.*?\*/)*+(?:
+    r"""(?:\s|\#[^\r\n]*+|//[^\r\n]*+|/\*.{0,300}?\*/)*+(?:
         (?P<mark>[{}\[\],:])
       | (?P<double>"(?:[^"\\\r\n]++|\\.)*+")
       | (?P<single>'(?:[^'\r\n]++|'')*+')

@@ -4,10 +4,12 @@ No message quotes the line: it may hold a private value.
 """
 
 import re
+from collections.abc import Iterator
+from itertools import chain, takewhile
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
-from huoban_lsp.syntax.lines import QUOTED, Line, Prose, line_at
+from huoban_lsp.syntax.lines import QUOTED, Line, Prose, line_at, lines_below
 from huoban_lsp.syntax.repairs import with_repair
 from huoban_lsp.syntax.scalars import quote
 from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
@@ -26,6 +28,7 @@ _BAD_INDENT = re.compile(
     r"(?<![^\r\n])(?: *+\t[ \t]*+(?=[^\s#])"
     r"|[ -]*+[\u3000\xa0][ \u3000\xa0]*+(?=[\r\n#]|\Z|- |[\w./-]++:(?:\s|\Z)))"
 )
+_STRING_OR_LAST_COMMA = re.compile(r'"(?:[^"\\\r\n]++|\\.)*+"?|,(?=\s*+[}\]])')
 _ASCII = dict(zip("：，“”‘’｛｝［］【】－\u3000\xa0", ":,\"\"''{}[][]-  ", strict=True))
 
 
@@ -64,6 +67,15 @@ def mistyped_colon(text: str, start: int) -> Finding | None:
             Finding("syntax-error", after - 1, after, message), _("Insert a space"), repair
         )
     return None
+
+
+def wide_colons(text: str, start: int, end: int) -> Iterator[Finding]:
+    """On each line, outside block scalars, that starts like an entry with a full-width colon."""
+    prose, line = Prose(text, start, end), line_at(text, start)
+    for other in takewhile(lambda other: other.start < end, chain([line], lines_below(text, line))):
+        problem = None if other.start in prose else mistyped_colon(text, other.body)
+        if problem and problem.safe:
+            yield problem
 
 
 def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Finding | None:
@@ -188,6 +200,18 @@ def shallow_lines(text: str, starts: list[int], parent: int) -> Finding:
     )
 
 
+def trailing_commas(text: str) -> Iterator[Finding]:
+    """Of JSON."""
+    return (_trailing_comma(m.start()) for m in _STRING_OR_LAST_COMMA.finditer(text) if m[0] == ",")
+
+
+def _trailing_comma(at: int) -> Finding:
+    problem = Finding(
+        "syntax-error", at, at + 1, _("JSON allows no comma before a closing bracket.")
+    )
+    return with_repair(problem, _("Remove the comma"), [Edit(at, at + 1, "")], safe=True)
+
+
 def explain_json(text: str, offset: int, complaint: str) -> Finding:
     """The problem spans the token at fault, which is often the one before the parser's."""
     before = len(text[:offset].rstrip())
@@ -204,13 +228,7 @@ def explain_json(text: str, offset: int, complaint: str) -> Finding:
     elif "trailing comma" in complaint or (
         text.endswith(",", 0, before) and text.startswith(("}", "]"), offset)
     ):
-        start = text.rfind(",", 0, end)
-        message = _("JSON allows no comma before a closing bracket.")
-        repair = [Edit(start, start + 1, "")]
-        title = _("Remove the comma")
-        return with_repair(
-            Finding("syntax-error", start, start + 1, message), title, repair, safe=True
-        )
+        return _trailing_comma(text.rfind(",", 0, end))
     elif "delimiter" in complaint:
         start, end = before - 1, before
         message = (

@@ -27,7 +27,14 @@ class Writer:
     def __init__(self, text: str, *, is_json: bool) -> None:
         self.text = text
         self.is_json = is_json
-        self.newline = newline(text)
+
+    @cached_property
+    def newline(self) -> str:
+        return newline(self.text)
+
+    @cached_property
+    def _json_step(self) -> str:
+        return "\t" if "\n\t" in self.text else " " * self.steps[0]
 
     @cached_property
     def steps(self) -> tuple[int, int]:
@@ -75,7 +82,7 @@ class Writer:
         """`value` as JSON over several lines, for a first line that starts with `indent`."""
         if not (value and isinstance(value, dict | list)):
             return self.inline(value)
-        inner = indent + ("\t" if "\n\t" in self.text else " " * self.steps[0])
+        inner = indent + self._json_step
         if isinstance(value, dict):
             parts = [f"{self.inline(key)}: {self.json(v, inner)}" for key, v in value.items()]
         else:
@@ -266,7 +273,7 @@ class Writer:
             inside = collection.start + 1
             return Edit(inside, inside, self.inline(added)[1:-1] + ", ", intent)
         start = (last.key or last).start
-        spread = line_start(self.text, start) > collection.start
+        spread = line_end(self.text, collection.start, start) < start
         gap = "," + (self.newline + self._indent(start) if spread else " ")
         if isinstance(added, dict):
             parts = [f"{self.inline(k)}: {self._flow(v, start, spread)}" for k, v in added.items()]
@@ -280,7 +287,7 @@ class Writer:
         return self.inline(value)
 
     def _spreads(self, node: Node) -> bool:
-        return line_end(self.text, node.start) < node.end
+        return line_end(self.text, node.start, node.end) < node.end
 
     def _indent(self, offset: int) -> str:
         line = self.text[line_start(self.text, offset) : offset]

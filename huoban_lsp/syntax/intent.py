@@ -59,7 +59,7 @@ class Intended:
     """The data of `root` once some intents are met.
 
     Aliases make one node stand in several places. An intent is stated once for each place that it
-    is meant for, and `spills` says that it would reach more.
+    is meant for, and `spilling` are the nodes of those that would reach more.
     """
 
     def __init__(self, root: Node, intents: Iterable[object]) -> None:
@@ -72,7 +72,7 @@ class Intended:
             if isinstance(intent, SetValue | AddChildren | RemoveChild):
                 self._note(intent)
         self.data = self._data(root)
-        self.spills = bool(self._reached - self._stated)
+        self.spilling = {node for _sort, node in self._reached - self._stated}
 
     def _note(self, intent: SetValue | AddChildren | RemoveChild) -> None:
         self._stated[type(intent), intent.node] += 1

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from huoban_lsp.syntax.tree import BLOCK, Node
 from huoban_lsp.text import Span, line_end, line_start, next_line
 
+_LONGEST_PROPERTIES = 1000
 _COLON = re.compile(r"\s*:")
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _PROPERTIES = re.compile(r"(?:(?<![^\s\[{,])[&!][^\s,\[\]{}]*+\s*+)+\Z")
@@ -18,7 +19,7 @@ def token(node: Node, text: str) -> Span:
         return Span(node.key.start, node.key.end) if node.key else Span(node.start - 1, node.end)
     if node.style == BLOCK and node.anchor is None and node.label is not node:
         return Span(node.label.start, node.label.end)
-    return Span(node.start, min(node.end, line_end(text, node.start)))
+    return Span(node.start, line_end(text, node.start, node.end))
 
 
 def colon_end(text: str, key: Node) -> int:
@@ -28,7 +29,9 @@ def colon_end(text: str, key: Node) -> int:
 
 def properties_start(text: str, node: Node) -> int:
     """Where a node begins, counting any anchor and tag before it."""
-    limit = colon_end(text, node.key) if node.key else line_start(text, node.start)
+    limit = max(colon_end(text, node.key) if node.key else 0, node.start - _LONGEST_PROPERTIES)
+    if node.key is None:
+        limit += line_start(text[limit : node.start], node.start - limit)
     before = text[limit : node.start]
     found = _PROPERTIES.search(before) if "#" not in before else None
     return limit + found.start() if found else node.start

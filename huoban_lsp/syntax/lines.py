@@ -8,13 +8,13 @@ from typing import NamedTuple
 from huoban_lsp.text import line_end, line_start, next_line
 
 QUOTED = r""" "(?:[^"\\]|\\.)*+" | '(?:[^']|'')*+' """
-_LEAD = re.compile(r"( *)((?:-(?: +|$))*)")
+_LEAD = re.compile(r"( *)((?:-(?: +|$))*+)")
 _ENTRY = re.compile(
     rf"""(?P<key>{QUOTED}|[^\s"'\[{{\#](?:[^:\#]|:(?=[^ \t])|(?<=\S)\#)*+)
          [ ]*+:(?:[ \t]++|$)(?:[&!]\S*+[ \t]*+)*+""",
     re.VERBOSE,
 )
-_BLOCK_SCALAR_HEADER = re.compile(r"[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?=[\r\n])")
+_BLOCK_SCALAR_HEADER = re.compile(r"[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?![^\r\n])")
 
 
 class Line(NamedTuple):

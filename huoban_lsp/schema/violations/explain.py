@@ -1,5 +1,7 @@
 """The order in which violations are explained, so that each mistake is reported once."""
 
+from bisect import bisect, insort
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from huoban_lsp.schema.violations import indentation, keys, stdio
@@ -24,10 +26,10 @@ class _Violation(NamedTuple):
         return is_mapping and not self.place.shape.forbidden and self.keywords <= keys.KEYWORDS
 
 
-def explain(explainer: Explainer, root: ShapedNode) -> None:
+def explain(explainer: Explainer, root: ShapedNode, most: int) -> None:
     places: dict[Path, ShapedNode] = {(): root}
-    found = _locate(places)
-    servers = [v.place.node for v in found if stdio.explain_stdio(explainer, v.place)]
+    found = _locate(places, violations(root.base, root.node.data, most))
+    servers = {v.place.node for v in found if stdio.explain_stdio(explainer, v.place)}
     found = [v for v in found if not any(outer.node in servers for outer in v.place.outwards)]
 
     # Unknown keys go first: a misspelt or misplaced one is not also a missing one.
@@ -42,15 +44,13 @@ def explain(explainer: Explainer, root: ShapedNode) -> None:
     if explainer.tree.is_misaligned:
         findings[:] = [finding for finding in findings if finding.rule not in _ABOUT_STRUCTURE]
     if len(findings) > 1:
-        for place in places.values():
-            _merge_wrong_branch(explainer, place)
+        _merge_wrong_branches(explainer, places.values())
 
 
-def _locate(places: dict[Path, ShapedNode]) -> list[_Violation]:
+def _locate(places: dict[Path, ShapedNode], failing: dict[Path, set[str]]) -> list[_Violation]:
     """`places` gains every place on the way. Nothing is said of the inside of a forbidden field."""
-    root = places[()]
     found: list[_Violation] = []
-    for path, keywords in violations(root.base, root.node.data).items():
+    for path, keywords in failing.items():
         for depth, step in enumerate(path, 1):
             if path[:depth] not in places:
                 outer = places[path[: depth - 1]]
@@ -83,13 +83,18 @@ def _is_excused(tree: Tree, violation: _Violation) -> bool:
     return not node.children and tree.overlaps_damage(node)
 
 
-def _merge_wrong_branch(explainer: Explainer, place: ShapedNode) -> None:
+def _merge_wrong_branches(explainer: Explainer, places: Iterable[ShapedNode]) -> None:
     """Several findings on the keys of a union may be one wrong `type`."""
-    if not place.base.branches or place.node.anchor is not None:
-        return
     findings = explainer.verdict.findings
-    span = range(place.node.label.start, place.node.end)
-    inside = [finding for finding in findings if finding.start in span]
-    several = len(inside) > 1 and all(finding.rule in _ABOUT_KEYS for finding in inside)
-    if several and keys.explain_wrong_branch(explainer, place):
-        findings[:] = [finding for finding in findings if finding not in inside]
+    # The start and the number of each finding that still stands.
+    standing = sorted((finding.start, number) for number, finding in enumerate(findings))
+    for place in places:
+        if not place.base.branches or place.node.anchor is not None:
+            continue
+        first, last = (bisect(standing, (at,)) for at in (place.node.label.start, place.node.end))
+        rules = (findings[standing[index][1]].rule for index in range(first, last))
+        several = last - first > 1 and all(rule in _ABOUT_KEYS for rule in rules)
+        if several and keys.explain_wrong_branch(explainer, place):
+            del standing[first:last]
+            insort(standing, (findings[-1].start, len(findings) - 1))
+    findings[:] = [findings[number] for number in sorted(number for _start, number in standing)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from huoban_lsp.findings import Finding, Fix, Fixes
@@ -39,6 +40,10 @@ class Explainer:
         self.kind = kind
         self.verdict = Verdict()
 
+    @cached_property
+    def input_names(self) -> set[str]:
+        return {entry["name"].text for entry in self.tree.root["spec"]["inputs"]}
+
     def report(
         self, rule: str, node: Node, message: str, fixes: Fixes | None = None, *, safe: bool = False
     ) -> None:
@@ -74,5 +79,8 @@ class Explainer:
 def removal(writer: Writer, parent: Node, node: Node) -> Fixes:
     """Removes a child, unless it is the only one, or is written somewhere else."""
     title = _("Remove {value}").format(value=code(node.label.text))
-    possible = len(parent.children) > 1 and parent.origin.start <= node.start <= parent.origin.end
+    possible = (
+        len(parent.items or parent.fields) > 1
+        and parent.origin.start <= node.start <= parent.origin.end
+    )
     return lambda: [Fix(title, [writer.remove(parent, node)])] if possible else []

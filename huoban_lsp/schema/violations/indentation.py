@@ -36,7 +36,8 @@ def homes(place: ShapedNode, field: Node) -> Iterator[Home]:
     def home(other: ShapedNode, under: str, message: str, name: str) -> Home:
         return Home(other, under, message.format(field=code(key), other=code(name)))
 
-    above = [other for other in place.node.fields.values() if other.start <= field.label.start]
+    start = field.label.start
+    above = [other for other in place.node.fields.values() if other.start <= start]
     for inner in map(place.child, reversed(above[-20:])):
         if _takes(inner, field):
             yield home(

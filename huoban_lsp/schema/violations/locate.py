@@ -10,7 +10,7 @@ from jsonschema.validators import extend
 
 from huoban_lsp.schema.shape import Shape, definition
 
-_MOST = 2000
+_ARE_DISTINCT = Shape([{"uniqueItems": True}])
 
 
 def _reference(validator: Any, ref: str, instance: Any, _schema: Any) -> Iterator[ValidationError]:
@@ -26,14 +26,21 @@ def _pattern(_validator: Any, regex: str, instance: Any, _schema: Any) -> Iterat
         yield ValidationError("pattern")
 
 
-_Validator = extend(Draft7Validator, {"$ref": _reference, "pattern": _pattern})  # type: ignore[no-untyped-call]
+def _unique(_validator: Any, _flag: bool, instance: Any, _schema: Any) -> Iterator[ValidationError]:
+    """jsonschema would compare every pair of items that it cannot sort."""
+    if not _ARE_DISTINCT.accepts(instance):
+        yield ValidationError("uniqueItems")
+
+
+_KEYWORDS = {"$ref": _reference, "pattern": _pattern, "uniqueItems": _unique}
+_Validator = extend(Draft7Validator, _KEYWORDS)  # type: ignore[no-untyped-call]
 
 Path = tuple[str | int, ...]
 
 
-def violations(shape: Shape, data: Any) -> dict[Path, set[str]]:
+def violations(shape: Shape, data: Any, most: int | None = None) -> dict[Path, set[str]]:
     """The keywords that fail at each place."""
     found: dict[Path, set[str]] = {}
-    for error in islice(_Validator(shape.parts[0]).iter_errors(data), _MOST):
+    for error in islice(_Validator(shape.parts[0]).iter_errors(data), most):
         found.setdefault(tuple(error.absolute_path), set()).add(error.validator)
     return found

@@ -74,9 +74,8 @@ def explain_value(explainer: Explainer, place: ShapedNode) -> bool:
             replacements = [{"stageOutput": {"stage": output[1], "output": output[2]}}]
         else:
             name = old.rpartition(".")[2]
-            declared = [entry["name"].text for entry in explainer.tree.root["spec"]["inputs"]]
             now = f"flowInput: {name}"
-            replacements = [{"flowInput": name}] if name in declared else []
+            replacements = [{"flowInput": name}] if name in explainer.input_names else []
     else:
         return False
     message = message.format(old=code(old), new=code(now))

@@ -1,0 +1,52 @@
+"""Policy rules, arranged so that those which match are found without trying them all."""
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from heapq import merge
+from itertools import groupby
+
+from huoban_lsp.syntax.tree import Node
+
+# For some of the keys of a rule's `when`, the values that hold.
+Facts = Mapping[str, Set[str]]
+
+
+class PolicyRules:
+    """The rules must fit their schema."""
+
+    def __init__(self, rules: Iterable[Node]) -> None:
+        self.rules = list(rules)
+        # Of each rule, by key and value: where the value is in its list.
+        self._conditions: list[dict[str, dict[str, int]]] = []
+        # The rules under the values of one condition each. Capabilities tell most rules apart.
+        self._numbers: dict[str, dict[str, list[int]]] = {}
+        self._unconditional: list[int] = []
+        for number, rule in enumerate(self.rules):
+            when = rule.data["when"]
+            self._conditions.append({k: {v: i for i, v in enumerate(when[k])} for k in when})
+            if not when:
+                self._unconditional.append(number)
+                continue
+            key = "capabilities" if "capabilities" in when else next(iter(when))
+            for value in when[key]:
+                self._numbers.setdefault(key, {}).setdefault(value, []).append(number)
+
+    def matching(self, facts: Facts) -> Iterator[tuple[Node, list[str]]]:
+        """In order, the rules whose every condition shares a value with the facts, and those."""
+        likely = [
+            numbers[value]
+            for key, numbers in self._numbers.items()
+            for value in _shared(numbers, facts.get(key, set()))
+        ]
+        for number, _repeats in groupby(merge(self._unconditional, *likely)):
+            shared = [
+                sorted(_shared(listed, facts.get(key, set())), key=listed.__getitem__)
+                for key, listed in self._conditions[number].items()
+            ]
+            if all(shared):
+                yield self.rules[number], [value for values in shared for value in values]
+
+
+def _shared(listed: Mapping[str, object], values: Set[str]) -> list[str]:
+    """Either may be long, so this goes through the shorter."""
+    shorter, longer = (listed, values) if len(listed) < len(values) else (values, listed)
+    return [value for value in shorter if value in longer]

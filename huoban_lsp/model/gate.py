@@ -92,14 +92,15 @@ def approve_most(
     passed = sorted(
         number
         for document, numbers in by_document.items()
-        for number in _passing_together(document, {n: fixes[n] for n in numbers})
+        for number in _passing_together(documents, document.tree, {n: fixes[n] for n in numbers})
     )
     return Change(documents[0].file, [edit for n in passed for edit in fixes[n]]), passed
 
 
-def _passing_together(document: Document, fixes: dict[int, Sequence[Edit]]) -> list[int]:
-    """They are tried by halves, at a parse each, less those that are sure to be refused."""
-    tree = document.tree
+def _passing_together(
+    documents: Sequence[Document], tree: Tree, fixes: dict[int, Sequence[Edit]]
+) -> list[int]:
+    """Of those that start in one tree. They are tried by halves, less those that cannot pass."""
     intents = (edit.intent for edits in fixes.values() for edit in edits)
     spilling = Intended(tree.root, intents).spilling if tree.aliases else set()
 
@@ -113,7 +114,7 @@ def _passing_together(document: Document, fixes: dict[int, Sequence[Edit]]) -> l
         if not (pending and (numbers := pending.pop())):
             break
         try:
-            approve([document], [edit for n in (*passed, *numbers) for edit in fixes[n]])
+            approve(documents, [edit for n in (*passed, *numbers) for edit in fixes[n]])
             passed += numbers
         except Refusal:
             half = len(numbers) // 2

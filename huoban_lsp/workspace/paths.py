@@ -13,6 +13,9 @@ from huoban_lsp import shares
 _SETTLED_SECONDS = 2
 _JUNCTION_TAG = 0xA0000003
 
+# Seen to have one spelling, and to tell cases apart. Their files need no look at all.
+_folders_that_mind_case: set[str] = set()
+
 
 def real_path(path: str) -> str:
     """It follows any link, so a path from a project's files must come through `shares` first."""
@@ -31,12 +34,18 @@ def stored_spelling(path: str) -> str:
     if sys.platform == "win32":
         real = real_path(shares.local(path))
         return real if folded(real) == folded(path) else path
-    folder, name = os.path.split(path)
-    names = []
+    parent, last = folder, name = os.path.split(path)
+    if parent in _folders_that_mind_case and len(_forms(last)) == 1:
+        return path
+    steps: list[tuple[str, str]] = []
     while name:
-        names.append(name)
+        steps.insert(0, (folder, name))
         folder, name = os.path.split(folder)
-    for name in reversed(names):
+    if not any(_has_another_spelling(*step) for step in steps):
+        if _swap_case(last) != last and os.path.lexists(path):
+            _folders_that_mind_case.add(parent)
+        return path
+    for _written_folder, name in steps:
         folder = os.path.join(folder, _stored_name(folder, name))
     return folder
 
@@ -60,9 +69,6 @@ def _has_junction_tag(status: os.stat_result) -> bool:
 
 
 def _stored_name(folder: str, name: str) -> str:
-    # On a disk that tells spellings apart, this is the only look.
-    if not any(os.path.lexists(os.path.join(folder, other)) for other in _other_spellings(name)):
-        return name
     try:
         os.lstat(os.path.join(folder, name))
         alike = _listing(folder).get(folded(name), [name])
@@ -71,12 +77,18 @@ def _stored_name(folder: str, name: str) -> str:
     return min(alike, key=lambda other: (other != name, _decomposed(other) != _decomposed(name)))
 
 
-def _other_spellings(name: str) -> set[str]:
-    if name.isascii():
-        return {name.swapcase()} - {name}
-    # Disks do not agree on letters such as `ß`, which are two in upper case.
-    swapped = "".join(c.swapcase() if len(c.swapcase()) == 1 else c for c in name)
-    return {swapped, unicodedata.normalize("NFC", name), _decomposed(name)} - {name}
+def _has_another_spelling(folder: str, name: str) -> bool:
+    others = {_swap_case(name), *_forms(name)} - {name}
+    return any(os.path.lexists(os.path.join(folder, other)) for other in others)
+
+
+def _swap_case(name: str) -> str:
+    """Disks do not agree on letters such as `ß`, which are two in upper case."""
+    return "".join(c.swapcase() if len(c.swapcase()) == 1 else c for c in name)
+
+
+def _forms(name: str) -> set[str]:
+    return {name, unicodedata.normalize("NFC", name), _decomposed(name)}
 
 
 def _decomposed(name: str) -> str:

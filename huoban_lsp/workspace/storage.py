@@ -45,7 +45,8 @@ class Storage:
         """Whether this is only another name for a file, as is a spelling that is not stored."""
         if not os.path.isabs(path):
             return False
-        return shares.is_remote(path) or paths.is_link(path) or paths.stored_spelling(path) != path
+        is_remote = shares.local(path) == shares.NOWHERE
+        return is_remote or paths.is_link(path) or paths.stored_spelling(path) != path
 
     def real_path(self, path: str) -> str:
         return paths.real_path(shares.local(path))

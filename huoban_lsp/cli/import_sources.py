@@ -33,7 +33,7 @@ def import_sources(options: Namespace) -> int:
     _check_options(options, urls, paths)
     file = options.out and real_path(options.out)
     folder = os.path.dirname(file) if file else options.out_dir and real_path(options.out_dir)
-    scope = _scope(folder, paths)
+    scope = _scope(folder, paths, cached=options.cache)
     destination = Destination(scope, folder, file)
     importer = Importer(
         scope.project, destination, options.capability, as_profile=bool(options.kind)
@@ -70,7 +70,7 @@ def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> Non
             raise Refusal(message.format(path=code(options.out), values=codes(SUFFIXES)))
 
 
-def _scope(folder: str | None, paths: Sequence[str]) -> Scope:
+def _scope(folder: str | None, paths: Sequence[str], *, cached: bool) -> Scope:
     """The project that `check` will find the new files in."""
     here = real_path(os.getcwd())
     root = settings.marked_root(folder or here, disk.Watch())
@@ -81,7 +81,9 @@ def _scope(folder: str | None, paths: Sequence[str]) -> Scope:
         only = marked.pop() if len(marked) == 1 else None
         root = real_path(only) if only and disk.contains(here, only) else here
     if os.path.isdir(root):
-        workspace = load([root, *([folder] if folder and os.path.isdir(folder) else [])])
+        workspace = load(
+            [root, *([folder] if folder and os.path.isdir(folder) else [])], cached=cached
+        )
     else:
         workspace = Workspace([root])
         workspace.settle()

@@ -11,6 +11,7 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.model.document import File
 from huoban_lsp.model.source import Source
+from huoban_lsp.model.summary import OF_FLOW, entries
 from huoban_lsp.wording import code
 from huoban_lsp.workspace.cache import Cache, user_folder
 from huoban_lsp.workspace.cached_files import CachedFiles
@@ -81,7 +82,7 @@ class Loader:
             (scope, source) for scope, source in checked if not clean[scope].has(source.file)
         ]
         found_clean: set[File] = set()
-        for done, (scope, source) in enumerate(self._team.share_of(unknown)):
+        for done, (scope, source) in enumerate(sorted(self._team.share_of(unknown), key=_by_flow)):
             if clean[scope].check(source.file):
                 found_clean.add(source.file)
             self.workspace.release_trees()
@@ -95,6 +96,13 @@ class Loader:
             for scope, source in unknown
             if not (source.file in found_clean or clean[scope].has(source.file))
         ]
+
+
+def _by_flow(file: tuple[Scope, Source]) -> str:
+    """Runs are checked beside their Flow, while its tree is at hand."""
+    scope, source = file
+    name = dict(entries(source.documents[0])).get(OF_FLOW, "")
+    return next(iter(scope.project.indexed("Flow", name)), source).file.path
 
 
 def _insist_readable(path: str) -> None:

@@ -188,6 +188,9 @@ class Project:
         membership = self._memberships.get(path)
         return membership.standing if membership else None
 
+    def paths_of(self, standing: Standing) -> list[str]:
+        return [path for path, how in self._memberships.items() if how.standing is standing]
+
     def is_borrowed(self, document: Document) -> bool:
         return self.standing(document.file.path) is Standing.BORROWED
 

@@ -33,7 +33,9 @@ class Checker:
         self._errors: dict[str, dict[Document, list[Finding]]] = {}
         self._schema_errors: dict[str, dict[Document, list[Finding]]] = {}
         self._readers: dict[Key, set[str]] = {}
-        self._reads: dict[str, set[Key]] = {}
+        # What each file read. A large project has many equal keys, so `_keys` has one of each.
+        self._reads: dict[str, list[Key]] = {}
+        self._keys: dict[Key, Key] = {}
 
     def invalidate(self, keys: Iterable[Key], paths: Iterable[str] = ()) -> set[str]:
         """Forget these files' results and all that read these keys. Returns the files."""
@@ -50,7 +52,7 @@ class Checker:
                 readers = self._readers[key]
                 readers.remove(path)
                 if not readers:
-                    del self._readers[key]
+                    del self._readers[key], self._keys[key]
         return stale
 
     def forget_findings(self) -> None:
@@ -71,7 +73,7 @@ class Checker:
         self.project.reads = reads = set[Key]()
         if self.findings(path) or self.crashed:
             return None
-        return reads | self._reads[path]
+        return reads.union(self._reads[path])
 
     def unfiltered(self, document: Document) -> list[Finding]:
         """Before settings and suppressions."""
@@ -149,11 +151,17 @@ class Checker:
         if document not in results:
             outer, project.reads = project.reads, set()
             results[document] = self._run(document, late)
-            for key in project.reads:
-                self._readers.setdefault(key, set()).add(path)
-            self._reads.setdefault(path, set()).update(project.reads)
+            self._note_reads(path, project.reads)
             project.reads = outer
         return results[document]
+
+    def _note_reads(self, path: str, keys: set[Key]) -> None:
+        known = self._reads.setdefault(path, [])
+        for key in keys:
+            readers = self._readers.setdefault(key, set())
+            if path not in readers:
+                readers.add(path)
+                known.append(self._keys.setdefault(key, key))
 
     def _run(self, document: Document, late: bool, *, as_live: bool = False) -> list[Finding]:
         checks = checks_for(document.kind, late=late)

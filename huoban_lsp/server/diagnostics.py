@@ -43,6 +43,7 @@ class Publisher:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._shown: dict[str, tuple[str, list[lsp.Diagnostic]]] = {}
+        self._queue: list[str] = []
         # Of the names that differ only in case or in Unicode form, the last that had diagnostics.
         self._latest: dict[str, str] = {}
 
@@ -53,12 +54,21 @@ class Publisher:
             path, owed = session.edited.popitem()[0], True
         elif workspace.stale and not workspace.is_busy:
             opened = (path for path in session.texts if path in workspace.stale)
-            path, owed = next(opened, None) or workspace.stale.pop(), False
+            path, owed = next(opened, None) or self._next_stale(), False
         else:
             return False
         workspace.stale.discard(path)
         self._publish(path, self._diagnostics(path), owed)
         return True
+
+    def _next_stale(self) -> str:
+        """In order, since neighbours mostly need the same trees."""
+        stale = self._session.workspace.stale
+        while True:
+            if not self._queue:
+                self._queue = sorted(stale, reverse=True)
+            if (path := self._queue.pop()) in stale:
+                return path
 
     def _publish(self, path: str, diagnostics: list[lsp.Diagnostic], owed: bool) -> None:
         client = self._session.client

@@ -71,13 +71,23 @@ def on_code_actions(
 
 
 def code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | None:
-    here, client = session.here(params), session.client
+    """Editors ask at each move of the cursor. A large project is looked over only for an edit."""
+    here = session.here(params)
+    if here and session.is_ready and session.workspace.is_large:
+        found = _actions(session, here, params)
+        # A new Run changes no file that is there.
+        in_flow = any(document.kind == "Flow" for document in here.source.documents)
+        if not any(a.edit and not (in_flow and a.kind == REFACTOR) for a in found):
+            return found
+    if here and session.is_ready:
+        here = session.here_to_edit(params)
+    return _actions(session, here, params) if here else None
+
+
+def _actions(session: Session, here: Here, params: Json) -> list[lsp.CodeAction]:
+    client = session.client
     # Until the first scan ends, a fix could be for a name that is only not read yet.
     is_ready = session.is_ready
-    if here and is_ready:
-        here = session.here_to_edit(params)
-    if not here:
-        return None
     only = (params.get("context") or {}).get("only")
 
     def is_wanted(kind: str) -> bool:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import sys
+import time
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
@@ -34,7 +35,7 @@ from huoban_lsp.server.session import Session
 _REST = 0.2
 # No client reports every change: folders outside its own, for one, or those that are not there yet.
 _BETWEEN_GLANCES = 1.0
-_STEPS_PER_COLLECTION = 200
+_BETWEEN_COLLECTIONS = 0.03
 
 
 def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
@@ -75,13 +76,13 @@ def _loop(session: Session) -> None:
         connection.handle_next(None)
     publisher, notifier = Publisher(session), Notifier(session)
     notifier.start()
-    steps, is_rested, others_changed = 0, False, False
+    collected, is_rested, others_changed = 0.0, False, False
     while not connection.is_closed:
         # The collector is off. Each round sees only what was made since the last, so it is short.
-        steps += 1
-        if steps % _STEPS_PER_COLLECTION == 0:
+        if time.process_time() > collected + _BETWEEN_COLLECTIONS:
             gc.collect()
             gc.freeze()
+            collected = time.process_time()
         # After `shutdown` the server only answers.
         if connection.handle_next(None if connection.is_shut_down else 0):
             continue

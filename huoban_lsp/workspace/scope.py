@@ -132,11 +132,14 @@ class Scope:
         for path in known:
             if path not in seen:
                 self.sync(path)
-        self.registry_sources = self._wanted_sources()
-        self._source_finders = [
-            self._finder(top, one_project=False) for top in self.registry_sources
-        ]
-        own = {path for path in seen if self.project.standing(path) is not Standing.NAMED}
+        yield
+        wanted = self._wanted_sources()
+        finders: list[Finder] = []
+        for top in wanted:
+            yield
+            finders.append(self._finder(top, one_project=False))
+        self.registry_sources, self._source_finders = wanted, finders
+        own = seen.difference(self.project.paths_of(Standing.NAMED))
         for finder in self._source_finders:
             yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
@@ -204,7 +207,7 @@ class Scope:
                 sources = (s for s in registry.spec["sources"] if s["path"].text.strip("/"))
                 wanted += [(source["path"].text, kinds) for source in sources]
         tops: dict[str, Kinds] = {}
-        for path, kinds in wanted:
+        for path, kinds in dict.fromkeys(wanted):
             with contextlib.suppress(ValueError):  # a character that no file name can hold
                 if top := path and self._storage.real_path(self.disk.locate(path)):
                     self.layout.see(self.disk.locate(path))

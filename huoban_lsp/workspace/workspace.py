@@ -68,6 +68,10 @@ class Workspace:
     def is_busy(self) -> bool:
         return bool(self._scan or self._batch or self._reported)
 
+    @property
+    def is_large(self) -> bool:
+        return len(self.files.signatures) > _PATHS_AT_A_GLANCE
+
     def step(self) -> None:
         if self._reported and not self._batch:
             self._batch, self._reported = self._apply(self._reported), set()

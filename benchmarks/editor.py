@@ -9,7 +9,7 @@ from benchmarks.keystrokes import completion, half_typed, hover, wrong_value
 from benchmarks.report import Row, ratio, ratio_header, table
 
 # By lines in the Flow: the limits for diagnostics, and for completion and hover.
-_LIMITS = {100: (0.05, 1.0), 1_000: (0.05, 0.5), 10_000: (0.2, 0.5)}
+_LIMITS = {100: (0.05, 0.5), 1_000: (0.05, 0.25), 10_000: (0.2, 0.1)}
 _HEADER = ratio_header("huoban-lsp", "yaml-language-server")
 
 
@@ -51,7 +51,7 @@ def start(bench: Bench) -> None:
     # The first round only warms the disk's cache.
     we, they = (median(samples[1:]) for samples in times)
     rows = [
-        ratio("Start to first diagnostic", we, they, 1),
+        ratio("Start to first diagnostic", we, they, 0.9),
         ratio("Start to first diagnostic, less the peer's delay", we, they - PEER_DELAY_MS, None),
     ]
     table("Starting, on a Flow with a mistake in a project of 50 files", _HEADER, rows)

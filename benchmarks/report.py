@@ -14,6 +14,7 @@ Row = list[str]
 
 REQUEST_LIMIT_MS = 100
 LATENCY_HEADER = ["Measure", "Samples", "Median", "Worst", "Limit on the worst", "Result"]
+SINGLE_HEADER = ["Measure", "One run", "Limit", "Result"]
 
 _peer_mistakes: Counter[str] = Counter()
 
@@ -47,6 +48,10 @@ def ratio(label: str, value: float, base: float, limit: float | None, unit: str 
 
 def ratio_header(value: str, base: str) -> Row:
     return ["Median", value, base, "Ratio", "Limit", "Result"]
+
+
+def single(label: str, value: float, limit: float | None, unit: str) -> Row:
+    return [label, amount(value, unit), *_verdict(value, limit, unit)]
 
 
 def latency(label: str, times: list[float], limit: float | None = REQUEST_LIMIT_MS) -> Row:

@@ -28,7 +28,7 @@ def review(bench: Bench) -> None:
         for path in project.files:
             path.write_bytes(path.read_bytes() + b"\n")
         rows.append(_row(f"{files:,} files, all restyled", project, rounds))
-    table("`diff`", ratio_header("`diff`", "`check`"), rows)
+    table("`diff`", ratio_header("`diff`", "First `check`"), rows)
 
 
 def _commit(project: Project) -> None:

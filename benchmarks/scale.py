@@ -6,10 +6,20 @@ from itertools import count
 from benchmarks import keystrokes
 from benchmarks.bench import Bench
 from benchmarks.client import Buffer, now
+from benchmarks.commands import MOST_MEGABYTES
 from benchmarks.keystrokes import KEY, completion, hover, restore, wrong_value
-from benchmarks.report import LATENCY_HEADER, latency, ratio, ratio_header, table, verify
+from benchmarks.report import (
+    LATENCY_HEADER,
+    SINGLE_HEADER,
+    latency,
+    ratio,
+    ratio_header,
+    single,
+    table,
+    verify,
+)
 
-_LONGEST_SCAN_MS = 120_000
+_LONGEST_SCAN_MS = 300_000
 
 _LABELS = {
     wrong_value: "Edit to diagnostics",
@@ -36,8 +46,9 @@ def scan(bench: Bench) -> None:
         buffer = Buffer(client, project.flows[0])
         verify(not buffer.diagnostics(), "diagnostics during the scan", buffer.diagnostics())
         milestones = {"Start to the open file's diagnostics": client.arrived}
-        lines = buffer.find(KEY)
+        lines, megabytes = buffer.find(KEY), 0.0
         for turn in count():
+            megabytes = max(megabytes, client.megabytes())
             phase = "checking" if client.state == "ready" else "reading"
             if phase == "checking":
                 milestones.setdefault("Start to all files read", client.arrived)
@@ -51,11 +62,14 @@ def scan(bench: Bench) -> None:
                 times[f"{label}, while {phase}"].append(key(buffer, lines[turn % len(lines)]))
                 restore(buffer)
                 client.listen(0.1)
+        megabytes = max(megabytes, client.megabytes())
         flagged = [uri for uri, latest in client.diagnostics.items() if latest["diagnostics"]]
         verify(not flagged, "diagnostics after the scan", flagged)
     rows = [latency(label, samples) for label, samples in times.items()]
     rows += (latency(label, [time - client.started], None) for label, time in milestones.items())
     table("Answering during the scan of 50,000 files", LATENCY_HEADER, rows)
+    row = single("Most resident memory seen", megabytes, MOST_MEGABYTES, "MB")
+    table("The server with 50,000 files", SINGLE_HEADER, [row])
 
 
 def endurance(bench: Bench) -> None:

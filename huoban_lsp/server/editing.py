@@ -75,13 +75,17 @@ def code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | None:
     here = session.here(params)
     if here and session.is_ready and session.workspace.is_large:
         found = _actions(session, here, params)
-        # A new Run changes no file that is there.
-        in_flow = any(document.kind == "Flow" for document in here.source.documents)
-        if not any(a.edit and not (in_flow and a.kind == REFACTOR) for a in found):
+        if not any(map(_changes_a_file, found)):
             return found
     if here and session.is_ready:
         here = session.here_to_edit(params)
     return _actions(session, here, params) if here else None
+
+
+def _changes_a_file(action: lsp.CodeAction) -> bool:
+    """An action that creates a file changes no other but the open one."""
+    steps = action.edit and action.edit.document_changes
+    return action.edit is not None and not (steps and isinstance(steps[0], lsp.CreateFile))
 
 
 def _actions(session: Session, here: Here, params: Json) -> list[lsp.CodeAction]:

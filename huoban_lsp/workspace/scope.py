@@ -132,13 +132,13 @@ class Scope:
         for path in known:
             if path not in seen:
                 self.sync(path)
-        yield
-        wanted = self._wanted_sources()
-        finders: list[Finder] = []
-        for top in wanted:
+        wanted: list[tuple[str, Kinds]] = []
+        finders: dict[str, Finder] = {}
+        for top, kinds in self._wanted_sources():
             yield
-            finders.append(self._finder(top, one_project=False))
-        self.registry_sources, self._source_finders = wanted, finders
+            wanted.append((top, kinds))
+            finders[top] = self._finder(top, one_project=False)
+        self.registry_sources, self._source_finders = _merged(wanted), list(finders.values())
         own = seen.difference(self.project.paths_of(Standing.NAMED))
         for finder in self._source_finders:
             yield from self._walk(finder, seen, links, gaps)
@@ -196,7 +196,7 @@ class Scope:
         for target in self._link_targets:
             self.layout.see(target)
 
-    def _wanted_sources(self) -> dict[str, Kinds]:
+    def _wanted_sources(self) -> Iterator[tuple[str, Kinds]]:
         """The folders and files to borrow objects from, with the kinds to take from each."""
         wanted: list[tuple[str, Kinds]] = [(path, None) for path in self.settings.registry_paths]
         for registry in self.project.of_kind("Registry"):
@@ -206,16 +206,14 @@ class Scope:
                 # Beside a `url`, a path of `/` is the top of that place, not of this machine.
                 sources = (s for s in registry.spec["sources"] if s["path"].text.strip("/"))
                 wanted += [(source["path"].text, kinds) for source in sources]
-        tops: dict[str, Kinds] = {}
         for path, kinds in dict.fromkeys(wanted):
             with contextlib.suppress(ValueError):  # a character that no file name can hold
                 if top := path and self._storage.real_path(self.disk.locate(path)):
                     self.layout.see(self.disk.locate(path))
-                    tops[top] = _union([kinds, tops.get(top, kinds)])
-        return tops
+                    yield top, kinds
 
     def has_new_sources(self) -> bool:
-        return self._wanted_sources() != self.registry_sources
+        return _merged(self._wanted_sources()) != self.registry_sources
 
     def settings_findings(self) -> list[Finding]:
         """Of `self.settings.file`."""
@@ -294,6 +292,13 @@ class Scope:
 
 def exclusions(root: str, chosen: Settings) -> list[Patterns]:
     return parse_patterns(root, "\n".join(chosen.exclude).encode(errors="replace"))
+
+
+def _merged(sources: Iterable[tuple[str, Kinds]]) -> dict[str, Kinds]:
+    tops: dict[str, Kinds] = {}
+    for top, kinds in sources:
+        tops[top] = _union([kinds, tops.get(top, kinds)])
+    return tops
 
 
 def _union(choices: list[Kinds]) -> Kinds:

@@ -148,6 +148,8 @@ class Workspace:
 
     def _notice(self, paths: Iterable[tuple[str, Signature | None, bool]]) -> None:
         self.report(self.files.readable_again())
+        for scope in self.scopes.values():
+            self.report(scope.disk.released())
         for path, seen, is_layout in paths:
             if signature(path) == seen:
                 continue

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import posixpath
 import shlex
 import shutil
 import subprocess
@@ -40,10 +41,15 @@ def _on_linux(command, cwd, settings):
         status = ctypes.cdll.ntdll["__wine_unix_spawnvp"](argv, True)
         assert status == 0, Path(folder, "err").read_bytes()
         if "worktree" in command:
-            # Git for Windows would have written the drive, and Z: is Linux's root.
-            pointer = cwd / command[-1] / ".git"
-            pointer.write_bytes(pointer.read_bytes().replace(b"gitdir: /", b"gitdir: Z:/"))
+            _make_relative(cwd / command[-1] / ".git")
         return Path(folder, "out").read_bytes()
+
+
+def _make_relative(pointer):
+    """So that it means the same to Linux and to Windows."""
+    target = pointer.read_bytes().decode().removeprefix("gitdir: ").strip()
+    relative = posixpath.relpath(target, _linux_path(pointer.parent))
+    pointer.write_bytes(f"gitdir: {relative}\n".encode())
 
 
 def _linux_path(path):

@@ -67,6 +67,7 @@ def test_what_we_write_has_forward_slashes():
     assert run("import", "技能\\grill", "--out-dir", "made\\here").status == 0
     assert data("made/here/grill.yaml")[0]["spec"]["source"]["path"] == "技能/grill/SKILL.md"
     chosen = ["--bind", "translator=skill:house-translator", "--input", "angle=text:Ferries"]
+    chosen += ["--input-media-type", "notes=text/markdown"]
     printed = run("print", FLOW, *chosen, "--input", "notes=file:" + NOTES.replace("/", "\\"))
     assert f"path: {NOTES}" in printed.out, printed.err
 

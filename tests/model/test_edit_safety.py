@@ -198,7 +198,7 @@ async def test_a_rename_fits_files_that_changed_unreported(project, profile):
 
 async def test_a_new_lock_has_todays_hash(project):
     write("bad.yaml", skill("bad").replace("readFile", "x"))
-    async with editor(project, None) as e:
+    async with editor(project, "neovim") as e:
         e.open("run.yaml")
         await e.shows({"bad.yaml": ["invalid-value"]})
         write("a.md", "new")

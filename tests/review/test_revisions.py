@@ -132,7 +132,8 @@ def test_twins_and_broken_settings_are_refused(repository):
 def test_nothing_is_started_and_nothing_is_written(repository):
     widen()
     before = tree()
-    forbid = "import sys\nsys.addaudithook(lambda e, _a: e in ('subprocess.Popen', 'os.exec', 'os.system', 'os.posix_spawn', 'socket.connect') and sys.exit(9))"
+    # dulwich asks Windows what machine it is, and for that Python 3.11 runs the shell's `ver`.
+    forbid = "import platform, sys\nplatform.machine()\nsys.addaudithook(lambda e, _a: e in ('subprocess.Popen', 'os.exec', 'os.system', 'os.posix_spawn', 'socket.connect') and sys.exit(9))"
     assert spawn("diff", "--error-on-risk", before=forbid).status == 1
     assert tree() == before
 

@@ -28,6 +28,7 @@ _SHORT_PATH = 240
 # A scan asks about every file of a folder in turn. For this long, one look at the folder will do.
 _MOMENT_SECONDS = 0.05
 
+# By the drive or share of a real path: the shares that the user opened to get there.
 _other_names: dict[str, set[str]] = {}
 
 

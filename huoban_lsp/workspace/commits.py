@@ -53,9 +53,8 @@ def _way_out(top: str) -> str | None:
         seen.add(real)
         with os.scandir(folder) as entries:
             for entry in entries:
-                if (entry.is_symlink() or paths.is_junction(entry)) and shares.is_remote(
-                    entry.path
-                ):
+                is_link = entry.is_symlink() or paths.is_junction(entry)
+                if is_link and shares.is_remote(entry.path):
                     return entry.path
                 if entry.is_dir():
                     folders.append(entry.path)

@@ -66,7 +66,7 @@ def relative_name(base: str, path: str) -> bytes:
 def _read(path: str, watch: Watch) -> bytes:
     """To Git, a file of its own that cannot be read is an empty one."""
     if watch.is_file(path):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
+        with contextlib.suppress(OSError), open(shares.local(path), "rb") as file:
             return file.read()
     return b""
 

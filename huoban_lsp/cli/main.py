@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import linecache
 import os
 import sys
 from collections.abc import Sequence
@@ -73,6 +74,8 @@ def _serve(parent: int | None) -> int:
 
     gc.disable()
     gc.freeze()
+    # And 1 MB of the source that attrs generated for it.
+    linecache.clearcache()
     return serve(protocol_input, protocol_output, parent)
 
 

@@ -78,11 +78,6 @@ def _loop(session: Session) -> None:
     notifier.start()
     collected, is_rested, others_changed = 0.0, False, False
     while not connection.is_closed:
-        # The collector is off. Each round sees only what was made since the last, so it is short.
-        if time.process_time() > collected + _BETWEEN_COLLECTIONS:
-            gc.collect()
-            gc.freeze()
-            collected = time.process_time()
         # After `shutdown` the server only answers.
         if connection.handle_next(None if connection.is_shut_down else 0):
             continue
@@ -98,6 +93,11 @@ def _loop(session: Session) -> None:
         if worked:
             is_rested = False
             workspace.release_trees()
+            # The collector is off. A round sees only what was made since the last, so it is short.
+            if not session.edited and time.process_time() > collected + _BETWEEN_COLLECTIONS:
+                gc.collect()
+                gc.freeze()
+                collected = time.process_time()
         elif connection.handle_next(_BETWEEN_GLANCES if is_rested else _REST):
             continue
         elif workspace.release_trees():

@@ -7,7 +7,8 @@ imported where it is needed: compiling its patterns would slow every start.
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from heapq import merge
+from itertools import groupby, islice
 from typing import Any
 
 from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
@@ -126,8 +127,9 @@ class Dialect:
         """A line near the failure from which the C parser fails alike, so that less is reread."""
         text, end = self.text, line_end(self.text, failure.offset)
         line, context = line_at(text, failure.offset), line_at(text, failure.context)
-        lines = {*_enclosing_lines(text, line), *_enclosing_lines(text, context)}
-        for above in sorted((lines | {context}) - {line}, reverse=True)[:_MAX_EXCERPTS]:
+        enclosing = (_enclosing_lines(text, start) for start in dict.fromkeys([line, context]))
+        nearest_first = groupby(merge(*enclosing, [context], reverse=True))
+        for above in islice((up for up, _same in nearest_first if up != line), _MAX_EXCERPTS):
             again = self.probe(text[above.start : end + 2])
             if again is None or again.complaint != failure.complaint:
                 continue

@@ -17,6 +17,8 @@ from huoban_lsp.text import Span
 
 _LOOK_AHEAD = 2000
 _LOOK_BACK = 200
+# The first quote or bracket of a line, and the rest of that line.
+_OPENER = re.compile(r"""["'\[{][^\r\n]*+""")
 
 
 class ParserError(NamedTuple):
@@ -79,20 +81,28 @@ def blank(text: str, line: Line) -> Repair:
 def _suspects(text: str, failure: ParserError) -> Iterator[Line]:
     last = max(0, len(text.rstrip()) - 1)
     line, context = (line_at(text, min(at, last)) for at in (failure.offset, failure.context))
-    above = list(islice(lines_above(text, line), _LOOK_BACK))
-    prose = Prose(text, above[-1].start if above else 0, line.start)
-    above = [up for up in above if up.start not in prose]
+    start = line.start
+    # Twice as many, since these include blank lines.
+    for _line in range(2 * _LOOK_BACK):
+        start = text.rfind("\n", 0, max(0, start - 1)) + 1
+    prose = Prose(text, start, line.start)
     # An open quote or bracket swallows the lines after it, and the error comes later.
-    yield from islice(filter(has_open_quote, above), 1)
-    yield from islice(filter(has_open_bracket, above), 2)
+    found = (line_at(text, match.start()) for match in _OPENER.finditer(text, start, line.start))
+    opening = [up for up in found if up.start not in prose][::-1]
+    yield from islice(filter(has_open_quote, opening), 1)
+    yield from islice(filter(has_open_bracket, opening), 2)
+
+    def above() -> Iterator[Line]:
+        return (up for up in islice(lines_above(text, line), _LOOK_BACK) if up.start not in prose)
+
     if re.search("simple key|quoted|flow", failure.complaint):
         yield context
     if "mapping values" in failure.complaint:
         # A word with no colon runs on over the following lines, up to the next colon.
-        run = list(takewhile(lambda up: not up.entry, above))
+        run = list(takewhile(lambda up: not up.entry, above()))
         yield from run[-1:] + run[:1]
     yield line
-    yield from above[:1]
+    yield from islice(above(), 1)
 
 
 def _repairs(text: str, line: Line) -> Iterator[Repair]:

@@ -20,6 +20,14 @@ def _reference(validator: Any, ref: str, instance: Any, _schema: Any) -> Iterato
         yield from validator.descend(instance, shape.parts[0])
 
 
+def _items(validator: Any, items: Any, instance: Any, _schema: Any) -> Iterator[ValidationError]:
+    """Even to skip an item costs jsonschema ten times what the fast validator takes."""
+    shape = definition(items["$ref"]) if "$ref" in items else None
+    for index, item in enumerate(instance if isinstance(instance, list) else ()):
+        if not (shape and shape.accepts(item)):
+            yield from validator.descend(item, items, path=index)
+
+
 def _pattern(_validator: Any, regex: str, instance: Any, _schema: Any) -> Iterator[ValidationError]:
     """In JSON Schema, unlike in Python, `$` does not match before a final line break."""
     if isinstance(instance, str) and not re.search(regex.replace("$", r"\Z"), instance):
@@ -32,7 +40,7 @@ def _unique(_validator: Any, _flag: bool, instance: Any, _schema: Any) -> Iterat
         yield ValidationError("uniqueItems")
 
 
-_KEYWORDS = {"$ref": _reference, "pattern": _pattern, "uniqueItems": _unique}
+_KEYWORDS = {"$ref": _reference, "items": _items, "pattern": _pattern, "uniqueItems": _unique}
 _Validator = extend(Draft7Validator, _KEYWORDS)  # type: ignore[no-untyped-call]
 
 Path = tuple[str | int, ...]

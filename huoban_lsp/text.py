@@ -2,6 +2,7 @@
 
 import json
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from io import StringIO
@@ -44,6 +45,11 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         parts += text[done : edit.start], edit.text
         done = edit.end
     return "".join(parts) + text[done:]
+
+
+def _line_starts(lines: Iterable[str]) -> "array[int]":
+    """And the end of the last. A list would take ten times the memory."""
+    return array("I", accumulate(map(len, lines), initial=0))
 
 
 def _changed_lines(before: list[str], after: list[str]) -> Iterator[tuple[int, int, int, int]]:
@@ -99,7 +105,7 @@ def _range(first: int, last: int) -> str:
 def differences(old: str, new: str) -> list[Edit]:
     """Edits that turn one text into another, and leave alone the lines that both have."""
     before, after = (list(StringIO(text, newline="")) for text in (old, new))
-    starts = list(accumulate(map(len, before), initial=0))
+    starts = _line_starts(before)
     edits: list[Edit] = []
     for first, last, new_first, new_last in _changed_lines(before, after):
         was, text = old[starts[first] : starts[last]], "".join(after[new_first:new_last])
@@ -214,7 +220,7 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.starts = list(accumulate(map(len, StringIO(text, newline="")), initial=0))
+        self.starts = _line_starts(StringIO(text, newline=""))
         if text and text[-1] not in "\r\n":
             self.starts.pop()
         self._last_line = -1, ""

@@ -1,8 +1,8 @@
 """The output formats of `check`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from huoban_lsp.cli import patches, terminal
@@ -14,11 +14,11 @@ from huoban_lsp.model.document import File
 from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.redaction import Redactor
+from huoban_lsp.rules import path_fixes
 from huoban_lsp.wording import printable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _EXCERPT = 120
-_MOST_REREAD = 5_000_000
 _COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.CYAN}
 
 
@@ -51,21 +51,22 @@ def _place(file: File, start: int, end: int) -> dict[str, Any]:
 
 
 class _Fixes:
-    """Each finding's fixes, for JSON. The gate reads a document again for each, up to a limit."""
+    """Each finding's fixes, for JSON. The findings of one file must come together."""
 
     def __init__(self) -> None:
-        self._read: Counter[str] = Counter()
+        self._allowance = lru_cache(maxsize=1)(gate.Allowance)
+        self._redactor = lru_cache(maxsize=1)(Redactor)
 
     def of(self, report: Report) -> list[dict[str, Any]]:
         file, finding = report.file, report.finding
         source = report.project.sources.get(file.path)
         document = source.document_at(finding.start) if source else None
-        if document is None or self._read[file.path] > _MOST_REREAD:
+        if document is None:
             return []
-        redactor = Redactor(report.project, document)
+        path_fixes.hold_files(report.project)
+        redactor = self._redactor(report.project, document)
         records = []
-        for fix, change in gate.passing_fixes(document, finding):
-            self._read[file.path] += document.tree.end - document.tree.start
+        for fix, change in self._allowance(file).passing_fixes(document, finding):
             if any(map(redactor.repeats_a_secret, change.edits)):
                 continue
             edits = [{**_place(file, e.start, e.end), "text": e.text} for e in change.edits]
@@ -82,7 +83,7 @@ def write_diff(changes: list[Change]) -> None:
 
 
 def write(format: str, reports: list[Report]) -> None:
-    records = [report.record() for report in reports]
+    records = map(Report.record, reports)
     if format == "json":
         fixes = _Fixes()
         pairs = zip(reports, records, strict=True)
@@ -90,7 +91,7 @@ def write(format: str, reports: list[Report]) -> None:
     elif format == "sarif":
         from huoban_lsp.cli import sarif
 
-        terminal.emit_json(sarif.log(records))
+        terminal.emit_json(sarif.log(list(records)))
     elif format == "github":
         terminal.emit("".join(map(_github, records)))
     else:

@@ -2,12 +2,11 @@
 
 import os
 from io import BytesIO
-from itertools import islice
 
 from huoban_lsp.cli.terminal import emit, relative
 from huoban_lsp.model.document import File
 from huoban_lsp.model.gate import Change
-from huoban_lsp.text import decode, encode_like
+from huoban_lsp.text import decode, encode_like, unified_hunks
 from huoban_lsp.workspace import disk
 
 
@@ -18,13 +17,12 @@ def write_change(change: Change) -> None:
 
 def write(path: str, old: bytes | None, new: bytes) -> None:
     """`old` is None for a new file. To both programs, only the byte LF ends a line."""
-    from difflib import diff_bytes, unified_diff
-
-    before, after = BytesIO(old or b"").readlines(), BytesIO(new).readlines()
-    hunks = b"".join(
-        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-        for line in islice(diff_bytes(unified_diff, before, after), 2, None)
-    )
+    # Latin-1 has a character for each byte.
+    before, after = ([line.decode("latin-1") for line in BytesIO(raw)] for raw in (old or b"", new))
+    hunks = "".join(
+        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+        for line in unified_hunks(before, after)
+    ).encode("latin-1")
     if hunks:
         name = relative(path)
         source = "/dev/null" if old is None else _label(f"a/{name}")

@@ -38,6 +38,9 @@ class Story:
         self._reach = survey.reach(subject)
         self._redactor = cache(partial(Redactor, survey.project))
         self.documents = self._reach.documents
+        # Many stages may share a role or a provider.
+        self._candidates: dict[tuple[str, str], list[Record]] = {}
+        self._providers: dict[tuple[Document, str], Record] = {}
 
     def record(self) -> Record:
         reach, subject = self._reach, self._reach.subject
@@ -136,13 +139,28 @@ class Story:
                 providers.append({"provider": missing, "as": standing, "resolved": False})
         flow = self._reach.flow
         if flow is self._reach.subject and need.capability.text and not providers:
-            needed = flow.as_flow.capabilities_of(need.role.text) or [need.capability.text]
-            found = sorted(capable(self._project, needed, PROVIDER_KEYS.values()), key=str)
-            providers = [self._provider(self._survey.provision(p), CANDIDATE) for p in found]
+            providers = self._candidates_for(flow, need)
         capability, role = need.capability.text or None, need.role.text or None
         return {"id": need.id, "capability": capability, "role": role, "providers": providers}
 
+    def _candidates_for(self, flow: Document, need: Need) -> list[Record]:
+        of_role = flow.as_flow.capabilities_of(need.role.text)
+        key = need.role.text, "" if of_role else need.capability.text
+        if key not in self._candidates:
+            found = capable(
+                self._project, of_role or [need.capability.text], PROVIDER_KEYS.values()
+            )
+            provisions = map(self._survey.provision, sorted(found, key=str))
+            self._candidates[key] = [self._provider(each, CANDIDATE) for each in provisions]
+        return self._candidates[key]
+
     def _provider(self, provision: Provision, standing: str) -> Record:
+        key = provision.provider, standing
+        if key not in self._providers:
+            self._providers[key] = self._describe(provision, standing)
+        return self._providers[key]
+
+    def _describe(self, provision: Provision, standing: str) -> Record:
         self.documents += provision.documents
         chain = provision.chain
         levels = policy.trust_levels(self._project, chain)

@@ -112,11 +112,11 @@ class Autofix:
         made: list[tuple[_Mark, int]] = []
         for _round in range(_MOST_ROUNDS):
             found = self._safe_fixes(source, repairs=True)
-            by_line = {fix.mark[0]: fix for fix in found if fix.mark[0] not in barred}
-            if not by_line:
+            by_start = {fix.edit.start: fix for fix in found if fix.mark[0] not in barred}
+            if not by_start:
                 break
-            edits = [fix.edit for fix in by_line.values()]
-            made += ((fix.mark, fix.edit.start) for fix in by_line.values())
+            edits = [fix.edit for fix in by_start.values()]
+            made += ((fix.mark, fix.edit.start) for fix in by_start.values())
             shift = Shift(edits)
             made = [(mark, shift(offset)) for mark, offset in made]
             source = _reread(source.file, apply_edits(source.file.text, edits))

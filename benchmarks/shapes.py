@@ -88,7 +88,9 @@ def _nested_aliases(n: int) -> Files:
     levels = "".join(
         f"        l{k}: &l{k} [{', '.join([f'*l{k - 1}'] * 10)}]\n" for k in range(1, 6)
     )
-    value = f"    notes:\n      type: object\n      value:\n        l0: &l0 {'x' * n}\n{levels}"
+    value = (
+        f"    notes:\n      type: object\n      value:\n        l0: &l0 {'x' * (n + 100)}\n{levels}"
+    )
     return _project(_flow(_ONE_STAGE), f"{_run()}  inputBindings:\n{value}{_STALE}")
 
 
@@ -149,7 +151,9 @@ def _wide_data(n: int) -> Files:
 _LIMIT, _CLEAN, _UNKNOWN = "error[limit-exceeded]", "no problems", "error[unknown-object]"
 
 SHAPES = [
-    Shape("Five levels of ten aliases to n bytes", 1_000, _nested_aliases, "check", 1, _LIMIT, 1),
+    Shape(
+        "Five levels of ten aliases to one string", 1_000, _nested_aliases, "check", 1, _LIMIT, 1
+    ),
     Shape("One line of `{`", 800_000, _one_flow("{", "\n"), "check", 1, "error[", 1),
     Shape("Stages under the anchor `&a.b`", 5_600, _unusual_anchor, "check", 1, "[stale-snap", 5),
     Shape("Badly named Skills and unresolved names", 200, _bad_names, "check", 1, _UNKNOWN),

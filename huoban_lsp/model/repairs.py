@@ -11,7 +11,7 @@ from huoban_lsp.schema.shape import Shape
 from huoban_lsp.schema.walk import along
 from huoban_lsp.syntax.layout import is_block_scalar, last_leaf
 from huoban_lsp.syntax.tree import MapNode, Node
-from huoban_lsp.text import Edit, Shift, Span, line_end, line_start
+from huoban_lsp.text import Cover, Edit, Shift, Span, line_end, line_start
 
 _MAPPING_AHEAD = re.compile(r"\s*?(?:[{#&*!\r\n]|\Z)")
 _LONGEST_KEY = 50
@@ -44,10 +44,15 @@ def is_sound_repair(document: Document, edits: Sequence[Edit], text: str) -> boo
         return False
 
     repaired = Shift(Edit(start, line_end(text, start), "") for start in lines)
+    # Inside an edit, an offset has no place to be shifted to.
+    old = tree.text[tree.start : tree.end]
+    rewritten = Cover(Span(edit.start, line_end(old, edit.start, edit.end)) for edit in edits)
     now = {node.start: node.data for other in after for node in _leaves(other.root)}
     for node in _leaves(tree.root):
-        span = Span(shift(node.start - tree.start), shift(node.end - tree.start))
-        if not (repaired.touches(span) or tree.overlaps_damage(node) or node.start == node.end):
+        start, end = node.start - tree.start, node.end - tree.start
+        span = Span(shift(start), shift(end))
+        is_repaired = rewritten.touches(start, end) or repaired.touches(span)
+        if not (is_repaired or tree.overlaps_damage(node) or node.start == node.end):
             if repr(now.get(span.start)) != repr(node.data):
                 return False
     return True

@@ -18,6 +18,7 @@ from huoban_lsp.syntax.tree import ListNode, MapNode, Node
 from huoban_lsp.wording import advice, code, codes, nearest
 
 FINALIZING = "run.finalizing"
+_MOST_REPEATS = 10_000
 
 
 def explain_value(explainer: Explainer, place: ShapedNode, failed: Set[str]) -> None:
@@ -225,9 +226,12 @@ def _required_on_terminal_event(explainer: Explainer, place: ShapedNode) -> None
 
 def _repeated_items(explainer: Explainer, place: ShapedNode) -> None:
     seen: set[str] = set()
+    repeats: list[Node] = []
     for item in place.node:
         if item.text and item.text in seen:
-            message = _("{value} is already in this list.").format(value=code(item.text))
-            explainer.verdict.faulty.add(item)
-            explainer.report("duplicate-item", item, message, explainer.removing(place.node, item))
+            repeats.append(item)
         seen.add(item.text)
+    explainer.verdict.faulty.update(repeats)
+    for item in repeats[:_MOST_REPEATS]:
+        message = _("{value} is already in this list.").format(value=code(item.text))
+        explainer.report("duplicate-item", item, message, explainer.removing(place.node, item))

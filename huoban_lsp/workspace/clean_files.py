@@ -8,7 +8,7 @@ import contextlib
 import hashlib
 from functools import cache
 
-from huoban_lsp.model.document import File
+from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.names import CAPABILITY
 from huoban_lsp.model.project import DISK_QUESTIONS, REPORTED, Key, Membership
 from huoban_lsp.model.summary import is_identifier
@@ -80,10 +80,13 @@ class CleanFiles:
         documents = project.indexed(head, key[1])
         if head == CAPABILITY:
             return repr(bool(documents))
-        files = {document.file for document in documents}
-        if not all(file.digest for file in files):
+        return " ".join(sorted(set(map(self._describe, documents))))
+
+    def _describe(self, document: Document) -> str:
+        file = document.file
+        if not file.digest:
             raise _Unprovable
-        return " ".join(sorted(f.digest + _described(project.membership(f.path)) for f in files))
+        return file.digest + _described(self._project.membership(file.path))
 
 
 def _written(key: Key) -> str:

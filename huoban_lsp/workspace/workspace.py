@@ -187,7 +187,7 @@ class Workspace:
             path: (scope, source)
             for scope in self.scopes.values()
             for path, source in scope.project.sources.items()
-            if self.scope_of(path) is scope
+            if len(self.scopes) == 1 or self.scope_of(path) is scope
             if path in self._named or self._is_in_target(scope, path)
         }
         return [found[path] for path in sorted(found)]

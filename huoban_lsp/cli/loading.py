@@ -2,18 +2,18 @@
 
 import errno
 import os
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeVar
 
 from huoban_lsp.cli.parallel import Team
 from huoban_lsp.cli.terminal import Progress, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import File
+from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.source import Source
 from huoban_lsp.model.summary import OF_FLOW, entries
 from huoban_lsp.wording import code
-from huoban_lsp.workspace.cache import Cache, user_folder
+from huoban_lsp.workspace.cache import Cache, Entries, user_folder
 from huoban_lsp.workspace.cached_files import CachedFiles
 from huoban_lsp.workspace.clean_files import CleanFiles
 from huoban_lsp.workspace.paths import real_path
@@ -22,6 +22,10 @@ from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
 
 Checked = list[tuple[Scope, Source]]
+T = TypeVar("T")
+
+# A document, in any process: the digest of its file, and its number.
+_Address = tuple[str, int]
 
 
 class Loader:
@@ -34,7 +38,7 @@ class Loader:
         folders = list(filter(os.path.isdir, real))
         self._named = [path for path in real if path not in folders]
         self._cache = Cache(user_folder(folders) if cached else None)
-        self._team = Team(self._cache)
+        self._team = Team[tuple[Entries, dict[_Address, Any]]]()
         self._files = CachedFiles(self._cache, self._read_all)
         self._progress = Progress()
         self.workspace = Workspace([real_path(os.getcwd()), *folders], folders, self._files)
@@ -73,11 +77,37 @@ class Loader:
             if self._progress.is_due():
                 count = done * self._team.size
                 self._progress.show(_("Reading files: {count}").format(count=count))
-        self._team.swap()
+        self._swap({})
 
-    def not_clean(self, checked: Checked) -> Checked:
+    def _swap(self, results: dict[_Address, T], *, is_last: bool = False) -> None:
+        """Afterwards the cache, and `results`, also have what the other processes found."""
+        for news, found in self._team.swap((self._cache.take_news(), results), is_last=is_last):
+            self._cache.merge(news)
+            results |= found
+
+    def for_each(
+        self, documents: list[tuple[Scope, Document]], work: Callable[[Scope, Document], T]
+    ) -> list[T]:
+        """`work` may be done in any process, so it must change nothing and return plain data."""
+        results: dict[_Address, T] = {}
+        for scope, document in self._team.share_of(documents):
+            result = work(scope, document)
+            if document.file.digest and (self._team.is_first or not scope.checker.crashed):
+                results[document.file.digest, document.number] = result
+            self.workspace.release_trees()
+        self._swap(results, is_last=True)
+        self._team.disband()
+        return [
+            results[key] if (key := (d.file.digest, d.number)) in results else work(scope, d)
+            for scope, d in documents
+        ]
+
+    def not_clean(self, checked: Checked, *, even_if_silenced: bool = False) -> Checked:
         """Those that may have a finding. Most files have none, and only that can be passed on."""
-        clean = {scope: CleanFiles(scope, self._cache) for scope in self.workspace.scopes.values()}
+        clean = {
+            scope: CleanFiles(scope, self._cache, even_if_silenced=even_if_silenced)
+            for scope in self.workspace.scopes.values()
+        }
         unknown = [
             (scope, source) for scope, source in checked if not clean[scope].has(source.file)
         ]
@@ -90,7 +120,7 @@ class Loader:
                 message = _("Checking files: {count} of {total}")
                 count = done * self._team.size
                 self._progress.show(message.format(count=count, total=len(unknown)))
-        self._team.swap(is_last=True)
+        self._swap({}, is_last=True)
         return [
             (scope, source)
             for scope, source in unknown

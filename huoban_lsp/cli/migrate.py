@@ -5,7 +5,8 @@ from argparse import Namespace
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import insist_complete, insist_found, load, try_rewrite
+from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
+from huoban_lsp.cli.loading import Loader
 from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
@@ -18,10 +19,13 @@ from huoban_lsp.workspace.scope import Scope
 def migrate(options: Namespace) -> int:
     """Status 1 if something needs a person or, with --diff, would change."""
     paths = options.paths or ["."]
-    workspace = load(paths, cached=options.cache)
-    checked = workspace.checked_files()
-    insist_complete(workspace)
-    insist_found(workspace, paths, checked)
+    with Loader(paths, cached=options.cache) as loader:
+        loader.read()
+        checked = loader.workspace.checked_files()
+        insist_complete(loader.workspace)
+        insist_found(loader.workspace, paths, checked)
+        # Every earlier form has a finding.
+        checked = loader.not_clean(checked, even_if_silenced=True)
     by_scope: dict[Scope, list[str]] = {}
     for scope, source in checked:
         by_scope.setdefault(scope, []).append(source.file.path)

@@ -1,8 +1,8 @@
 """Shares the parsing and checking of a large project among the machine's cores.
 
 Every process of a team goes through the same steps. At each list of work it takes its own part,
-and then they swap what they have put in the cache. Nothing else passes between them, so one that
-dies or falls out of step only leaves work for the first, which alone reports.
+and then they swap what they have found, keyed on the content of files. So one that dies or falls
+out of step only leaves work for the first, which alone reports.
 """
 
 import contextlib
@@ -10,28 +10,30 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
-
-from huoban_lsp.workspace.cache import Cache
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 T = TypeVar("T")
+News = TypeVar("News")
 
 _LEAST_SHARE = 200
 _MOST_PROCESSES = 4
 
 
-class Team:
+class Team(Generic[News]):
     """It is one process until the first long list, and must then be disbanded."""
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self) -> None:
         self.size = 1
-        self._cache = cache
         self._number = 0
         self._others: dict[int, Connection] = {}
         self._first: Connection | None = None
+
+    @property
+    def is_first(self) -> bool:
+        return self._first is None
 
     def disband(self) -> None:
         """Only the first process returns from this."""
@@ -41,6 +43,7 @@ class Team:
             connection.close()
             os.kill(pid, signal.SIGTERM)
             os.waitpid(pid, 0)
+        self._others = {}
 
     def share_of(self, items: Sequence[T]) -> Sequence[T]:
         """Neighbours stay together, and a process gets much the same files to parse and check."""
@@ -49,9 +52,9 @@ class Team:
         count = len(items)
         return items[count * self._number // self.size : count * (self._number + 1) // self.size]
 
-    def swap(self, *, is_last: bool = False) -> None:
-        """After the last swap only the first process has use for the results."""
-        news = [self._cache.take_news()]
+    def swap(self, own: News, *, is_last: bool = False) -> list[News]:
+        """What all have found. After the last swap only the first process has use for that."""
+        news = [own]
         if self._first:
             try:
                 self._first.send(news[0])
@@ -64,8 +67,7 @@ class Team:
         for connection in () if is_last else self._others.values():
             with contextlib.suppress(OSError):
                 connection.send(news)
-        for entries in news:
-            self._cache.merge(entries)
+        return news
 
     def _grow(self, size: int) -> None:
         if sys.platform == "win32":

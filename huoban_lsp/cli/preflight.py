@@ -2,60 +2,80 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 from huoban_lsp.cli import preflight_text
-from huoban_lsp.cli.load import insist_complete, load
+from huoban_lsp.cli.load import insist_complete
+from huoban_lsp.cli.loading import Loader
 from huoban_lsp.cli.runs import Chosen, Row, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, Progress, emit_json, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
+from huoban_lsp.model.document import Document
 from huoban_lsp.preflight import presentation, walk
 from huoban_lsp.preflight.readiness import Answer, Remote
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.wording import code
+from huoban_lsp.workspace.scope import Scope
+
+
+class _Outcome(NamedTuple):
+    """All that is shown of a Preflight, as plain data: `record` for JSON, or else `lines`."""
+
+    passes: bool
+    remotes: Sequence[Remote]
+    verdict: str
+    colour: str
+    record: dict[str, Any] | None = None
+    lines: Sequence[str] = ()
 
 
 def preflight(options: Namespace) -> int:
     if options.out and not options.report:
         raise Refusal(_("--out needs --report, since the Run's status names the report."))
     at = _time(options.at) if options.at is not None else None
-    workspace = load(options.paths, cached=options.cache)
-    chosen = choose(workspace, options.paths, options.name)
-    if not chosen.is_single and (options.report or options.stage is not None):
-        raise Refusal(_("--stage, --report and --out take one Run. Name its file."))
-    runs = [
-        (scope, run) for scope, run in chosen.runs if chosen.is_single or not run.as_run.is_finished
-    ]
+    answers: dict[Remote, Answer] = {}
 
-    def check_all(answers: Mapping[Remote, Answer]) -> list[Preflight]:
-        return [
-            walk.preflight(
-                scope.checker,
-                run,
-                stage=options.stage,
-                runner_capabilities=options.runner_capability,
-                at=at,
-                answers=answers,
-            )
-            for scope, run in runs
-        ]
+    def result_of(scope: Scope, run: Document) -> Preflight:
+        return walk.preflight(
+            scope.checker,
+            run,
+            stage=options.stage,
+            runner_capabilities=options.runner_capability,
+            at=at,
+            answers=answers,
+        )
 
-    results = check_all({})
-    insist_complete(workspace)
-    remotes = [remote for result in results for remote in result.remotes]
+    def outcome_of(scope: Scope, run: Document) -> _Outcome:
+        if run.as_run.is_finished and not chosen.is_single:
+            return _Outcome(True, (), _("finished, passed over"), DIM)
+        return _outcome(result_of(scope, run), options, is_single=chosen.is_single)
+
+    with Loader(options.paths, cached=options.cache) as loader:
+        loader.read()
+        chosen = choose(loader.workspace, options.paths, options.name)
+        if not chosen.is_single and (options.report or options.stage is not None):
+            raise Refusal(_("--stage, --report and --out take one Run. Name its file."))
+        outcomes = loader.for_each(chosen.runs, outcome_of)
+    insist_complete(loader.workspace)
+    remotes = [remote for outcome in outcomes for remote in outcome.remotes]
     if options.live and remotes:
-        answers = _ask(remotes)
+        asked = _ask(remotes)
         # They were asked for this very result, so none has lapsed, however long the others took.
-        at = at or min(answer.at for answer in answers.values())
-        results = check_all({remote: a._replace(at=at) for remote, a in answers.items()})
+        at = at or min(answer.at for answer in asked.values())
+        answers = {remote: answer._replace(at=at) for remote, answer in asked.items()}
+        outcomes = [outcome_of(scope, run) for scope, run in chosen.runs]
     if options.report:
         from huoban_lsp.cli import preflight_files
 
-        preflight_files.save(runs[0][0].project, results[0], options.report, options.out)
-    _show(results, chosen, options)
-    return 0 if chosen.is_whole and all(result.passes for result in results) else 1
+        scope, run = chosen.runs[0]
+        result = result_of(scope, run)
+        preflight_files.save(scope.project, result, options.report, options.out)
+        outcomes = [_outcome(result, options, is_single=True)]
+    _show(outcomes, chosen, options)
+    return 0 if chosen.is_whole and all(outcome.passes for outcome in outcomes) else 1
 
 
 def _ask(remotes: list[Remote]) -> dict[Remote, Answer]:
@@ -77,28 +97,30 @@ def _ask(remotes: list[Remote]) -> dict[Remote, Answer]:
     return answers
 
 
-def _show(results: list[Preflight], chosen: Chosen, options: Namespace) -> None:
+def _outcome(result: Preflight, options: Namespace, *, is_single: bool) -> _Outcome:
+    run, passes = result.run, result.passes
+    message = _("{verdict}; {mode} passes") if passes else _("{verdict}; {mode} fails")
+    verdict = message.format(verdict=presentation.verdict(result), mode=run.as_run.mode)
+    outcome = _Outcome(passes, result.remotes, verdict, GREEN if passes else RED)
     if options.output_format == "json":
-        records = [
-            {"name": result.run.name, "path": relative(result.run.file.path), **result.record()}
-            for result in results
-        ]
-        emit_json(results[0].record() if chosen.is_single else records)
+        which = {} if is_single else {"name": run.name, "path": relative(run.file.path)}
+        return outcome._replace(record=which | result.record())
+    if is_single or options.all or not passes:
+        return outcome._replace(lines=list(preflight_text.lines(result, fold=not options.all)))
+    return outcome
+
+
+def _show(outcomes: list[_Outcome], chosen: Chosen, options: Namespace) -> None:
+    if options.output_format == "json":
+        records = [outcome.record for outcome in outcomes if outcome.record]
+        emit_json(records[0] if chosen.is_single else records)
         return
-    for result in results:
-        if chosen.is_single or options.all or not result.passes:
-            print(*preflight_text.lines(result, fold=not options.all), sep="\n")
-            print(end="" if chosen.is_single else "\n")
+    for outcome in outcomes:
+        if outcome.lines:
+            print(*outcome.lines, sep="\n", end="\n" if chosen.is_single else "\n\n")
     if not chosen.is_single:
-        rows = {result.run: _row(result) for result in results}
-        passed_over = _("finished, passed over")
-        print_table(rows.get(run, Row(run, passed_over, DIM)) for _scope, run in chosen.runs)
-
-
-def _row(result: Preflight) -> Row:
-    message = _("{verdict}; {mode} passes") if result.passes else _("{verdict}; {mode} fails")
-    text = message.format(verdict=presentation.verdict(result), mode=result.run.as_run.mode)
-    return Row(result.run, text, GREEN if result.passes else RED)
+        pairs = zip(chosen.runs, outcomes, strict=True)
+        print_table(Row(run, outcome.verdict, outcome.colour) for (_scope, run), outcome in pairs)
 
 
 def _time(text: str) -> datetime:

@@ -13,8 +13,11 @@ from huoban_lsp.model.names import CAPABILITY
 from huoban_lsp.model.project import DISK_QUESTIONS, REPORTED, Key, Membership
 from huoban_lsp.model.summary import is_identifier
 from huoban_lsp.rules.checker import ERRORS_OF
-from huoban_lsp.workspace.cache import CLEAN, Cache
+from huoban_lsp.workspace.cache import CLEAN, SUMMARY, Cache
 from huoban_lsp.workspace.scope import Scope
+
+_SPOTLESS = "0"
+_SILENCED = "1"
 
 # No key that is kept has either of these in it.
 _BETWEEN_PARTS = "\t"
@@ -26,17 +29,24 @@ class _Unprovable(Exception):
 
 
 class CleanFiles:
-    """Of one project, for as long as that does not change."""
+    """Of one project, for as long as that does not change.
 
-    def __init__(self, scope: Scope, cache: Cache) -> None:
+    With `even_if_silenced`, a finding counts although a setting or a comment hides it.
+    """
+
+    def __init__(self, scope: Scope, cache: Cache, *, even_if_silenced: bool) -> None:
+        self._even_if_silenced = even_if_silenced
         self._scope, self._project, self._cache = scope, scope.project, cache
         self._settings = _digest(f"{scope.root}\0{scope.settings.text}")
         self._answers: dict[str, bytes] = {}
 
     def has(self, file: File) -> bool:
-        proof, _gap, keys = self._cache.entries[CLEAN].get(file.digest, "").partition(" ")
+        kept = self._cache.entries[CLEAN].get(file.digest)
+        if kept is None:
+            return False
+        state, proof, keys = kept.split(" ", 2)
         try:
-            return bool(proof) and proof == self._proof(file, keys)
+            return self._counts(state) and proof == self._proof(file, keys)
         except _Unprovable:
             return False
 
@@ -46,12 +56,18 @@ class CleanFiles:
         reads = checker.reads_if_clean(file.path)
         if reads is None:
             return False
+        documents = self._project.sources[file.path].documents
+        state = _SILENCED if any(map(checker.unfiltered, documents)) else _SPOTLESS
         checker.invalidate((), [file.path])
-        if file.digest:
+        # A broken file has no summary, and what its rules look up may be any of its text.
+        if file.digest in self._cache.entries[SUMMARY]:
             with contextlib.suppress(_Unprovable):
                 keys = _BETWEEN_KEYS.join(map(_written, reads))
-                self._cache.put(CLEAN, file.digest, f"{self._proof(file, keys)} {keys}")
-        return True
+                self._cache.put(CLEAN, file.digest, f"{state} {self._proof(file, keys)} {keys}")
+        return self._counts(state)
+
+    def _counts(self, state: str) -> bool:
+        return state == _SPOTLESS or not self._even_if_silenced
 
     def _proof(self, file: File, keys: str) -> str:
         parts = [self._settings, _described(self._project.membership(file.path)).encode()]

@@ -40,6 +40,7 @@ COMMANDS = [
     ["graph", RUN],
     ["explain", "Skill/article-writer"],
     ["explain"],
+    ["migrate", "--diff"],
 ]
 
 
@@ -279,3 +280,11 @@ def test_runs_at_once_share_a_cache(newsroom):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(spawn, ["check"] * 6))
     assert set(results) == {spawn("check", "--no-cache")} and results[0].status == 1
+
+
+def test_migrate_finds_an_earlier_form_that_check_is_told_to_pass_over(newsroom):
+    example = RULES["superseded-form"].example
+    edit(example.file, example.good, example.bad)
+    write("huoban-lsp.toml", "[rules]\n" + "".join(f'{rule} = "off"\n' for rule in RULES))
+    assert findings() == []
+    assert f"+++ b/{example.file}" in run("migrate", "--diff").out

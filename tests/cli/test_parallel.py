@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from benchmarks import projects
 from tests.commands import spawn, write
 from tests.harness import head
 
@@ -60,7 +61,7 @@ def test_the_others_check_their_shares(tmp_path):
 
 
 @forks
-@pytest.mark.parametrize("action", ["os._exit(1)", "raise ValueError", "return None"])
+@pytest.mark.parametrize("action", ["os._exit(1)", "raise ValueError", "return []"])
 @pytest.mark.parametrize(
     "place",
     [
@@ -71,3 +72,15 @@ def test_the_others_check_their_shares(tmp_path):
 )
 def test_a_process_that_dies_or_falls_out_of_step_changes_nothing(place, action):
     assert_right(in_others(place, action))
+
+
+@pytest.mark.parametrize("in_other_processes", ["pass", "os._exit(1)"])
+def test_the_preflight_of_many_runs_is_that_of_one_process(tmp_path, in_other_processes):
+    project = projects.popular_flow(tmp_path / "desk", 420)
+    spoilt = list(project.live_runs)[-1]
+    write(spoilt, spoilt.read_bytes().replace(b"sha256:", b"sha256:0"))
+    words = ["preflight", "desk", "--at", "2026-08-01", "--output-format", "json"]
+    before = THREE_CORES + in_others("cli.loading.Loader.for_each", in_other_processes)
+    shared = spawn(*words, before=before)
+    assert shared == spawn(*words, before="import os\nos.cpu_count = lambda: 1")
+    assert shared.status == 1 and len(shared.json) == len(project.live_runs)

@@ -9,8 +9,9 @@ WINDOWS_ONLY := colorama pywin32
 .PHONY: test-windows wine
 
 # Some of the tests: make test-windows TESTS=tests/server
+# Wine makes each look at the disk slow, so the seeded fuzzing is shorter here.
 test-windows: $(WINDOWS)/libraries.stamp $(WINDOWS)/bcryptprimitives.dll
-	timeout 40m .ci/wine -m pytest -q -rs --numprocesses auto $(TESTS)
+	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-12} timeout 40m .ci/wine -m pytest -q -rs --numprocesses auto $(TESTS)
 
 wine:
 	dpkg --status $(WINE_PACKAGES) >/dev/null 2>&1 || { apt-get update -qq && \

@@ -40,8 +40,9 @@ def is_regular(found: Signature | None) -> bool:
 
 
 def read(path: str, size: int | None = None) -> bytes:
-    """The file, up to one byte past the size limit. A known `size` saves a buffer."""
-    is_small = size is not None and size <= MAX_BYTES
+    """The file, up to one byte past the size limit. A known `size` saves a look."""
+    # Asking for more than is there takes the memory all the same, which is slow on Windows.
+    is_small = (os.stat(path).st_size if size is None else size) <= MAX_BYTES
     with open(path, "rb", buffering=0 if is_small else -1) as file:
         return file.read(-1 if is_small else MAX_BYTES + 1)
 

@@ -71,7 +71,10 @@ class Cache:
             path = self._path(root)
             if path and os.path.isfile(path):
                 with contextlib.suppress(OSError), open(path, "rb") as file:
-                    seal, content = file.readline(100), file.read(MOST_BYTES)
+                    seal, content = (
+                        file.readline(100),
+                        file.read(min(os.path.getsize(path), MOST_BYTES)),
+                    )
                     if seal == _seal(content):
                         for table, entries in json.loads(content).items():
                             self.entries[table] |= entries

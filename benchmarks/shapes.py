@@ -154,7 +154,6 @@ SHAPES = [
     Shape(
         "Five levels of ten aliases to one string", 1_000, _nested_aliases, "check", 1, _LIMIT, 1
     ),
-    Shape("One line of `{`", 800_000, _one_flow("{", "\n"), "check", 1, "error[", 1),
     Shape("Stages under the anchor `&a.b`", 5_600, _unusual_anchor, "check", 1, "[stale-snap", 5),
     Shape("Badly named Skills and unresolved names", 200, _bad_names, "check", 1, _UNKNOWN),
     Shape("Near-miss names", 400, _near_misses, "check", 1, "Did you mean `baker-"),
@@ -234,5 +233,7 @@ SHAPES = [
         "is weakened",
         committed=lambda n: _policy(n, "deny"),
     ),
+    # The largest go last: on Linux a child's peak memory starts from this process's own.
+    Shape("One line of `{`", 800_000, _one_flow("{", "\n"), "check", 1, "error[", 1),
     Shape("Mappings, to 990,000 nodes", 33_000, _wide_data, "check", 0, _CLEAN, 1),
 ]

@@ -91,6 +91,20 @@ def test_a_suggested_stage_is_an_earlier_one_however_far_up():
     assert message.endswith("Did you mean `knead`?")
 
 
+def test_a_rule_is_found_among_many_policies():
+    rule = "spec: {{rules: [{{effect: deny, when: {{capabilities: [a.com/task{0}]}}}}]}}\n"
+    files = {f"p{n}.yaml": head("Policy", f"p{n}") + rule.format(n) for n in range(30)}
+    files["skill.yaml"] = skill("baker", "a.com/task17")
+    stage = "  - {id: a, requires: {capability: a.com/task17, role: cook}}\n"
+    cited = ", ".join(f"{{name: p{n}}}" for n in range(30))
+    files["flow.yaml"] = flow([stage]) + f"  policyRefs: [{cited}]\n"
+    spec = "spec: {flowRef: {name: loaf}, bindings: {cook: {skillRef: baker}}}\n"
+    files["run.yaml"] = head("Run", "monday") + spec
+    assert [text for text in messages(Memory(files), "run.yaml") if "deny" in text] == [
+        "`Skill/baker` matches a `deny` rule of `Policy/p17`, on `a.com/task17`."
+    ]
+
+
 def test_comments_in_a_row_are_all_about_the_node_below():
     comments = ["  # huoban-lsp: ignore[unknown-object]\n"] * 3
     stages = [*comments, "  - {id: a, uses: x}\n", "  - {id: b, uses: y}\n", *comments]

@@ -15,7 +15,7 @@ from huoban_lsp.model.digests import (
 )
 from huoban_lsp.model.document import Document
 from huoban_lsp.model.gate import Change
-from huoban_lsp.model.placeholders import unfilled
+from huoban_lsp.model.placeholders import is_unfilled
 from huoban_lsp.model.project import NoDigest, Project
 from huoban_lsp.model.resolve import flow_of, objects_named
 from huoban_lsp.syntax.tree import MapNode, Node
@@ -74,12 +74,13 @@ def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
         edits.append(writer.replace(moved.reference, moved.pinned, moved.target.generation))
 
     complaints = [] if update else [reference.advice for reference in old]
+    behind = {moved.reference for moved in old}
     changed: list[str] = []
     inputs = dict(draft.data(run, spec["inputBindings"]) or {})
     for pinned in pinned_inputs(project, run, any_generation=update):
         binding, name = pinned.binding, pinned.binding.label.text
         if isinstance(pinned.digest, NoDigest) or pinned.target is run:
-            if not any(moved.reference in binding.children for moved in old):
+            if behind.isdisjoint(binding.children):
                 message = _("The input {name} cannot be read, and keeps its hash.")
                 complaints.append(message.format(name=code(name)))
         elif binding["hash"].data != pinned.digest:
@@ -120,7 +121,7 @@ def _lockable_flow(project: Project, run: Document, old: list[OldGeneration]) ->
         if document.tree.damage or is_unreadable or (pinned and document.generation is None):
             message = _("{object} cannot be read whole. Fix its errors first.")
             raise Refusal(message.format(object=code(document)))
-        if unfilled(document):
+        if is_unfilled(document):
             message = _("{object} has a placeholder that is not filled in.")
             raise Refusal(message.format(object=code(document)))
     return flow

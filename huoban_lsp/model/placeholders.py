@@ -1,5 +1,7 @@
 """Finds the placeholders that a skeleton or a fix wrote, and that nobody has filled in."""
 
+from weakref import WeakKeyDictionary
+
 from huoban_lsp.model.digests import file_path
 from huoban_lsp.model.document import Document
 from huoban_lsp.schema.skeleton import MARKS, is_placeholder
@@ -21,6 +23,16 @@ def placeholders(document: Document) -> list[Node]:
         if node.anchor is None:
             pending += node.children
     return sorted(found, key=lambda node: node.start)
+
+
+# Each Run of a Flow asks about that Flow.
+_IS_UNFILLED: WeakKeyDictionary[Document, bool] = WeakKeyDictionary()
+
+
+def is_unfilled(document: Document) -> bool:
+    if document not in _IS_UNFILLED:
+        _IS_UNFILLED[document] = bool(unfilled(document))
+    return _IS_UNFILLED[document]
 
 
 def unfilled(document: Document) -> list[Node]:

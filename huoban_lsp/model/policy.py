@@ -1,14 +1,18 @@
 """What a provider could do, and which Policy rules match that. A match is never a verdict."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from huoban_lsp.model.digests import merged_refs
 from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.policy_rules import Facts
+from huoban_lsp.model.policy_rules import Facts, PolicyRules
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import follow
 from huoban_lsp.syntax.tree import Node
+
+# More than these are not asked one by one for each provider.
+_FEW_POLICIES = 10
 
 
 class Citation(NamedTuple):
@@ -110,14 +114,26 @@ def matches(
 ) -> Iterator[Match]:
     """Rules whose every condition shares a value with the provider. Its Trusts add Policies."""
     links = chain(project, provider, any_generation=any_generation)
+    more: list[Document] = []
     if extra := policy_references(trusts(project, links, any_generation=any_generation)):
         more = cited_objects(cited(project, extra, "Policy", any_generation=any_generation))
-        policies = list(dict.fromkeys(policies + more))
+        more = [policy for policy in more if policy not in policies]
     facts: Facts = {
         "capabilities": provider.as_provider.offered,
         "sideEffects": set(side_effects(links)),
         "trustLevels": set(trust_levels(project, links)),
     }
-    for policy in policies:
+    if len(policies) > _FEW_POLICIES:
+        key = _pooled, effect, *policies
+        rules, owners = project.derived(key, partial(_pooled, policies, effect))
+        yield from (Match(owners[rule], rule, values) for rule, values in rules.matching(facts))
+        policies = []
+    for policy in policies + more:
         for rule, values in policy.as_policy.with_effect(effect).matching(facts):
             yield Match(policy, rule, values)
+
+
+def _pooled(policies: list[Document], effect: str) -> tuple[PolicyRules, dict[Node, Document]]:
+    """The rules of them all, and whose each is."""
+    rules = [(r, p) for p in policies for r in p.as_policy.with_effect(effect).rules]
+    return PolicyRules(rule for rule, _policy in rules), dict(rules)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Set
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,7 +13,7 @@ from huoban_lsp.rules.declaration import RULES, RUN, Example, rule
 from huoban_lsp.syntax.lines import Line, line_at, lines_below
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Cover, Edit, Span, line_end, next_line
-from huoban_lsp.wording import advice, code, nearest
+from huoban_lsp.wording import Words, advice, code, nearest
 
 UNUSED_SUPPRESSION = rule(
     "unused-suppression",
@@ -124,10 +124,15 @@ def unused(file: File, idle: list[Suppression], off: Set[str]) -> Iterator[Findi
             message = _("{rule} reports nothing here.").format(rule=code(id))
         else:
             message = _("There is no rule {rule}.").format(rule=code(id))
-            message = sentences(message, advice(nearest(id, RULES), ()))
+            message = sentences(message, advice(nearest(id, _rule_ids()), ()))
         if id not in off:
             fixes = partial(_removing, file, suppression)
             yield Finding(UNUSED_SUPPRESSION, *suppression.span, message, fixes=fixes)
+
+
+@cache
+def _rule_ids() -> Words:
+    return Words(RULES)
 
 
 def _removing(file: File, suppression: Suppression) -> list[Fix]:

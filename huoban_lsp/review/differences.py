@@ -29,10 +29,17 @@ class Difference(NamedTuple):
 
 def in_order(differences: Iterable[Difference]) -> list[Difference]:
     """Risks first. What several Runs or projects have in common is said once, for them all."""
-    runs: dict[Difference, set[str]] = {}
+    # The changes of one object share one tuple of Runs, which may be long. It goes by its id.
+    runs: dict[Difference, dict[int, tuple[str, ...]]] = {}
     for difference in differences:
-        runs.setdefault(difference._replace(affects=()), set()).update(difference.affects)
-    found = [difference._replace(affects=tuple(sorted(r))) for difference, r in runs.items()]
+        affects = difference.affects
+        runs.setdefault(difference._replace(affects=()), {})[id(affects)] = affects
+    unions: dict[tuple[int, ...], tuple[str, ...]] = {}
+    found: list[Difference] = []
+    for difference, parts in runs.items():
+        if (key := tuple(parts)) not in unions:
+            unions[key] = tuple(sorted({run for part in parts.values() for run in part}))
+        found.append(difference._replace(affects=unions[key]))
     return sorted(found, key=lambda d: (not d.is_risk, d.subject, d.path, d.line, d.message))
 
 
@@ -103,11 +110,12 @@ class Ledger:
             change = CHANGED if before.name == document.name else RENAMED
         else:
             change = ADDED if sides.is_new(document) else REMOVED
+        affects: tuple[str, ...]
         if holder:
-            affects = [str(holder)] if holder.kind == "Run" else []
+            affects = (str(holder),) if holder.kind == "Run" else ()
         else:
-            affects = sides.runs_reaching(document) + sides.runs_reaching(before or document)
+            affects = sides.runs_affected(document)
         path, line = document.file.path, line_of(place)
         self.differences.append(
-            Difference(str(document), change, is_risk, message, path, line, tuple(affects))
+            Difference(str(document), change, is_risk, message, path, line, affects)
         )

@@ -31,7 +31,7 @@ def default_of(policy: Document) -> Node:
     return policy.spec["defaults"]["unknownSideEffect"]
 
 
-class Rules:
+class RuleSet:
     """Some rules, to ask about many cases."""
 
     def __init__(self, rules: Iterable[Node]) -> None:
@@ -65,9 +65,9 @@ class Regime:
 
     def __init__(self, policies: Iterable[Document]) -> None:
         rules = [rule for policy in policies for rule in policy.as_policy.rules]
-        self.allowing = Rules(rule for rule in rules if rule["effect"].text == ALLOW)
-        self.restricting = Rules(rule for rule in rules if rule["effect"].text != ALLOW)
-        self._denying = Rules(rule for rule in rules if rule["effect"].text == "deny")
+        self.allowing = RuleSet(rule for rule in rules if rule["effect"].text == ALLOW)
+        self.restricting = RuleSet(rule for rule in rules if rule["effect"].text != ALLOW)
+        self._denying = RuleSet(rule for rule in rules if rule["effect"].text == "deny")
 
     def lost_cases(self, rule: Node) -> list[Case]:
         """Of a restriction: the cases that no rule here holds as strictly."""

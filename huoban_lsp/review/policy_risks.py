@@ -57,12 +57,12 @@ def _lost_rules(
         for rule in (new.as_policy.rules if new else ())
         if (rule["effect"].text, cover.conditions_of(rule)) not in known
     ]
-    any_fresh, now = cover.Rules(fresh), regime(policies)
-    fresh_with = cache(lambda effect: cover.Rules(r for r in fresh if r["effect"].text == effect))
+    any_fresh, now = cover.RuleSet(fresh), regime(policies)
+    fresh_with = cache(lambda effect: cover.RuleSet(r for r in fresh if r["effect"].text == effect))
     found: list[_LostRule] = []
     for rule in old.as_policy.rules:
         if lost := now.lost_cases(rule):
-            alone = ((other, cover.Rules([other])) for other in any_fresh.covering(lost[0]))
+            alone = ((other, cover.RuleSet([other])) for other in any_fresh.covering(lost[0]))
             weaker = (other for other, it in alone if all(any(it.covering(c)) for c in lost))
             narrower = fresh_with(rule["effect"].text).first_sharing_a_value(cover.cases(rule))
             found.append(_LostRule(rule, lost, next(weaker, None), narrower))
@@ -252,7 +252,7 @@ class PolicyRisks:
         rule, lost, weaker, narrower = lost_rule
         place = Place(new, weaker or narrower or new.spec["rules"])
         if weaker:
-            if not cover.Rules([rule]).uncovered(weaker):
+            if not cover.RuleSet([rule]).uncovered(weaker):
                 self._weakened.add(weaker)
             message = _("The {effect} rule on {values} is weakened to {weaker}.")
         elif narrower:

@@ -62,6 +62,7 @@ class Sides:
         self._before: dict[Document, Document | None] = {}
         self._changed: set[Document] = set()
         self._runs: dict[Document, list[str]] = {}
+        self._affected: dict[Document, tuple[str, ...]] = {}
 
     def pair_up(self) -> Iterator[None]:
         """Call this first. It takes an object at each step."""
@@ -125,10 +126,18 @@ class Sides:
                     reached += _depended_on(self.old, old)
                 for found in reached:
                     self._runs.setdefault(found, []).append(str(new))
+        self._affected.clear()
 
     def runs_reaching(self, document: Document) -> list[str]:
         """The unfinished Runs that reach an object of either side, before or after."""
         return self._runs.get(document, [])
+
+    def runs_affected(self, document: Document) -> tuple[str, ...]:
+        """Those that reach it or what it was. It is the same tuple each time."""
+        if document not in self._affected:
+            both = document, self.before(document) or document
+            self._affected[document] = tuple(run for d in both for run in self.runs_reaching(d))
+        return self._affected[document]
 
 
 def _depended_on(side: Survey, run: Document) -> list[Document]:

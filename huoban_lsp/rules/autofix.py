@@ -50,7 +50,7 @@ class Autofix:
             if step is None:
                 break
             steps.append(step)
-            source = _reread(source.file, step.text)
+            source = reread(source.file, step.text)
         self.change = gate.in_sequence(steps) if steps else Change(source.file, [])
 
     def fixes(self, finding: Finding) -> bool:
@@ -119,7 +119,7 @@ class Autofix:
             made += ((fix.mark, fix.edit.start) for fix in by_start.values())
             shift = Shift(edits)
             made = [(mark, shift(offset)) for mark, offset in made]
-            source = _reread(source.file, apply_edits(source.file.text, edits))
+            source = reread(source.file, apply_edits(source.file.text, edits))
         return source, made
 
     def _is_proven(self, trial: Source, offset: int) -> bool:
@@ -143,7 +143,8 @@ def _mark(file: File, finding: Finding) -> _Mark:
     return file.lines.position(finding.start)[0], finding.rule, finding.message
 
 
-def _reread(file: File, text: str) -> Source:
+def reread(file: File, text: str) -> Source:
+    """For the next round of fixes."""
     source = from_text(file.path, text, is_json=file.is_json)
     for document in source.documents:
         document.verdict = validate(

@@ -11,7 +11,7 @@ from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.gate import Change
 from huoban_lsp.model.project import Project
 from huoban_lsp.model.resolve import flow_of, is_record
-from huoban_lsp.model.source import from_text
+from huoban_lsp.rules.autofix import reread
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
 from huoban_lsp.schema.violations import old_spellings
@@ -153,7 +153,7 @@ class _Work:
         for change in changes:
             file = change.file
             self._steps.setdefault(file.path, []).append(change)
-            source = from_text(file.path, change.text, is_json=file.is_json)
+            source = reread(file, change.text)
             touched = self.project.put(file.path, source, self.project.membership(file.path))
             self._checker.invalidate(touched, [file.path])
 

@@ -11,7 +11,7 @@ from huoban_lsp.model import names
 from huoban_lsp.model.document import PROVIDER_KEYS, Document
 from huoban_lsp.model.names import Name
 from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import capable, objects_named
+from huoban_lsp.model.resolve import capable
 from huoban_lsp.rules.declaration import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.rules.providers import awaits_review
 from huoban_lsp.schema.catalog import kinds
@@ -324,7 +324,8 @@ def _object(cx: Context, name: Name) -> None:
             fixes=lambda: cx.respellings(stated, [near]),
         )
         return
-    found = objects_named(cx.project, name)
+    lists = (cx.project.objects(kind, name.text) for kind in name.kinds)
+    found = [target for same in lists for target in same[:_MOST_DUPLICATES]]
     if not found:
         if not any(map(cx.shows_schema_error, cx.project.hiding(name.kinds, name.text))):
             _unresolved(cx, name)
@@ -343,7 +344,7 @@ def _object(cx: Context, name: Name) -> None:
 def _several(cx: Context, name: Name, found: list[Document]) -> None:
     if not cx.project.is_own(found[0]):
         id, message = AMBIGUOUS_OBJECT, _("Registry sources define {object} in different ways.")
-    elif not any(map(cx.project.is_reported, found[:_MOST_DUPLICATES])):
+    elif not any(map(cx.project.is_reported, found)):
         id, message = DUPLICATE_OBJECT, _("{object} is defined more than once in this project.")
     else:
         return
@@ -391,7 +392,9 @@ def _unresolved(cx: Context, name: Name) -> None:
     near = nearest(name.text, known)
     key = name.node.label.text
     search = [*PROVIDER_KEYS.values(), *kinds()] if key in PROVIDER_KEYS else kinds()
-    if other := next((o for kind in search for o in project.objects(kind, name.text)), None):
+    # Asking each kind for this name would record ten look-ups for every finding.
+    having = (kind for kind in search if name.text in project.names(kind))
+    if other := next((o for kind in having for o in project.objects(kind, name.text)), None):
         message = _("{name} is of kind {actual}, not {wanted}.")
         message = message.format(name=code(name.text), actual=other.kind, wanted=wanted)
         swaps = [

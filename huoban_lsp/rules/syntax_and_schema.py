@@ -47,8 +47,8 @@ _rule(
     "limit-exceeded",
     Severity.ERROR,
     what=N_(
-        "A file over 10 MB, nesting over 100 deep, over 1,000,000 nodes once aliases are "
-        "expanded, or an alias cycle."
+        "A file over 10 MB or 1,000,000 nodes once aliases are expanded, nesting over 100 deep, "
+        "or an alias cycle."
     ),
     why=N_("Reading such a file could exhaust time or memory, so it is not checked further."),
     example=Example(FLOW, "labels: {desk: features}", "labels: &all {desk: *all}"),

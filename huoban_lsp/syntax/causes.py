@@ -13,8 +13,10 @@ from huoban_lsp.syntax.lines import QUOTED, Line, Prose, line_at, lines_below
 from huoban_lsp.syntax.repairs import with_repair
 from huoban_lsp.syntax.scalars import quote
 from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
-from huoban_lsp.text import Edit
+from huoban_lsp.text import Edit, line_end
 
+# A key is sought no further than this. In flow style, one line may be the whole file.
+_LONGEST_ENTRY = 2000
 WIDE_SPACES = "\u3000\xa0"
 
 _WIDE_COLON = re.compile(r"""([^\s:："']+?|"[^"]*"|'[^']*')[ ]*(：[ \u3000]*|:[\u3000\xa0]+ *)""")
@@ -52,7 +54,7 @@ def wide_character(text: str, start: int, end: int) -> Finding | None:
 
 def mistyped_colon(text: str, start: int) -> Finding | None:
     """An entry at `start` whose colon YAML does not take for one."""
-    end = line_at(text, start).end
+    end = line_end(text, start, min(len(text), start + _LONGEST_ENTRY))
     if wide := _WIDE_COLON.match(text, start, end):
         problem = wide_character(text, *wide.span(2))
         assert problem

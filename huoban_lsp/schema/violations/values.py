@@ -18,6 +18,7 @@ from huoban_lsp.syntax.tree import ListNode, MapNode, Node
 from huoban_lsp.wording import advice, code, codes, nearest
 
 FINALIZING = "run.finalizing"
+_DEEPEST_INDENT = 1000
 _MOST_REPEATS = 10_000
 
 
@@ -100,7 +101,8 @@ def _has_mistyped_punctuation(explainer: Explainer, place: ShapedNode, failed: S
         problem = None
     elif place.shape.type == "object":
         # Prose has colons too. An entry starts its line, and has a key that belongs here.
-        starts_line = line_at(text, node.start).body == node.start
+        lead = text[max(0, node.start - _DEEPEST_INDENT) : node.start]
+        starts_line = line_at(lead, len(lead)).body == len(lead)
         problem = mistyped_colon(text, node.start) if starts_line and not place.private else None
         if problem and place.shape.fields:
             key = text[node.start : problem.start].strip()

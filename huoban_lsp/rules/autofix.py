@@ -73,6 +73,9 @@ class Autofix:
                     if (edit.intent is REPAIR) == repairs:
                         if not repairs or may_be_structure(document.file, edit):
                             yield _SafeFix(_mark(source.file, finding), edit)
+        if checker is not self._checker:
+            # A fix refers to its checker. With the collector off, each round's tree would stay.
+            checker.forget_findings()
 
     def _fix_values(self, source: Source) -> Change | None:
         by_finding: dict[tuple[_Mark, int], list[Edit]] = {}

@@ -11,13 +11,27 @@ from benchmarks import report
 from benchmarks.bench import Bench
 from benchmarks.commands import check, commands, scale, whole
 from benchmarks.editor import editor, start
+from benchmarks.growth import shapes
 from benchmarks.importing import importing
 from benchmarks.requests import popular, requests
 from benchmarks.review import review
 from benchmarks.scale import endurance, keystroke, scan
 
 # Those that read a child's peak memory go first: on Linux it starts from this process's own.
-_ORDER = check, scale, commands, whole, editor, start, keystroke, scan, requests, popular, endurance
+_ORDER = (
+    check,
+    scale,
+    shapes,
+    commands,
+    whole,
+    editor,
+    start,
+    keystroke,
+    scan,
+    requests,
+    popular,
+    endurance,
+)
 SECTIONS = {section.__name__: section for section in (*_ORDER, importing, review)}
 
 

@@ -5,12 +5,13 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
 from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
 from huoban_lsp.cli.loading import Checked, Loader
-from huoban_lsp.cli.terminal import Progress, emit, relative
+from huoban_lsp.cli.terminal import emit, relative
 from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.model.document import File
@@ -21,6 +22,7 @@ from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
 _DEPEND_ON_THE_ROOT = (
@@ -28,6 +30,25 @@ _DEPEND_ON_THE_ROOT = (
     digests.MISSING_FILE,
     records.MISSING_REGISTRY_SOURCE,
 )
+
+
+class _Shown(NamedTuple):
+    """A finding, as plain data. `output` is None if `--fix` or `--diff` is to work on its file."""
+
+    root: str
+    path: str
+    rule: str
+    severity: Severity | None
+    is_fixable: bool
+    output: formats.Rendered
+
+
+class _Pass(NamedTuple):
+    """One check of all the files."""
+
+    workspace: Workspace
+    files: Checked
+    shown: list[_Shown]
 
 
 def check(options: Namespace) -> int:
@@ -40,59 +61,73 @@ def check(options: Namespace) -> int:
         stdin = from_bytes(real_path(options.stdin_filename or "-"), raw)
     elif options.stdin_filename:
         raise Refusal(_("--stdin-filename needs the path `-`."))
-    workspace, count, checked = _load(paths, stdin, options)
+    found = _check(paths, stdin, options, will_fix=options.fix or options.diff)
 
     is_text = options.output_format in ("full", "concise") and not (
         options.diff or (options.fix and stdin)
     )
-    for note in _skipped(workspace, paths, stdin):
+    for note in _skipped(found.workspace, paths, stdin):
         print(printable(note), file=sys.stdout if is_text else sys.stderr)
 
+    to_fix = {shown.path for shown in found.shown if shown.output is None}
+    changes = _changes([(s, source) for s, source in found.files if source.file.path in to_fix])
     if options.diff:
-        changes = _changes(checked)
         formats.write_diff(changes)
-        reports = _settings_reports(workspace) + _reports(checked)
-        if _fails(reports, options) and not changes:
+        if _fails(found.shown, options) and not changes:
             print(_("Nothing can be fixed, but `check` has more to report."), file=sys.stderr)
-        insist_complete(workspace)
-        return int(bool(changes) or _fails(reports, options))
+        insist_complete(found.workspace)
+        return int(bool(changes) or _fails(found.shown, options))
     is_saved = True
     if options.fix and stdin:
         # Standard output is the fixed file, so only the status tells of what is left.
-        text = stdin.file.text
-        for scope, source in checked:
-            if source.file is stdin.file:
-                text = Autofix(scope.checker, source).change.text
-        emit(raw + sys.stdin.buffer.read() if text == stdin.file.text else encode_like(text, raw))
-        if text != stdin.file.text:
-            workspace, count, checked = _load(paths, from_text(stdin.file.path, text), options)
-    elif options.fix and (changes := _changes(checked)):
+        text = changes[0].text if changes else stdin.file.text
+        emit(encode_like(text, raw) if changes else raw + sys.stdin.buffer.read())
+        stdin = from_text(stdin.file.path, text) if changes else stdin
+    elif options.fix:
         is_saved = _save(changes)
-        workspace, count, checked = _load(paths, None, options)
+    if to_fix:
+        del found, changes
+        found = _check(paths, stdin, options, will_fix=False)
 
-    reports = _settings_reports(workspace) + _reports(checked)
     if not (options.fix and stdin):
-        formats.write(options.output_format, reports)
+        formats.write(options.output_format, [shown.output for shown in found.shown])
         if options.output_format in ("full", "concise"):
-            _summarise(reports, count, len(workspace.gaps()))
-    insist_complete(workspace)
-    return int(_fails(reports, options)) if is_saved else 2
+            _summarise(found.shown, len(found.files), len(found.workspace.gaps()))
+    insist_complete(found.workspace)
+    return int(_fails(found.shown, options)) if is_saved else 2
 
 
-def _load(
-    paths: list[str], stdin: Source | None, options: Namespace
-) -> tuple[Workspace, int, Checked]:
-    """With the number of files that are checked, and those of them that may have a finding."""
+def _check(paths: list[str], stdin: Source | None, options: Namespace, *, will_fix: bool) -> _Pass:
+    def describe(scope: Scope, source: Source) -> list[_Shown]:
+        file, findings = source.file, scope.checker.findings(source.file.path)
+        has_fix = any(finding.safe for finding in findings)
+        if has_fix and will_fix:
+            return [
+                _Shown(scope.root, file.path, f.rule, f.severity, False, None) for f in findings
+            ]
+        fixes = Autofix(scope.checker, source).fixes if has_fix else lambda _finding: False
+        return _shown([Report(scope.project, file, f, fixes(f)) for f in findings], options)
+
     with Loader([path for path in paths if path != "-"], cached=options.cache) as loader:
         loader.read(stdin)
-        checked = loader.workspace.checked_files()
-        insist_found(loader.workspace, paths, checked)
-        return loader.workspace, len(checked), loader.not_clean(checked)
+        workspace = loader.workspace
+        files = workspace.checked_files()
+        insist_found(workspace, paths, files)
+        shown = loader.describe_faults(files, describe)
+    return _Pass(workspace, files, _shown(_settings_reports(workspace), options) + shown)
 
 
-def _fails(reports: list[Report], options: Namespace) -> bool:
-    found = {report.finding.severity for report in reports}
-    return Severity.ERROR in found or (options.error_on_warning and Severity.WARNING in found)
+def _shown(reports: list[Report], options: Namespace) -> list[_Shown]:
+    outputs = formats.render(options.output_format, reports)
+    return [
+        _Shown(project.root, file.path, finding.rule, finding.severity, is_fixable, output)
+        for (project, file, finding, is_fixable), output in zip(reports, outputs, strict=True)
+    ]
+
+
+def _fails(found: list[_Shown], options: Namespace) -> bool:
+    levels = {shown.severity for shown in found}
+    return Severity.ERROR in levels or (options.error_on_warning and Severity.WARNING in levels)
 
 
 def _skipped(workspace: Workspace, paths: list[str], stdin: Source | None) -> Iterator[str]:
@@ -117,23 +152,6 @@ def _settings_reports(workspace: Workspace) -> list[Report]:
     ]
 
 
-def _reports(checked: Checked) -> list[Report]:
-    progress = Progress()
-    reports: list[Report] = []
-    for done, (scope, source) in enumerate(checked):
-        findings = scope.checker.findings(source.file.path)
-        autofix = Autofix(scope.checker, source) if any(f.safe for f in findings) else None
-        for finding in findings:
-            is_fixable = autofix is not None and autofix.fixes(finding)
-            reports.append(Report(scope.project, source.file, finding, is_fixable))
-        if progress.is_due():
-            progress.show(
-                _("Checking files: {count} of {total}").format(count=done, total=len(checked))
-            )
-    progress.clear()
-    return reports
-
-
 def _changes(checked: Checked) -> list[Change]:
     changes = (Autofix(scope.checker, source).change for scope, source in checked)
     return [change for change in changes if change.edits]
@@ -148,10 +166,9 @@ def _save(changes: list[Change]) -> bool:
     return count == len(changes)
 
 
-def _summarise(reports: list[Report], files: int, gaps: int) -> None:
-    counts = Counter(report.finding.severity for report in reports)
-    unresolved = (r for r in reports if r.finding.rule in _DEPEND_ON_THE_ROOT)
-    for root in dict.fromkeys(report.project.root for report in unresolved):
+def _summarise(found: list[_Shown], files: int, gaps: int) -> None:
+    counts = Counter(shown.severity for shown in found)
+    for root in dict.fromkeys(shown.root for shown in found if shown.rule in _DEPEND_ON_THE_ROOT):
         message = _("Names and paths were looked up in the project at {root}.")
         print(message.format(root=printable(root)))
     errors, warnings, hints = (counts[severity] for severity in Severity)
@@ -167,5 +184,5 @@ def _summarise(reports: list[Report], files: int, gaps: int) -> None:
     ]
     message = ngettext("Checked {count} file: {result}.", "Checked {count} files: {result}.", files)
     print(message.format(count=files, result=join(filter(None, parts)) or _("no problems")))
-    if fixable := sum(report.is_fixable for report in reports):
+    if fixable := sum(shown.is_fixable for shown in found):
         print(_("--fix can fix {count} of them.").format(count=fixable))

@@ -1,7 +1,7 @@
 """The output formats of `check`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,6 +20,9 @@ from huoban_lsp.wording import printable
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _EXCERPT = 120
 _COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.CYAN}
+
+# A finding as plain data: its record for the formats that are JSON, or else its text.
+Rendered = Any
 
 
 class Report(NamedTuple):
@@ -82,21 +85,32 @@ def write_diff(changes: list[Change]) -> None:
         patches.write_change(change)
 
 
-def write(format: str, reports: list[Report]) -> None:
-    records = map(Report.record, reports)
+def render(format: str, reports: Iterable[Report]) -> Iterator[Rendered]:
+    fixes = _Fixes()
+    for report in reports:
+        record = report.record()
+        if format == "json":
+            yield record | {"fixes": fixes.of(report)}
+        elif format == "sarif":
+            yield record
+        elif format == "github":
+            yield _github(record)
+        else:
+            yield "\n".join(_full(report.file, record)) if format == "full" else concise(record)
+
+
+def write(format: str, rendered: list[Rendered]) -> None:
     if format == "json":
-        fixes = _Fixes()
-        pairs = zip(reports, records, strict=True)
-        terminal.emit_json([{**record, "fixes": fixes.of(report)} for report, record in pairs])
+        terminal.emit_json(rendered)
     elif format == "sarif":
         from huoban_lsp.cli import sarif
 
-        terminal.emit_json(sarif.log(list(records)))
+        terminal.emit_json(sarif.log(rendered))
     elif format == "github":
-        terminal.emit("".join(map(_github, records)))
+        terminal.emit("".join(rendered))
     else:
-        for report, record in zip(reports, records, strict=True):
-            print("\n".join(_full(report.file, record)) if format == "full" else concise(record))
+        for text in rendered:
+            print(text)
 
 
 def _location(record: dict[str, Any]) -> str:

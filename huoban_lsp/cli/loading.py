@@ -9,7 +9,7 @@ from huoban_lsp.cli.parallel import Team
 from huoban_lsp.cli.terminal import Progress, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document, File
+from huoban_lsp.model.document import Document
 from huoban_lsp.model.source import Source
 from huoban_lsp.model.summary import OF_FLOW, entries
 from huoban_lsp.wording import code
@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 # A document, in any process: the digest of its file, and its number.
 _Address = tuple[str, int]
+_Item = tuple[Scope, Document]
 
 
 class Loader:
@@ -85,54 +86,64 @@ class Loader:
             self._cache.merge(news)
             results |= found
 
-    def for_each(
-        self, documents: list[tuple[Scope, Document]], work: Callable[[Scope, Document], T]
-    ) -> list[T]:
-        """`work` may be done in any process, so it must change nothing and return plain data."""
-        results: dict[_Address, T] = {}
-        for scope, document in self._team.share_of(documents):
-            result = work(scope, document)
-            if document.file.digest and (self._team.is_first or not scope.checker.crashed):
-                results[document.file.digest, document.number] = result
+    def for_each(self, items: list[_Item], work: Callable[[Scope, Document], T]) -> list[T]:
+        """`work` may be done in any process, so it must change nothing and return plain data.
+
+        This is the team's last job.
+        """
+        own: dict[Document, T] = {}
+        for scope, document in sorted(self._team.share_of(items), key=_by_flow):
+            own[document] = work(scope, document)
             self.workspace.release_trees()
+            if self._progress.is_due():
+                message, count = _("Checking files: {count} of {total}"), len(own) * self._team.size
+                self._progress.show(message.format(count=count, total=len(items)))
+        # The first process must meet a crash itself, to report it.
+        has_crashed = any(scope.checker.crashed for scope in self.workspace.scopes.values())
+        results = {_address(d): own[d] for d in own if d.file.digest and not has_crashed}
         self._swap(results, is_last=True)
         self._team.disband()
-        return [
-            results[key] if (key := (d.file.digest, d.number)) in results else work(scope, d)
-            for scope, d in documents
-        ]
+        for scope, document in items:
+            if document not in own:
+                address = _address(document)
+                own[document] = results[address] if address in results else work(scope, document)
+                self.workspace.release_trees()
+        return [own[document] for _scope, document in items]
 
-    def not_clean(self, checked: Checked, *, even_if_silenced: bool = False) -> Checked:
-        """Those that may have a finding. Most files have none, and only that can be passed on."""
+    def describe_faults(
+        self,
+        checked: Checked,
+        describe: Callable[[Scope, Source], list[T]],
+        *,
+        even_if_silenced: bool = False,
+    ) -> list[T]:
+        """What `describe` says of the files that are not clean. It is work as for `for_each`."""
         clean = {
             scope: CleanFiles(scope, self._cache, even_if_silenced=even_if_silenced)
             for scope in self.workspace.scopes.values()
         }
+
+        def work(scope: Scope, first: Document) -> list[T]:
+            is_clean = clean[scope].check(first.file)
+            return [] if is_clean else describe(scope, scope.project.sources[first.file.path])
+
         unknown = [
-            (scope, source) for scope, source in checked if not clean[scope].has(source.file)
+            (scope, source.documents[0])
+            for scope, source in checked
+            if not clean[scope].has(source.file)
         ]
-        found_clean: set[File] = set()
-        for done, (scope, source) in enumerate(sorted(self._team.share_of(unknown), key=_by_flow)):
-            if clean[scope].check(source.file):
-                found_clean.add(source.file)
-            self.workspace.release_trees()
-            if self._progress.is_due():
-                message = _("Checking files: {count} of {total}")
-                count = done * self._team.size
-                self._progress.show(message.format(count=count, total=len(unknown)))
-        self._swap({}, is_last=True)
-        return [
-            (scope, source)
-            for scope, source in unknown
-            if not (source.file in found_clean or clean[scope].has(source.file))
-        ]
+        return [entry for described in self.for_each(unknown, work) for entry in described]
 
 
-def _by_flow(file: tuple[Scope, Source]) -> str:
-    """Runs are checked beside their Flow, while its tree is at hand."""
-    scope, source = file
-    name = dict(entries(source.documents[0])).get(OF_FLOW, "")
-    return next(iter(scope.project.indexed("Flow", name)), source).file.path
+def _address(document: Document) -> _Address:
+    return document.file.digest, document.number
+
+
+def _by_flow(item: _Item) -> str:
+    """Runs are worked on beside their Flow, while its tree is at hand."""
+    scope, document = item
+    name = dict(entries(document)).get(OF_FLOW, "")
+    return next(iter(scope.project.indexed("Flow", name)), document).file.path
 
 
 def _insist_readable(path: str) -> None:

@@ -33,7 +33,17 @@ class _Job:
         self.changed: dict[str, None] = {}
         self.moves: list[str] = []
         self.complaints: list[str] = []
+        self.is_finished = False
+        self.pins: list[Document] = []
         self.is_refused = self.is_written = self.is_unwritable = False
+
+    def look(self) -> None:
+        """Note what decides the order of the jobs, so that not all the trees are needed at once."""
+        run, project = self.run, self.scope.project
+        references = (binding["objectRef"] for binding in run.spec["inputBindings"].children)
+        pinned = (follow(project, node, any_generation=True) for node in references)
+        self.pins = [other for other in pinned if other and other is not run]
+        self.is_finished = run.as_run.is_finished
 
     @property
     def run(self) -> Document:
@@ -45,10 +55,14 @@ def lock(options: Namespace) -> int:
     workspace = load(options.paths, cached=options.cache)
     chosen = choose(workspace, options.paths, options.name)
     jobs = [_Job(scope, run) for scope, run in chosen.runs]
-    live = jobs if chosen.is_single else [job for job in jobs if not job.run.as_run.is_finished]
+    for job in jobs:
+        job.look()
+        workspace.release_trees()
+    live = jobs if chosen.is_single else [job for job in jobs if not job.is_finished]
     batches, moved = _in_batches(live)
     for batch in batches:
         _lock(workspace, batch, options)
+        workspace.release_trees()
     # These pin each other, or such a Run. Unless one of the circle is refused, they never settle.
     circling = moved
     for _round in range(min(len(circling) + 1, _MOST_ROUNDS)):
@@ -66,6 +80,7 @@ def lock(options: Namespace) -> int:
         sys.stdout.flush()
         for line in job.complaints:
             print(f"{where}: {printable(line)}", file=sys.stderr)
+        workspace.release_trees()
     if not chosen.is_single:
         print_table(_row(job) for job in jobs)
     if any(job.is_unwritable for job in live):
@@ -78,10 +93,8 @@ def _in_batches(jobs: list[_Job]) -> tuple[list[list[_Job]], list[_Job]]:
     """Each batch is in one file, and comes after the Runs that it pins. Then those left over."""
     by_run = {job.run: job for job in jobs}
     order = TopologicalSorter[_Job]()
-    for run, job in by_run.items():
-        references = (binding["objectRef"] for binding in run.spec["inputBindings"].children)
-        pinned = (follow(job.scope.project, node, any_generation=True) for node in references)
-        order.add(job, *(by_run[other] for other in pinned if other in by_run and other is not run))
+    for job in jobs:
+        order.add(job, *(by_run[other] for other in job.pins if other in by_run))
     with contextlib.suppress(CycleError):
         order.prepare()
     batches: list[list[_Job]] = []
@@ -144,14 +157,13 @@ def _account(job: _Job, options: Namespace, *, in_full: bool) -> Iterator[str]:
     yield from job.moves
     if options.update and job.is_written and job.changed:
         yield _("New hashes: {fields}.").format(fields=codes(job.changed))
-    flow = flow_of(job.scope.project, run, any_generation=True)
-    if options.update and flow:
+    if options.update and (flow := flow_of(job.scope.project, run, any_generation=True)):
         yield from plan.still_unbound(run, flow)
 
 
 def _row(job: _Job) -> Row:
     run = job.run
-    if run.as_run.is_finished:
+    if job.is_finished:
         return Row(run, _("finished, passed over"), DIM)
     if job.is_refused or job.is_unwritable:
         return Row(run, _("not locked"), RED)

@@ -10,6 +10,7 @@ from huoban_lsp.cli.loading import Loader
 from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
+from huoban_lsp.model.source import Source
 from huoban_lsp.rules import migration
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk
@@ -25,10 +26,11 @@ def migrate(options: Namespace) -> int:
         insist_complete(loader.workspace)
         insist_found(loader.workspace, paths, checked)
         # Every earlier form has a finding.
-        checked = loader.not_clean(checked, even_if_silenced=True)
+        faulty = set(loader.describe_faults(checked, _path, even_if_silenced=True))
     by_scope: dict[Scope, list[str]] = {}
     for scope, source in checked:
-        by_scope.setdefault(scope, []).append(source.file.path)
+        if source.file.path in faulty:
+            by_scope.setdefault(scope, []).append(source.file.path)
     results = [migration.migrate(scope.checker, files) for scope, files in by_scope.items()]
     changes = [change for result in results for change in result.changes]
     left = [Report(r.project, file, finding) for r in results for file, finding in r.left]
@@ -58,3 +60,7 @@ def migrate(options: Namespace) -> int:
     for report in left:
         print(formats.concise(report.record()), file=stream)
     return int(bool(left or (options.diff and changes)))
+
+
+def _path(_scope: Scope, source: Source) -> list[str]:
+    return [source.file.path]

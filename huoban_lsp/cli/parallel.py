@@ -31,10 +31,6 @@ class Team(Generic[News]):
         self._others: dict[int, Connection] = {}
         self._first: Connection | None = None
 
-    @property
-    def is_first(self) -> bool:
-        return self._first is None
-
     def disband(self) -> None:
         """Only the first process returns from this."""
         if self._first:

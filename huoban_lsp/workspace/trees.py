@@ -17,6 +17,8 @@ RELEASED_AT_ONCE = 400_000
 # A file this large is kept if others go on needing it, or each of them could cost a parse of it.
 _LARGE = 10_000
 _PARSES_OF_A_LARGE_FILE = 2
+# Of files this large, the latest is kept. One alone would fill the room, and be parsed twice.
+_HUGE = 1_000_000
 
 
 class Trees:
@@ -25,6 +27,7 @@ class Trees:
         # The size of each file whose trees may be released, the oldest first.
         self._held: OrderedDict[str, int] = OrderedDict()
         self._size = 0
+        self._huge: Source | None = None
         self._room = ROOM_FOR_ALL
         self._parses: Counter[str] = Counter()
         self._parser = self._parse
@@ -41,6 +44,8 @@ class Trees:
     def remove(self, path: str) -> None:
         self._sources.pop(path, None)
         self._size -= self._held.pop(path, 0)
+        if self._huge and self._huge.file.path == path:
+            self._huge = None
 
     def _parse(self, file: File) -> list[Tree]:
         if len(file.text) > _LARGE:
@@ -52,9 +57,14 @@ class Trees:
 
     def _hold(self, source: Source) -> None:
         # Every scan reads the Registries, to learn where else to look.
-        if all(document.kind != "Registry" for document in source.documents):
-            self._held[source.file.path] = len(source.file.text)
-            self._size += len(source.file.text)
+        if any(document.kind == "Registry" for document in source.documents):
+            return
+        queued: Source | None = source
+        if len(source.file.text) > _HUGE:
+            queued, self._huge = self._huge, source
+        if queued:
+            self._held[queued.file.path] = len(queued.file.text)
+            self._size += len(queued.file.text)
 
     def release_some(self) -> bool:
         """False if there is room for all that are held."""

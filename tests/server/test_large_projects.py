@@ -12,7 +12,7 @@ from huoban_lsp.model.resolve import Symbol
 from huoban_lsp.review import inventory
 from huoban_lsp.workspace import trees
 from huoban_lsp.workspace.workspace import Workspace
-from tests.commands import read, run, tree, write
+from tests.commands import read, run, skill, tree, write
 from tests.harness import FLOW, RUN
 from tests.ide.test_fuzz import mangle
 from tests.lsp import editor
@@ -117,3 +117,12 @@ async def test_an_edit_offered_in_a_large_project_fits_the_disk(newsroom):
         e.apply((await e.actions(name, "kind: $0Run"))["Re-lock this Run"].edit)
         write(name, e.text(name))
     assert run("lock", "--check", name).status == 0
+
+
+def test_only_the_latest_huge_file_is_kept(released):
+    [scope] = released.scopes.values()
+    for name in "first", "second":
+        write(f"{name}.yaml", skill(name) + "#" * 1_100_000)
+        released.refresh()
+        released.release_trees()
+        assert parsed(scope.project) == {"newsroom-providers", name}

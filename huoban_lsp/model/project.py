@@ -94,14 +94,19 @@ class _Index:
     def get(self, group: str, name: str) -> Collection[Document]:
         return self.groups.get(group, {}).get(name, ())
 
-    def add(self, group: str, name: str, document: Document) -> None:
-        self.groups.setdefault(group, {}).setdefault(name, {})[document] = None
+    def add(self, group: str, name: str, document: Document) -> bool:
+        """True for the first under this name."""
+        documents = self.groups.setdefault(group, {}).setdefault(name, {})
+        documents[document] = None
+        return len(documents) == 1
 
-    def remove(self, group: str, name: str, document: Document) -> None:
+    def remove(self, group: str, name: str, document: Document) -> bool:
+        """True for the last under this name."""
         documents = self.groups[group][name]
         del documents[document]
         if not documents:
             del self.groups[group][name]
+        return not documents
 
 
 class Project:
@@ -129,25 +134,22 @@ class Project:
         if source and membership.kinds is not None:
             wanted = [doc for doc in source.documents if doc.kind in membership.kinds]
             source = source._replace(documents=wanted)
-        index, before = self._index, self.sources.pop(path, None)
+        before = self.sources.pop(path, None)
         self._memberships.pop(path, None)
-        old, new = _entries(before), _entries(source)
-        existed = {entry: bool(index.get(*entry)) for entry, _document in old + new}
-        for entry, document in old:
-            index.remove(*entry, document)
-        for entry, document in new:
-            index.add(*entry, document)
         if source and source.documents:
             self.sources[path], self._memberships[path] = source, membership
-
         touched: set[Key] = set()
-        for entry, was_there in existed.items():
-            self._objects.pop(entry, None)
-            if was_there != bool(index.get(*entry)):
-                touched.update((entry[:1], entry))
-            elif entry[0] != CAPABILITY:
-                touched.add(entry)
-        return touched
+        # The names that have come or gone.
+        flipped: set[Key] = set()
+        for side, change in (before, self._index.remove), (source, self._index.add):
+            for document in side.documents if side else ():
+                for entry in summary.entries(document):
+                    if change(*entry, document):
+                        flipped ^= {entry}
+                    if entry[0] != CAPABILITY:
+                        touched.add(entry)
+                        self._objects.pop(entry, None)
+        return touched | flipped | {entry[:1] for entry in flipped}
 
     def keys_of_paths(self, paths: Iterable[str]) -> list[Key]:
         """Those that a change to these files touches. The paths are as documents write them."""
@@ -308,8 +310,3 @@ class Project:
 
 def _place_in_project(document: Document) -> tuple[str, int]:
     return document.file.path, document.number
-
-
-def _entries(source: Source | None) -> list[tuple[tuple[str, str], Document]]:
-    documents = source.documents if source else ()
-    return [(entry, document) for document in documents for entry in summary.entries(document)]

@@ -18,7 +18,7 @@ demo: $(RUN)
 	$(BIN)/huoban-lsp check examples/broken; test $$? -eq 1
 
 test: $(TEST)
-	$(PYTHON) -m pytest -q --numprocesses auto
+	$(PYTHON) -m pytest -q --numprocesses auto --dist worksteal
 
 lint: $(DEV)
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ WINDOWS_ONLY := colorama pywin32
 # Some of the tests: make test-windows TESTS=tests/server
 # Wine makes each look at the disk slow, so the seeded fuzzing is shorter here.
 test-windows: $(WINDOWS)/libraries.stamp $(WINDOWS)/bcryptprimitives.dll
-	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-12} timeout --kill-after 10s 40m .ci/wine -m pytest -q -rs --numprocesses auto $(TESTS)
+	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-12} timeout --kill-after 10s 40m .ci/wine -m pytest -q -rs --numprocesses auto --dist worksteal $(TESTS)
 
 wine:
 	dpkg --status $(WINE_PACKAGES) >/dev/null 2>&1 || { apt-get update -qq && \

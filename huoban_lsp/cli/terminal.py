@@ -7,6 +7,7 @@ import textwrap
 import time
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from huoban_lsp.cli.streams import takes_escapes
 from huoban_lsp.wording import printable
@@ -117,7 +118,11 @@ def emit_json(data: object) -> None:
     """JSON's own escapes keep it readable whatever a console's encoding is taken to be."""
     # PowerShell reads a pipe in the console's code page.
     plain = sys.stdout.encoding.lower() != "utf-8" or os.name == "nt"
-    emit(json.dumps(data, ensure_ascii=plain, indent=2) + "\n")
+    # Written as it comes: a list of all the chunks takes many times the memory of the text.
+    chunks = json.JSONEncoder(ensure_ascii=plain, indent=2).iterencode(data)
+    while part := "".join(islice(chunks, 50_000)):
+        emit(part)
+    emit("\n")
 
 
 class Progress:

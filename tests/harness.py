@@ -7,6 +7,7 @@
 """
 
 import hashlib
+import os
 import re
 from pathlib import Path
 from textwrap import dedent
@@ -31,6 +32,11 @@ _CARETS = re.compile(r"#( *)(\^+) ([a-z-]+)(?: (error|warning|hint))?(?:: (.*))?
 
 def head(kind, name):
     return f"apiVersion: huoban.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}}}\n"
+
+
+def _name_of(path):
+    """On Windows, the product joins the paths of new files with backslashes."""
+    return path.replace(os.sep, "/").removeprefix(f"{ROOT}/")
 
 
 class Memory:
@@ -61,7 +67,7 @@ class Memory:
 
     def apply_changes(self, *changes):
         for change in changes:
-            self.write(change.file.path.removeprefix(f"{ROOT}/"), change.text)
+            self.write(_name_of(change.file.path), change.text)
 
     def apply_fix(self, name, fix):
         self.apply_changes(gate.approve_fix(self.source(name).documents, fix))
@@ -73,7 +79,7 @@ class Memory:
 
     def _create(self, new):
         if new:
-            self.write(new.path.removeprefix(f"{ROOT}/"), new.text)
+            self.write(_name_of(new.path), new.text)
 
     def source(self, name):
         path = f"{ROOT}/{name}"
@@ -139,7 +145,7 @@ class MemoryDisk:
         return self.digest(path) if path in self.files else None
 
     def exists(self, path):
-        path = path.removeprefix(f"{ROOT}/")
+        path = _name_of(path)
         return any(f"{name}/".startswith(f"{path}/") for name in self.files)
 
     def listing(self, folder):

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import posixpath
 import shlex
 import shutil
 import subprocess
@@ -41,15 +40,14 @@ def _on_linux(command, cwd, settings):
         status = ctypes.cdll.ntdll["__wine_unix_spawnvp"](argv, True)
         assert status == 0, Path(folder, "err").read_bytes()
         if "worktree" in command:
-            _make_relative(cwd / command[-1] / ".git")
+            _make_relative(cwd / command[-1], cwd)
         return Path(folder, "out").read_bytes()
 
 
-def _make_relative(pointer):
-    """So that it means the same to Linux and to Windows."""
-    target = pointer.read_bytes().decode().removeprefix("gitdir: ").strip()
-    relative = posixpath.relpath(target, _linux_path(pointer.parent))
-    pointer.write_bytes(f"gitdir: {relative}\n".encode())
+def _make_relative(linked, main):
+    """So that the pointer of a linked working tree means the same to Linux and to Windows."""
+    target = os.path.relpath(main / ".git" / "worktrees" / linked.name, linked)
+    (linked / ".git").write_bytes(f"gitdir: {Path(target).as_posix()}\n".encode())
 
 
 def _linux_path(path):

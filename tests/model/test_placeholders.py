@@ -69,7 +69,7 @@ def test_a_new_run_waits_for_its_author_but_not_for_its_hashes():
     memory.write("every.yaml", EVERY_INPUT)
     fix = create_run(memory.project, memory.document("every.yaml"), in_new_file=True)
     memory.apply_fix("every.yaml", fix)
-    name = fix.create.path.removeprefix("/project/")
+    name = fix.create.path.replace("\\", "/").removeprefix("/project/")
     assert_one_finding_each(memory, name)
     run = memory.document(name)
     assert set(placeholders(run)) - set(unfilled(run)) == {run.spec["inputBindings"]["d"]["hash"]}

@@ -1,5 +1,6 @@
 """The benchmark's shapes get their answers, with work that grows no faster than the input."""
 
+import shutil
 import sys
 
 import pytest
@@ -34,6 +35,8 @@ def calls_to_answer(shape, n, folder, monkeypatch):
 
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.label)
 def test_three_times_the_input_is_no_more_than_four_times_the_work(shape, tmp_path, monkeypatch):
+    if shape.committed and not shutil.which("git"):
+        pytest.skip("git is not installed")
     # The first run also imports modules and compiles schemas.
     _first, small, large = (
         calls_to_answer(shape, n, tmp_path / str(n), monkeypatch)

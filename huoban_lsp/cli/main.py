@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import linecache
 import os
 import sys
 from collections.abc import Sequence
@@ -41,7 +40,7 @@ def main(arguments: Sequence[str]) -> int:
     early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     early.add_argument("--locale", nargs="?")
     set_locale(early.parse_known_args(arguments)[0].locale)
-    parser = _parser()
+    parser = _parser(arguments)
     options = parser.parse_args(arguments)
     if options.command is None:
         if not arguments and sys.stdin.isatty():
@@ -75,11 +74,13 @@ def _serve(parent: int | None) -> int:
     gc.disable()
     gc.freeze()
     # And 1 MB of the source that attrs generated for it.
+    import linecache
+
     linecache.clearcache()
     return serve(protocol_input, protocol_output, parent)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     locale = _("language of messages, such as en or zh-CN (default: from the environment)")
     no_cache = _("neither read nor write the cache")
     parser = argparse.ArgumentParser(
@@ -92,7 +93,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--stdio", action="store_true", help=_("serve LSP, even on a terminal"))
     parser.add_argument("--clientProcessId", type=int, help=argparse.SUPPRESS)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, command in COMMANDS.items():
+    # Where the command comes first, the others are not needed for any help or message.
+    for name in [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        command = COMMANDS[name]
         summary = _(command.summary)
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.add_argument("--locale", help=locale)

@@ -5,7 +5,6 @@ in `policy.py`.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,13 +18,15 @@ from huoban_lsp.model.views import Need
 from huoban_lsp.syntax.tree import Node
 
 
-@dataclass
 class Provision:
     """A provider with all that comes with it. `policies` are those of its Trusts."""
 
-    chain: list[Document]
-    trusts: list[Document]
-    policies: list[Citation]
+    def __init__(
+        self, chain: list[Document], trusts: list[Document], policies: list[Citation]
+    ) -> None:
+        self.chain = chain
+        self.trusts = trusts
+        self.policies = policies
 
     @cached_property
     def powers(self) -> Powers:

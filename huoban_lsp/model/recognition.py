@@ -19,9 +19,10 @@ _KEY = r"""["']?[ \t]*[:：][ \t\u3000\xa0]*"""
 _QUOTES = "\"'“”‘’「」`"
 _BRACED = re.compile(NO_CONTENT.pattern + r"\{(?![{%#])")
 # Each starts with a literal, which makes the search of a large file quick.
+# They are slow to compile, and most projects have no file that needs them.
 _SIGNS = (
-    re.compile(rf"kind{_KEY}[{_QUOTES}]?(?i:{'|'.join(kinds())})\b"),
-    re.compile(rf"apiVersion{_KEY}[{_QUOTES}]?(?i:[hｈ]|活板)"),
+    rf"kind{_KEY}[{_QUOTES}]?(?i:{'|'.join(kinds())})\b",
+    rf"apiVersion{_KEY}[{_QUOTES}]?(?i:[hｈ]|活板)",
 )
 
 
@@ -31,7 +32,7 @@ def may_be_huoban(path: str, text: str, span: Span) -> bool:
         text.find(GROUP, *span) >= 0
         or text.find("occurredAt", *span) >= 0
         or path.endswith(_ENVELOPE_SUFFIXES)
-        or any(sign.search(text, *span) for sign in _SIGNS)
+        or any(re.compile(sign).search(text, *span) for sign in _SIGNS)
     )
 
 

@@ -82,7 +82,7 @@ def constraints(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     if "$ref" in schema:
-        return constraints(target(schema["$ref"]))
+        return _constraints_of(schema["$ref"])
     return {
         keyword: {key: constraints(part) for key, part in value.items()}
         if keyword in _MAPS_OF_SCHEMAS
@@ -90,6 +90,11 @@ def constraints(schema: Any) -> Any:
         for keyword, value in schema.items()
         if not keyword.startswith("x-") and keyword not in _PROSE
     }
+
+
+@cache
+def _constraints_of(reference: str) -> Any:
+    return constraints(target(reference))
 
 
 def export() -> Schema:

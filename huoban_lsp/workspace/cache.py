@@ -82,7 +82,9 @@ class Cache:
     def save(self, projects: Mapping[str, Collection[str]]) -> None:
         """`projects` has, by root, the digests of the files that are there now."""
         for root, digests in projects.items():
-            if not self._changed.isdisjoint(digests) and (path := self._path(root)):
+            # For less news than this, writing the file costs more than doing the work again.
+            is_worth_it = len(self._changed.intersection(digests)) > len(digests) // 500
+            if is_worth_it and (path := self._path(root)):
                 kept = {
                     table: {digest: entries[digest] for digest in digests if digest in entries}
                     for table, entries in self.entries.items()

@@ -38,7 +38,11 @@ class CachedFiles(Files):
         self._cache.open(root)
         self._paths_by_root.setdefault(root, []).extend(paths)
         unread = [path for path in paths if path not in self._read and path not in self.buffers]
-        self._read_all(sorted(path for path in unread if not self._read_if_known(path)))
+        unknown = sorted(path for path in unread if not self._read_if_known(path))
+        self._read_all(unknown)
+        for path in unknown:
+            if path not in self._read:
+                self._read_if_known(path)
 
     def digests_by_root(self) -> dict[str, list[str]]:
         return {

@@ -6,11 +6,10 @@ of the answer to each key. It holds for as long as asking the same keys gives th
 
 import contextlib
 import hashlib
-from functools import cache
 
 from huoban_lsp.model.document import Document, File
 from huoban_lsp.model.names import CAPABILITY
-from huoban_lsp.model.project import DISK_QUESTIONS, REPORTED, Key, Membership
+from huoban_lsp.model.project import DISK_QUESTIONS, OWN, REPORTED, Key, Membership
 from huoban_lsp.model.summary import is_identifier
 from huoban_lsp.rules.checker import ERRORS_OF
 from huoban_lsp.workspace.cache import CLEAN, SUMMARY, Cache
@@ -37,7 +36,7 @@ class CleanFiles:
     def __init__(self, scope: Scope, cache: Cache, *, even_if_silenced: bool) -> None:
         self._even_if_silenced = even_if_silenced
         self._scope, self._project, self._cache = scope, scope.project, cache
-        self._settings = _digest(f"{scope.root}\0{scope.settings.text}")
+        self._settings = _shortened(ascii((scope.root, scope.settings.text)))
         self._answers: dict[str, bytes] = {}
 
     def has(self, file: File) -> bool:
@@ -74,9 +73,9 @@ class CleanFiles:
         for key in keys.split(_BETWEEN_KEYS) if keys else ():
             answer = self._answers.get(key)
             if answer is None:
-                answer = self._answers[key] = _digest(self._answer(key.split(_BETWEEN_PARTS)))
+                answer = self._answers[key] = _shortened(self._answer(key.split(_BETWEEN_PARTS)))
             parts.append(answer)
-        return hashlib.sha256(b"".join(parts)).hexdigest()[:32]
+        return hashlib.sha256(b"\n".join(parts)).hexdigest()[:32]
 
     def _answer(self, key: list[str]) -> str:
         """Text that changes whenever what a rule would learn from the key does."""
@@ -96,7 +95,7 @@ class CleanFiles:
         documents = project.indexed(head, key[1])
         if head == CAPABILITY:
             return repr(bool(documents))
-        return " ".join(sorted(set(map(self._describe, documents))))
+        return " ".join(sorted(map(self._describe, documents)))
 
     def _describe(self, document: Document) -> str:
         file = document.file
@@ -112,11 +111,14 @@ def _written(key: Key) -> str:
     return written
 
 
-@cache
 def _described(membership: Membership) -> str:
+    if membership == OWN:
+        return ""
     kinds = None if membership.kinds is None else sorted(membership.kinds)
     return ascii((membership.standing.name, kinds, membership.source_root))
 
 
-def _digest(text: str) -> bytes:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+def _shortened(text: str) -> bytes:
+    """Most answers are no longer than their hash would be."""
+    raw = text.encode(errors="surrogatepass")
+    return raw if len(raw) < 100 else hashlib.sha256(raw).hexdigest().encode()

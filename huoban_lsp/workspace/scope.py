@@ -21,6 +21,7 @@ from huoban_lsp.workspace.git import Patterns, parse_patterns
 from huoban_lsp.workspace.settings import Settings, SettingsError
 
 MAX_CANDIDATES = 100_000
+_ENTRIES_A_STEP = 20
 
 Kinds = frozenset[str] | None
 
@@ -160,7 +161,7 @@ class Scope:
         self, finder: Finder, seen: set[str], links: set[str], gaps: dict[str, str]
     ) -> Iterator[None]:
         found: list[str] = []
-        for entry in finder.walk():
+        for count, entry in enumerate(finder.walk()):
             if len(seen) >= MAX_CANDIDATES and entry and entry.path not in seen:
                 message = _(
                     "The scan stopped at the limit of {limit} files. Use `exclude` to narrow it."
@@ -172,7 +173,8 @@ class Scope:
             elif entry and entry.path not in seen:
                 seen.add(entry.path)
                 found.append(entry.path)
-            yield
+            if count % _ENTRIES_A_STEP == 0:
+                yield
         self._files.read_ahead(self.root, found)
         is_own = finder in self._own_finders
         for path in found:
@@ -255,7 +257,7 @@ class Scope:
             del self._entries[path]
             touched = self.project.put(path, None)
         self._stale |= self.checker.invalidate(touched, [path])
-        return any(d.kind == "Registry" for e in (old, new) if e for d in e.source.documents)
+        return "Registry" in [d.kind for e in (old, new) if e for d in e.source.documents]
 
     def _membership(self, path: str) -> Membership | None:
         if self._storage.is_link(path):

@@ -57,6 +57,8 @@ async def test_a_server_that_holds_no_tree_answers_alike(newsroom, seed):
             for e in roomy, cramped:
                 e.changed_on_disk(other)
                 e.open(name)
+                # This request waits for the disk to be read, which others do only for a moment.
+                await e.client.workspace_will_rename_files_async(lsp.RenameFilesParams([]))
                 # Trees are released in the background, which requests overtake.
                 await asyncio.sleep(0.03)
                 found.append(await answers(e, name, offset))

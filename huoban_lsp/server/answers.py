@@ -42,8 +42,7 @@ def answer(session: Session, checker: Checker, run: Document, display: Display) 
             session.live.due = min(due, session.live.due or due)
     outcome = hash(tuple((c.id, c.readiness, result.blocks(c)) for c in result.checks))
     # Not its name, which a pasted copy shares: the two would outdate each other for ever.
-    number = checker.project.sources[run.file.path].documents.index(run)
-    given = _GIVEN.setdefault(session, defaultdict(dict))[run.file.path, number]
+    given = _GIVEN.setdefault(session, defaultdict(dict))[run.file.path, run.number]
     given[display] = outcome
     outdated = {other for other in given if given[other] != outcome}
     for other in outdated:

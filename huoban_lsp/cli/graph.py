@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from huoban_lsp.cli.load import candidates, load, only
 from huoban_lsp.cli.terminal import emit, relative
-from huoban_lsp.graph import mermaid, svg
+from huoban_lsp.graph import mermaid
 from huoban_lsp.graph.build import build
 from huoban_lsp.graph.gaps import gap
 from huoban_lsp.wording import printable
@@ -20,5 +20,11 @@ def graph(options: Namespace) -> int:
     if lack := gap(scope.checker, document):
         where = f"{relative(lack.where.document.file.path)}:{lack.where.line}"
         print(printable(f"{where}: {lack.message}"), file=sys.stderr)
-    emit((svg if options.output_format == "svg" else mermaid).render(picture).rstrip() + "\n")
+    if options.output_format == "svg":
+        # This brings in wcwidth, which is slow to import.
+        from huoban_lsp.graph import svg
+
+        emit(svg.render(picture).rstrip() + "\n")
+    else:
+        emit(mermaid.render(picture).rstrip() + "\n")
     return 0

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import textwrap
 import time
@@ -42,8 +43,12 @@ def pad(text: str, size: int) -> str:
     return wcwidth.ljust(text, size)
 
 
+_OWN_MARKS = re.compile("[✓✗…·×→]")
+
+
 def _is_plain(text: str) -> bool:
-    return text.isascii() and text.isprintable()
+    """Each character is one cell wide. Importing wcwidth is slow, so our own marks count too."""
+    return text.isprintable() and (text.isascii() or _OWN_MARKS.sub("", text).isascii())
 
 
 def columns(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:

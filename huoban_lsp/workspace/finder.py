@@ -14,6 +14,7 @@ from huoban_lsp.workspace.storage import WORKING_TREE, FolderEntry, Storage
 
 _SKIPPED = (git.GIT, "node_modules")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_MARKS = (*_ENVIRONMENT_MARKS, FILE_NAME)
 _ANY_FILE = "huoban-lsp-any-file.yaml"
 
 
@@ -106,9 +107,10 @@ class Finder:
         if outer is None or name in _SKIPPED or not _keeps(outer, folder, is_folder=True):
             return None
         self._watch.see(folder)
-        if any(self._storage.exists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS):
+        marks = [mark for mark in _MARKS if self._storage.exists(folder + os.sep + mark)]
+        if any(mark in _ENVIRONMENT_MARKS for mark in marks):
             return None
-        if self._one_project and self._storage.is_file(os.path.join(folder, FILE_NAME)):
+        if marks and self._one_project and self._storage.is_file(os.path.join(folder, FILE_NAME)):
             self.nested.add(folder)
             return None
         return _Folder(self._storage.rules_inside(outer.git, folder, self._watch), outer.exclude)

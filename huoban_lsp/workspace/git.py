@@ -196,7 +196,7 @@ class Rules(NamedTuple):
             rules = Rules(repository, repository.patterns)
         path = os.path.join(folder, IGNORE_FILE)
         # Git does not follow a link to an ignore file.
-        if not os.path.isfile(shares.local(path)) or os.path.islink(path):
+        if not os.access(shares.local(path), os.F_OK) or os.path.islink(path):
             return rules
         ignore_case = rules.repository is not None and rules.repository.ignore_case
         own = parse_patterns(folder, _read(path, watch), ignore_case=ignore_case)

@@ -142,7 +142,8 @@ class Scope:
         self.registry_sources, self._source_finders = _merged(wanted), list(finders.values())
         own = seen.difference(self.project.paths_of(Standing.NAMED))
         for finder in self._source_finders:
-            yield from self._walk(finder, seen, links, gaps)
+            if not self._has_only_own_files(finder):
+                yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
         single_files = filter(self._storage.is_file, self.registry_sources)
         for path in [*self._entries, *single_files, *self._link_targets]:
@@ -156,6 +157,13 @@ class Scope:
         if not self.is_ready:
             self.is_ready = True
             self._stale.update(self._entries)
+
+    def _has_only_own_files(self, source: Finder) -> bool:
+        """Whether the walk of the project has been through all that a registry source has."""
+        return not source.depends_on_files and any(
+            own.has_searched(source.top) and not any(contains(source.top, n) for n in own.nested)
+            for own in self._own_finders
+        )
 
     def _walk(
         self, finder: Finder, seen: set[str], links: set[str], gaps: dict[str, str]

@@ -32,7 +32,8 @@ class Storage:
             return [entry for entry in listing if not paths.is_junction(entry)]
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(shares.local(path))
+        # A scan asks this of every folder, and `os.path.exists` is slow to say no.
+        return os.access(shares.local(path), os.F_OK)
 
     def is_file(self, path: str) -> bool:
         return os.path.isfile(shares.local(path))

@@ -23,6 +23,7 @@ _CAPABILITIES = {
         "completion": {
             "completionItem": {"snippetSupport": True, "documentationFormat": _MARKDOWN}
         },
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
         "publishDiagnostics": {"versionSupport": True, "relatedInformation": True},
     },
 }

@@ -15,6 +15,7 @@ _TIMEOUT_S = 120
 _MARKDOWN = ["markdown", "plaintext"]
 _CAPABILITIES = {
     "workspace": {
+        "applyEdit": True,
         "workspaceFolders": True,
         "workspaceEdit": {"documentChanges": True, "resourceOperations": ["create"]},
     },

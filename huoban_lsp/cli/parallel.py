@@ -37,8 +37,10 @@ class Team(Generic[News]):
             os._exit(0)
         for pid, connection in self._others.items():
             connection.close()
-            os.kill(pid, signal.SIGTERM)
-            os.waitpid(pid, 0)
+            # If we were started with SIGCHLD ignored, one that has ended is gone already.
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(pid, signal.SIGTERM)
+                os.waitpid(pid, 0)
         self._others = {}
 
     def share_of(self, items: Sequence[T]) -> Sequence[T]:

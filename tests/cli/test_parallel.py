@@ -54,6 +54,11 @@ def test_every_finding_is_reported_in_order():
 
 
 @forks
+def test_it_works_when_started_with_sigchld_ignored():
+    assert_right("import signal\nsignal.signal(signal.SIGCHLD, signal.SIG_IGN)")
+
+
+@forks
 def test_the_others_check_their_shares(tmp_path):
     note = "open(f'{os.getpid()}.log', 'a').write('.')"
     assert_right(in_others("workspace.clean_files.CleanFiles.check", note))

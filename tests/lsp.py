@@ -17,6 +17,10 @@ from lsprotocol import types as lsp
 from pytest_lsp import client_capabilities, make_test_lsp_client
 
 PROFILES = ["visual-studio-code", "neovim"]
+# Under Wine even a small scan can outlast the moment that requests wait for it.
+_PATIENT = (
+    "from huoban_lsp.server import session\nsession._PATIENCE = session._PATIENCE_AT_FIRST = 10"
+)
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
@@ -193,6 +197,7 @@ async def editor(
     capabilities = client_capabilities(profile) if profile else lsp.ClientCapabilities()
     if encoding:
         capabilities.general = lsp.GeneralClientCapabilities(position_encodings=[encoding])
+    before = before or (_PATIENT if os.name == "nt" else "")
     script = f"{before}\nfrom huoban_lsp.cli.main import run\nrun()"
     start = ["-c", script] if before else ["-m", "huoban_lsp"]
     patch = pytest.MonkeyPatch()

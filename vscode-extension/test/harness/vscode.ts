@@ -135,7 +135,7 @@ export class VSCode {
     const exited = this.server?.exitCode === null ? once(this.server, "exit") : undefined;
     this.kill();
     await exited;
-    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10, retryDelay: 300 });
   }
 
   /** Runs `use` in a new window on a new folder. A failure leaves a picture in build/. */

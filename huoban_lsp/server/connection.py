@@ -78,6 +78,11 @@ def _is_call(message: Any) -> bool:
     )
 
 
+def _or_empty(params: Any) -> Any:
+    """VS Code's client writes a call with no parameters as `[null]`."""
+    return params if params and params != [None] else {}
+
+
 class Connection(JsonRPCProtocol):
     def __init__(self, server: JsonRPCServer, converter: cattrs.Converter) -> None:
         super().__init__(server, converter)
@@ -144,7 +149,7 @@ class Connection(JsonRPCProtocol):
     def _on_notification(self, method: str, params: Any) -> None:
         is_running = self.is_initialized and not self.is_shut_down
         if method == lsp.EXIT or (is_running and method != lsp.INITIALIZE):
-            self.handle_message(JsonRPCNotification(method, self.VERSION, params or {}))
+            self.handle_message(JsonRPCNotification(method, self.VERSION, _or_empty(params)))
 
     def _on_request(self, request: _Request) -> None:
         id, method, codes = request.id, request.method, lsp.ErrorCodes
@@ -161,7 +166,7 @@ class Connection(JsonRPCProtocol):
         elif method.startswith("$/"):
             self._refuse(id, codes.MethodNotFound, f"{method} is not a request")
         else:
-            params = request.params or {}
+            params = _or_empty(request.params)
             self.handle_message(JsonRPCRequestMessage(id, method, self.VERSION, params))
 
     def _refuse(self, id: Any, code: int, message: str) -> None:

@@ -95,7 +95,7 @@ async def test_a_cancelled_live_preflight_leaves_no_answer(root):
             heard = listen(e)
             await press_live(e)
             await e.until(lambda: bool(server.seen), True)
-            e.client.protocol.notify("huoban/cancelLive", {})
+            e.client.protocol.notify("huoban/cancelLive", [None])
             await e.until(lambda: True in heard, True)
             assert "not contacted offline" in (await ask(e, "preflight", "a.yaml"))["markdown"]
 

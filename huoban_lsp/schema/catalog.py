@@ -20,7 +20,8 @@ _MAPS_OF_SCHEMAS = ("properties", "definitions")
 _PROSE = ("description", "title", "examples")
 
 
-def _folder() -> str:
+@cache
+def folder() -> str:
     """A wheel carries the schemas inside the package; a checkout has them beside it."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     inside = os.path.join(package, "schemas", "v1alpha1")
@@ -36,9 +37,8 @@ def definitions() -> dict[str, Schema]:
         return f'"{_POINTER}{match[2] or match[1].title().replace("-", "")}"'
 
     table: dict[str, Schema] = {}
-    folder = _folder()
-    for name in sorted(os.listdir(folder)):
-        with open(os.path.join(folder, name), encoding="utf-8") as file:
+    for name in sorted(os.listdir(folder())):
+        with open(os.path.join(folder(), name), encoding="utf-8") as file:
             schema = json.loads(_FILE_REF.sub(local, file.read()))
         del schema["$schema"]
         table.update(schema.pop("definitions", {}))

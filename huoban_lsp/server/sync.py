@@ -7,6 +7,7 @@ from lsprotocol import types as lsp
 from huoban_lsp import shares
 from huoban_lsp.i18n import sentences
 from huoban_lsp.model.document import File
+from huoban_lsp.model.source import is_json_path
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
@@ -25,7 +26,7 @@ def did_open(session: Session, params: Json) -> None:
     if path := client.path(item["uri"]):
         client.spellings[path], client.versions[path] = item["uri"], item.get("version", 0)
         client.opened[item["uri"]] = path
-        is_json = path.lower().endswith(".json") or item.get("languageId") == "json"
+        is_json = is_json_path(path) or item.get("languageId") == "json"
         session.set_text(File(path, item["text"], is_json=is_json))
 
 

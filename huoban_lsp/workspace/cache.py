@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
 import huoban_lsp
+from huoban_lsp.schema import catalog
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.paths import real_path
 
@@ -145,10 +146,8 @@ def _build() -> bytes:
 def _own_files() -> Iterator[str]:
     if getattr(sys, "frozen", False):
         yield sys.executable
-    package = os.path.dirname(huoban_lsp.__file__)
-    # A wheel carries the schemas inside the package; a checkout has them beside it.
-    for top in (package, os.path.join(os.path.dirname(package), "schemas", "v1alpha1")):
+    for top, suffix in (os.path.dirname(huoban_lsp.__file__), ".py"), (catalog.folder(), ".json"):
         for folder, folders, names in os.walk(top):
             folders[:] = sorted(name for name in folders if name != "__pycache__")
-            ours = (name for name in sorted(names) if name.endswith((".py", ".json")))
+            ours = (name for name in sorted(names) if name.endswith(suffix))
             yield from (os.path.join(folder, name) for name in ours)

@@ -64,7 +64,7 @@ class Importer:
             for document in project.of_kind(kind)
             if (origin := self._origin_of(document))
         }
-        self._damaged = [document for document in project.documents() if document.tree.damage]
+        self._damaged = [document for document in project.documents() if document.is_damaged]
 
     def add_path(self, given: str) -> None:
         """A source outside the project is written as it is given: absolute, or not."""

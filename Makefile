@@ -38,6 +38,7 @@ bench: $(RUN)
 
 docs: $(RUN)
 	$(BIN)/huoban-lsp rule --all --locale en > docs/rules.md
+	$(PYTHON) -X utf8 docs/map_files.py > docs/files.md
 
 catalog: $(TEST)
 	$(BIN)/pybabel --quiet extract --no-location --project huoban-lsp -o .venv/huoban_lsp.pot huoban_lsp

@@ -12,10 +12,10 @@ import re
 from pathlib import Path
 from textwrap import dedent
 
+from huoban_lsp.edits import proof
 from huoban_lsp.ide.completion import complete
-from huoban_lsp.model import gate
-from huoban_lsp.model.project import Membership, NoDigest, Project, Standing
-from huoban_lsp.model.source import SUFFIXES, from_bytes
+from huoban_lsp.project.index import Membership, NoDigest, Project, Standing
+from huoban_lsp.project.source import SUFFIXES, from_bytes
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.text import apply_edits
 
@@ -70,7 +70,7 @@ class Memory:
             self.write(_name_of(change.file.path), change.text)
 
     def apply_fix(self, name, fix):
-        self.apply_changes(gate.approve_fix(self.source(name).documents, fix))
+        self.apply_changes(proof.approve_fix(self.source(name).documents, fix))
         self._create(fix.create)
 
     def apply_offer(self, offered):

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from huoban_lsp.model import gate
-from huoban_lsp.model.source import MAX_BYTES, from_text
+from huoban_lsp.edits import proof
+from huoban_lsp.project.source import MAX_BYTES, from_text
 from huoban_lsp.text import Lines, apply_edits, differences, line_end, line_start, unified_hunks
 from tests.commands import read, run, write
 from tests.harness import Memory, head
@@ -153,12 +153,12 @@ def test_many_fixes_that_are_refused_do_not_hold_up_the_others(tmp_path, monkeyp
 
 
 def test_the_allowance_for_fixes_is_spent_on_parses_only(monkeypatch):
-    monkeypatch.setattr(gate, "_LEAST_ALLOWANCE", 0)
+    monkeypatch.setattr(proof, "_LEAST_ALLOWANCE", 0)
 
     def offered(rule):
         memory = Memory({"a.yaml": head("Policy", "rules") + "spec:\n  rules:\n" + rule * 20})
         document = memory.document("a.yaml")
-        allowance = gate.Allowance(document.file)
+        allowance = proof.Allowance(document.file)
         return [any(allowance.passing_fixes(document, f)) for f in memory.checker.shown(document)]
 
     assert offered("  - {effect: Deny, when: {trustLevels: [trusted]}}\n") == [True] * 20

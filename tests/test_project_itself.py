@@ -15,9 +15,9 @@ from tests.harness import REPOSITORY
 
 PACKAGE = REPOSITORY / "huoban_lsp"
 # Each may import only from those before it.
-LAYERS = ["i18n", "text", "findings", "wording", "shares", "syntax", "schema", "model", "rules"]
-LAYERS += ["network", "preflight", "graph", "ide", "workspace", "importing", "review"]
-LAYERS += ["server", "cli"]
+LAYERS = ["i18n", "text", "findings", "wording", "markdown", "shares", "syntax", "schema"]
+LAYERS += ["project", "protocol", "edits", "rules", "network", "preflight", "graph", "workspace"]
+LAYERS += ["importing", "review", "ide", "server", "cli"]
 HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}
 HOMES |= {"mcp": "network", "httpx2": "network", "socket": "network", "dulwich": "workspace"}
 
@@ -82,13 +82,9 @@ def test_every_library_that_is_imported_is_declared():
     assert imported - sys.stdlib_module_names - {"huoban_lsp", "_ruamel_yaml"} == declared
 
 
-def test_the_map_of_the_files_is_whole():
-    page = (REPOSITORY / "docs" / "architecture.md").read_text(encoding="utf-8")
-    rows = dict(re.findall(r"^\| `(\w+)/` \| (`.*)", page, re.MULTILINE))
-    for folder, row in rows.items():
-        files = {path.stem for path in (PACKAGE / folder).rglob("[!_]*.py")}
-        assert set(re.findall(r"`(\w+)`", row)) == files, folder
-    assert rows.keys() == {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
+def test_the_map_of_the_files_is_current():
+    page = (REPOSITORY / "docs" / "files.md").read_text(encoding="utf-8")
+    assert page == run("-X", "utf8", "docs/map_files.py").stdout, "run make docs"
 
 
 def test_a_clean_check_loads_no_slow_library():

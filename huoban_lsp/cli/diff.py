@@ -6,11 +6,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import groupby
 
+from huoban_lsp import markdown
 from huoban_lsp.cli.load import insist_complete, load
 from huoban_lsp.cli.terminal import BOLD, DIM, RED, emit, emit_json, paint, relative, wrap
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
-from huoban_lsp.ide import markdown
 from huoban_lsp.review.differences import REMOVED, Difference
 from huoban_lsp.review.phrases import affected, some_runs, unseen
 from huoban_lsp.review.since import Comparison, changes_since

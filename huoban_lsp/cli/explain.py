@@ -4,16 +4,17 @@ import os
 from argparse import Namespace
 from typing import NamedTuple
 
+from huoban_lsp import markdown
 from huoban_lsp.cli.load import insist_complete, insist_found, load
 from huoban_lsp.cli.terminal import BOLD, emit, emit_json, paint, relative, wrap
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.ide import markdown, name_summaries
-from huoban_lsp.model import names
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.reach import Survey
-from huoban_lsp.model.resolve import Symbol
+from huoban_lsp.ide import name_summaries
+from huoban_lsp.project import names
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import Symbol
+from huoban_lsp.protocol.reach import Survey
 from huoban_lsp.review import inventory, passages
 from huoban_lsp.review.differences import line_of
 from huoban_lsp.review.passages import Passage

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from huoban_lsp.cli import patches, terminal
 from huoban_lsp.cli.terminal import paint, relative, width
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
-from huoban_lsp.model import gate
-from huoban_lsp.model.document import File
-from huoban_lsp.model.gate import Change
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.redaction import Redactor
+from huoban_lsp.project.document import File
+from huoban_lsp.project.index import Project
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.wording import printable
 
@@ -57,7 +57,7 @@ class _Fixes:
     """Each finding's fixes, for JSON. The findings of one file must come together."""
 
     def __init__(self) -> None:
-        self._allowance = lru_cache(maxsize=1)(gate.Allowance)
+        self._allowance = lru_cache(maxsize=1)(proof.Allowance)
         self._redactor = lru_cache(maxsize=1)(Redactor)
 
     def of(self, report: Report) -> list[dict[str, Any]]:

@@ -16,8 +16,8 @@ from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.discovery import is_skill
 from huoban_lsp.importing.importer import Importer, is_url
 from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult, summary
-from huoban_lsp.model.redaction import redact_url
-from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.project.source import SUFFIXES
+from huoban_lsp.protocol.redaction import redact_url
 from huoban_lsp.syntax.scalars import spell
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk, settings

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 
 from huoban_lsp.cli.loading import Checked, Loader
 from huoban_lsp.cli.terminal import complain, relative
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.gate import Change
+from huoban_lsp.project.document import Document
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk

@@ -9,9 +9,9 @@ from huoban_lsp.cli.parallel import Team
 from huoban_lsp.cli.terminal import Progress, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.source import Source
-from huoban_lsp.model.summary import OF_FLOW, entries
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.source import Source
+from huoban_lsp.project.summary import OF_FLOW, entries
 from huoban_lsp.wording import code
 from huoban_lsp.workspace.cache import Cache, Entries, user_folder
 from huoban_lsp.workspace.cached_files import CachedFiles

@@ -9,13 +9,14 @@ from graphlib import CycleError, TopologicalSorter
 from huoban_lsp.cli.load import load, try_rewrite
 from huoban_lsp.cli.runs import Row, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, relative
+from huoban_lsp.edits import lock as locking
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model import gate, plan
-from huoban_lsp.model import lock as locking
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.gate import Change
-from huoban_lsp.model.resolve import flow_of, follow
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import flow_of, follow
+from huoban_lsp.protocol import plan
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
@@ -114,7 +115,7 @@ def _lock(workspace: Workspace, jobs: list[_Job], options: Namespace) -> bool:
     changes = {job: change for job, change in found.items() if change and change.edits}
     if options.check or not changes:
         return False
-    [change] = gate.combine(changes.values())
+    [change] = proof.combine(changes.values())
     is_written = try_rewrite(change)
     for job in changes:
         job.is_written |= is_written

@@ -10,7 +10,7 @@ from huoban_lsp.cli.loading import Loader
 from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.model.source import Source
+from huoban_lsp.project.source import Source
 from huoban_lsp.rules import migration
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk

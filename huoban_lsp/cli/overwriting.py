@@ -7,9 +7,9 @@ from collections.abc import Collection
 from huoban_lsp.cli.load import load
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.source import Source, from_bytes
 from huoban_lsp.preflight.result import CONDITION_TYPES
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.source import Source, from_bytes
 from huoban_lsp.text import Edit, apply_edits
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk, settings

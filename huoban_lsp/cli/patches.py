@@ -4,8 +4,8 @@ import os
 from io import BytesIO
 
 from huoban_lsp.cli.terminal import emit, relative
-from huoban_lsp.model.document import File
-from huoban_lsp.model.gate import Change
+from huoban_lsp.edits.proof import Change
+from huoban_lsp.project.document import File
 from huoban_lsp.text import decode, encode_like, unified_hunks
 from huoban_lsp.workspace import disk
 

@@ -13,10 +13,10 @@ from huoban_lsp.cli.runs import Chosen, Row, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, Progress, emit_json, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.model.document import Document
 from huoban_lsp.preflight import presentation, walk
 from huoban_lsp.preflight.readiness import Answer, Remote
 from huoban_lsp.preflight.result import Preflight
+from huoban_lsp.project.document import Document
 from huoban_lsp.wording import code
 from huoban_lsp.workspace.scope import Scope
 

@@ -5,14 +5,14 @@ from itertools import count
 
 from huoban_lsp.cli import overwriting
 from huoban_lsp.cli.load import rewrite
+from huoban_lsp.edits import proof
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model import gate
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import is_record
-from huoban_lsp.model.source import Source
 from huoban_lsp.preflight.result import Preflight
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import is_record
+from huoban_lsp.project.source import Source
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk
@@ -45,7 +45,7 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
     change = result.status_change(name) if out else None
     artifact = result.report(name)
     text = Writer("", is_json=report.lower().endswith(".json")).document(artifact)
-    new = gate.approve_new_file(NewFile(report, text, artifact))
+    new = proof.approve_new_file(NewFile(report, text, artifact))
     for path in filter(None, (report, out)):
         os.makedirs(os.path.dirname(real_path(path)), exist_ok=True)
     disk.replace(report, new.text.encode())

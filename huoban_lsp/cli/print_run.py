@@ -10,9 +10,9 @@ from huoban_lsp.cli.terminal import emit
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.ide import printing
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path

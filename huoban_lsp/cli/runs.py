@@ -8,7 +8,7 @@ from huoban_lsp.cli.load import candidates, insist_complete, only
 from huoban_lsp.cli.terminal import columns, complain, paint, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document
+from huoban_lsp.project.document import Document
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace

@@ -14,11 +14,11 @@ from huoban_lsp.graph.picture import (
     Work,
 )
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.resolve import flow_of, targets
 from huoban_lsp.preflight.readiness import gate
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.resolve import flow_of, targets
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.syntax.tree import ABSENT, Node
 from huoban_lsp.wording import code

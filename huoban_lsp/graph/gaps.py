@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.model.resolve import flow_of
 from huoban_lsp.preflight.presentation import Link
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import flow_of
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.syntax_and_schema import SYNTAX_AND_SCHEMA_RULES
 from huoban_lsp.syntax.tree import ListNode, MapNode

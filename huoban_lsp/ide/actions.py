@@ -3,14 +3,15 @@
 import contextlib
 from typing import NamedTuple
 
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.lock import lock, old_generations
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal
 from huoban_lsp.i18n import ngettext, sentences
-from huoban_lsp.model import gate, plan
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.gate import Change
-from huoban_lsp.model.lock import lock, old_generations
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import flow_of, is_record
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import flow_of, is_record
+from huoban_lsp.protocol import plan
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.suppressions import suppress
 from huoban_lsp.text import Span, line_end, line_start
@@ -39,13 +40,13 @@ def quick_fixes(checker: Checker, document: Document, span: Span) -> list[QuickF
     offered: dict[object, QuickFix] = {}
 
     for finding in findings:
-        for index, (fix, change) in enumerate(gate.passing_fixes(document, finding)):
+        for index, (fix, change) in enumerate(proof.passing_fixes(document, finding)):
             key = (fix.title, *(edit[:3] for edit in change.edits))
             offered.setdefault(key, QuickFix(finding, fix, change, is_preferred=index == 0))
     for finding in findings:
         with contextlib.suppress(Refusal):
             if silence := suppress(document, finding):
-                change = gate.approve_fix([document], silence)
+                change = proof.approve_fix([document], silence)
                 key = (silence.title, *(edit[:3] for edit in change.edits))
                 offered.setdefault(key, QuickFix(finding, silence, change, is_preferred=False))
     return list(offered.values())
@@ -72,7 +73,7 @@ def relock(project: Project, runs: list[Document]) -> list[Change]:
     for run in runs:
         with contextlib.suppress(Refusal):
             changes.append(lock(project, run).change)
-    return gate.combine(changes)
+    return proof.combine(changes)
 
 
 def runs_to_update(project: Project, flow: Document) -> list[Document]:
@@ -102,4 +103,4 @@ def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
         changes.append(result.change)
         if lacks := [*result.complaints, *plan.still_unbound(run, flow)]:
             left.append(f"{code(run)}: {sentences(*lacks)}")
-    return gate.combine(changes), left
+    return proof.combine(changes), left

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.ide import actions, offers
-from huoban_lsp.model import names, plan
-from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import Symbol, all_mentioned, flow_of
-from huoban_lsp.model.summary import Mention
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.project import names
+from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import Symbol, all_mentioned, flow_of
+from huoban_lsp.project.summary import Mention
+from huoban_lsp.protocol import plan
 from huoban_lsp.rules.checker import Checker
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.source import Source
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.source import Source
 
 
 class Bookmark(NamedTuple):

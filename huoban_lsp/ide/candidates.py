@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from huoban_lsp.i18n import _, join
 from huoban_lsp.ide import name_summaries, schema_docs
-from huoban_lsp.model import names
-from huoban_lsp.model.digests import SNAPSHOT_KEYS, TODAY, file_path, snapshot_digest
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.placeholders import unfilled
-from huoban_lsp.model.project import NoDigest, Project
-from huoban_lsp.model.resolve import capable, flow_of, follow, is_record
-from huoban_lsp.model.summary import mentions
-from huoban_lsp.model.views import FlowInput
+from huoban_lsp.project import names
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.index import NoDigest, Project
+from huoban_lsp.project.resolve import capable, flow_of, follow, is_record
+from huoban_lsp.project.summary import mentions
+from huoban_lsp.project.views import FlowInput
+from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, TODAY, file_path, snapshot_digest
+from huoban_lsp.protocol.placeholders import unfilled
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import Shape, header
 from huoban_lsp.schema.skeleton import is_placeholder

@@ -8,9 +8,9 @@ from huoban_lsp.ide.candidates import Spot
 from huoban_lsp.ide.first_line import start_document
 from huoban_lsp.ide.speller import Offer, Speller
 from huoban_lsp.ide.suggestions import Choice, Completions, Item
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.source import Source
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.source import Source
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.syntax.cursor import Cursor, locate
 from huoban_lsp.syntax.levels import Level, new_line

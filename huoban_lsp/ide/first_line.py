@@ -5,9 +5,9 @@ import re
 from huoban_lsp.i18n import _
 from huoban_lsp.ide import schema_docs, starters
 from huoban_lsp.ide.suggestions import Completions, Item
-from huoban_lsp.model.document import File
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.source import Source
+from huoban_lsp.project.document import File
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.source import Source
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.parse import NO_CONTENT, split

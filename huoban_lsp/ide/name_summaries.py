@@ -1,13 +1,14 @@
 """What there is to say about a name: the text of its hover, and of its completion."""
 
 from huoban_lsp.i18n import _
-from huoban_lsp.ide.markdown import escape, fact, paragraphs, some, tick, ticks
-from huoban_lsp.model import names, policy
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.redaction import Redactor, redact_url
-from huoban_lsp.model.resolve import Symbol, mentioned, targets
-from huoban_lsp.model.views import Need
+from huoban_lsp.markdown import escape, fact, paragraphs, some, tick, ticks
+from huoban_lsp.project import names
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import Symbol, mentioned, targets
+from huoban_lsp.project.views import Need
+from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.redaction import Redactor, redact_url
 from huoban_lsp.syntax.tree import Node
 
 _MOST_RULES = 20

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from huoban_lsp.model import names, resolve
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.names import Name
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import Symbol
-from huoban_lsp.model.source import Source
+from huoban_lsp.project import names, resolve
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.names import Name
+from huoban_lsp.project.resolve import Symbol
+from huoban_lsp.project.source import Source
 from huoban_lsp.syntax.tree import Node
 
 

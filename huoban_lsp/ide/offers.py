@@ -8,19 +8,20 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.lock import lock
 from huoban_lsp.findings import Finding, Fix, Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model import gate, names
-from huoban_lsp.model.digests import covered
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.lock import lock
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.model.resolve import flow_of, is_record, objects_named
 from huoban_lsp.preflight import presentation, remedies
 from huoban_lsp.preflight.presentation import Link
 from huoban_lsp.preflight.readiness import FALSE
 from huoban_lsp.preflight.result import Check, Preflight
+from huoban_lsp.project import names
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import flow_of, is_record, objects_named
+from huoban_lsp.protocol.digests import covered
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.rules import bindings, digests, providers, references
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.wording import code
@@ -170,6 +171,6 @@ class _Finder:
         ):
             for fix in finding.fixes():
                 with contextlib.suppress(Refusal):
-                    gate.approve_fix([owner], fix)
+                    proof.approve_fix([owner], fix)
                     title = self._redacted(owner, fix.title, finding.start)
                     yield Button(title, Action.FIX, owner, fix)

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 
+from huoban_lsp import markdown
 from huoban_lsp.i18n import _, join, ngettext, sentences
-from huoban_lsp.ide import markdown
 from huoban_lsp.ide.offers import Action, Button, Help
-from huoban_lsp.model.document import Document
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.presentation import FailedCheck, Link
 from huoban_lsp.preflight.readiness import TRUE
 from huoban_lsp.preflight.remedies import remedy
 from huoban_lsp.preflight.result import Preflight
+from huoban_lsp.project.document import Document
 
 UriOf = Callable[[str], str]
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.lock import lock
+from huoban_lsp.edits.new_run import run_spec
+from huoban_lsp.edits.run_inputs import FORMS, find_object, input_binding
 from huoban_lsp.findings import NewFile, Refusal, Severity
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.ide.new_run import run_spec
-from huoban_lsp.ide.run_inputs import FORMS, find_object, input_binding
-from huoban_lsp.model import gate
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.lock import lock
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import binding_to, capable
-from huoban_lsp.model.source import from_text
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import binding_to, capable
+from huoban_lsp.project.source import from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.digests import MISSING_SNAPSHOT
 from huoban_lsp.schema.catalog import API_VERSION
@@ -49,7 +49,7 @@ def print_run(project: Project, flow: Document, choices: Choices, path: str) -> 
     run = {"apiVersion": API_VERSION, "kind": "Run", "metadata": {"name": choices.name}}
     run |= {"spec": spec, "status": _planned(choices.mode)}
     text = Writer("", is_json=path.lower().endswith(".json")).document(run)
-    gate.approve_new_file(NewFile(path, text, run))
+    proof.approve_new_file(NewFile(path, text, run))
 
     [draft] = from_text(path, text).documents
     findings = [finding for finding in checker.shown(draft) if finding.rule != MISSING_SNAPSHOT]

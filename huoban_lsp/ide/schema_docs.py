@@ -3,7 +3,7 @@
 from typing import Any
 
 from huoban_lsp.i18n import _, language
-from huoban_lsp.ide.markdown import fact, paragraphs, tick, ticks
+from huoban_lsp.markdown import fact, paragraphs, tick, ticks
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import Shape, definition
 

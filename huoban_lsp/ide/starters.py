@@ -5,9 +5,9 @@ from functools import partial
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
+from huoban_lsp.edits.new_run import run_spec
 from huoban_lsp.ide import snippets
-from huoban_lsp.ide.new_run import run_spec
-from huoban_lsp.model.project import Project
+from huoban_lsp.project.index import Project
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import Shape, definition
 from huoban_lsp.schema.skeleton import is_placeholder, skeleton

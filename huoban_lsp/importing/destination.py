@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
 from huoban_lsp import shares
+from huoban_lsp.edits import proof
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.importing.objects import Data
-from huoban_lsp.model import gate
-from huoban_lsp.model.source import MAX_BYTES
+from huoban_lsp.project.source import MAX_BYTES
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.literals import with_literals
 from huoban_lsp.wording import code
@@ -68,7 +68,7 @@ class Destination:
         text = Writer("", is_json=is_json).document(spelt)
         if len(text.encode()) > MAX_BYTES:
             raise Refusal(_("This file is larger than the limit of 10 MB."))
-        return gate.approve_new_file(NewFile(path, text, data))
+        return proof.approve_new_file(NewFile(path, text, data))
 
     def _usual_folder(self, kind: str) -> str:
         """The one with the most objects of the kind. Of equals, the folder around them all."""

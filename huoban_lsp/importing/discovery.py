@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp import shares
-from huoban_lsp.model.source_hash import is_markdown
+from huoban_lsp.protocol.source_hash import is_markdown
 from huoban_lsp.workspace import git
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.paths import is_junction, real_path

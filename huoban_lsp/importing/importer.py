@@ -16,12 +16,12 @@ from huoban_lsp.importing.naming import capability_of, slug
 from huoban_lsp.importing.objects import Data, Wrapped
 from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult
 from huoban_lsp.importing.skills import read_skill
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.redaction import HIDDEN
-from huoban_lsp.model.resolve import follow
-from huoban_lsp.model.source import MAX_BYTES
-from huoban_lsp.model.source_hash import IMPORTED_FROM, SOURCE_HASH, is_markdown, source_hash
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import follow
+from huoban_lsp.project.source import MAX_BYTES
+from huoban_lsp.protocol.redaction import HIDDEN
+from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH, is_markdown, source_hash
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.text import decode
@@ -141,7 +141,7 @@ class Importer:
         if known := self._known.get(("Profile", real)):
             return self._unchanged(path, known, known, hash)
         self._require_readable_project(written)
-        from huoban_lsp.model.markdown_layers import layered
+        from huoban_lsp.protocol.markdown_layers import layered
 
         layers, title = layered(_text(raw))
         folder, name = os.path.split(path)

@@ -11,9 +11,9 @@ from huoban_lsp.importing import side_effects
 from huoban_lsp.importing.naming import slug
 from huoban_lsp.importing.objects import Wrapped
 from huoban_lsp.importing.results import Offered
-from huoban_lsp.model.redaction import has_token_in_path, redact_url
 from huoban_lsp.network import http
 from huoban_lsp.network.mcp_listing import Listing, list_server
+from huoban_lsp.protocol.redaction import has_token_in_path, redact_url
 from huoban_lsp.wording import advice, code, nearest
 
 

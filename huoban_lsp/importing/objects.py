@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from huoban_lsp.importing import side_effects
-from huoban_lsp.model.source_hash import IMPORTED_FROM, SOURCE_HASH, TITLE
+from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH, TITLE
 from huoban_lsp.schema.catalog import API_VERSION
 
 Data = dict[str, Any]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from huoban_lsp.importing import side_effects
 from huoban_lsp.importing.discovery import walk
 from huoban_lsp.importing.naming import slug
-from huoban_lsp.model.front_matter import front_matter_fields, unify_line_ends
+from huoban_lsp.protocol.front_matter import front_matter_fields, unify_line_ends
 from huoban_lsp.text import decode
 
 _SCRIPT_NAME = re.compile(

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.model.resolve import follow
 from huoban_lsp.preflight.readiness import FALSE, TRUE, Outcome
 from huoban_lsp.preflight.result import Beneficiary, Check, Note
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import follow
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.rules import flows, providers
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.declaration import RULES

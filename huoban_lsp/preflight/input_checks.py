@@ -2,13 +2,13 @@
 
 from huoban_lsp import shares
 from huoban_lsp.i18n import _
-from huoban_lsp.model import plan
-from huoban_lsp.model.digests import Pinned, file_path, pinned_inputs
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import NoDigest, Project
-from huoban_lsp.model.redaction import Redactor
 from huoban_lsp.preflight.checklist import RESOLVED, WHOLE_RUN, Checklist, failure
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN, Outcome
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import NoDigest, Project
+from huoban_lsp.protocol import plan
+from huoban_lsp.protocol.digests import Pinned, file_path, pinned_inputs
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.rules.digests import HASH_MISMATCH, MISSING_FILE
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _, join, ngettext
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.policy import Match
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Check, Exposure, Preflight
+from huoban_lsp.project.document import Document
+from huoban_lsp.protocol.policy import Match
 
 MARKS = {TRUE: "✓", FALSE: "✗", UNKNOWN: "?"}
 

@@ -3,9 +3,9 @@
 from functools import cache
 
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model.digests import COVERED
-from huoban_lsp.model.document import Document
 from huoban_lsp.preflight.result import Check
+from huoban_lsp.project.document import Document
+from huoban_lsp.protocol.digests import COVERED
 from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.wording import code
 

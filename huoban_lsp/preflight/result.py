@@ -5,13 +5,13 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+from huoban_lsp.edits.proof import Change, approve
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model.digests import TODAY, digest
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.gate import Change, approve
-from huoban_lsp.model.policy import Match
-from huoban_lsp.model.views import PREFLIGHT_REPORT
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN, Outcome, Remote, gate
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.views import PREFLIGHT_REPORT
+from huoban_lsp.protocol.digests import TODAY, digest
+from huoban_lsp.protocol.policy import Match
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Edit

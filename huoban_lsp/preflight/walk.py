@@ -1,7 +1,7 @@
 """The protocol's Preflight: walks all that a Run reaches.
 
-Nothing is decided here a second time. A check fails on a fact of `model/plan.py`, or when the rules
-behind the diagnostics find an error in the text that it covers.
+Nothing is decided here a second time. A check fails on a fact of `protocol/plan.py`, or when the
+rules behind the diagnostics find an error in the text that it covers.
 """
 
 from collections.abc import Collection, Mapping
@@ -9,11 +9,6 @@ from datetime import UTC, datetime
 
 from huoban_lsp.findings import Finding, Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model import names, plan, policy
-from huoban_lsp.model.digests import SNAPSHOT_KEYS, merged_refs
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.resolve import flow_of, objects_named, targets
-from huoban_lsp.model.views import Need
 from huoban_lsp.preflight.checklist import (
     PUBLISHED_REASONS,
     RESOLVED,
@@ -34,6 +29,12 @@ from huoban_lsp.preflight.readiness import (
     remote_of,
 )
 from huoban_lsp.preflight.result import Beneficiary, Check, Exposure, Preflight
+from huoban_lsp.project import names
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.resolve import flow_of, objects_named, targets
+from huoban_lsp.project.views import Need
+from huoban_lsp.protocol import plan, policy
+from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, merged_refs
 from huoban_lsp.rules import providers, references
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.schema.shape import definition

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from huoban_lsp.i18n import _, join, sentences
-from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
-from huoban_lsp.model.powers import Powers, gained, merged
+from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
+from huoban_lsp.protocol.powers import Powers, gained, merged
 from huoban_lsp.review import power_risks, trust_risks
 from huoban_lsp.review.differences import Ledger, place_in
 from huoban_lsp.review.field_changes import note_field_changes

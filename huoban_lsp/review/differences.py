@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.powers import Powers
-from huoban_lsp.model.redaction import Redactor
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.protocol.powers import Powers
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.review.phrases import power_phrases
 from huoban_lsp.review.sides import Sides
 from huoban_lsp.syntax.tree import Node

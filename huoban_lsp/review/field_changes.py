@@ -4,8 +4,8 @@ import re
 from collections.abc import Hashable, Iterator
 
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.redaction import redact_url
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.protocol.redaction import redact_url
 from huoban_lsp.review.differences import Ledger
 from huoban_lsp.review.meaning import OPAQUE, is_ordered, meaning, stated_fields
 from huoban_lsp.syntax.tree import ABSENT, ListNode, MapNode, Node

@@ -6,9 +6,9 @@ from itertools import accumulate, islice, product
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
-from huoban_lsp.model import names
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.views import Need
+from huoban_lsp.project import names
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.views import Need
 from huoban_lsp.review.differences import Ledger
 from huoban_lsp.syntax.tree import ABSENT, Node
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _, join
-from huoban_lsp.model import policy
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.names import CAPABILITY
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.summary import OF_FLOW, entries, mentions
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.names import CAPABILITY
+from huoban_lsp.project.summary import OF_FLOW, entries, mentions
+from huoban_lsp.protocol import policy
 from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.story import Record
 from huoban_lsp.review.story_text import listed

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from huoban_lsp.model.digests import digest
+from huoban_lsp.protocol.digests import digest
 from huoban_lsp.syntax.tree import ListNode, MapNode, Node
 
 # Users' own data, of which every detail counts and none may be shown.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from huoban_lsp import markdown
 from huoban_lsp.i18n import _
-from huoban_lsp.ide import markdown
 
 
 class Passage(NamedTuple):

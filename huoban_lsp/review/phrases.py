@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from huoban_lsp.i18n import _, join, ngettext
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.powers import Powers, PowerSort, shown
-from huoban_lsp.model.redaction import Redactor
+from huoban_lsp.project.document import Document
+from huoban_lsp.protocol.powers import Powers, PowerSort, shown
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.wording import codes
 
 RedactorOf = Callable[[Document], Redactor]

@@ -6,8 +6,8 @@ The protocol gives rules no precedence. A restriction holds as long as some rule
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import product
 
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.policy_rules import PolicyRules
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.policy_rules import PolicyRules
 from huoban_lsp.syntax.tree import Node
 
 ALLOW = "allow"

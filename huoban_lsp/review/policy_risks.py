@@ -9,10 +9,10 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _, join
-from huoban_lsp.model import policy
-from huoban_lsp.model.document import PROVIDER_KEYS, Document, Place
-from huoban_lsp.model.policy import Citation, cited_objects
-from huoban_lsp.model.reach import Provision, Reach
+from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
+from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.policy import Citation, cited_objects
+from huoban_lsp.protocol.reach import Provision, Reach
 from huoban_lsp.review import policy_cover as cover
 from huoban_lsp.review.differences import Ledger, place_in
 from huoban_lsp.review.policy_cover import ALLOW, Case

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.powers import Powers, declared_powers, gained, merged
-from huoban_lsp.model.reach import Assignment, Provision, Reach
-from huoban_lsp.model.views import Need
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.views import Need
+from huoban_lsp.protocol.powers import Powers, declared_powers, gained, merged
+from huoban_lsp.protocol.reach import Assignment, Provision, Reach
 from huoban_lsp.review.differences import Ledger, place_in
 from huoban_lsp.review.gate_risks import surviving_stages
 from huoban_lsp.review.policy_risks import PolicyRisks

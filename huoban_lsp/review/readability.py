@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.redaction import Redactor
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.review.sides import Sides
 from huoban_lsp.rules.headers import has_unknown_version
 from huoban_lsp.schema.catalog import ENVELOPE

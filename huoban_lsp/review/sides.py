@@ -3,12 +3,12 @@
 from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
-from huoban_lsp.model import names
-from huoban_lsp.model.digests import digest
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.reach import Reach, Survey
-from huoban_lsp.model.resolve import objects_named
+from huoban_lsp.project import names
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import objects_named
+from huoban_lsp.protocol.digests import digest
+from huoban_lsp.protocol.reach import Reach, Survey
 from huoban_lsp.review.meaning import meaning
 
 # What a rename of an object, or of those that go with it, rewrites in its `spec`.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.project import Project, Standing
-from huoban_lsp.model.source import Source
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.index import Project, Standing
+from huoban_lsp.project.source import Source
 from huoban_lsp.review.compare import compare
 from huoban_lsp.review.differences import HIDDEN, REMOVED, Difference, Ledger, in_order, line_of
 from huoban_lsp.review.readability import insist_readable

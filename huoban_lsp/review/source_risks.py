@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.source import MAX_BYTES, SUFFIXES, from_bytes
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.source import MAX_BYTES, SUFFIXES, from_bytes
 from huoban_lsp.review.differences import Ledger
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace.disk import Watch, contains

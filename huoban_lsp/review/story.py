@@ -3,14 +3,14 @@
 from functools import cache, partial
 from typing import Any
 
-from huoban_lsp.model import policy
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.policy import Citation, cited_objects
-from huoban_lsp.model.powers import Powers, PowerSort
-from huoban_lsp.model.reach import Provision, Survey
-from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.model.resolve import capable, follow
-from huoban_lsp.model.views import Need
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.resolve import capable, follow
+from huoban_lsp.project.views import Need
+from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.policy import Citation, cited_objects
+from huoban_lsp.protocol.powers import Powers, PowerSort
+from huoban_lsp.protocol.reach import Provision, Survey
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.review.phrases import shown_powers
 from huoban_lsp.review.timeline import Firing, Moment, Pause, longest_hold, timeline
 from huoban_lsp.syntax.tree import Node

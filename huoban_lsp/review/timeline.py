@@ -4,8 +4,8 @@ from collections.abc import Collection
 from itertools import product
 from typing import NamedTuple
 
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.views import Need
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.views import Need
 from huoban_lsp.syntax.tree import Node
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document, Place
-from huoban_lsp.model.redaction import redact_url
+from huoban_lsp.project.document import Document, Place
+from huoban_lsp.protocol.redaction import redact_url
 from huoban_lsp.review.differences import Ledger, place_in
 from huoban_lsp.wording import code
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import filterfalse
 from typing import NamedTuple
 
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.proof import Change
+from huoban_lsp.edits.syntax_repairs import is_structure, may_be_structure, syntax_errors
 from huoban_lsp.findings import Finding
-from huoban_lsp.model import gate
-from huoban_lsp.model.document import Document, File
-from huoban_lsp.model.gate import Change
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.repairs import is_structure, may_be_structure, syntax_errors
-from huoban_lsp.model.resolve import is_record
-from huoban_lsp.model.source import Source, from_text
+from huoban_lsp.project.document import Document, File
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import is_record
+from huoban_lsp.project.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.suppressions import suppressions
 from huoban_lsp.schema.validate import validate
@@ -36,7 +36,7 @@ class _SafeFix(NamedTuple):
 class Autofix:
     """What `--fix` makes of one file.
 
-    One fix can uncover another, so this goes in rounds, and each round passes the gate. A safe fix
+    One fix can uncover another, so this goes in rounds, and each round is proved. A safe fix
     is one edit within one line, and depends on nothing outside the file.
     """
 
@@ -51,7 +51,7 @@ class Autofix:
                 break
             steps.append(step)
             source = reread(source.file, step.text)
-        self.change = gate.in_sequence(steps) if steps else Change(source.file, [])
+        self.change = proof.in_sequence(steps) if steps else Change(source.file, [])
 
     def fixes(self, finding: Finding) -> bool:
         return finding.safe and _mark(self._original.file, finding) in self._fixed
@@ -83,7 +83,7 @@ class Autofix:
             by_finding.setdefault((mark, edit.start), []).append(edit)
         if not by_finding:
             return None
-        change, passed = gate.approve_most(source.documents, list(by_finding.values()))
+        change, passed = proof.approve_most(source.documents, list(by_finding.values()))
         marks = [mark for mark, _start in by_finding]
         self._fixed.update(marks[number] for number in passed)
         return change if passed else None
@@ -104,7 +104,7 @@ class Autofix:
         if len(syntax_errors(trial.documents)) >= len(syntax_errors(source.documents)):
             return None
         edits = [e._replace(intent=REPAIR) for e in differences(source.file.text, trial.file.text)]
-        change, passed = gate.approve_most(source.documents, [edits])
+        change, passed = proof.approve_most(source.documents, [edits])
         self._fixed.update(mark for mark, _offset in made if passed)
         return change if passed else None
 

@@ -7,9 +7,10 @@ from itertools import islice
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model import names, plan, policy
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.resolve import binding_to, follow, targets
+from huoban_lsp.project import names
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.resolve import binding_to, follow, targets
+from huoban_lsp.protocol import plan, policy
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill, first_providers
 from huoban_lsp.schema.shape import definition

@@ -8,10 +8,10 @@ from typing import Any
 
 from huoban_lsp.findings import Finding, Fix, Fixes, Severity
 from huoban_lsp.i18n import _
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Key, Project
-from huoban_lsp.model.redaction import Redactor
-from huoban_lsp.model.resolve import flow_of, is_record
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Key, Project
+from huoban_lsp.project.resolve import flow_of, is_record
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.rules import headers, suppressions
 from huoban_lsp.rules.declaration import RULES, Context, checks_for
 

@@ -2,11 +2,11 @@
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model import policy
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.reach import Reach, Survey
-from huoban_lsp.model.resolve import follow
-from huoban_lsp.model.views import PREFLIGHT_REPORT
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.resolve import follow
+from huoban_lsp.project.views import PREFLIGHT_REPORT
+from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.reach import Reach, Survey
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import ABSENT, Node
 from huoban_lsp.wording import code

@@ -5,9 +5,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding, Fix, Fixes, Related, Severity
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import flow_of, is_record
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import flow_of, is_record
 from huoban_lsp.syntax.layout import token
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import change_to

@@ -4,10 +4,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 
+from huoban_lsp.edits.lock import lock
 from huoban_lsp.findings import Finding, Fix, Refusal, Related, Severity
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model import plan
-from huoban_lsp.model.digests import (
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import NoDigest
+from huoban_lsp.protocol import plan
+from huoban_lsp.protocol.digests import (
     COVERED,
     SNAPSHOT_KEYS,
     TODAY,
@@ -16,9 +19,6 @@ from huoban_lsp.model.digests import (
     pinned_inputs,
     snapshot_digest,
 )
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.lock import lock
-from huoban_lsp.model.project import NoDigest
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.bindings import UNBOUND_ROLE
 from huoban_lsp.rules.declaration import FLOW, RUN, Context, Example, check, rule

@@ -2,7 +2,7 @@
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model import names
+from huoban_lsp.project import names
 from huoban_lsp.rules.declaration import FLOW, Context, Example, check, rule
 from huoban_lsp.schema.violations.explainer import removal
 from huoban_lsp.syntax.tree import Node

@@ -2,8 +2,8 @@
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.recognition import GROUP, version_of
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.recognition import GROUP, version_of
 from huoban_lsp.rules.declaration import FLOW, Context, Example, rule
 from huoban_lsp.rules.syntax_and_schema import SYNTAX_AND_SCHEMA_RULES
 from huoban_lsp.schema.catalog import API_VERSION, ENVELOPE

@@ -4,10 +4,11 @@ from functools import partial
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model import names, plan
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.inputs import binding_for
-from huoban_lsp.model.views import FlowInput, input_type
+from huoban_lsp.project import names
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.views import FlowInput, input_type
+from huoban_lsp.protocol import plan
+from huoban_lsp.protocol.inputs import binding_for
 from huoban_lsp.rules.bindings import add_entries, anchor, is_readable
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_INPUT

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal, Severity
-from huoban_lsp.model import gate
-from huoban_lsp.model.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
-from huoban_lsp.model.document import Document, File
-from huoban_lsp.model.gate import Change
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import flow_of, is_record
+from huoban_lsp.project.document import Document, File
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import flow_of, is_record
+from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
 from huoban_lsp.rules.autofix import reread
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
@@ -105,7 +105,7 @@ def _snapshot_edits(project: Project, run: Document, right: _RightDigests) -> It
 
 
 class _Work:
-    """A copy of the project that is edited in steps, each through the gate."""
+    """A copy of the project that is edited in steps, each of them proved."""
 
     def __init__(self, checker: Checker) -> None:
         self._original = checker
@@ -114,7 +114,7 @@ class _Work:
         self._steps: dict[str, list[Change]] = {}
 
     def changes(self) -> list[Change]:
-        return [gate.in_sequence(steps) for steps in self._steps.values()]
+        return [proof.in_sequence(steps) for steps in self._steps.values()]
 
     def earlier_forms(self, path: str) -> Iterator[tuple[Document, Finding]]:
         """A rule that is turned off or ignored hides nothing from a migration that is asked for."""
@@ -136,7 +136,7 @@ class _Work:
             for document, finding in self.earlier_forms(path)
             if (document.kind == "Run") == runs and (fix := _mechanical_fix(finding))
         ]
-        return gate.approve_most(self.project.sources[path].documents, fixes)[0]
+        return proof.approve_most(self.project.sources[path].documents, fixes)[0]
 
     def carry(self, rights: dict[_Address, _RightDigests], edits_of: _Carrier) -> bool:
         """True if any moved. A digest that cannot be edited is left stale, for a person."""
@@ -145,8 +145,8 @@ class _Work:
             run = self.project.sources[path].documents[index]
             if edits := list(edits_of(self.project, run, right)):
                 with contextlib.suppress(Refusal):
-                    changes.append(gate.approve([run], edits))
-        self._apply(gate.combine(changes))
+                    changes.append(proof.approve([run], edits))
+        self._apply(proof.combine(changes))
         return bool(changes)
 
     def _apply(self, changes: list[Change]) -> None:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from huoban_lsp.findings import Fix, NewFile
 from huoban_lsp.i18n import _
-from huoban_lsp.model.project import Disk, Project
+from huoban_lsp.project.index import Disk, Project
 from huoban_lsp.rules.declaration import Context
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import Words, code, nearest

@@ -5,7 +5,7 @@ These checks run after the others, and take the place of whatever those said of 
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model.placeholders import placeholders
+from huoban_lsp.protocol.placeholders import placeholders
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.syntax.tree import Node
 

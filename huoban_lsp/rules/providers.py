@@ -5,8 +5,8 @@ from typing import Any
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model import names
-from huoban_lsp.model.resolve import follow
+from huoban_lsp.project import names
+from huoban_lsp.project.resolve import follow
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import skeleton

@@ -3,10 +3,10 @@
 from huoban_lsp import shares
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model import names
-from huoban_lsp.model.digests import TODAY
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.resolve import follow
+from huoban_lsp.project import names
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import follow
+from huoban_lsp.protocol.digests import TODAY
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.digests import STALE_PREFLIGHT
 from huoban_lsp.syntax.tree import Node

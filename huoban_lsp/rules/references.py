@@ -7,11 +7,11 @@ from itertools import chain
 
 from huoban_lsp.findings import Fix, NewFile, Related, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model import names
-from huoban_lsp.model.document import PROVIDER_KEYS, Document
-from huoban_lsp.model.names import Name
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.resolve import capable
+from huoban_lsp.project import names
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.names import Name
+from huoban_lsp.project.resolve import capable
 from huoban_lsp.rules.declaration import FLOW, RUN, Context, Example, check, rule
 from huoban_lsp.rules.providers import awaits_review
 from huoban_lsp.schema.catalog import kinds

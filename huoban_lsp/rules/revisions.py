@@ -5,9 +5,9 @@ from functools import partial
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model.digests import TODAY
-from huoban_lsp.model.resolve import follow
-from huoban_lsp.model.views import REPLACED_TYPES
+from huoban_lsp.project.resolve import follow
+from huoban_lsp.project.views import REPLACED_TYPES
+from huoban_lsp.protocol.digests import TODAY
 from huoban_lsp.rules.declaration import FLOW, Context, Example, check, rule
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.violations.explainer import removal

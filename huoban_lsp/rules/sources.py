@@ -3,10 +3,11 @@
 import posixpath
 from collections.abc import Iterator
 
+from huoban_lsp.edits import drift
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
-from huoban_lsp.model import drift, names
-from huoban_lsp.model.source_hash import SOURCE_HASH
+from huoban_lsp.project import names
+from huoban_lsp.protocol.source_hash import SOURCE_HASH
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.rules.providers import MISSING_SOURCE_REQUIREMENT

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from huoban_lsp.findings import Finding, Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
-from huoban_lsp.model.document import Document, File
+from huoban_lsp.project.document import Document, File
 from huoban_lsp.rules.declaration import RULES, RUN, Example, rule
 from huoban_lsp.syntax.lines import Line, line_at, lines_below
 from huoban_lsp.syntax.tree import Node

@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.model.document import Document
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.project.document import Document
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.commands import is_our_extension
 from huoban_lsp.server.session import Session

@@ -5,10 +5,10 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
+from huoban_lsp import markdown
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import NewFile
-from huoban_lsp.ide import markdown
-from huoban_lsp.model.document import File, Place
-from huoban_lsp.model.gate import Change
+from huoban_lsp.project.document import File, Place
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.uris import path_of, uri_of
 from huoban_lsp.text import Edit

@@ -5,7 +5,7 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.model.document import Document, Place
+from huoban_lsp.project.document import Document, Place
 from huoban_lsp.server.session import Here, Session
 
 SHOW_PREFLIGHT = "huoban.showPreflight"

@@ -5,7 +5,7 @@ from lsprotocol import types as lsp
 from huoban_lsp.ide import snippets, starters
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.ide.suggestions import Completions
-from huoban_lsp.model.document import File
+from huoban_lsp.project.document import File
 from huoban_lsp.schema.catalog import description, target
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.server import guiding

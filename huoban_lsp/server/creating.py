@@ -3,7 +3,7 @@
 import os
 from itertools import count
 
-from huoban_lsp.model.document import Place
+from huoban_lsp.project.document import Place
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session

@@ -3,8 +3,8 @@
 from lsprotocol import types as lsp
 
 from huoban_lsp.findings import Finding, Severity
-from huoban_lsp.model.document import File
-from huoban_lsp.model.project import Project
+from huoban_lsp.project.document import File
+from huoban_lsp.project.index import Project
 from huoban_lsp.rules.syntax_and_schema import SYNTAX_AND_SCHEMA_RULES
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.session import Session

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types as lsp
 
+from huoban_lsp.edits import drift, new_run, proof, rename
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.ide import actions, new_run, offers, rename
-from huoban_lsp.model import drift, gate
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.resolve import is_record
+from huoban_lsp.ide import actions, offers
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import is_record
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.rules.migration import is_earlier_form
 from huoban_lsp.server import commands, importing
@@ -149,13 +149,13 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
             yield lsp.CodeAction(offers.lock_title(document), REFACTOR, edit=client.edit(changes))
     if document.kind == "Trust" and (record := drift.record_hash(project, document)):
         with contextlib.suppress(Refusal):
-            edit = client.edit([gate.approve_fix([document], record)])
+            edit = client.edit([proof.approve_fix([document], record)])
             yield lsp.CodeAction(record.title, REFACTOR, edit=edit)
     if document.kind != "Flow":
         return
     if fix := new_run.create_run(project, document, in_new_file=client.creates_files):
         with contextlib.suppress(Refusal):
-            edit = client.edit([gate.approve_fix([document], fix)], fix.create)
+            edit = client.edit([proof.approve_fix([document], fix)], fix.create)
             yield lsp.CodeAction(fix.title, REFACTOR, edit=edit, command=_showing(session, fix))
     if behind := actions.runs_to_update(project, document):
         title = actions.update_title(behind)

@@ -8,15 +8,16 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcInvalidParams
 
+from huoban_lsp import markdown
+from huoban_lsp.edits import new_run, proof
+from huoban_lsp.edits.lock import lock
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.ide import actions, markdown, new_run
+from huoban_lsp.ide import actions
 from huoban_lsp.ide.offers import offers
-from huoban_lsp.model import gate
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.gate import Change
-from huoban_lsp.model.lock import lock
-from huoban_lsp.model.project import Standing
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Standing
 from huoban_lsp.rules.migration import migrate
 from huoban_lsp.server import commands, editing, importing, parameters, views
 from huoban_lsp.server.answers import Display, answer
@@ -159,7 +160,7 @@ def _apply_and_tell(session: Session, changes: list[Change], left: list[str]) ->
 def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
     """Shows the result too."""
     client, file = session.client, document.file
-    edit = client.edit([gate.approve_fix([document], fix)], fix.create)
+    edit = client.edit([proof.approve_fix([document], fix)], fix.create)
     if fix.create:
         uri, selection = client.uri(fix.create.path), None
     else:

@@ -21,7 +21,7 @@ from huoban_lsp.workspace import git
 from huoban_lsp.workspace.disk import Watch
 
 if TYPE_CHECKING:
-    from huoban_lsp.review.branches import Branch, Steps
+    from huoban_lsp.review.explorer_rows import Branch, Steps
     from huoban_lsp.review.since import ParsedFiles
 
 _SLICE_SECONDS = 0.005
@@ -48,7 +48,7 @@ _STATES: WeakKeyDictionary[Session, _ExplorerState] = WeakKeyDictionary()
 @route("huoban/explorer")
 def on_explorer(session: Session, params: Json) -> Json:
     # This brings in the reading of Git's history, which most sessions never need.
-    from huoban_lsp.review.branches import CHANGES, branches
+    from huoban_lsp.review.explorer_rows import CHANGES, branches
 
     workspace, key = session.workspace, tuple(params.get("key") or ())
     state = _STATES.setdefault(session, _ExplorerState({}, {}))

@@ -9,7 +9,7 @@ from lsprotocol import types as lsp
 from huoban_lsp.i18n import _
 from huoban_lsp.ide.completion import rank
 from huoban_lsp.ide.suggestions import Choice, Completions, Item
-from huoban_lsp.model.document import File
+from huoban_lsp.project.document import File
 from huoban_lsp.server.client import Client
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.text import Edit, Span

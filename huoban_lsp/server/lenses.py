@@ -4,7 +4,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.ide import annotations
 from huoban_lsp.ide.annotations import Does, Lens
-from huoban_lsp.model.document import Document
+from huoban_lsp.project.document import Document
 from huoban_lsp.server import commands, creating, executing  # noqa: F401
 from huoban_lsp.server.answers import Display, answer
 from huoban_lsp.server.connection import Json

@@ -13,14 +13,14 @@ from pygls.exceptions import JsonRpcException
 from huoban_lsp import __version__
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import set_locale
-from huoban_lsp.server import (  # noqa: F401
+from huoban_lsp.server import (
     answers,
-    asking,
     completing,
     editing,
-    explorer,
+    explorer,  # noqa: F401
     lenses,
-    navigating,
+    live_preflight,  # noqa: F401
+    navigating,  # noqa: F401
     parameters,
     sync,
 )

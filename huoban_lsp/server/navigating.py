@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.ide import annotations, navigation, symbols
 from huoban_lsp.ide.hover import hover
-from huoban_lsp.model.document import File
+from huoban_lsp.project.document import File
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route

@@ -9,7 +9,7 @@ from typing import Any
 from lsprotocol import types as lsp
 
 from huoban_lsp.i18n import _
-from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.server.session import Session
 from huoban_lsp.wording import printable
 from huoban_lsp.workspace.disk import contains

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.model.document import Document, File
-from huoban_lsp.model.project import Project
-from huoban_lsp.model.source import Source, from_text
 from huoban_lsp.preflight.readiness import Answer, Remote
+from huoban_lsp.project.document import Document, File
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Connection, Json

@@ -6,8 +6,8 @@ from lsprotocol import types as lsp
 
 from huoban_lsp import shares
 from huoban_lsp.i18n import sentences
-from huoban_lsp.model.document import File
-from huoban_lsp.model.source import is_json_path
+from huoban_lsp.project.document import File
+from huoban_lsp.project.source import is_json_path
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session

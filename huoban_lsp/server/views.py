@@ -10,9 +10,9 @@ from lsprotocol import types as lsp
 from huoban_lsp.ide import bookmarks, preflight_page
 from huoban_lsp.ide.bookmarks import Bookmark
 from huoban_lsp.ide.offers import Action, Button, offers
-from huoban_lsp.model.document import Document
-from huoban_lsp.model.resolve import flow_of
 from huoban_lsp.preflight import presentation
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import flow_of
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server import commands
 from huoban_lsp.server.answers import Display, answer

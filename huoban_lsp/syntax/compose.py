@@ -10,7 +10,7 @@ from ruamel.yaml import events as yaml
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
-from huoban_lsp.syntax import ordinary, tags
+from huoban_lsp.syntax import c_parser_limits, tags
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.keys import Keys
 from huoban_lsp.syntax.repairs import moved
@@ -112,7 +112,7 @@ def compose(
             node.end = base + event.end_mark.index if node.style is FLOW else last_end
             parent, key, anchor, size_before = stack.pop()
             if node.style is FLOW and not is_exact:
-                ordinary.check_inline(text, node, parent)
+                c_parser_limits.check_inline(text, node, parent)
             if fields and "<<" in fields:
                 _merge(tree, node)
             if anchor:
@@ -121,7 +121,7 @@ def compose(
         elif kind is yaml.AliasEvent:
             span = Span(base + event.start_mark.index, base + event.end_mark.index)
             if not is_exact:
-                ordinary.check_name(text, span.start)
+                c_parser_limits.check_name(text, span.start)
             node, alias_size = anchors.use(event.anchor, span, len(stack))
             size += alias_size
             if anchors.added_bytes > alias_budget and size <= node_budget:
@@ -166,20 +166,20 @@ def _finish_scalar(node: Node, event: Any, text: str, parent: Node, *, is_exact:
             node.data = resolve(node.data)
     if node.style in ("|", ">"):
         if not is_exact:
-            ordinary.check_block_scalar(text, node, node.data)
+            c_parser_limits.check_block_scalar(text, node, node.data)
             # The end of the file ends a line, as a line break would.
             if node.data[-1:] not in ("", "\n") and not _STRIPS.match(text, node.start):
                 node.data += "\n"
         node.end = node.start + len(text[node.start : node.end].rstrip(" \t\r\n"))
     elif node.style and not is_exact:
-        ordinary.check_inline(text, node, parent)
+        c_parser_limits.check_inline(text, node, parent)
 
 
 def _skip_properties(node: Node, event: Any, text: str, *, is_exact: bool) -> None:
     if not is_exact:
         if event.ctag is not None:
-            raise ordinary.Doubt
-        ordinary.check_name(text, node.start)
+            raise c_parser_limits.Doubt
+        c_parser_limits.check_name(text, node.start)
     if match := _PROPERTIES.match(text, node.start, node.end):
         node.start = match.end()
 

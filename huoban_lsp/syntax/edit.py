@@ -1,6 +1,6 @@
 """Minimal text edits that write JSON data into a document in the document's own style.
 
-Each edit carries its intent, for the gate to check.
+Each edit carries its intent, for `edits/proof.py` to check.
 """
 
 import re

@@ -10,10 +10,10 @@ from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
 from huoban_lsp.syntax import causes, recovery
 from huoban_lsp.syntax.brackets import BracketReader
+from huoban_lsp.syntax.c_parser_limits import Doubt
 from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.lines import line_at
-from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.recovery import ParserError
 from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.syntax.splice import splice

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 
 from ruamel.yaml.error import MarkedYAMLError
 
+from huoban_lsp.syntax.c_parser_limits import Doubt
 from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.lines import line_at, lines_below
-from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.tree import BLOCK, MAX_DEPTH, ListNode, MapNode, Node, Tree, Unreadable
 from huoban_lsp.text import Span, column
 

@@ -7,10 +7,10 @@ import stat
 from collections.abc import Callable, Sequence
 
 from huoban_lsp import shares
-from huoban_lsp.model import source as sources
-from huoban_lsp.model.document import File
-from huoban_lsp.model.source import MAX_BYTES, Source, is_json_path
-from huoban_lsp.model.summary import from_summary, summarise
+from huoban_lsp.project import source as sources
+from huoban_lsp.project.document import File
+from huoban_lsp.project.source import MAX_BYTES, Source, is_json_path
+from huoban_lsp.project.summary import from_summary, summarise
 from huoban_lsp.text import decode
 from huoban_lsp.workspace.cache import SUMMARY, Cache
 from huoban_lsp.workspace.files import Files

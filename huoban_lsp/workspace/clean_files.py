@@ -7,10 +7,10 @@ of the answer to each key. It holds for as long as asking the same keys gives th
 import contextlib
 import hashlib
 
-from huoban_lsp.model.document import Document, File
-from huoban_lsp.model.names import CAPABILITY
-from huoban_lsp.model.project import DISK_QUESTIONS, OWN, REPORTED, Key, Membership
-from huoban_lsp.model.summary import is_identifier
+from huoban_lsp.project.document import Document, File
+from huoban_lsp.project.index import DISK_QUESTIONS, OWN, REPORTED, Key, Membership
+from huoban_lsp.project.names import CAPABILITY
+from huoban_lsp.project.summary import is_identifier
 from huoban_lsp.rules.checker import ERRORS_OF
 from huoban_lsp.workspace.cache import CLEAN, SUMMARY, Cache
 from huoban_lsp.workspace.scope import Scope

@@ -12,9 +12,9 @@ from collections.abc import Collection
 
 from huoban_lsp import shares
 from huoban_lsp.i18n import _
-from huoban_lsp.model.project import NoDigest
-from huoban_lsp.model.source import MAX_BYTES
-from huoban_lsp.model.source_hash import is_markdown, source_hash
+from huoban_lsp.project.index import NoDigest
+from huoban_lsp.project.source import MAX_BYTES
+from huoban_lsp.protocol.source_hash import is_markdown, source_hash
 from huoban_lsp.text import decode
 from huoban_lsp.workspace.paths import real_path
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from huoban_lsp import shares
 from huoban_lsp.i18n import _
-from huoban_lsp.model import source as sources
-from huoban_lsp.model.source import MAX_BYTES, Source
-from huoban_lsp.model.summary import pack_mentions
+from huoban_lsp.project import source as sources
+from huoban_lsp.project.source import MAX_BYTES, Source
+from huoban_lsp.project.summary import pack_mentions
 from huoban_lsp.text import decode, newline
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.storage import WORKING_TREE, Storage

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from huoban_lsp import shares
-from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import Watch
 from huoban_lsp.workspace.git import Patterns, Rules

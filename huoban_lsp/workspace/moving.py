@@ -1,11 +1,11 @@
 """What must be edited, in every project in view, before files or folders move."""
 
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.moves import Moves, PathUpdates, moved_path, update_paths
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.ide.moves import Moves, PathUpdates, moved_path, update_paths
-from huoban_lsp.model import gate
-from huoban_lsp.model.document import File
-from huoban_lsp.model.gate import Change
+from huoban_lsp.project.document import File
 from huoban_lsp.syntax.scalars import quote
 from huoban_lsp.text import Edit
 from huoban_lsp.workspace.scope import Scope
@@ -36,4 +36,4 @@ def _registry_paths(workspace: Workspace, scope: Scope, moves: Moves) -> list[Ch
         raise Refusal(_("`huoban-lsp.toml` has unsaved changes, so update its paths yourself."))
     file = File(scope.settings_path, settings.text, is_json=False)
     values = {"registry-paths": [new[old] for old in settings.registry_paths]}
-    return [gate.approve_toml(file, edits, values)]
+    return [proof.approve_toml(file, edits, values)]

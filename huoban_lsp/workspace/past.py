@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.model.source import MAX_BYTES, Source, from_bytes
+from huoban_lsp.project.source import MAX_BYTES, Source, from_bytes
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import settings
 from huoban_lsp.workspace.disk import Watch, contains

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from huoban_lsp import shares
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
-from huoban_lsp.model.project import OWN, Membership, Project, Standing
-from huoban_lsp.model.source import Source
+from huoban_lsp.project.index import OWN, Membership, Project, Standing
+from huoban_lsp.project.source import Source
 from huoban_lsp.rules.checker import OFF, Checker
 from huoban_lsp.rules.records import MISSING_REGISTRY_SOURCE
 from huoban_lsp.wording import code

@@ -5,8 +5,8 @@ Sizes are in characters of text. A tree takes about 25 bytes for each.
 
 from collections import Counter, OrderedDict
 
-from huoban_lsp.model.document import File
-from huoban_lsp.model.source import Source, from_text
+from huoban_lsp.project.document import File
+from huoban_lsp.project.source import Source, from_text
 from huoban_lsp.syntax.tree import Tree
 
 # A project up to this size keeps every tree. A larger one keeps the latest few.

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from huoban_lsp import shares
-from huoban_lsp.model.source import Source
+from huoban_lsp.project.source import Source
 from huoban_lsp.workspace.disk import Signature, Watch, contains, signature
 from huoban_lsp.workspace.files import Files, crash_message
 from huoban_lsp.workspace.git import IGNORE_FILE

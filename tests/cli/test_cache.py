@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from huoban_lsp.model import source as sources
+from huoban_lsp.project import source as sources
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.workspace import cache, trees

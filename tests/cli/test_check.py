@@ -159,12 +159,12 @@ def test_a_rule_that_raises_fails_the_command(newsroom, arguments):
 
 
 def test_a_file_that_breaks_the_reader_costs_only_itself(newsroom, monkeypatch):
-    from huoban_lsp.model.source import from_bytes
+    from huoban_lsp.project.source import from_bytes
 
     def reader(path, raw):
         return 1 / 0 if path.endswith("registry.yaml") else from_bytes(path, raw)
 
-    monkeypatch.setattr("huoban_lsp.model.source.from_bytes", reader)
+    monkeypatch.setattr("huoban_lsp.project.source.from_bytes", reader)
     write("zz.yaml", BAD)
     result = run("check")
     assert result.status == 2 and "zz.yaml:6" in result.out and "registry.yaml" in result.err

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from huoban_lsp.model.digests import SNAPSHOT_KEYS
+from huoban_lsp.protocol.digests import SNAPSHOT_KEYS
 from tests.commands import data, edit, findings, read, run, tree, write
 from tests.harness import FLOW, RUN, head
 

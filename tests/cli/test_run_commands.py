@@ -7,7 +7,7 @@ import shutil
 import jsonschema
 import pytest
 
-from huoban_lsp.model.digests import digest
+from huoban_lsp.protocol.digests import digest
 from tests.commands import data, edit, findings, read, run, skill, tree, write
 from tests.harness import head
 

@@ -10,15 +10,16 @@ import re
 
 import pytest
 
+from huoban_lsp.edits import new_run
+from huoban_lsp.edits.rename import rename
 from huoban_lsp.findings import Refusal
 from huoban_lsp.graph import build, mermaid, svg
-from huoban_lsp.ide import actions, annotations, navigation, new_run, symbols
+from huoban_lsp.ide import actions, annotations, navigation, symbols
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.ide.hover import hover
 from huoban_lsp.ide.preflight_page import page
-from huoban_lsp.ide.rename import rename
-from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import Span
 from tests.harness import FLOW, RUN, Memory, newsroom

@@ -5,7 +5,7 @@ import pytest
 from huoban_lsp.i18n import set_locale
 from huoban_lsp.ide import navigation
 from huoban_lsp.ide.hover import hover
-from huoban_lsp.ide.markdown import escape, message, tick
+from huoban_lsp.markdown import escape, message, tick
 from tests.harness import FLOW, RUN, newsroom
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
+from huoban_lsp.edits.lock import lock
+from huoban_lsp.edits.rename import rename
 from huoban_lsp.findings import Refusal
-from huoban_lsp.ide.rename import rename
-from huoban_lsp.model.lock import lock
-from huoban_lsp.model.project import Membership, Standing
-from huoban_lsp.model.resolve import is_record
-from huoban_lsp.model.source import SUFFIXES
 from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.project.index import Membership, Standing
+from huoban_lsp.project.resolve import is_record
+from huoban_lsp.project.source import SUFFIXES
 from tests.harness import FLOW, ROOT, RUN, Memory, head, newsroom, newsroom_files
 
 FINISHED = "runs/ferry-timetable.yaml"

@@ -4,7 +4,7 @@ import pytest
 
 from huoban_lsp.ide import snippets
 from huoban_lsp.ide.completion import complete
-from huoban_lsp.model.source import SUFFIXES, from_text
+from huoban_lsp.project.source import SUFFIXES, from_text
 from huoban_lsp.text import Edit, apply_edits
 from tests.harness import newsroom, newsroom_files
 

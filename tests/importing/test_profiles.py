@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from huoban_lsp.edits import proof
 from huoban_lsp.findings import NewFile
-from huoban_lsp.model import gate
-from huoban_lsp.model.markdown_layers import LAYER_NAMES, layered
+from huoban_lsp.protocol.markdown_layers import LAYER_NAMES, layered
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.literals import with_literals
 from tests.commands import data, read, run, write
@@ -148,4 +148,4 @@ def test_no_line_is_lost(lines):
         )
     profile = {"spec": {"layers": found}}
     text = Writer("", is_json=False).document(with_literals(profile, 8))
-    gate.approve_new_file(NewFile("a.yaml", text, profile))
+    proof.approve_new_file(NewFile("a.yaml", text, profile))

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from huoban_lsp.edits.lock import lock
 from huoban_lsp.ide.offers import Action, offers
 from huoban_lsp.ide.preflight_page import page
-from huoban_lsp.model.lock import lock
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.remedies import remedy
 from huoban_lsp.preflight.walk import preflight

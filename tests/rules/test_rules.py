@@ -6,9 +6,9 @@ import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
 
-from huoban_lsp.model.digests import digest
-from huoban_lsp.model.project import Membership, Standing
-from huoban_lsp.model.source import from_text
+from huoban_lsp.project.index import Membership, Standing
+from huoban_lsp.project.source import from_text
+from huoban_lsp.protocol.digests import digest
 from tests.harness import FLOW, RUN, check, head, newsroom
 
 QUIET = {"missing-snapshot": "off"}

@@ -3,7 +3,7 @@
 import pytest
 from lsprotocol import types as lsp
 
-from huoban_lsp.model.source import from_text
+from huoban_lsp.project.source import from_text
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from tests.lsp import editor

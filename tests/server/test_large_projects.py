@@ -8,7 +8,7 @@ import pytest
 from lsprotocol import types as lsp
 
 from huoban_lsp.ide import annotations, name_summaries, navigation, symbols
-from huoban_lsp.model.resolve import Symbol
+from huoban_lsp.project.resolve import Symbol
 from huoban_lsp.review import inventory
 from huoban_lsp.workspace import trees
 from huoban_lsp.workspace.workspace import Workspace

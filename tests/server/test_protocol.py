@@ -9,7 +9,7 @@ import pytest
 from lsprotocol import converters
 from lsprotocol import types as lsp
 
-from huoban_lsp.ide import markdown
+from huoban_lsp import markdown
 from huoban_lsp.server import main, parameters
 from huoban_lsp.text import Edit, apply_edits
 from tests.commands import COMMAND, edit, read, skill, write

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import pytest
 from lsprotocol import types as lsp
 
-from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.project.source import SUFFIXES
 from tests import real_git
 from tests.commands import COMMAND, edit, needs_links, read, run, skill, tree, write
 from tests.harness import FLOW, RUN, head

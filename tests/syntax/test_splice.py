@@ -5,10 +5,10 @@ import random
 import pytest
 from ruamel.yaml.error import MarkedYAMLError
 
-from huoban_lsp.model.source import from_text
+from huoban_lsp.project.source import from_text
+from huoban_lsp.syntax.c_parser_limits import Doubt
 from huoban_lsp.syntax.compose import compose
 from huoban_lsp.syntax.dialect import Dialect
-from huoban_lsp.syntax.ordinary import Doubt
 from huoban_lsp.syntax.parse import parse
 from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.syntax.tree import MAX_NODES, Tree, Unreadable

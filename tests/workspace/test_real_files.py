@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from huoban_lsp.model.source import SUFFIXES
+from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.server.client import Client
 from huoban_lsp.workspace import disk
 from tests.commands import (

@@ -1,0 +1,1 @@
+"""What Huoban's objects mean: events, Requirements, Policies, digests and plans."""

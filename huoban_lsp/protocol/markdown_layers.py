@@ -1,0 +1,145 @@
+"""Sorts the sections of a Markdown file into a Profile's layers, by their headings."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from markdown_it import MarkdownIt
+
+from huoban_lsp.protocol.front_matter import split_front_matter, unify_line_ends
+
+LAYER_NAMES = ("style", "commands", "risk", "source")
+# The keys of a layer's `data` that are inferred from its text.
+INFERRED_KEYS = ("commands", "requiresApproval", "inferred")
+
+
+def _words(english: str, chinese: str) -> re.Pattern[str]:
+    """An English word may have any ending. Chinese has no spaces to start a word at."""
+    return re.compile(rf"(?<![a-z])(?:{english})|{chinese}", re.IGNORECASE)
+
+
+# The first to match a heading takes its section.
+_HEADINGS = {
+    "risk": _words(
+        "risk|safety|security|permission|approval|git(?![a-z])|publish|secret",
+        "风险|風險|安全|权限|權限|审批|審批|批准|发布|發[布佈]|密钥|密鑰|机密|機密",
+    ),
+    "commands": _words(
+        "command|test(?:s|ing)?(?![a-z])|verif[yi]|build|lint",
+        "命令|指令|测试|測試|验证|驗證|构建|構建|建置|编译|編譯",
+    ),
+    "style": _words(
+        "styl(?:e|ing)|coding|review|change|simplicity",
+        "风格|風格|编码|編碼|代码规范|代碼規範|审查|審查|评审|評審|变更|變更|改动|修改|简洁|簡潔",
+    ),
+}
+_APPROVALS = {
+    "publishRemote": _words("publish|push|deploy|releas", "发布|發[布佈]|推送|部署|上线"),
+    "modifyGitHistory": _words(
+        r"(?:git|commit|rewrit\w*) history|rebas|force[- ]push|push (?:--force|-f)|amend|git reset",
+        r"(?:git ?|提交|改写|重写)(?:历史|歷史)|变基|强制推送|强推",
+    ),
+    "accessSecret": _words(
+        r"secret|credential|password|token|api[ _-]?key|\.env",
+        "密钥|密鑰|机密|機密|凭[据证]|密码|密碼|令牌",
+    ),
+    "deleteFile": _words("delet|rm -", "删除|刪除"),
+    "installDependency": _words("install|dependenc", "安装|安裝|依赖|依賴"),
+    "changePermission": _words("chmod|chown|sudo", "(?:修改|更改|变更)权限"),
+    "sendMessage": _words(r"send\w* (?:\w+ )?(?:e?mail|message)", "发送?(?:邮件|消息)"),
+    "spendMoney": _words("pay(?:s|ing|ments?)?(?![a-z])|purchas|spend", "付款|付费|支付|购买"),
+    "networkAccess": _words("network|internet", "网络|網[絡路]|联网"),
+}
+
+
+class Layered(NamedTuple):
+    """`title` is the file's top heading, if no layer holds it."""
+
+    layers: list[dict[str, Any]]
+    title: str
+
+
+class _Section(NamedTuple):
+    """Text before the first heading has level 0. `spans` are its inline code spans."""
+
+    level: int
+    heading: str
+    head: list[str]
+    body: list[str]
+    spans: list[str]
+
+
+def layered(text: str) -> Layered:
+    """Every line is kept, but for a heading that only repeats the name of its layer."""
+    front_matter, markdown = split_front_matter(unify_line_ends(text))
+    sections = list(_sections(markdown))
+    headed = [section for section in sections if section.level]
+    is_titled = len(headed) > 1 and [s for s in headed if s.level == 1] == headed[:1]
+    title = headed[0] if is_titled else None
+
+    sorted_sections: dict[str, list[_Section]] = {name: [] for name in LAYER_NAMES}
+    if front_matter:
+        sorted_sections["source"].append(_Section(0, "", [], front_matter.split("\n"), []))
+    for name, section in _sort(sections, title):
+        sorted_sections[name].append(section)
+    kept_apart = ""
+    if title and sorted_sections["source"] == [title] and not _joined(title.body):
+        kept_apart, sorted_sections["source"] = title.heading, []
+    layers = [_layer(name, own) for name, own in sorted_sections.items() if own]
+    return Layered(layers, kept_apart)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # A heading right under a line of HTML, such as `<rules>`, is still meant as one.
+    return MarkdownIt("commonmark").disable("html_block")
+
+
+def _sections(markdown: str) -> Iterator[_Section]:
+    lines, tokens = markdown.split("\n"), _parser().parse(markdown)
+    starts = [n for n, t in enumerate(tokens) if t.type == "heading_open" and not t.level]
+    places = [tokens[n].map or [0, 0] for n in starts]
+    ends = [first for first, _last in places] + [len(lines)]
+    if _joined(lines[: ends[0]]):
+        yield _Section(0, "", [], lines[: ends[0]], [])
+    following = [*starts[1:], len(tokens)]
+    for start, after, (first, last), end in zip(starts, following, places, ends[1:], strict=False):
+        inline = (child for token in tokens[start + 2 : after] for child in token.children or ())
+        spans = [child.content for child in inline if child.type == "code_inline"]
+        level, heading = int(tokens[start].tag[1]), tokens[start + 1].content
+        yield _Section(level, heading, lines[first:last], lines[last:end], spans)
+
+
+def _sort(sections: list[_Section], title: _Section | None) -> Iterator[tuple[str, _Section]]:
+    """A section whose heading says nothing stays with the one around it. All under a risk does."""
+    around: list[tuple[int, str]] = []
+    for section in sections:
+        own = next((name for name, words in _HEADINGS.items() if words.search(section.heading)), "")
+        if section is title or not section.level:
+            yield own if own and _joined(section.body) else "source", section
+            continue
+        around = [(level, name) for level, name in around if level < section.level]
+        outer = around[-1][1] if around else "source"
+        name = own if own and outer != "risk" else outer
+        around.append((section.level, name))
+        yield name, section
+
+
+def _layer(name: str, sections: list[_Section]) -> dict[str, Any]:
+    parts = [_joined(section.head + section.body) for section in sections]
+    if sections[0].heading.lower() == name and (body := _joined(sections[0].body)):
+        parts[0] = body
+    content = "\n\n".join(parts)
+    data: dict[str, Any] = {}
+    if name == "commands" and (spans := [span for s in sections for span in s.spans]):
+        data = {"commands": list(dict.fromkeys(spans))}
+    elif name == "risk" and (found := [e for e, w in _APPROVALS.items() if w.search(content)]):
+        data = {"requiresApproval": found, "inferred": True}
+    return {"name": name, **({"data": data} if data else {}), "content": content}
+
+
+def _joined(lines: list[str]) -> str:
+    """Less the blank lines at both ends."""
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    return "\n".join(lines[filled[0] : filled[-1] + 1]) if filled else ""

@@ -1,0 +1,161 @@
+"""Keeps credentials and inline input values out of messages. Nothing else redacts.
+
+A message quotes users' text between backticks, and only there. In a broken document a secret can
+turn up as a key or as any value, so near one a quotation stays only if it is known to be harmless.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import flow_of
+from huoban_lsp.schema import catalog
+from huoban_lsp.schema.shape import definition
+from huoban_lsp.syntax.tree import Node
+from huoban_lsp.text import Cover, Edit, Span
+from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
+
+HIDDEN = "…"
+
+_QUOTATION = re.compile(r"`([^`]*)`")
+_WORD = re.compile(r"\w+")
+_URL_LIKE = re.compile(r"://|\S@\S|[?#&;/][^\s?#&;/=]*+=")
+_CREDENTIAL = re.compile(
+    r"\b(?:(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf)[-_]"
+    r"(?=[\w-]{0,200}[A-Z0-9]|[\w-]{200})[\w-]{16,}"
+    r"|(?:AKIA|ASIA|AIza)\w{12,}|eyJ[\w.-]{20,}|Bearer\s+\S+"
+    r"|(?i:token|secret|password|api_?key)=\S+)"
+)
+# A UUID, or a long run of letters and digits.
+_TOKEN = re.compile(
+    r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}|(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{16,}"
+)
+_ADDRESS = re.compile(r"(?:[A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]+)?")
+_PLAIN_SEGMENT = re.compile(r"(?:[a-z][a-z.-]{0,19}|v[0-9]{1,2})?")
+_NAMES_A_SECRET = re.compile("token|key|secret|pass|auth|hook")
+# An address or a variable's name as it is written, whatever YAML made of it.
+_SECRET_TEXT = re.compile(
+    r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
+)
+_INLINE_VALUES = re.compile(r"\b(?:inputBindings|value)\b")
+
+
+def redact_url(url: str) -> str:
+    """Its scheme, its host, and its path as far as that is plain words."""
+    scheme, separator, rest = url.partition("://")
+    if not (separator and scheme.isalpha()):
+        return HIDDEN
+    # A password may hold an unescaped `/`, `?` or `#`, and a query may hold an `@`.
+    before, _at, rest = rest.rpartition("@")
+    host, *segments = re.split("[?#]", rest)[0].split("/")
+    if re.search("[/?#]", before) or not _ADDRESS.fullmatch(host):
+        return f"{scheme}://{HIDDEN}"
+    kept = [host]
+    for segment in segments:
+        follows_a_secrets_name = len(kept) > 1 and _NAMES_A_SECRET.search(kept[-1])
+        if follows_a_secrets_name or not _PLAIN_SEGMENT.fullmatch(segment):
+            kept.append(HIDDEN)
+            break
+        kept.append(segment)
+    return f"{scheme}://{'/'.join(kept)}"
+
+
+def has_token_in_path(url: str) -> bool:
+    path = urlsplit(url).path
+    return bool(_CREDENTIAL.search(path) or _TOKEN.search(path))
+
+
+class Redactor:
+    """For what is said about one document."""
+
+    def __init__(self, project: Project, document: Document) -> None:
+        self._project = project
+        self._document = document
+
+    def message(self, message: str, offset: int) -> str:
+        """A message about the text at `offset`."""
+        quoted = _QUOTATION.findall(message)
+        return _QUOTATION.sub(lambda match: f"`{self.text(match[1], offset, quoted)}`", message)
+
+    def text(self, text: str, offset: int, beside: list[str] | None = None) -> str:
+        """`beside` is what else the message quotes, such as the word that was meant."""
+        if text in catalog.vocabulary() or text in ("http://", "https://"):
+            return text
+        if _URL_LIKE.search(text):
+            # What is cut off may have made the whole of it a user's name and password.
+            return redact_url(text[:-1] + "/@" if len(text) >= LONGEST_QUOTATION else text)
+        if self._is_near_a_secret(offset) and not self._is_harmless(text, beside or []):
+            return HIDDEN
+        return _CREDENTIAL.sub(HIDDEN, text)
+
+    def repeats_a_secret(self, edit: Edit) -> bool:
+        """Whether an edit writes again what it overwrites, as quoting a value does."""
+        old = self._document.file.text[edit.start : edit.end]
+        words = set(_WORD.findall(old)) & set(_WORD.findall(edit.text))
+        touched = self._secrets.touches(edit.start, edit.end)
+        return touched and not all(map(self._is_known, words))
+
+    def _is_near_a_secret(self, offset: int) -> bool:
+        return self._secrets.touches(offset, offset)
+
+    @cached_property
+    def _secrets(self) -> Cover:
+        tree = self._document.tree
+        spans = [Span(*m.span()) for m in _SECRET_TEXT.finditer(tree.text, tree.start, tree.end)]
+        if self._document.kind in ("Run", ""):
+            marks = [m.start() for m in _INLINE_VALUES.finditer(tree.text, tree.start, tree.end)]
+            if marks:
+                after = (start for start in self._sections() if start > marks[-1])
+                spans.append(Span(marks[0], min(after, default=tree.end + 1) - 1))
+        return Cover(spans)
+
+    def _sections(self) -> Iterator[int]:
+        """Where each field that the root or `spec` should have begins."""
+        document = self._document
+        root = document.root, document.shape
+        for holder, shape in (root, (document.spec, document.shape.child("spec"))):
+            yield from (f.label.start for key, f in holder.fields.items() if key in shape.fields)
+
+    def _is_harmless(self, text: str, beside: list[str]) -> bool:
+        if self._is_known(text):
+            return True
+        known = [other for other in beside if other != text and self._is_known(other)]
+        meant = nearest(text, known)
+        return meant is not None and abs(len(meant) - len(text)) <= 2
+
+    def _is_known(self, text: str) -> bool:
+        kind, _slash, name = text.partition("/")
+        if self._project.objects(kind, name) or text in self._in_place:
+            return True
+        if any(self._project.objects(other, text) for other in catalog.kinds()):
+            return True
+        return all(
+            word in catalog.vocabulary() or word in self._flow_words for word in _WORD.findall(text)
+        )
+
+    @cached_property
+    def _flow_words(self) -> set[str]:
+        """A Run's Flow says what its inputs are called, and what they take."""
+        flow = flow_of(self._project, self._document, any_generation=True)
+        if flow is None or flow is self._document:
+            return set()
+        return flow.as_flow.words_for_runs
+
+    @cached_property
+    def _in_place(self) -> set[str]:
+        """The names, paths and media types that stand, each on one line, where they belong."""
+        document = self._document
+        nodes = [name.node for name in document.names if name.node.key or name.parent.items]
+        types = definition("InputBinding").fields["type"]
+        for binding in document.spec["inputBindings"].fields.values():
+            if types.accepts(binding["type"].data):
+                nodes += binding.label, binding["mediaType"], binding["objectRef"]["kind"]
+        nodes += (entry["target"]["env"] for entry in document.spec["requirements"])
+        return {code(node.text)[1:-1] for node in nodes if self._is_whole(node)}
+
+    def _is_whole(self, node: Node) -> bool:
+        written = self._document.file.text[node.start : node.end]
+        return self._document.is_sound(node) and len(written.splitlines()) == 1

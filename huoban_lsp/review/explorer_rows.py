@@ -1,0 +1,234 @@
+"""The rows of the editor's Huoban view. Each level is worked out when it is opened."""
+
+import os
+from collections.abc import Callable, Generator, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _, join, ngettext
+from huoban_lsp.preflight import presentation
+from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
+from huoban_lsp.preflight.result import Preflight
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.summary import mentions, place_of
+from huoban_lsp.protocol import policy
+from huoban_lsp.review import inventory
+from huoban_lsp.review.differences import REMOVED, Difference, line_of
+from huoban_lsp.review.phrases import affected, unseen
+from huoban_lsp.review.readability import UnreadFiles
+from huoban_lsp.review.since import ParsedFiles, changes_since
+from huoban_lsp.rules.checker import Checker
+from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.workspace.disk import contains
+from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.workspace import Workspace
+
+CHANGES = "changes"
+
+_REVISION = "HEAD"
+# A longer list starts closed.
+_SHORT_LIST = 12
+_MOST_CHANGES = 500
+_OTHER_KINDS = [kind for kind in kinds() if kind not in ("Flow", "Run", "Skill", "Adapter")]
+
+
+class Look(StrEnum):
+    """What a row stands for. The editor chooses its icon."""
+
+    GROUP = "group"
+    FLOW = "flow"
+    READY = "ready"
+    BLOCKED = "blocked"
+    UNKNOWN = "unknown"
+    FINISHED = "finished"
+    CAPABILITY = "capability"
+    PROVIDER = "provider"
+    OBJECT = "object"
+    RISK = "risk"
+    CHANGE = "change"
+    PROBLEM = "problem"
+    NOTICE = "notice"
+
+
+_READINESS = {TRUE: Look.READY, FALSE: Look.BLOCKED, UNKNOWN: Look.UNKNOWN}
+
+
+class Branch(NamedTuple):
+    """A row. One with a `key` has rows under it. `old_text` is that of a file in the revision."""
+
+    label: str
+    look: Look
+    description: str = ""
+    place: tuple[str, int] | None = None
+    key: tuple[str, ...] = ()
+    is_open: bool = False
+    detail: str = ""
+    old_text: str | None = None
+
+
+# None marks a point at which other work can be done.
+Steps = Iterator[Branch | None]
+PreflightOf = Callable[[Checker, Document], Preflight]
+
+
+def branches(
+    workspace: Workspace, key: tuple[str, ...], parsed: ParsedFiles, preflight: PreflightOf
+) -> Steps:
+    """The rows under the one with this key, or with none the top ones."""
+    if not key:
+        yield from _top(workspace)
+    elif key == (CHANGES,):
+        yield from _changes(workspace, parsed)
+    elif scope := workspace.scopes.get(key[1]):
+        if key[0] == "runs":
+            yield from _runs(scope, key[2], preflight)
+        else:
+            yield from _LEVELS[key[0]](scope, *key[2:])
+
+
+def _at(document: Document) -> tuple[str, int]:
+    return document.file.path, line_of(place_of(document))
+
+
+def _top(workspace: Workspace) -> Steps:
+    scopes = [s for _root, s in sorted(workspace.scopes.items()) if s.project.sources]
+    for scope in scopes:
+        if len(scopes) == 1:
+            yield from _project(scope)
+        else:
+            name = _shown_path(workspace, scope.root) or _("Untitled files")
+            yield Branch(name, Look.GROUP, key=("project", scope.root))
+    # With no object left there is nothing to list, and the view offers ways to begin.
+    if scopes:
+        title = _("Changes since {revision}").format(revision=_REVISION)
+        yield Branch(title, Look.GROUP, key=(CHANGES,), is_open=True)
+
+
+def _shown_path(workspace: Workspace, path: str) -> str:
+    folder = next((folder for folder in workspace.folders if contains(folder, path)), None)
+    if folder is None:
+        return path
+    start = folder if len(workspace.folders) == 1 and path != folder else os.path.dirname(folder)
+    return os.path.relpath(path, start).replace(os.sep, "/")
+
+
+def _project(scope: Scope) -> Steps:
+    project = scope.project
+    others = sum(len(project.names(kind)) for kind in _OTHER_KINDS)
+    for title, level, count, is_open in (
+        (_("Flows"), "flows", len(inventory.runs_by_flow(project)), True),
+        (_("Capabilities"), "capabilities", len(inventory.supplies(project)), True),
+        (_("Other objects"), "others", others, False),
+    ):
+        if count:
+            is_open = is_open and count <= _SHORT_LIST
+            yield Branch(title, Look.GROUP, str(count), key=(level, scope.root), is_open=is_open)
+
+
+def _flows(scope: Scope) -> Steps:
+    flows = inventory.runs_by_flow(scope.project)
+    for flow, runs in flows.items():
+        count = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
+        key = ("runs", scope.root, flow.name if flow else "") if runs else ()
+        label = flow.name if flow else _("Runs with no Flow")
+        place = _at(flow) if flow else None
+        yield Branch(label, Look.FLOW, count, place, key, max(len(flows), len(runs)) <= _SHORT_LIST)
+
+
+def _runs(scope: Scope, name: str, preflight: PreflightOf) -> Steps:
+    flow = next(iter(scope.project.objects("Flow", name)), None)
+    for run in inventory.runs_by_flow(scope.project).get(flow, ()):
+        if run.as_run.is_finished:
+            yield Branch(run.name, Look.FINISHED, _("finished"), _at(run))
+        else:
+            result = preflight(scope.checker, run)
+            description = f"{presentation.verdict(result)} · {run.as_run.mode}"
+            yield Branch(run.name, _READINESS[result.readiness], description, _at(run))
+
+
+def _capabilities(scope: Scope) -> Steps:
+    for name, (providers, needs) in inventory.supplies(scope.project).items():
+        if providers:
+            places = (m.place(providers[0]) for m in mentions(providers[0], [name]))
+            place = next(places, None) or place_of(providers[0])
+            count = ngettext("{count} provider", "{count} providers", len(providers))
+            description, key = count.format(count=len(providers)), ("providers", scope.root, name)
+            where = place.document.file.path, line_of(place)
+            yield Branch(name, Look.CAPABILITY, description, where, key)
+        else:
+            where = needs[0].document.file.path, line_of(needs[0])
+            yield Branch(name, Look.PROBLEM, _("no provider"), where)
+
+
+def _providers(scope: Scope, capability: str) -> Steps:
+    project = scope.project
+    for provider in sorted(project.providers(capability), key=str):
+        levels = join(inventory.trust_levels(project, provider))
+        trust = _("{label}: {value}").format(label="Trust", value=levels)
+        facts = [provider.kind, trust if levels else _("no Trust record")]
+        facts += [_("borrowed")] if project.is_borrowed(provider) else []
+        effects = join(policy.side_effects(policy.chain(project, provider))) or _("none declared")
+        detail = _("{label}: {value}").format(label=_("Side effects"), value=effects)
+        yield Branch(provider.name, Look.PROVIDER, " · ".join(facts), _at(provider), detail=detail)
+
+
+def _others(scope: Scope) -> Steps:
+    for kind in _OTHER_KINDS:
+        for document in inventory.objects(scope.project, kind):
+            yield Branch(document.name, Look.OBJECT, kind, _at(document))
+
+
+def _changes(workspace: Workspace, parsed: ParsedFiles) -> Steps:
+    rows: list[Branch] = []
+    for folder in workspace.folders:
+        if not any(other != folder and contains(other, folder) for other in workspace.folders):
+            rows += yield from _changes_in(workspace, folder, parsed)
+    rows.sort(key=lambda row: row.look is not Look.RISK)
+    if len(rows) > _MOST_CHANGES:
+        more = _("{count} more").format(count=len(rows) - _MOST_CHANGES)
+        rows[_MOST_CHANGES:] = [Branch(more, Look.NOTICE)]
+    yield from rows or [Branch(_("No change"), Look.NOTICE)]
+
+
+def _changes_in(
+    workspace: Workspace, folder: str, parsed: ParsedFiles
+) -> Generator[None, None, list[Branch]]:
+    def show(path: str) -> str:
+        return _shown_path(workspace, path)
+
+    scopes = (s for s in workspace.scopes.values() if s.project.sources)
+    if not any(contains(folder, s.root) or contains(s.root, folder) for s in scopes):
+        return []
+    try:
+        comparison = yield from changes_since(workspace, folder, _REVISION, show, parsed)
+    except UnreadFiles as refusal:
+        pairs = zip(refusal.args, refusal.places, strict=False)
+        return [Branch(reason, Look.PROBLEM, place=place) for reason, place in pairs]
+    except (Refusal, OSError) as refusal:
+        return [Branch(str(refusal), Look.NOTICE)]
+    rows = [_change(found, comparison.revision_texts) for found in comparison.differences]
+    if paths := comparison.without_history:
+        rows.append(Branch(unseen(map(show, paths)), Look.NOTICE, place=(paths[0], 1)))
+    return rows
+
+
+def _change(difference: Difference, revision_texts: dict[str, str]) -> Branch:
+    message = difference.message.replace("`", "")
+    return Branch(
+        difference.subject,
+        Look.RISK if difference.is_risk else Look.CHANGE,
+        _("Risk: {message}").format(message=message) if difference.is_risk else message,
+        (difference.path, difference.line),
+        detail=affected(difference.affects),
+        old_text=revision_texts[difference.path] if difference.change == REMOVED else None,
+    )
+
+
+_LEVELS: dict[str, Callable[..., Steps]] = {
+    "project": _project,
+    "flows": _flows,
+    "capabilities": _capabilities,
+    "providers": _providers,
+    "others": _others,
+}

@@ -1,0 +1,349 @@
+"""Every kind of edit, in every style, judged by a parser that is not ours.
+
+An edit must change only the places that it is about. It must change a styled project exactly as it
+changes the same data in plain JSON. Only an alias excuses a refusal.
+"""
+
+import contextlib
+import copy
+import json
+import os
+import random
+import re
+from datetime import UTC, datetime
+
+import pytest
+
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.lock import lock
+from huoban_lsp.edits.rename import rename
+from huoban_lsp.findings import Refusal
+from huoban_lsp.ide.actions import quick_fixes
+from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.rules.autofix import Autofix
+from huoban_lsp.text import Span
+from tests import readers
+from tests.harness import Memory
+from tests.styles import as_json, styled
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))
+PROSE = [
+    "注意：不要超过三句。\n",
+    "rye\n\n\n",
+    "a: b\n\n# no comment\n- c",
+    "one two",
+    "end \n  \n",
+    "baker",
+]
+NOON = datetime(2026, 8, 1, 12, tzinfo=UTC)
+
+
+@pytest.fixture(scope="module", params=["ruamel", "node"])
+def read(request):
+    with readers.node() if request.param == "node" else contextlib.nullcontext(readers.ruamel) as r:
+        yield lambda name, text: [json.loads(text)] if name.endswith(".json") else r(text)
+
+
+def new(kind, name, spec, **more):
+    head = {"apiVersion": "huoban.dev/v1alpha1", "kind": kind, "metadata": {"name": name}}
+    return {**head, "spec": spec, **more}
+
+
+def bakery(rng):
+    """Objects by name. Prose ends most mappings, where an edit is likeliest to hurt it."""
+
+    def prose():
+        return rng.choice(PROSE)
+
+    def skill(name):
+        return new("Skill", name, {"capabilities": ["a.b/bake"], "sideEffects": {"declared": []}})
+
+    def stage(id, source):
+        requires = {"capability": "a.b/bake", "role": "师傅"}
+        outputs = [{"name": "loaf", "artifactType": "bread"}]
+        return {"id": id, "requires": requires, "inputs": [{"name": "in", "from": source}], "outputs": outputs}  # fmt: skip
+
+    flow = {
+        "inputs": [
+            {"name": "order", "type": "text", "required": True, "description": prose()},
+            {"name": "recipe", "type": "content", "required": False, "description": prose()},
+        ],
+        "stages": [
+            stage("mix", {"flowInput": "order"}),
+            stage("烘烤", {"stageOutput": {"stage": "mix", "output": "loaf"}}),
+            stage("pack", {"flowInput": "recipe"}),
+        ],
+        "checkpoints": [
+            {"after": "mix", "type": "humanApproval", "required": True, "reason": prose()}
+        ],
+    }
+    run = {
+        "flowRef": {"name": "bread", "generation": 1},
+        "mode": "dryRun",
+        "policyRefs": [{"name": "strict"}],
+        "bindings": {"师傅": {"skillRef": "baker", "fallback": {"skillRef": "helper"}}},
+        "inputBindings": {
+            "recipe": {"type": "content", "contentRef": {"type": "file", "path": "recipe.md"}, "hash": "sha256:" + "0" * 64},
+            "order": {"type": "text", "value": prose()},
+        },
+    }  # fmt: skip
+    rules = [{"effect": "allow", "when": {"sideEffects": ["readFile"]}}]
+    objects = [skill("baker"), skill("helper"), new("Policy", "strict", {"rules": rules})]
+    objects += new("Flow", "bread", flow), new("Run", "monday", run)
+    return {data["metadata"]["name"]: data for data in objects}
+
+
+def plain(objects):
+    return Memory({"recipe.md": "Rye."} | {f"{n}.json": json.dumps(d) for n, d in objects.items()})
+
+
+def restyled(objects, rng, aliases):
+    files, pending = {"recipe.md": "Rye."}, list(objects.values())
+    rng.shuffle(pending)
+    while pending:
+        name = f"f{len(pending)}"
+        if rng.random() < 0.1:
+            files[f"{name}.json"] = as_json(pending.pop(), rng)
+        else:
+            count = rng.randint(1, 2)
+            files[f"{name}.yaml"] = styled(pending[:count], rng, aliases=aliases)
+            del pending[:count]
+    return Memory(files)
+
+
+def contents(memory, read):
+    found = (
+        d for name, text in memory.files.items() if name != "recipe.md" for d in read(name, text)
+    )
+    return {data["metadata"]["name"]: data for data in found}
+
+
+def find(memory, name):
+    return next(d for d in memory.project.documents() if d.name == name)
+
+
+def locked(objects, read):
+    memory = plain(objects)
+    memory.apply_changes(lock(memory.project, find(memory, "monday")).change)
+    return contents(memory, read)
+
+
+def differences(old, new, path=""):
+    """The path of each value that differs."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old.keys() | new.keys():
+            yield from differences(old.get(key, ...), new.get(key, ...), f"{path}/{key}")
+    elif old != new or type(old) is not type(new):
+        yield path
+
+
+def verify(objects, edit, scope, rng, read, *, keeps_comments=True):
+    """`edit` changes a project in memory, and `scope` matches the paths that it may change."""
+    expected = plain(objects)
+    edit(expected)
+    expected = contents(expected, read)
+    changed = list(differences(objects, expected))
+    assert all(re.match(scope, path) for path in changed), changed
+    for aliases in (False, True):
+        memory = restyled(objects, rng, aliases)
+        before = dict(memory.files)
+        assert not list(differences(contents(memory, read), objects)), before
+        try:
+            edit(memory)
+        except Refusal:
+            assert aliases and memory.files == before, before
+            continue
+        assert not list(differences(contents(memory, read), expected)), (before, memory.files)
+        for name, text in before.items():
+            old, now = (set(re.findall(r"# note \d+", t)) for t in (text, memory.files[name]))
+            assert old == now or not keeps_comments, (text, memory.files[name])
+            assert ("\r\n" in text) == ("\r\n" in memory.files[name]) or "\n" not in text
+            assert "\r" not in text or "\n" not in memory.files[name].replace("\r\n", "")
+    return changed
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_lock(read, seed):
+    def edit(memory):
+        memory.apply_changes(lock(memory.project, find(memory, "monday")).change)
+
+    rng, scope = random.Random(seed), "/monday/spec/(snapshot|inputBindings/recipe/hash)"
+    for snapshot in (..., None, {}, {"bindingHash": "x", "old": "a # b"}, "right", "reversed"):
+        objects = bakery(rng)
+        spec = objects["monday"]["spec"]
+        if isinstance(snapshot, str):
+            hashes = list(locked(objects, read)["monday"]["spec"]["snapshot"].items())
+            snapshot = dict(hashes if snapshot == "right" else hashes[::-1])
+        if snapshot is not ...:
+            spec["snapshot"] = snapshot
+        assert verify(objects, edit, scope, rng, read)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_evidence(read, seed):
+    def edit(memory):
+        result = preflight(memory.checker, find(memory, "monday"), at=NOON)
+        memory.apply_changes(result.status_change("report"))
+
+    def condition(type):
+        return {"type": type, "status": "True", "reason": "Old", "message": rng.choice(PROSE)}
+
+    rng = random.Random(seed)
+    for types in (None, [], ["RunPlanned"], ["PreflightReady", "RunPlanned"]):
+        objects = locked(bakery(rng), read)
+        if types is None:
+            spec = objects["monday"]["spec"]
+            spec["inputBindings"] = spec.pop("inputBindings")
+        else:
+            objects["monday"]["status"] = {"conditions": list(map(condition, types))}
+        assert verify(objects, edit, "/monday/status", rng, read)
+
+
+RENAMES = [
+    ("baker", "baker", "cook", "/(baker|cook)$|/monday/spec/(bindings/师傅/skillRef|snapshot/bindingHash)"),
+    ("strict", "strict", "123", "/(strict|123)$|/monday/spec/(policyRefs/0/name|snapshot/policyRefHash)"),
+    ("bread", "mix", "和面: 一", "/bread/spec/.*/(id|stage|after)$|/monday/spec/snapshot/flowSpecHash"),
+    ("bread", "师傅", "chef", "/bread/.*/role$|/monday/spec/(bindings/(师傅|chef)$|snapshot/)"),
+    ("bread", "order", "[true]", "/bread/.*/(name|flowInput)$|/monday/spec/(inputBindings/[^/]*$|snapshot/)"),
+    ("baker", "a.b/bake", "a.b/roast", ".*/capabilit|/monday/spec/snapshot/flowSpecHash"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_rename(read, seed):
+    rng = random.Random(seed)
+    for owner, old, text, scope in RENAMES:
+
+        def edit(memory, owner=owner, old=old, text=text):
+            document = find(memory, owner)
+            name = next(name for name in document.names if name.text == old)
+            memory.apply_changes(*rename(memory.project, document, name.node.start, text))
+            assert memory.rules() == []
+
+        assert verify(locked(bakery(rng), read), edit, scope, rng, read)
+
+
+# A path, the wrong value to put there (... takes it out), and what the fixes may change.
+MISTAKES = [
+    ("monday/spec/mode", "DryRun", ""),
+    ("monday/spec/mode", None, ""),
+    ("monday/spec/flowRef/generation", "1", ""),
+    ("monday/spec/flowRef/generation", 2, ""),
+    ("monday/spec/flowRef", "bread", ""),
+    ("monday/spec/policyRefs/0", "strict", ""),
+    ("monday/spec/bindings", ..., ""),
+    ("monday/spec/bindings/师傅/skillRef", {"name": "baker"}, ""),
+    ("monday/spec/bindings/师傅/skillRef", "bakr", "|/bakr"),
+    ("monday/spec/bindings/师傅/adapterRef", "x", "|/monday/spec/bindings/师傅/skillRef"),
+    ("monday/spec/inputBindings/order", ..., ""),
+    ("monday/spec/inputBindings/order/zzz", "x", ""),
+    ("bread/spec/inputs/0/required", ..., ""),
+    ("bread/spec/inputs/0/required", "yes", ""),
+    ("bread/spec/inputs/1/type", "file", ""),
+    ("bread/spec/stages/0/uses", "baker", ""),
+    ("bread/spec/stages/1/inputs/0/from", "stages.mix.outputs.loaf", ""),
+    ("bread/spec/stages/2/requires/role", ..., ""),
+    ("bread/spec/checkpoints/0/required", ..., ""),
+    ("bread/spec/checkpoints/0/zzz", "x\n\n", ""),
+    ("baker/spec/capabilities", "a.b/bake", ""),
+    ("baker/spec/sideEffects/declared", ["readFile", "readFile"], ""),
+    ("strict/spec/rules/0/effect", "Allow", ""),
+]
+
+
+def with_mistake(objects, path, value):
+    objects = copy.deepcopy(objects)
+    *steps, last = (int(step) if step.isdigit() else step for step in path.split("/"))
+    holder = objects
+    for step in steps:
+        holder = holder[step]
+    if value is ...:
+        del holder[last]
+    else:
+        holder[last] = value
+    if isinstance(value, str):
+        # Text that an alias may share with the mistake, and that no fix may change.
+        objects[steps[0]]["status"] = {"note": value}
+    return objects
+
+
+def offers(memory):
+    """The fixes of the one error or warning. An ignore comment is not for JSON."""
+    [(name, finding)] = [pair for pair in memory.findings() if pair[1].severity != "hint"]
+    document = memory.source(name).document_at(finding.start)
+    found = quick_fixes(memory.checker, document, Span(finding.start, finding.end))
+    return [offer for offer in found if offer.finding[:3] == finding[:3]]
+
+
+def fix_all(memory):
+    changes = [Autofix(memory.checker, source).change for source in memory.project.sources.values()]
+    if not any(change.edits for change in changes):
+        raise Refusal
+    memory.apply_changes(*changes)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 2))
+def test_fixes(read, seed):
+    rng = random.Random(seed)
+    for path, value, more in MISTAKES:
+        objects = bakery(rng)
+        del objects["monday"]["spec"]["inputBindings"]["recipe"]
+        objects, scope = with_mistake(objects, path, value), f"/{path}{more}"
+        found = offers(plain(objects))
+        assert found, path
+        for index, offer in enumerate(found):
+
+            def edit(memory, index=index, expected=found):
+                fixes = [o for o in offers(memory) if not o.fix.title.startswith("Ignore")]
+                if len(fixes) < len(expected):
+                    raise Refusal
+                memory.apply_offer(fixes[index])
+
+            removes = offer.fix.title.startswith("Remove")
+            assert verify(objects, edit, scope, rng, read, keeps_comments=not removes)
+        if found[0].finding.safe:
+            assert verify(objects, fix_all, scope, rng, read)
+
+        memory = restyled(objects, rng, aliases=True)
+        for offer in offers(memory):
+            if offer.fix.title.startswith("Ignore"):
+                memory.apply_offer(offer)
+                assert not list(differences(contents(memory, read), objects))
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_a_swap_of_words_needs_no_parse(read, seed):
+    """The proof's short way passes only what the long way would."""
+    rng, swaps = random.Random(seed), 0
+    words = [
+        "x",
+        "名字",
+        "a.b/c",
+        "a:b",
+        "name",
+        "spec",
+        "1",
+        "1e3",
+        "null",
+        "0x1f",
+        "a-",
+        "1_000x",
+    ]
+    memory = restyled(bakery(rng), rng, aliases=False)
+    for document in memory.project.documents():
+        nodes = [document.root]
+        for node in nodes:
+            nodes += node.children
+        for node in [*nodes, *(node.key for node in nodes if node.key)]:
+            word = rng.choice(words)
+            edit = document.file.writer.respell(node, word)._replace(
+                text=node.style + word + node.style
+            )
+            if proof._swaps_words(document.tree, [edit]):
+                swaps += 1
+                with pytest.MonkeyPatch.context() as patch:
+                    patch.setattr(proof, "_swaps_words", lambda *_arguments: False)
+                    proof.approve([document], [edit])
+    assert swaps > 20

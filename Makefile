@@ -9,8 +9,13 @@ SOURCES := pyproject.toml constraints.txt $(wildcard $(CATALOG))
 RUN := .venv/run.stamp
 TEST := .venv/test.stamp
 DEV := .venv/dev.stamp
+PYTEST := -m pytest -q --numprocesses auto --dist worksteal
+NEWER_PYTHONS := 3.13 3.14 3.15
 
-.PHONY: demo test lint lint-workflows bench docs catalog
+# Some tests ask npm `yaml` for a second opinion, once `make lint-extension` has installed it.
+export HUOBAN_NODE_YAML ?= $(realpath vscode-extension/node_modules/yaml)
+
+.PHONY: demo test test-all test-pythons lint lint-workflows bench docs catalog
 
 # The broken example must end with status 1: errors found.
 demo: $(RUN)
@@ -18,7 +23,25 @@ demo: $(RUN)
 	$(BIN)/huoban-lsp check examples/broken; test $$? -eq 1
 
 test: $(TEST)
-	$(PYTHON) -m pytest -q --numprocesses auto --dist worksteal
+	$(PYTHON) $(PYTEST)
+
+test-all: demo lint lint-workflows lint-extension test test-editors test-windows test-pythons
+
+# These get the built wheel, so this also shows that the wheel is whole.
+test-pythons: $(RUN) $(NEWER_PYTHONS:%=build/python%)
+	rm -rf build/wheel
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir build/wheel .
+	set -e; wheel=$$(echo build/wheel/*.whl); for version in $(NEWER_PYTHONS); do \
+		bin='$(CURDIR)'/build/python$$version/bin; \
+		"$$bin/python" -m pip install --quiet --constraint constraints.txt "$$wheel[test]"; \
+		"$$bin/python" -m pip install --quiet --force-reinstall --no-deps "$$wheel"; \
+		(cd / && "$$bin/huoban-lsp" check --locale zh-CN '$(CURDIR)/examples/newsroom'); \
+		"$$bin/python" $(PYTEST); \
+	done
+
+build/python%:
+	micromamba create --yes --quiet --prefix '$(CURDIR)/$@' \
+		--override-channels --channel conda-forge python=$* pip
 
 lint: $(DEV)
 	$(BIN)/ruff check .

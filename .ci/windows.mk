@@ -6,12 +6,19 @@ WINDOWS_VERSION := 3.11
 # pip judges markers for the machine that it runs on, so it would leave these out.
 WINDOWS_ONLY := colorama pywin32
 
-.PHONY: test-windows wine
+# The tests of what differs on Windows: paths, shares, line ends, the console and processes.
+WINDOWS_SPECIFIC := tests/test_windows.py tests/cli/test_locale.py tests/cli/test_patches.py \
+	tests/workspace/test_real_files.py tests/workspace/test_shares.py tests/workspace/test_spellings.py
+
+.PHONY: test-windows test-windows-specific wine
 
 # Some of the tests: make test-windows TESTS=tests/server
 # Wine makes each look at the disk slow, so the seeded fuzzing is shorter here.
 test-windows: $(WINDOWS)/libraries.stamp $(WINDOWS)/bcryptprimitives.dll
-	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-12} timeout --kill-after 10s 40m .ci/wine -m pytest -q -rs --numprocesses auto --dist worksteal $(TESTS)
+	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-12} timeout --kill-after 10s 40m .ci/wine $(PYTEST) -rs $(TESTS)
+
+test-windows-specific:
+	$(MAKE) test-windows TESTS='$(WINDOWS_SPECIFIC)'
 
 wine:
 	dpkg --status $(WINE_PACKAGES) >/dev/null 2>&1 || { apt-get update -qq && \

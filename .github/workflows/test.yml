@@ -1,4 +1,4 @@
-# Runs the tests on each platform, with the oldest Python that we support and a new one.
+# Runs the linters, and the tests on each platform, with the oldest Python that we support and a new one.
 name: Test
 
 on:
@@ -15,6 +15,21 @@ defaults:
     shell: bash
 
 jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 22
+      - run: make lint lint-extension
+
   test:
     strategy:
       fail-fast: false

@@ -1,4 +1,4 @@
-"""A Run's roles and the providers bound to them."""
+"""Checks a Run's roles and the providers bound to them."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -70,7 +70,7 @@ DENY_RULE_MATCHES = rule(
 
 
 def is_readable(cx: Context, key: str) -> bool:
-    """Whether what a mapping of `spec` lacks is really not written."""
+    """Whether a mapping of `spec` was read whole, so that a key it lacks is really missing."""
     run, mapping = cx.document, cx.spec[key]
     if mapping:
         return isinstance(mapping, MapNode) and run.is_sound(mapping)
@@ -78,7 +78,7 @@ def is_readable(cx: Context, key: str) -> bool:
 
 
 def anchor(cx: Context, key: str) -> Node:
-    """Where to report what a mapping of `spec` lacks."""
+    """The node on which to report a key that a mapping of `spec` lacks."""
     return cx.spec[key].label if key in cx.spec else cx.spec["flowRef"]["name"]
 
 
@@ -174,7 +174,7 @@ def _bind(cx: Context, flow: Document, role: str, unbound: Collection[str]) -> I
 
 
 def _bind_to_new_skill(cx: Context, flow: Document, role: str) -> Iterator[Fix]:
-    """It is named after the role or, if that is no valid name, after what it can do."""
+    """A fix that creates a Skill, named after the role or else after a capability."""
     needed = flow.as_flow.capabilities_of(role)
     words = [role, *(capability.rpartition("/")[2] for capability in needed)]
     stems = (re.sub("(?<=[a-z])(?=[A-Z])", "-", word).lower() for word in words)

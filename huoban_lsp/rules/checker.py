@@ -21,7 +21,10 @@ ERRORS_OF = "errors of"
 
 
 class Checker:
-    """`levels` maps a rule id to a severity or OFF. `crashed` are files on which a check raised."""
+    """Checks one project.
+
+    `levels` maps a rule id to a severity or OFF. `crashed` are files on which a check raised.
+    """
 
     def __init__(self, project: Project, levels: Mapping[str, str]) -> None:
         self.project = project
@@ -56,7 +59,7 @@ class Checker:
         return stale
 
     def forget_findings(self) -> None:
-        """They hold nodes, which must go with their trees. What each file read is still known."""
+        """Drops the findings, which refer to nodes of released trees. Dependencies are kept."""
         for table in self._tables():
             table.clear()
 
@@ -69,14 +72,14 @@ class Checker:
         return [finding for d in (source.documents if source else ()) for finding in self.shown(d)]
 
     def reads_if_clean(self, path: str) -> set[Key] | None:
-        """All that it took to tell that a file has nothing to show. None if it has something."""
+        """The index keys that a file's checks read, or None if the file has findings."""
         self.project.reads = reads = set[Key]()
         if self.findings(path) or self.crashed:
             return None
         return reads.union(self._reads[path])
 
     def unfiltered(self, document: Document) -> list[Finding]:
-        """Before settings and suppressions."""
+        """A document's findings, before settings and suppressions apply."""
         return _once_each(document, self._raw(document))
 
     def _raw(self, document: Document) -> list[Finding]:
@@ -106,7 +109,7 @@ class Checker:
         return [f for f in found if (f.severity or RULES[f.rule].severity) is Severity.ERROR]
 
     def _is_all_checked(self, document: Document) -> bool:
-        """A broken document, or a broken Flow, puts rules to sleep that a comment may be for."""
+        """Whether every rule ran. Some are skipped when the document or its Flow is broken."""
         flow = flow_of(self.project, document)
         return not document.tree.damage and (not flow or flow is document or flow.is_well_formed)
 
@@ -135,17 +138,17 @@ class Checker:
         return bool(self._if_reported(document, known[document]))
 
     def _errors_in(self, document: Document, findings: list[Finding]) -> list[Finding]:
-        """After settings and suppressions, in the order of the text."""
+        """The errors left after settings and suppressions, in the order of the text."""
         shown = self._effective(findings, suppressions.suppressions(document)) if findings else ()
         errors = (finding for finding in shown if finding.severity is Severity.ERROR)
         return sorted(errors, key=lambda finding: finding.start)
 
     def _if_reported(self, document: Document, errors: list[Finding]) -> list[Finding]:
-        """Only an error that someone is shown may excuse another."""
+        """The errors, if the user sees them. An unseen error may not silence another finding."""
         return errors if errors and self.project.is_reported(document) else []
 
     def _result(self, document: Document, *, late: bool) -> list[Finding]:
-        """As the rules gave them, before settings and suppressions."""
+        """The rules' findings, kept for next time, before settings and suppressions apply."""
         path, project = document.file.path, self.project
         results = (self._late if late else self._early).setdefault(path, {})
         if document not in results:
@@ -192,7 +195,7 @@ def _syntax_and_schema_findings(document: Document) -> list[Finding]:
 
 
 def _once_each(document: Document, findings: Iterable[Finding]) -> list[Finding]:
-    """What aliases repeat is reported at the anchor, with the aliases as related places."""
+    """Merges findings that aliases repeat into one at the anchor, with related places."""
     aliases = document.tree.aliases
     if not aliases:
         return list(findings)
@@ -214,5 +217,5 @@ def _once_each(document: Document, findings: Iterable[Finding]) -> list[Finding]
 
 
 def _for_each_place(fixes: Fixes, count: int) -> Iterator[Fix]:
-    """A fix is meant for every place that has the mistake, and for no other."""
+    """Repeats a fix's edits once for each aliased place, as the proof expects."""
     return (fix._replace(edits=list(fix.edits) * count) for fix in fixes())

@@ -1,4 +1,4 @@
-"""Statements that are each valid, but cannot all be true."""
+"""Checks for statements that are each valid, but cannot all be true."""
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
@@ -165,7 +165,7 @@ def network_under_sandbox(cx: Context) -> None:
 
 @check("Trust")
 def sandbox_over_borrowed(cx: Context) -> None:
-    """A borrowed provider gets no findings, so its Trust does."""
+    """Reports on the Trust, since a provider from a registry source gets no findings."""
     subject = _denies_network(cx.document) and follow(cx.project, cx.spec["subjectRef"])
     if subject and cx.project.is_borrowed(subject) and (effect := _network_access(subject)):
         if cx.document in policy.trusts(cx.project, [subject]):
@@ -218,7 +218,7 @@ def running(cx: Context) -> None:
 
 
 def _executes(run: Document) -> bool:
-    """A `mode` that was lost to a mistake must not pass for the default."""
+    """Whether the Run's mode is `execute`. In a broken Run the default is not assumed."""
     return run.as_run.mode == "execute" and ("mode" in run.spec or run.is_well_formed)
 
 

@@ -26,9 +26,10 @@ class Example(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """Without `for_preflight`, Preflight passes the rule over, and asks for the fact behind it.
+    """One documented kind of finding.
 
-    With `is_noted`, Preflight lists the rule's warnings and hints on all that a Run reaches.
+    Unless `for_preflight` is set, Preflight ignores the rule's findings and checks the fact itself.
+    With `is_noted`, Preflight lists the rule's warnings and hints.
     """
 
     id: str

@@ -1,4 +1,4 @@
-"""Digests against what they cover. None is compared while that part has an error of its own."""
+"""Checks digests against what they cover, unless that part has an error of its own."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -92,7 +92,7 @@ STALE_PREFLIGHT = rule(
 
 
 def _touches(findings: Sequence[Finding], node: Node) -> bool:
-    """They must be in the order of the text."""
+    """Whether a finding starts in the node. The findings must be in the order of the text."""
     at = bisect_left(findings, node.label.start, key=_start)
     return bool(node) and at < len(findings) and findings[at].start <= node.end
 
@@ -102,7 +102,7 @@ def _start(finding: Finding) -> int:
 
 
 def _is_settled(cx: Context, document: Document, node: Node) -> bool:
-    """Whether a part is written as its author means it, so that its digest says something."""
+    """Whether a part is free of reported mistakes, so that its digest is worth comparing."""
     if node and document is not cx.document and not cx.errors_of(document):
         # Whatever is wrong with it, no one is told, so it cannot excuse a digest.
         return not document.tree.damage

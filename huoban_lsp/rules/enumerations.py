@@ -1,4 +1,4 @@
-"""Lists that the schemas leave open, though only the values of an enumeration can ever match."""
+"""Checks lists that accept any text, though only the values of an enumeration can match."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""A Flow's stages and inputs."""
+"""Checks a Flow's stages and inputs."""
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _

@@ -1,4 +1,4 @@
-"""Documents that are meant as Huoban's, but that no Huoban tool would take for one."""
+"""Checks for documents that are meant as Huoban's, but that no Huoban tool would accept as such."""
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
@@ -32,7 +32,7 @@ SYNTAX_AND_SCHEMA_RULES.update((UNKNOWN_API_VERSION, OBJECT_LIST))
 
 
 def has_unknown_version(document: Document) -> bool:
-    """A version on a line that could not be parsed has its syntax error."""
+    """Whether `apiVersion` is wrong or missing. An unparsed line has a syntax error instead."""
     version = version_of(document.root)
     if document.kind == ENVELOPE or version.text.startswith(f"{GROUP}/"):
         return False

@@ -1,4 +1,4 @@
-"""A Run's input bindings against its Flow's inputs."""
+"""Checks a Run's input bindings against its Flow's inputs."""
 
 from functools import partial
 

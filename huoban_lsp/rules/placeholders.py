@@ -1,6 +1,6 @@
-"""Placeholders that were left unfilled.
+"""Checks for placeholders that were left unfilled.
 
-These checks run after the others, and take the place of whatever those said of a placeholder.
+These checks run last, and replace any other finding on a placeholder.
 """
 
 from huoban_lsp.findings import Severity
@@ -30,7 +30,7 @@ def unfilled_values(cx: Context) -> None:
 
 @check(*_WITH_HASHES, late=True, last=True)
 def unfilled_hashes(cx: Context) -> None:
-    """A hash that could be compared keeps that finding, whose fix writes the right one."""
+    """A hash that already has a finding keeps it, because its fix writes the right hash."""
     found = placeholders(cx.document)
     _drop_findings_on(cx, [node for node in found if not _is_hash(cx, node)])
     reported = {finding.start for finding in cx.findings}

@@ -1,4 +1,4 @@
-"""Adapters, their Trust, and Requirements."""
+"""Checks Adapters, their Trust, and Requirements."""
 
 from itertools import count
 from typing import Any
@@ -89,7 +89,7 @@ def _covers(requirement: Node, target: dict[str, Any]) -> bool:
 
 @check("Adapter")
 def trust_subject(cx: Context) -> None:
-    """A subject that does not resolve is reported in the Trust."""
+    """An Adapter's Trust must be about that Adapter. An unknown subject is the Trust's error."""
     adapter = cx.document
     trust = follow(cx.project, cx.spec["trustRef"], "Trust")
     subject = trust and follow(cx.project, trust.spec["subjectRef"], any_generation=True)

@@ -1,4 +1,4 @@
-"""A Run's status against its Flow and its report, and a Registry's sources."""
+"""Checks a Run's status against its Flow and its report, and a Registry's sources."""
 
 from huoban_lsp import shares
 from huoban_lsp.findings import Severity

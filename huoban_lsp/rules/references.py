@@ -1,4 +1,4 @@
-"""Names: each is defined once, and each use of one finds its definition."""
+"""Checks that each name is defined once, and that each use of one finds its definition."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -198,7 +198,7 @@ def _duplicate_object(cx: Context) -> None:
 
 @check()
 def uses(cx: Context) -> None:
-    """A Run's roles and inputs are checked with its bindings, which pair a typo with a gap."""
+    """Reports unresolved names. A Run's roles and inputs are checked with its bindings instead."""
     document = cx.document
     for name in () if cx.is_record else document.names:
         if name.defines or name.sort == names.PATH or "x-evidence" in name.marks:
@@ -215,7 +215,7 @@ def uses(cx: Context) -> None:
 
 
 def _is_in_place(document: Document, name: Name) -> bool:
-    """Whether the keys around a name can be trusted to say what it refers to."""
+    """Whether the keys around a name are valid, so that we know what it refers to."""
     is_doubtful = name.reference in document.verdict.faulty or document.tree.is_misaligned
     return not is_doubtful and not all(key in name.parent for key in PROVIDER_KEYS)
 
@@ -266,7 +266,7 @@ def _local(cx: Context, name: Name, flow: Document) -> None:
 
 
 def _earlier_stages(flow: Document, reader: str, typed: str) -> list[str]:
-    """Those just above the reader and, of any further up, those that are spelt most alike."""
+    """Stage ids to suggest: those just above `reader`, and earlier ones that are spelt alike."""
     view = flow.as_flow
     count = view.stage_numbers[reader]
     first = max(0, count - _MOST_EARLIER)
@@ -275,13 +275,13 @@ def _earlier_stages(flow: Document, reader: str, typed: str) -> list[str]:
 
 
 def known_names(project: Project, *groups: str) -> Words:
-    """Of the objects of some kinds, or of the capabilities."""
+    """The names of the objects of some kinds, or of the capabilities."""
     listed = [project.names(group) for group in groups]
     return project.derived((known_names, groups), lambda: Words(chain(*listed)))
 
 
 def first_providers(project: Project, needed: list[str], kinds: Iterable[str]) -> list[Document]:
-    """For fixes: of those that have every capability, the first few by name."""
+    """The first few providers, by name, that have every needed capability."""
 
     def find() -> list[Document]:
         found = capable(project, needed, kinds)
@@ -354,7 +354,7 @@ def _several(cx: Context, name: Name, found: list[Document]) -> None:
 
 
 def _broken(cx: Context, name: Name, target: Document) -> None:
-    """Rules stay silent where a mistake in the target could explain what they see."""
+    """Reports a reference to a broken object whose own errors the user is not shown."""
     if target.is_well_formed or cx.project.is_reported(target):
         return
     hides_names = target.tree.damage or target.verdict.partial or target.generation is None

@@ -1,4 +1,4 @@
-"""The forms of 15 July 2026, which the revision of 22 July replaced."""
+"""Checks for the forms of 15 July 2026, which the revision of 22 July replaced."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,7 @@
-"""`# huoban-lsp: ignore[rule-a, rule-b]`: on a line, or alone on the line above a node."""
+"""Reads and writes the comment `# huoban-lsp: ignore[rule-a, rule-b]`.
+
+It covers its own line or, when it stands alone, the node below it.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Set
@@ -51,7 +54,7 @@ class Silencers(list[Suppression]):
         return cover is not None and cover.touches(finding.start, finding.start)
 
     def idle(self, findings: Iterable[Finding]) -> list[Suppression]:
-        """Those that silence none of the findings."""
+        """The suppressions that silence none of the findings."""
         starts = _by_rule((f.rule, Span(f.start, f.start)) for f in findings) if self else {}
         return [
             s
@@ -104,7 +107,7 @@ def _is_in_scalar(document: Document, offset: int) -> bool:
 
 
 def _node_below(text: str, line: Line) -> range:
-    """With none, an empty range at the end of the text."""
+    """The range of the node under a line. With no node, an empty range at the end of the text."""
     below = (other for other in lines_below(text, line) if other.content != "---")
     if (first := next(below, None)) is None:
         return range(len(text), len(text))
@@ -152,7 +155,7 @@ def _removal(file: File, suppression: Suppression) -> Edit:
 
 
 def suppress(document: Document, finding: Finding) -> Fix | None:
-    """JSON has no comments, and a comment cannot go inside a scalar of several lines."""
+    """A fix that adds the comment. None in JSON, or inside a scalar of several lines."""
     text = document.file.text
     line = line_at(text, finding.start)
     if document.file.is_json or finding.rule == UNUSED_SUPPRESSION or document.tree.damage:

@@ -1,4 +1,4 @@
-"""Syntax and schema: the rules that one document's text decides."""
+"""Declares the rules on syntax and schema, which need only one document's text."""
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_

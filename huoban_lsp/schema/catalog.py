@@ -22,7 +22,7 @@ _PROSE = ("description", "title", "examples")
 
 @cache
 def folder() -> str:
-    """A wheel carries the schemas inside the package; a checkout has them beside it."""
+    """The schemas' folder: inside the package in a wheel, and beside it in a checkout."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     inside = os.path.join(package, "schemas", "v1alpha1")
     beside = os.path.join(os.path.dirname(package), "schemas", "v1alpha1")

@@ -114,7 +114,7 @@ class Shape:
 
     @cached_property
     def current_fields(self) -> dict[str, Shape]:
-        """The fields to write today."""
+        """The fields that a person writes in the latest revision."""
         fields = (entry for entry in self.fields.items() if not entry[1].get("x-generated"))
         return {key: shape for key, shape in fields if not (shape.forbidden or shape.superseded)}
 
@@ -192,7 +192,7 @@ def definition(name: str) -> Shape:
 
 @cache
 def header() -> Shape:
-    """All that can be said of an object whose kind is not known."""
+    """The shape of an object whose kind is not known."""
     fields = {"apiVersion": "ApiVersion", "kind": "Kind", "metadata": "Metadata"}
     properties = {key: {"$ref": name} for key, name in fields.items()}
     required = ["apiVersion", "kind"]

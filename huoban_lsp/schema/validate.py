@@ -13,7 +13,7 @@ MOST_VIOLATIONS = 2000
 def validate(
     tree: Tree, shape: Shape, kind: str, *, is_json: bool, most: int = MOST_VIOLATIONS
 ) -> Verdict:
-    """No more than `most` violations are explained."""
+    """The document's schema findings. At most `most` violations are explained."""
     valid = shape.accepts(tree.root.data)
     if valid and not tree.damage:
         return _CLEAN
@@ -28,7 +28,7 @@ def validate(
 
 
 def _assess_damage(explainer: Explainer, shape: Shape) -> None:
-    """Damaged text may have held any field that the mapping around it lacks."""
+    """Marks the fields that unparsed text could hold, so that they are not reported missing."""
     tree = explainer.tree
     for span in tree.damage:
         place = along(shape, tree.trail(span.start))

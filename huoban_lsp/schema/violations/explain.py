@@ -48,7 +48,7 @@ def explain(explainer: Explainer, root: ShapedNode, most: int) -> None:
 
 
 def _locate(places: dict[Path, ShapedNode], failing: dict[Path, set[str]]) -> list[_Violation]:
-    """`places` gains every place on the way. Nothing is said of the inside of a forbidden field."""
+    """Finds each failing node outside a forbidden field. `places` caches the nodes on the way."""
     found: list[_Violation] = []
     for path, keywords in failing.items():
         for depth, step in enumerate(path, 1):
@@ -84,7 +84,7 @@ def _is_excused(tree: Tree, violation: _Violation) -> bool:
 
 
 def _merge_wrong_branches(explainer: Explainer, places: Iterable[ShapedNode]) -> None:
-    """Several findings on the keys of a union may be one wrong `type`."""
+    """Replaces several findings on a union's keys with one, if its `type` is the mistake."""
     findings = explainer.verdict.findings
     # The start and the number of each finding that still stands.
     standing = sorted((finding.start, number) for number, finding in enumerate(findings))

@@ -1,4 +1,4 @@
-"""The record of what has been said about a document's shape, and of what that leaves in doubt."""
+"""Collects a document's schema findings, and the nodes and names that they make unreliable."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ def _takes(place: ShapedNode, field: Node) -> bool:
 
 
 def homes(place: ShapedNode, field: Node) -> Iterator[Home]:
-    """The mappings near `place`, the likeliest first, where its `field` would be welcome."""
+    """The mappings near `place` that accept its `field`, the likeliest first."""
     key = field.label.text
 
     def home(other: ShapedNode, under: str, message: str, name: str) -> Home:

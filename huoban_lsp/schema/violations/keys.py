@@ -131,7 +131,7 @@ def explain_missing(
 
 
 def explain_wrong_branch(explainer: Explainer, place: ShapedNode) -> bool:
-    """Several findings are one mistake if another `type` would make the mapping valid."""
+    """Reports a wrong `type`, if another one would make the mapping valid."""
     for key in dict.fromkeys(branch["if"]["required"][0] for branch in place.base.branches):
         field = place.node[key]
         if field.text not in place.shape.child(key).get("enum", ()):

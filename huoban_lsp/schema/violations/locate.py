@@ -21,7 +21,7 @@ def _reference(validator: Any, ref: str, instance: Any, _schema: Any) -> Iterato
 
 
 def _items(validator: Any, items: Any, instance: Any, _schema: Any) -> Iterator[ValidationError]:
-    """Even to skip an item costs jsonschema ten times what the fast validator takes."""
+    """Validates only the items that the fast validator rejects: jsonschema is ten times slower."""
     shape = definition(items["$ref"]) if "$ref" in items else None
     for index, item in enumerate(instance if isinstance(instance, list) else ()):
         if not (shape and shape.accepts(item)):
@@ -35,7 +35,7 @@ def _pattern(_validator: Any, regex: str, instance: Any, _schema: Any) -> Iterat
 
 
 def _unique(_validator: Any, _flag: bool, instance: Any, _schema: Any) -> Iterator[ValidationError]:
-    """jsonschema would compare every pair of items that it cannot sort."""
+    """Finds repeated items, without jsonschema's comparison of every pair."""
     if not _ARE_DISTINCT.accepts(instance):
         yield ValidationError("uniqueItems")
 

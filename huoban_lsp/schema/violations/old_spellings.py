@@ -1,4 +1,4 @@
-"""Spellings from before either supported revision, each told what to write now."""
+"""Explains spellings that are older than both supported revisions, and gives today's."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""An Adapter whose source is written as an MCP client's settings for a stdio server."""
+"""Explains an Adapter whose source is written as an MCP client's settings for a stdio server."""
 
 from huoban_lsp.i18n import _
 from huoban_lsp.schema.violations.explainer import Explainer

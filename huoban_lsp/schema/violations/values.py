@@ -23,7 +23,7 @@ _MOST_REPEATS = 10_000
 
 
 def explain_value(explainer: Explainer, place: ShapedNode, failed: Set[str]) -> None:
-    """One finding for the gravest of the keywords that fail on a value."""
+    """Reports the most serious of the keywords that fail on a value."""
     node, shape = place.node, place.shape
     if "uniqueItems" in failed:
         _repeated_items(explainer, place)
@@ -80,7 +80,7 @@ def _wrong_size(place: ShapedNode, failed: Set[str]) -> str:
 
 
 def because(place: ShapedNode, keyword: str) -> str:
-    """Names the sibling field whose value put `keyword` on this one."""
+    """Names the sibling field whose value makes `keyword` apply to this one."""
     for branch in place.outer.base.chosen(place.parent.data) if place.outer else ():
         if keyword in branch["then"].get("properties", {}).get(place.key, {}):
             key = branch["if"]["required"][0]
@@ -91,7 +91,7 @@ def because(place: ShapedNode, keyword: str) -> str:
 
 
 def _has_mistyped_punctuation(explainer: Explainer, place: ShapedNode, failed: Set[str]) -> bool:
-    """YAML reads `role：a` as text without complaint. Only the schema shows that it is not."""
+    """Whether this is text such as `role：a`, which is valid YAML but was meant as an entry."""
     node, text = place.node, explainer.tree.text
     if place.outer and node.key and not node.key.style and re.search("[:：] ?[{[]", node.key.text):
         # `writer：{skillRef: a}` has the key `writer：{skillRef`.

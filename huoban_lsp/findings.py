@@ -14,7 +14,7 @@ class Severity(StrEnum):
 
 
 class Related(NamedTuple):
-    """The other end of a problem."""
+    """Another place that a finding involves."""
 
     path: str
     start: int

@@ -28,7 +28,7 @@ def set_locale(locale: str | None = None) -> None:
 
 
 def _of_the_system() -> str:
-    """Windows sets none of the variables."""
+    """The user's language on Windows, which sets none of the locale variables."""
     if sys.platform == "win32":
         import ctypes
 

@@ -49,7 +49,7 @@ def paragraphs(*parts: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Markdown that this module wrote, for a terminal. Code keeps its backticks."""
+    """Our own Markdown as text for a terminal. Code keeps its backticks."""
     return _MARKUP.sub(lambda found: found["escaped"] or found["code"] or "", text)
 
 

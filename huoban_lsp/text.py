@@ -48,7 +48,7 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 
 def _line_starts(lines: Iterable[str]) -> "array[int]":
-    """And the end of the last. A list would take ten times the memory."""
+    """The offset of each line, and of the end. An array takes a tenth of a list's memory."""
     return array("I", accumulate(map(len, lines), initial=0))
 
 
@@ -150,7 +150,7 @@ class Cover:
 
 
 def words_in(text: str, spans: Iterable[Span] | None = None) -> set[str]:
-    """A hyphen does not end a word."""
+    """The words in the spans, or in the whole text. A hyphen does not end a word."""
     spans = [Span(0, len(text))] if spans is None else spans
     return {word[0] for span in spans for word in _WORD.finditer(text, *span)}
 
@@ -228,7 +228,7 @@ class Lines:
         self._units: dict[str, list[int]] = {}
 
     def line(self, number: int) -> str:
-        """The last is kept: one line may be the whole file, and have all its findings."""
+        """The text of a line. The latest is cached, since a file may be one very long line."""
         if self._last_line[0] != number:
             start = self.starts[number]
             self._last_line = number, self.text[start : line_end(self.text, start)]

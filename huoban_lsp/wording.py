@@ -14,14 +14,14 @@ _NEIGHBOURS = 4
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal."""
+    """The text on one line, with its control characters escaped."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
 
 
 def code(value: object) -> str:
-    """Users' text in a message. It holds no backtick, so where it ends is never in doubt."""
+    """Quotes users' text for a message, shortened and with its backticks escaped."""
     text = str(value).replace("`", "\\x60")
     if len(text) > LONGEST_QUOTATION:
         text = text[: LONGEST_QUOTATION - 1] + "…"
@@ -52,7 +52,7 @@ class Words(Collection[str]):
         return word in self._words
 
     def around(self, word: str) -> list[str]:
-        """Those worth comparing with a word. A slip leaves its start or its end as it was."""
+        """The candidates that start or end most like `word`. A typo leaves one end intact."""
         if len(self) <= 6 * _NEIGHBOURS:
             return list(self)
         backwards = _neighbours(word[::-1], self._backwards)
@@ -81,7 +81,7 @@ def nearest(word: str, candidates: Collection[str], cutoff: float = 0.7) -> str 
 
 @lru_cache(maxsize=256)
 def _most_alike(folded: str, candidates: frozenset[str], cutoff: float) -> str | None:
-    """One mistake is often made many times."""
+    """Cached, because one mistake is often repeated."""
     from difflib import SequenceMatcher
 
     matcher = SequenceMatcher(b=folded)

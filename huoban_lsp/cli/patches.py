@@ -16,7 +16,7 @@ def write_change(change: Change) -> None:
 
 
 def write(path: str, old: bytes | None, new: bytes) -> None:
-    """`old` is None for a new file. To both programs, only the byte LF ends a line."""
+    """Prints one file's patch. `old` is None for a new file. Only the byte LF ends a line."""
     # Latin-1 has a character for each byte.
     before, after = ([line.decode("latin-1") for line in BytesIO(raw)] for raw in (old or b"", new))
     hunks = "".join(
@@ -30,13 +30,13 @@ def write(path: str, old: bytes | None, new: bytes) -> None:
 
 
 def _content(file: File) -> bytes:
-    """The text has lost its encoding and byte order mark. Standard input may be on no disk."""
+    """The file's bytes on disk, with their encoding. For standard input, the text as UTF-8."""
     raw = disk.read(file.path) if os.path.isfile(file.path) else b""
     return raw if decode(raw, "replace") == file.text else file.text.encode(errors="surrogatepass")
 
 
 def _label(name: str) -> str:
-    """As Git writes it: quoted as in C if need be, or ended by a tab if it has a space."""
+    """A file name as Git writes it: quoted as in C if need be, or ended by a tab."""
     escaped = "".join(map(_escape, name))
     if escaped != name or name.endswith(" "):
         return f'"{escaped}"'

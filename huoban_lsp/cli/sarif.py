@@ -79,7 +79,7 @@ def _location(place: dict[str, Any]) -> dict[str, Any]:
 
 
 def _artifact(path: str) -> dict[str, str]:
-    """A URI has no `..` (3.10.2), and another drive has no relative path."""
+    """A file's location. A URI may have no `..` (3.10.2), so paths outside are absolute."""
     if os.path.isabs(path) or os.pardir in Path(path).parts:
         return {"uri": Path(os.path.abspath(path)).as_uri()}
     return {"uri": quote(os.fsencode(path)), "uriBaseId": _BASE}

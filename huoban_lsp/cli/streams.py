@@ -9,7 +9,7 @@ _ENABLE_VIRTUAL_TERMINAL_PROCESSING = 0x4
 
 
 def prepare_output() -> None:
-    """Only a terminal says what encoding it reads. A file or a pipe gets UTF-8."""
+    """Uses a terminal's own encoding, and UTF-8 for a file or a pipe."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
@@ -23,7 +23,7 @@ def takes_escapes(stream: TextIO) -> bool:
 
 @cache
 def _turn_on_escapes(terminal: TextIO) -> bool:
-    """A Windows console prints them as text until it is asked not to."""
+    """Asks a Windows console to act on escape sequences, which it otherwise prints."""
     if sys.platform != "win32":
         return True
     import ctypes

@@ -27,7 +27,7 @@ def paint(text: str, style: str) -> str:
 
 
 def width(text: str) -> int:
-    """wcwidth takes 25 ms to import, which a line of plain ASCII is spared."""
+    """The cells that a text takes. Plain text avoids wcwidth, which takes 25 ms to import."""
     if _is_plain(text):
         return len(text)
     import wcwidth
@@ -47,7 +47,7 @@ _OWN_MARKS = re.compile("[✓✗…·×→]")
 
 
 def _is_plain(text: str) -> bool:
-    """Each character is one cell wide. Importing wcwidth is slow, so our own marks count too."""
+    """Whether each character is one cell wide: ASCII, or one of our own marks."""
     return text.isprintable() and (text.isascii() or _OWN_MARKS.sub("", text).isascii())
 
 
@@ -88,7 +88,7 @@ def can_show(text: str) -> bool:
 
 
 def relative(path: str) -> str:
-    """As seen from the current folder, where there is a way."""
+    """The path from the current folder, or the whole path if it is on another drive."""
     here = _real_folder(os.getcwd())
     if path.startswith(here):
         path = path[len(here) :]
@@ -99,7 +99,7 @@ def relative(path: str) -> str:
 
 @cache
 def _real_folder(folder: str) -> str:
-    """Windows keeps the current folder as it was typed: in any case, or through a link."""
+    """The folder's real spelling. Windows keeps the current folder as it was typed."""
     return real_path(folder).rstrip(os.sep) + os.sep
 
 
@@ -120,7 +120,7 @@ def emit(content: str | bytes) -> None:
 
 
 def emit_json(data: object) -> None:
-    """JSON's own escapes keep it readable whatever a console's encoding is taken to be."""
+    """Writes JSON. Non-ASCII text is escaped where the reader may not take it for UTF-8."""
     # PowerShell reads a pipe in the console's code page.
     plain = sys.stdout.encoding.lower() != "utf-8" or os.name == "nt"
     # Written as it comes: a list of all the chunks takes many times the memory of the text.

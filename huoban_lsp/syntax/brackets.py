@@ -1,6 +1,6 @@
-"""Reads JSON, and YAML's flow style, without ever rejecting it.
+"""Builds nodes from JSON and YAML's flow style, even when the text is broken.
 
-Someone else judges the text. This reader gives the nodes, as far as they can be made out.
+It reports no error. The caller asks a real parser whether the text is valid.
 """
 
 import json

@@ -1,7 +1,7 @@
-"""Says which of the text that the C parser accepts it is sure to have read as Node does.
+"""Detects text that the C parser accepts, but may read differently from Node.
 
-That parser reads YAML 1.1, and is lax about indentation and comments. What is described here is
-the same in both. For anything else `syntax/reader.py` reads the document again.
+That parser reads YAML 1.1, and is lax about indentation and comments. The patterns here match text
+that both read alike. For anything else `syntax/reader.py` reads the document again.
 """
 
 import re
@@ -38,13 +38,13 @@ class Doubt(Exception):
 
 
 def check_name(text: str, start: int) -> None:
-    """An anchor or an alias. The C parser ends its name at punctuation."""
+    """Checks the name of an anchor or an alias, which the C parser ends at punctuation."""
     if not _NAME.match(text, start):
         raise Doubt
 
 
 def check_inline(text: str, node: Node, parent: Node) -> None:
-    """A quoted scalar, or a flow collection with all that is in it."""
+    """Checks a quoted scalar, or a flow collection with all that is in it."""
     start, end = node.start, node.end
     if parent.style is not BLOCK or _SIMPLE_INLINE.fullmatch(text, start, end + 1):
         return

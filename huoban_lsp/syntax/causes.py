@@ -35,7 +35,7 @@ _ASCII = dict(zip("：，“”‘’｛｝［］【】－\u3000\xa0", ":,\"\"''
 
 
 def wide_character(text: str, start: int, end: int) -> Finding | None:
-    """Punctuation of a Chinese input method, in a span where only ASCII makes sense."""
+    """Finds punctuation of a Chinese input method, in a span where only ASCII makes sense."""
     places = [offset for offset in range(start, end) if text[offset] in _ASCII]
     if not places:
         return None
@@ -53,7 +53,7 @@ def wide_character(text: str, start: int, end: int) -> Finding | None:
 
 
 def mistyped_colon(text: str, start: int) -> Finding | None:
-    """An entry at `start` whose colon YAML does not take for one."""
+    """Finds a colon that is full-width or lacks its space, in the entry at `start`."""
     end = line_end(text, start, min(len(text), start + _LONGEST_ENTRY))
     if wide := _WIDE_COLON.match(text, start, end):
         problem = wide_character(text, *wide.span(2))
@@ -72,7 +72,7 @@ def mistyped_colon(text: str, start: int) -> Finding | None:
 
 
 def wide_colons(text: str, start: int, end: int) -> Iterator[Finding]:
-    """On each line, outside block scalars, that starts like an entry with a full-width colon."""
+    """Finds the lines, outside block scalars, that are entries with a full-width colon."""
     prose, line = Prose(text, start, end), line_at(text, start)
     for other in takewhile(lambda other: other.start < end, chain([line], lines_below(text, line))):
         problem = None if other.start in prose else mistyped_colon(text, other.body)
@@ -81,7 +81,7 @@ def wide_colons(text: str, start: int, end: int) -> Iterator[Finding]:
 
 
 def bad_indentation(text: str, start: int, end: int, *, tabs: bool) -> Finding | None:
-    """One problem for all the lines indented with tabs, or with wide spaces; a repair each."""
+    """One finding for all lines indented with tabs, or with wide spaces. Its fix mends each."""
     prose, found = Prose(text, start, end), _BAD_INDENT.finditer(text, start, end)
     matches = [
         match for match in found if ("\t" in match[0]) == tabs and match.start() not in prose
@@ -107,7 +107,7 @@ def has_open_bracket(line: Line) -> bool:
 
 
 def explain(text: str, line: Line, complaint: str) -> Finding | None:
-    """None if the line is sound in itself. The parser's `complaint` only tells causes apart."""
+    """Names the line's mistake, or None if it has none. `complaint` is the parser's message."""
     end = line.body + len(line.content)
     value = _value_with_bad_properties(line) or line.value
     start = end - len(value)
@@ -203,7 +203,7 @@ def shallow_lines(text: str, starts: list[int], parent: int) -> Finding:
 
 
 def trailing_commas(text: str) -> Iterator[Finding]:
-    """Of JSON."""
+    """Finds the commas before a closing bracket in JSON."""
     return (_trailing_comma(m.start()) for m in _STRING_OR_LAST_COMMA.finditer(text) if m[0] == ",")
 
 
@@ -215,7 +215,7 @@ def _trailing_comma(at: int) -> Finding:
 
 
 def explain_json(text: str, offset: int, complaint: str) -> Finding:
-    """The problem spans the token at fault, which is often the one before the parser's."""
+    """Names a JSON error, at the token at fault. That is often the one before `offset`."""
     before = len(text[:offset].rstrip())
     start, end = offset, min(len(text), offset + 1)
     if wide := wide_character(text, start, end):

@@ -159,7 +159,7 @@ def compose(
 
 
 def _finish_scalar(node: Node, event: Any, text: str, parent: Node, *, is_exact: bool) -> None:
-    """A scalar that has a style, an anchor or a tag. Unless `is_exact`, it is checked."""
+    """Completes a scalar with a style, an anchor or a tag, checking the C parser's reading."""
     if event.anchor or event.ctag is not None:
         _skip_properties(node, event, text, is_exact=is_exact)
         if event.ctag in tags.TYPED or (event.ctag is None and not node.style):

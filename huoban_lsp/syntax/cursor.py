@@ -44,7 +44,7 @@ class Cursor(NamedTuple):
 
 
 def locate(tree: Tree, offset: int) -> Cursor | None:
-    """None in a comment, in prose, or where nothing can go."""
+    """The cursor's place in the document. None in a comment or prose, or where nothing can go."""
     text = tree.text
     line = line_at(text, offset)
     if _COMMENT.match(text, line.start, offset):

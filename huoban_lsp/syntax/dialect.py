@@ -34,7 +34,7 @@ _MAX_RESPACED = 8
 
 
 class Dialect:
-    """A document's text as the parser sees it. It is `exact` once the C parser is given up."""
+    """A document's text as the parser sees it. If `exact`, our own reader parses it."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -84,7 +84,7 @@ class Dialect:
                 self.text = self.text.replace(self._hidden[character], character)
 
     def tolerate(self, failure: ParserError) -> bool:
-        """If this failure is the C parser's own, arrange for the next attempt to get past it."""
+        """Whether only the C parser fails here. If so, the next attempt works around it."""
         if self.exact:
             return False
         in_flow = "plain scalar" in failure.complaint or "flow" in failure.complaint
@@ -155,7 +155,7 @@ class Dialect:
 
 
 def _has_control_character(text: str) -> bool:
-    """Several times as fast as a search."""
+    """Uses `bytes.translate`, which is several times as fast as a pattern."""
     raw = text.encode("ascii", "ignore")
     return len(raw.translate(None, _CONTROL_BYTES)) < len(raw)
 

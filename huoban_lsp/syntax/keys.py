@@ -1,4 +1,4 @@
-"""Keys that are not text, or are there twice. In JavaScript every key becomes a string."""
+"""Handles keys that are repeated or are not text. In JavaScript every key becomes a string."""
 
 import json
 import math
@@ -21,7 +21,7 @@ _COMMENT = re.compile(r"\s*+#")
 
 
 class Keys:
-    """Adds such entries to their mappings. `are_unusual` says that there has been one."""
+    """Adds such entries to their mappings, and sets `are_unusual` once there has been one."""
 
     def __init__(self, tree: Tree) -> None:
         self.are_unusual = False
@@ -53,14 +53,14 @@ class Keys:
         return True
 
     def _named(self, key: Node, name: str) -> Node:
-        """A new node, since an alias of the key still reads as the number or the list."""
+        """A copy of the key with a string as data. Aliases of the key keep its original value."""
         is_scalar = type(key) is Node
         named = copy(key) if is_scalar else Node(key.start, key.end, None, "")
         named.data, self._meanings[named] = name, key.data if is_scalar else key
         return named
 
     def _are_equal(self, one: Node, other: Node) -> bool:
-        """To Node `1` and `"1"` differ, as does an alias from any key. The later value wins."""
+        """Whether Node sees a duplicate. To it `1` and `"1"` differ, as does any alias."""
         is_same = self._meanings.get(one, one.data) == self._meanings.get(other, other.data)
         return bool(is_same) and not (one.anchor or other.anchor)
 
@@ -75,7 +75,7 @@ def _scalar_name(value: bool | float | None) -> str:
 
 
 def _collection_name(key: Node, text: str) -> str | None:
-    """None for `{{name}}` too, which is a placeholder far more often than it is a key."""
+    """The string that Node makes of a collection used as a key. None for `{{name}}` too."""
     if key.end - key.start > _MAX_SOURCE or _NOT_BARE.search(text, key.start, key.end):
         return None
     if key.style is BLOCK and _COMMENT.match(text, key.end):

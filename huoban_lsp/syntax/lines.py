@@ -18,7 +18,7 @@ _BLOCK_SCALAR_HEADER = re.compile(r"[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?![^\r\n
 
 
 class Line(NamedTuple):
-    """`start`, then spaces up to `first`, then any list dashes up to `body`, up to `end`."""
+    """One line's offsets: indentation ends at `first`, list dashes at `body`, and text at `end`."""
 
     start: int
     first: int

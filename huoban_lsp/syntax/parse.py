@@ -62,9 +62,9 @@ def parse(
     alias_budget: int = MAX_BYTES,
     previous: Tree | None = None,
 ) -> Tree:
-    """`alias_budget` is the bytes that its aliases may add.
+    """Parses one document. `alias_budget` is the bytes that its aliases may add.
 
-    `previous` is the document before an edit. It must not be used afterwards.
+    `previous` is the document before an edit. Its nodes are reused, so do not use it afterwards.
     """
     tree = Tree(text, *span)
     try:
@@ -89,7 +89,7 @@ def _parse_json(tree: Tree) -> None:
 
 
 def _salvage(tree: Tree, reader: BracketReader, problem: Finding) -> None:
-    """Keep a broken document that is all in brackets. Unless they pair up, all is in doubt."""
+    """Keeps the nodes of a broken document in brackets. If those do not pair up, all is damage."""
     tree.root = reader.root
     tree.problems = [problem]
     tree.is_misaligned = not reader.balanced
@@ -219,7 +219,7 @@ def _can_probe(text: str) -> bool:
 
 
 def _refuse_foreign_marks(tree: Tree) -> None:
-    """Marks that come in sets, left by other tools: one finding says more than one for each."""
+    """Reports merge conflict markers or Markdown fences once, in place of an error for each."""
     for mark, message in (
         ("<<<<<<< ", _("This file has an unresolved merge conflict.")),
         ("```", _("This is a Markdown code fence. Remove it, and the one that pairs with it.")),

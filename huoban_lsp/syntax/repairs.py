@@ -19,7 +19,7 @@ def repair_of(finding: Finding) -> Sequence[Edit]:
 
 
 def moved(finding: Finding, by: int) -> Finding:
-    """For one that was found in a part of a file's text."""
+    """Shifts a finding and its fix, when they were found in an excerpt of the file."""
     for fix in finding.fixes() if finding.fixes else ():
         edits = (Edit(edit.start + by, edit.end + by, edit.text) for edit in fix.edits)
         finding = with_repair(finding, fix.title, edits, safe=finding.safe)

@@ -72,9 +72,9 @@ class Properties(NamedTuple):
 
 
 class Scanner:
-    """`parent` is everywhere the column of the enclosing block collection, or -1 at the top.
+    """Reads tokens. `parent` is the column of the enclosing block collection, or -1 at the top.
 
-    Complaints use the C parser's words, since recovery tells causes apart by them. A slip whose
+    Errors use the C parser's words, since recovery tells causes apart by them. A mistake whose
     meaning is plain does not stop the reading: it goes to `problems`, or to `shallow_lines`.
     """
 

@@ -1,6 +1,6 @@
 """Builds a document's nodes from those of its previous text, parsing only the list items edited.
 
-The result is exactly that of a whole parse. Wherever that is in doubt, this declines.
+The result is exactly that of a whole parse. Where that is not certain, the caller parses it all.
 """
 
 from bisect import bisect_left, bisect_right
@@ -17,7 +17,7 @@ from huoban_lsp.text import Span, column
 
 
 def splice(tree: Tree, dialect: Dialect, old: Tree, node_budget: int) -> bool:
-    """Fill `tree`, whose parser would see `dialect`. On success `old` has given up its nodes."""
+    """Fills `tree` from `old`, if it can. On success the nodes of `old` have moved to `tree`."""
     if old.parsed_text is None or dialect.has_directives or old.size > node_budget:
         return False
     texts = (

@@ -1,4 +1,4 @@
-"""What a tag such as `!!int` means. Huoban's data is JSON, so only the core schema's mean much."""
+"""What a tag such as `!!int` means. Huoban's data is JSON, so only core schema tags have effect."""
 
 import re
 from typing import NamedTuple
@@ -53,7 +53,7 @@ def expand(source: str, handles: dict[str, str]) -> str | None:
 
 
 def unknown(tag: Tag, quoting: Edit | None = None) -> Finding:
-    """The tag is not named: it may be the first word of a private value."""
+    """The finding for an unknown tag. It does not quote the tag, which may start a secret."""
     if tag.name in TYPED or tag.name in (CORE + "str", CORE + "map", CORE + "seq"):
         message = _("This tag does not fit its value, so it has no effect.")
     elif tag.name.startswith(CORE):

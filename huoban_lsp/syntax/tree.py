@@ -99,7 +99,7 @@ ABSENT: Node = _Absent(0, 0, None, "")
 
 
 class Unreadable(Exception):
-    """Nothing of a document can be trusted, and one problem says why."""
+    """The document cannot be read at all. `problem` says why."""
 
     def __init__(self, problem: Finding) -> None:
         self.problem = problem
@@ -124,7 +124,7 @@ def too_many_bytes(offset: int) -> Unreadable:
 
 @lru_cache(maxsize=1)
 def _lines(text: str) -> Lines:
-    """The documents of a file share its text, and each may need the number of a line."""
+    """Cached, because the documents of a file share its text."""
     return Lines(text)
 
 
@@ -191,7 +191,7 @@ class Tree:
         self.add_damage(Span(key.start, value.end))
 
     def add_damage(self, span: Span) -> None:
-        """With so much wrong, the first problem is all that is worth saying."""
+        """Records unparsed text. Past a limit, gives up the document with its first problem."""
         self.damage.append(span)
         if len(self.damage) > _MOST_DAMAGE and self.problems:
             raise Unreadable(self.problems[0])
@@ -209,20 +209,20 @@ class Tree:
 
     @property
     def doubtful_spans(self) -> list[Span]:
-        """Where a name may be that did not reach its place in the tree."""
+        """The spans that may hold a name which is missing from the tree, or misplaced in it."""
         if not self.is_misaligned:
             return self.damage
         values = _VALUE.finditer(self.text, self.start, self.end)
         return [*self.damage, *(Span(*value.span()) for value in values)]
 
     def damage_holds(self, text: str) -> bool:
-        """Whether `text` may not have reached its place in the tree. This searches every time."""
+        """Whether `text` is in a damaged or misplaced part. This searches the text every time."""
         if self.is_misaligned and self.text.find(f": {text}", self.start, self.end) >= 0:
             return True
         return any(self.text.find(text, *span) >= 0 for span in self.damage)
 
     def damage_mentions(self, name: str) -> bool:
-        """The same for a name, of which any number may be asked about."""
+        """Like `damage_holds`, but for a whole name, and indexed for many calls."""
         spans = [Span(self.start, self.end)] if self.is_misaligned else self.damage
         if sum(end - start for start, end in spans) <= _MOST_SEARCHED:
             return self.damage_holds(name)

@@ -1,4 +1,4 @@
-"""Under the directive `%YAML 1.1`, Node reads `on`, `010` and `12:30` by that version's rules."""
+"""Reads `on`, `010` and `12:30` as Node does under the directive `%YAML 1.1`."""
 
 import json
 import re

@@ -64,7 +64,7 @@ def account(explainer: Explainer, place: ShapedNode, home: Home, accounted: Acco
 
 
 def explain_stray(explainer: Explainer, place: ShapedNode, accounted: Accounted) -> bool:
-    """Among roles or inputs any key is allowed, even a field of the entry above it."""
+    """Reports a field that was outdented into the roles or inputs, where any key is valid."""
     outer = place.outer
     if not (outer and outer.shape.keys.uses and place.key in place.base.fields):
         return False

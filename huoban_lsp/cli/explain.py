@@ -14,7 +14,8 @@ from huoban_lsp.project import names
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import Symbol
-from huoban_lsp.protocol.reach import Survey
+from huoban_lsp.protocol.plan import Plan
+from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.review import inventory, passages
 from huoban_lsp.review.differences import line_of
 from huoban_lsp.review.passages import Passage
@@ -122,10 +123,10 @@ def _of_object(project: Project, document: Document) -> _Explanation:
         "line": line_of(Place(document, document.name_node or document.root)),
         "description": markdown.plain(card).split("\n\n"),
     }
-    survey = Survey(project, any_generation=True)
     if document.kind not in ("Flow", "Run"):
-        return _Explanation(project, card, [], record, survey.provision(document).documents)
-    story = Story(survey, document)
+        basis = Provision(project, document, any_generation=True).documents
+        return _Explanation(project, card, [], record, basis)
+    story = Story(Plan(project, document, any_generation=True))
     told = story.record()
     title = card.partition("\n\n")[0]
     return _Explanation(project, title, tell(told), record | told, story.documents)

@@ -16,7 +16,7 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import flow_of, follow
-from huoban_lsp.protocol import plan
+from huoban_lsp.protocol.unbound import still_unbound
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
@@ -159,7 +159,7 @@ def _account(job: _Job, options: Namespace, *, in_full: bool) -> Iterator[str]:
     if options.update and job.is_written and job.changed:
         yield _("New hashes: {fields}.").format(fields=codes(job.changed))
     if options.update and (flow := flow_of(job.scope.project, run, any_generation=True)):
-        yield from plan.still_unbound(run, flow)
+        yield from still_unbound(run, flow)
 
 
 def _row(job: _Job) -> Row:

@@ -11,7 +11,8 @@ from huoban_lsp.i18n import ngettext, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of, is_record
-from huoban_lsp.protocol import plan
+from huoban_lsp.protocol.staleness import staleness
+from huoban_lsp.protocol.unbound import still_unbound
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.suppressions import suppress
 from huoban_lsp.text import Span, line_end, line_start
@@ -63,7 +64,7 @@ def outdated_runs(project: Project, flow: Document) -> list[Document]:
     return [
         run
         for run in live_runs(project, flow)
-        if "snapshot" not in run.spec or plan.staleness(project, run).needs_lock
+        if "snapshot" not in run.spec or staleness(project, run).needs_lock
     ]
 
 
@@ -101,6 +102,6 @@ def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
             left.append(str(refusal))
             continue
         changes.append(result.change)
-        if lacks := [*result.complaints, *plan.still_unbound(run, flow)]:
+        if lacks := [*result.complaints, *still_unbound(run, flow)]:
             left.append(f"{code(run)}: {sentences(*lacks)}")
     return proof.combine(changes), left

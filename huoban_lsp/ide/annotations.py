@@ -16,7 +16,7 @@ from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import Symbol, all_mentioned, flow_of
 from huoban_lsp.project.summary import Mention
-from huoban_lsp.protocol import plan
+from huoban_lsp.protocol.staleness import staleness
 from huoban_lsp.rules.checker import Checker
 
 
@@ -51,7 +51,7 @@ def lens(checker: Checker, document: Document, result: Preflight | None = None) 
         if not runs:
             return Lens(_("0 Runs: create one"), Does.CREATE_RUN)
         title = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
-        if stale := sum(plan.staleness(project, run).is_stale for run in runs):
+        if stale := sum(staleness(project, run).is_stale for run in runs):
             title = join([title, _("{count} stale").format(count=stale)])
         return _showing(title, [Place(run, run.name_node or run.root.label) for run in runs])
     if document.kind in PROVIDER_KEYS.values():

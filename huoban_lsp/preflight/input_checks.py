@@ -6,9 +6,10 @@ from huoban_lsp.preflight.checklist import RESOLVED, WHOLE_RUN, Checklist, failu
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN, Outcome
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import NoDigest, Project
-from huoban_lsp.protocol import plan
 from huoban_lsp.protocol.digests import Pinned, file_path, pinned_inputs
 from huoban_lsp.protocol.redaction import Redactor
+from huoban_lsp.protocol.staleness import is_stale_pin
+from huoban_lsp.protocol.unbound import unbound_inputs
 from huoban_lsp.rules.digests import HASH_MISMATCH, MISSING_FILE
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
@@ -16,7 +17,7 @@ from huoban_lsp.wording import code
 
 def check_inputs(checks: Checklist, run: Document, flow: Document) -> None:
     bound = run.spec["inputBindings"]
-    for name in plan.unbound_inputs(run, flow):
+    for name in unbound_inputs(run, flow):
         message = _("The required input {name} is not bound.").format(name=code(name))
         offset = (bound or run.spec).label.start
         outcome = Outcome(FALSE, "InputBindingMissing", message)
@@ -46,7 +47,7 @@ def _pinned_object(checks: Checklist, run: Document, pinned: Pinned) -> Outcome:
     is_artifact = target.kind == "Artifact"
     if errors := checks.errors(target) if is_artifact else checks.own_errors(target):
         return failure(errors[0])
-    if plan.is_stale_pin(pinned):
+    if is_stale_pin(pinned):
         message = _("This is not the hash of {subject} as it is now.")
         return Outcome(FALSE, "HashMismatch", message.format(subject=code(target)))
     return _content(checks.project, target, target.spec) if is_artifact else RESOLVED

@@ -33,8 +33,10 @@ from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import flow_of, objects_named, targets
 from huoban_lsp.project.views import Need
-from huoban_lsp.protocol import plan, policy
+from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, merged_refs
+from huoban_lsp.protocol.staleness import is_stale_hash
+from huoban_lsp.protocol.unbound import missing_capabilities, unbound_roles, unlocked_stages
 from huoban_lsp.rules import providers, references
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.schema.shape import definition
@@ -89,7 +91,7 @@ class _Walk:
         self._named: dict[Document, list[names.Name]] = {}
         self._probed: dict[Node, Outcome] = {}
         self._policies = policy.policies_of(self.project, run, self.flow)
-        self._unbound_roles = set(plan.unbound_roles(run, self.flow) if self.flow else ())
+        self._unbound_roles = set(unbound_roles(run, self.flow) if self.flow else ())
 
     def run_checks(self, stage: str | None) -> None:
         run, flow, checks = self.run, self.flow, self.checks
@@ -124,7 +126,7 @@ class _Walk:
             return
         for key in SNAPSHOT_KEYS if self.flow else ():
             outcome = RESOLVED
-            if plan.is_stale_hash(run, self.flow, key):
+            if is_stale_hash(run, self.flow, key):
                 message = _("{field} does not match the plan as it is now.")
                 outcome = Outcome(FALSE, "SnapshotMismatch", message.format(field=code(key)))
             offset = (snapshot[key] or snapshot).start
@@ -258,7 +260,7 @@ class _Walk:
         for holder, kind, name in targets(binding):
             label = f"{id}.{'binding' if holder is binding else 'fallback'}"
             provider, outcome = self.checks.find(run, name, kind)
-            if provider and plan.missing_capabilities(provider, [need.capability.text]):
+            if provider and missing_capabilities(provider, [need.capability.text]):
                 message = _(
                     "{provider} does not provide {capabilities}, which the role {role} needs."
                 ).format(
@@ -275,7 +277,7 @@ class _Walk:
         uses = need.node["uses"]
         kinds = (kind for kind in PROVIDER_KEYS.values() if self.project.objects(kind, uses.text))
         provider, outcome = self.checks.find(flow, uses, next(kinds, "Skill"))
-        if outcome.status == TRUE and need.node in plan.unlocked_stages(self.run, flow):
+        if outcome.status == TRUE and need.node in unlocked_stages(self.run, flow):
             message = _("Execute mode needs `requires` and a role, not `uses`.")
             outcome = Outcome(FALSE, "LegacyUseNotLocked", message)
         self.checks.add(f"{id}.binding", flow, uses.start, part, outcome)

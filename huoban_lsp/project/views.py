@@ -45,6 +45,15 @@ class Need(NamedTuple):
     def optional(self) -> bool:
         return self.is_handler and self.node["delivery"].text != "required"
 
+    @property
+    def event(self) -> str:
+        return self.node["on"].text
+
+    def selects(self, stage: str) -> bool:
+        """Whether a handler's `match` names the stage with this id, or names no stage at all."""
+        selected = [entry.text for entry in self.node["match"]["stages"]]
+        return not selected or stage in selected
+
     def fires_on(self, stage: str) -> bool:
         """To ask one handler about many stages, use its Flow's view."""
         selected = [entry.text for entry in self.node["match"]["stages"]]

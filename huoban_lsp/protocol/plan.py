@@ -1,81 +1,158 @@
-"""What a Run lacks, measured against its Flow. The rules, Preflight and the lenses all ask here.
+"""The plan of a Flow or a Run: its steps in order, with providers, checkpoints, handlers and data.
 
-These are facts about the text as it was read. Whether another mistake explains one is for a rule
-to decide.
+Preflight, the picture, `explain`, `diff`, hover and the rules all read this one description. Each
+part is worked out when it is first asked for. Drop a plan when its project changes.
 """
 
-from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
-from huoban_lsp.i18n import _
-from huoban_lsp.project.document import Document
+from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import flow_of
-from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, Pinned, pinned_inputs, snapshot_digest
-from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import code
+from huoban_lsp.project.resolve import capable, flow_of, follow, targets
+from huoban_lsp.project.views import Need
+from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.digests import merged_refs
+from huoban_lsp.protocol.policy import Citation, Match
+from huoban_lsp.protocol.powers import Powers, declared_powers, merged
+from huoban_lsp.protocol.provision import Provision
+from huoban_lsp.protocol.steps import Steps
+from huoban_lsp.syntax.tree import ABSENT, Node
 
 
-def unbound_roles(run: Document, flow: Document) -> list[str]:
-    return [role for role in flow.as_flow.roles if role not in run.spec["bindings"]]
+class Assignment(NamedTuple):
+    """A provider that a stage's `uses` or a Run's binding names at `place`.
+
+    `provider` is None if the name does not resolve.
+    """
+
+    place: Place
+    kind: str
+    provider: Document | None
+    is_fallback: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.place.node.text}"
 
 
-def unbound_inputs(run: Document, flow: Document) -> list[str]:
-    """Those that are required."""
-    return [name for name in flow.as_flow.required_inputs if name not in run.spec["inputBindings"]]
+class Plan:
+    """`subject` is a Flow or a Run. The plan of a Run whose Flow does not resolve has no steps.
 
+    With `any_generation`, references lead where they would after `lock --update`.
+    """
 
-def missing_capabilities(provider: Document, needed: list[str]) -> list[str]:
-    return [capability for capability in needed if capability not in provider.as_provider.offered]
+    def __init__(
+        self, project: Project, subject: Document, *, any_generation: bool = False
+    ) -> None:
+        self.project = project
+        self.subject = subject
+        self.flow = flow_of(project, subject, any_generation=any_generation)
+        self._any_generation = any_generation
+        self._bindings = ABSENT if subject is self.flow else subject.spec["bindings"]
+        self._provisions: dict[Document, Provision] = {}
+        self._candidates: dict[tuple[str, str], tuple[Document, ...]] = {}
 
+    @cached_property
+    def steps(self) -> Steps:
+        return Steps(self.flow)
 
-def unlocked_stages(run: Document, flow: Document) -> Collection[Node]:
-    """The stages whose `uses` keeps this Run from executing."""
-    return flow.as_flow.unlocked_stages if run.as_run.mode == "execute" else []
+    def named_by_uses(self, need: Need) -> list[Assignment]:
+        """A name that is both a Skill's and an Adapter's gives an assignment for each."""
+        uses = need.node["uses"]
+        if not (uses and self.flow):
+            return []
+        kinds = [kind for kind in PROVIDER_KEYS.values() if self.project.objects(kind, uses.text)]
+        place = Place(self.flow, uses)
+        return [Assignment(place, kind, self._follow(uses, kind)) for kind in kinds or ["Skill"]]
 
+    def bound_to(self, role: str) -> list[Assignment]:
+        """The provider that the Run binds to a role, then its fallback."""
+        binding = self._bindings[role]
+        return [
+            Assignment(
+                Place(self.subject, name), kind, self._follow(name, kind), holder is not binding
+            )
+            for holder, kind, name in targets(binding)
+        ]
 
-def is_stale_hash(run: Document, flow: Document | None, key: str) -> bool:
-    """Of one hash of the snapshot. Only `bindingHash` and `inputBindingHash` need no Flow."""
-    return run.spec["snapshot"][key].text != snapshot_digest(key, run, flow)
+    def assignments_of(self, need: Need) -> list[Assignment]:
+        return self.named_by_uses(need) + (self.bound_to(need.role.text) if need.role else [])
 
+    def candidates_for(self, need: Need) -> tuple[Document, ...]:
+        """The providers that a Run of this Flow could bind to a need. A Run's plan has none."""
+        if self.flow is not self.subject or need.node["uses"] or not need.capability.text:
+            return ()
+        of_role = self.flow.as_flow.capabilities_of(need.role.text)
+        key = need.role.text, "" if of_role else need.capability.text
+        if key not in self._candidates:
+            needed = of_role or [need.capability.text]
+            found = capable(self.project, needed, PROVIDER_KEYS.values())
+            self._candidates[key] = tuple(sorted(found, key=str))
+        return self._candidates[key]
 
-def is_stale_pin(pinned: Pinned) -> bool:
-    """Content that cannot be had is not known to have changed."""
-    return isinstance(pinned.digest, str) and pinned.binding["hash"].text != pinned.digest
+    def providers_of(self, need: Need) -> list[Document]:
+        """Every provider that may do the work: assigned ones, fallbacks and candidates."""
+        assigned = (assignment.provider for assignment in self.assignments_of(need))
+        return [*filter(None, assigned), *self.candidates_for(need)]
 
-
-class Staleness(NamedTuple):
-    """What has changed under a Run since it was written or locked."""
-
-    flow_generation: bool = False
-    hashes: tuple[str, ...] = ()
-    inputs: tuple[str, ...] = ()
+    @cached_property
+    def assigned(self) -> dict[Need, list[Assignment]]:
+        """Of the needs that share a role and a `uses`, this has only the first."""
+        needs = self.flow.as_flow.distinct_needs if self.flow else []
+        return {need: self.assignments_of(need) for need in needs}
 
     @property
-    def is_stale(self) -> bool:
-        return self.flow_generation or self.needs_lock
+    def assignments(self) -> list[Assignment]:
+        return [assignment for found in self.assigned.values() for assignment in found]
+
+    def provision(self, provider: Document) -> Provision:
+        if provider not in self._provisions:
+            found = Provision(self.project, provider, any_generation=self._any_generation)
+            self._provisions[provider] = found
+        return self._provisions[provider]
 
     @property
-    def needs_lock(self) -> bool:
-        return bool(self.hashes or self.inputs)
+    def provisions(self) -> list[Provision]:
+        """One for each assigned provider."""
+        providers = dict.fromkeys(assignment.provider for assignment in self.assignments)
+        return [self.provision(provider) for provider in providers if provider]
 
+    @cached_property
+    def profiles(self) -> list[Citation]:
+        return self._cited(merged_refs(self.flow, self.subject, "profileRefs"), "Profile")
 
-def staleness(project: Project, run: Document) -> Staleness:
-    """A finished Run is never stale, and neither is the snapshot that a draft does not have."""
-    flow = flow_of(project, run, any_generation=True)
-    if run.as_run.is_finished or flow is None:
-        return Staleness()
-    if flow_of(project, run) is not flow:
-        return Staleness(flow_generation=True)
-    keys = SNAPSHOT_KEYS if "snapshot" in run.spec else ()
-    return Staleness(
-        hashes=tuple(key for key in keys if is_stale_hash(run, flow, key)),
-        inputs=tuple(p.binding.label.text for p in pinned_inputs(project, run) if is_stale_pin(p)),
-    )
+    @cached_property
+    def policies(self) -> list[Citation]:
+        """Those of the Flow, the Run and their Profiles. A provider's Trusts may add more."""
+        references = merged_refs(self.flow, self.subject, "policyRefs")
+        references += policy.policy_references(profile.target for profile in self.profiles)
+        return self._cited(references, "Policy")
 
+    def matches(self, provider: Document) -> list[Match]:
+        """The Policy rules that match a provider in this plan."""
+        policies = policy.cited_objects(self.policies)
+        found = policy.matches(
+            self.project, policies, provider, any_generation=self._any_generation
+        )
+        return list(found)
 
-def still_unbound(run: Document, flow: Document) -> list[str]:
-    """A sentence for each role and each required input that the Run does not bind."""
-    role, entry = _("The role {role} is not bound."), _("The required input {name} is not bound.")
-    roles = [role.format(role=code(name)) for name in unbound_roles(run, flow)]
-    return roles + [entry.format(name=code(name)) for name in unbound_inputs(run, flow)]
+    @property
+    def documents(self) -> list[Document]:
+        """All that the subject leads to, itself included."""
+        found = [self.subject, self.flow or self.subject]
+        found += (citation.target for citation in self.profiles + self.policies)
+        found += (document for provision in self.provisions for document in provision.documents)
+        return list(dict.fromkeys(found))
+
+    @property
+    def powers(self) -> Powers:
+        """Those of the assigned providers, the Run's inputs and the Profiles."""
+        owners = [self.subject, *(citation.target for citation in self.profiles)]
+        of_providers = (provision.powers for provision in self.provisions)
+        return merged([*of_providers, *map(declared_powers, owners)])
+
+    def _follow(self, reference: Node, kind: str) -> Document | None:
+        return follow(self.project, reference, kind, any_generation=self._any_generation)
+
+    def _cited(self, references: list[Place], kind: str) -> list[Citation]:
+        return policy.cited(self.project, references, kind, any_generation=self._any_generation)

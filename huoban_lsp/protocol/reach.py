@@ -1,11 +1,6 @@
-"""What a Flow or a Run reaches, and what it can do through that.
-
-`explain`, `diff` and the rules read this one description. Preflight shares its parts, which are
-in `policy.py`.
-"""
+"""The older form of `plan.py`. Only `diff` still reads it; delete it when that reads the plan."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
@@ -15,43 +10,20 @@ from huoban_lsp.project.views import Need
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.policy import Citation
 from huoban_lsp.protocol.powers import Powers, declared_powers, merged
+from huoban_lsp.protocol.provision import Provision as Provision
 from huoban_lsp.syntax.tree import Node
 
 
-class Provision:
-    """A provider with all that comes with it. `policies` are those of its Trusts."""
-
-    def __init__(
-        self, chain: list[Document], trusts: list[Document], policies: list[Citation]
-    ) -> None:
-        self.chain = chain
-        self.trusts = trusts
-        self.policies = policies
-
-    @cached_property
-    def powers(self) -> Powers:
-        return merged(map(declared_powers, self.chain))
-
-    @property
-    def provider(self) -> Document:
-        return self.chain[0]
-
-    @property
-    def requires_checkpoint(self) -> bool:
-        return any(link.spec["checkpoint"]["required"].data is True for link in self.chain)
-
-    @property
-    def documents(self) -> list[Document]:
-        return [*self.chain, *self.trusts, *(citation.target for citation in self.policies)]
-
-
-class Assignment(NamedTuple):
+class _Assignment(NamedTuple):
     """A provider that a stage or a handler names at `place`. None if the name does not resolve."""
 
     need: Need
     place: Place
     provision: Provision | None
     is_fallback: bool
+
+
+Assignment = _Assignment
 
 
 class Reach(NamedTuple):
@@ -131,10 +103,8 @@ class Survey:
 
     def provision(self, provider: Document) -> Provision:
         if provider not in self._provisions:
-            chain = policy.chain(self.project, provider, any_generation=self._any_generation)
-            trusts = self.trusts(chain)
-            policies = self.policies_named_by(trusts)
-            self._provisions[provider] = Provision(chain, trusts, policies)
+            found = Provision(self.project, provider, any_generation=self._any_generation)
+            self._provisions[provider] = found
         return self._provisions[provider]
 
     def trusts(self, subjects: list[Document]) -> list[Document]:

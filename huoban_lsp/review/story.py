@@ -3,16 +3,18 @@
 from functools import cache, partial
 from typing import Any
 
-from huoban_lsp.project.document import PROVIDER_KEYS, Document
-from huoban_lsp.project.resolve import capable, follow
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.views import Need
 from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.events import Ending
+from huoban_lsp.protocol.plan import Assignment, Plan
 from huoban_lsp.protocol.policy import Citation, cited_objects
 from huoban_lsp.protocol.powers import Powers, PowerSort
-from huoban_lsp.protocol.reach import Provision, Survey
+from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.protocol.redaction import Redactor
+from huoban_lsp.protocol.steps import Firing, Moment, Pause
 from huoban_lsp.review.phrases import shown_powers
-from huoban_lsp.review.timeline import Firing, Moment, Pause, longest_hold, timeline
 from huoban_lsp.syntax.tree import Node
 
 Record = dict[str, Any]
@@ -33,17 +35,16 @@ class Story:
     `documents` are all that the story rests on, once `record` has been called.
     """
 
-    def __init__(self, survey: Survey, subject: Document) -> None:
-        self._survey, self._project = survey, survey.project
-        self._reach = survey.reach(subject)
-        self._redactor = cache(partial(Redactor, survey.project))
-        self.documents = self._reach.documents
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._project = plan, plan.project
+        self._redactor = cache(partial(Redactor, plan.project))
+        self.documents = plan.documents
         # Many stages may share a role or a provider.
         self._candidates: dict[tuple[str, str], list[Record]] = {}
         self._providers: dict[tuple[Document, str], Record] = {}
 
     def record(self) -> Record:
-        reach, subject = self._reach, self._reach.subject
+        plan, subject = self._plan, self._plan.subject
         found: Record = {}
         if subject.kind == "Run":
             mode = self._text(subject, subject.spec["mode"]) or subject.as_run.mode
@@ -53,15 +54,16 @@ class Story:
             found["runs"] = sorted(map(str, self._project.runs_of(subject)))
         found |= {
             "inputs": self._inputs(),
-            "profiles": _names(reach.profiles),
-            "policies": _names(reach.policies),
-            "defaults": _defaults(reach.policies),
+            "profiles": _names(plan.profiles),
+            "policies": _names(plan.policies),
+            "defaults": _defaults(plan.policies),
             "unresolved": self._unresolved(),
-            "reaches": self._powers(reach.powers),
+            "reaches": self._powers(plan.powers),
         }
-        if reach.flow:
-            paths = timeline(reach.flow)._asdict().items()
-            found |= {key: [self._moment(reach.flow, m) for m in path] for key, path in paths}
+        if plan.flow:
+            paths = {ending.value: plan.steps.path_to(ending) for ending in Ending}
+            for key, path in (*paths.items(), ("unplaced", plan.steps.unplaced)):
+                found[key] = [self._moment(plan.flow, moment) for moment in path]
         return found
 
     def _text(self, document: Document, node: Node) -> str:
@@ -72,7 +74,7 @@ class Story:
         return {key: shown[sort] for sort, key in POWER_KEYS.items()}
 
     def _inputs(self) -> list[Record]:
-        flow, subject = self._reach.flow, self._reach.subject
+        flow, subject = self._plan.flow, self._plan.subject
         found: list[Record] = []
         for entry in flow.spec["inputs"] if flow else ():
             name = entry["name"].text
@@ -87,7 +89,7 @@ class Story:
         kinds |= {"adapterRef": "Adapter", "trustRef": "Trust"}
         found = (
             self._missing(document, kind, reference["name"])
-            for document in self._reach.documents
+            for document in self._plan.documents
             for key, kind in kinds.items()
             for reference in document.spec[key].items or [document.spec[key]]
             if reference.fields and not follow(self._project, reference, kind, any_generation=True)
@@ -103,17 +105,19 @@ class Story:
     def _moment(self, flow: Document, moment: Moment) -> Record:
         if isinstance(moment, Firing):
             handlers = [self._handler(flow, handler) for handler in moment.handlers]
-            stage = moment.stage or None
+            stage = (moment.stage and moment.stage.id) or None
             return {"step": "event", "event": moment.event, "stage": stage, "handlers": handlers}
         if isinstance(moment, Pause):
             node = moment.node
             return {
                 "step": "checkpoint",
                 "type": node["type"].text,
-                "required": node["required"].data is True,
+                "required": moment.is_required,
                 **({moment.side: node[moment.side].text} if moment.side else {}),
                 "reason": self._text(flow, node["reason"]),
-                "events": [self._moment(flow, firing) for firing in moment.firings],
+                "events": [
+                    self._moment(flow, firing) for firing in self._plan.steps.checkpoint_firings
+                ],
             }
         return {"step": "stage", **self._need(moment)}
 
@@ -124,40 +128,34 @@ class Story:
             "delivery": handler.node["delivery"].text,
             "timeoutSeconds": timeout.data if flow.is_sound(timeout) else None,
             "maxAttempts": attempts.data if flow.is_sound(attempts) else None,
-            "longestHoldSeconds": longest_hold(handler),
+            "longestHoldSeconds": _longest_hold(handler),
         }
 
     def _need(self, need: Need) -> Record:
-        providers: list[Record] = []
-        for _need, (document, name), provision, is_fallback in self._reach.assignments_of(need):
-            standing = FALLBACK if is_fallback else BOUND
-            if provision:
-                providers.append(self._provider(provision, standing))
-            else:
-                kind = PROVIDER_KEYS.get(name.label.text, "Skill")
-                missing = self._missing(document, kind, name)
-                providers.append({"provider": missing, "as": standing, "resolved": False})
-        flow = self._reach.flow
-        if flow is self._reach.subject and need.capability.text and not providers:
-            providers = self._candidates_for(flow, need)
-        capability, role = need.capability.text or None, need.role.text or None
-        return {"id": need.id, "capability": capability, "role": role, "providers": providers}
+        providers = list(map(self._assigned, self._plan.assignments_of(need)))
+        key = need.role.text, need.capability.text
+        if not providers and key not in self._candidates:
+            candidates = self._plan.candidates_for(need)
+            self._candidates[key] = [self._provider(each, CANDIDATE) for each in candidates]
+        return {
+            "id": need.id,
+            "capability": need.capability.text or None,
+            "role": need.role.text or None,
+            "providers": providers or self._candidates[key],
+        }
 
-    def _candidates_for(self, flow: Document, need: Need) -> list[Record]:
-        of_role = flow.as_flow.capabilities_of(need.role.text)
-        key = need.role.text, "" if of_role else need.capability.text
-        if key not in self._candidates:
-            found = capable(
-                self._project, of_role or [need.capability.text], PROVIDER_KEYS.values()
-            )
-            provisions = map(self._survey.provision, sorted(found, key=str))
-            self._candidates[key] = [self._provider(each, CANDIDATE) for each in provisions]
-        return self._candidates[key]
+    def _assigned(self, assignment: Assignment) -> Record:
+        standing = FALLBACK if assignment.is_fallback else BOUND
+        if assignment.provider:
+            return self._provider(assignment.provider, standing)
+        owner, name = assignment.place
+        missing = self._missing(owner, assignment.kind, name)
+        return {"provider": missing, "as": standing, "resolved": False}
 
-    def _provider(self, provision: Provision, standing: str) -> Record:
-        key = provision.provider, standing
+    def _provider(self, provider: Document, standing: str) -> Record:
+        key = provider, standing
         if key not in self._providers:
-            self._providers[key] = self._describe(provision, standing)
+            self._providers[key] = self._describe(self._plan.provision(provider), standing)
         return self._providers[key]
 
     def _describe(self, provision: Provision, standing: str) -> Record:
@@ -175,9 +173,17 @@ class Story:
             "requiresCheckpoint": provision.requires_checkpoint,
             "policyMatches": [
                 {"policy": str(match.policy), "effect": match.effect, "values": match.values}
-                for match in self._survey.matches(self._reach, provision)
+                for match in self._plan.matches(provision.provider)
             ],
         }
+
+
+def _longest_hold(handler: Need) -> int | None:
+    """The seconds for which a required handler can hold up its Run, not counting back-off."""
+    timeout = handler.node["timeoutSeconds"].data
+    attempts = handler.node["retry"]["maxAttempts"].data
+    is_known = type(timeout) is int and type(attempts) is int
+    return timeout * attempts if is_known and not handler.optional else None
 
 
 def _names(citations: list[Citation]) -> list[str]:

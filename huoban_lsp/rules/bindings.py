@@ -10,7 +10,8 @@ from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import binding_to, follow, targets
-from huoban_lsp.protocol import plan, policy
+from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.unbound import missing_capabilities, unbound_roles, unlocked_stages
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill, first_providers
 from huoban_lsp.schema.shape import definition
@@ -95,9 +96,7 @@ def roles(cx: Context) -> None:
         return
     run, bindings = cx.document, cx.spec["bindings"]
     unbound = Words(
-        role
-        for role in plan.unbound_roles(run, flow)
-        if flow.is_sound(flow.as_flow.roles[role][0].role)
+        role for role in unbound_roles(run, flow) if flow.is_sound(flow.as_flow.roles[role][0].role)
     )
     strays = [
         binding for role, binding in bindings.fields.items() if role not in flow.as_flow.roles
@@ -205,7 +204,7 @@ def _has_capabilities(
     cx: Context, flow: Document, role: str, name: Node, provider: Document
 ) -> bool:
     def find_lacking() -> list[str]:
-        missing = plan.missing_capabilities(provider, flow.as_flow.capabilities_of(role))
+        missing = missing_capabilities(provider, flow.as_flow.capabilities_of(role))
         if missing and names.CAPABILITY in provider.verdict.partial:
             return []
         return [text for text in missing if not provider.tree.damage_mentions(text)]
@@ -254,7 +253,7 @@ def uses_in_execute(cx: Context) -> None:
     run, mode = cx.document, cx.spec["mode"]
     if not (flow := cx.flow) or not run.is_sound(mode or cx.spec):
         return
-    if stages := plan.unlocked_stages(run, flow):
+    if stages := unlocked_stages(run, flow):
         message = _(
             "Execute mode needs `requires` and a role, but these stages have `uses`: {ids}."
         )

@@ -9,7 +9,6 @@ from huoban_lsp.findings import Finding, Fix, Refusal, Related, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import NoDigest
-from huoban_lsp.protocol import plan
 from huoban_lsp.protocol.digests import (
     COVERED,
     SNAPSHOT_KEYS,
@@ -19,6 +18,7 @@ from huoban_lsp.protocol.digests import (
     pinned_inputs,
     snapshot_digest,
 )
+from huoban_lsp.protocol.staleness import is_stale_hash
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.bindings import UNBOUND_ROLE
 from huoban_lsp.rules.declaration import FLOW, RUN, Context, Example, check, rule
@@ -210,7 +210,7 @@ def _snapshot(cx: Context, key: str) -> bool:
     on_flow = not field or field.endswith("Refs")
     if not run.is_sound(written) or (on_flow and not flow):
         return True
-    if not plan.is_stale_hash(run, flow, key):
+    if not is_stale_hash(run, flow, key):
         return True
 
     if not field:

@@ -7,8 +7,8 @@ from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.views import FlowInput, input_type
-from huoban_lsp.protocol import plan
 from huoban_lsp.protocol.inputs import binding_for
+from huoban_lsp.protocol.unbound import unbound_inputs
 from huoban_lsp.rules.bindings import add_entries, anchor, is_readable
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_INPUT
@@ -46,7 +46,7 @@ def input_bindings(cx: Context) -> None:
     declared = flow.as_flow.inputs
     # The required inputs that are not bound, by their type.
     wanted: dict[str, dict[str, None]] = {}
-    unbound = plan.unbound_inputs(cx.document, flow)
+    unbound = unbound_inputs(cx.document, flow)
     for text in unbound:
         wanted.setdefault(declared[text].type, {})[text] = None
     free: Words | None = None

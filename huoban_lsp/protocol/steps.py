@@ -1,0 +1,224 @@
+"""The order of a Flow's stages, checkpoints and handlers, and the data that passes between them.
+
+This is the part of a plan that no Run changes. Read it as `plan.steps`.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.views import Need
+from huoban_lsp.protocol.events import EVENTS, Ending, When, is_stage_event, when_of
+from huoban_lsp.syntax.tree import ABSENT, Node
+
+
+class Firing(NamedTuple):
+    """An event and its handlers. The protocol gives those no order, so they are sorted by id."""
+
+    event: str
+    handlers: list[Need]
+    stage: Need | None = None
+
+
+class Pause(NamedTuple):
+    """A checkpoint, on the `side` "before" or "after" its stage, or "" if it names no stage.
+
+    A checkpoint that has both `before` and `after` makes two pauses.
+    """
+
+    node: Node
+    side: str = ""
+    stage: Need | None = None
+
+    @property
+    def is_required(self) -> bool:
+        return self.node["required"].data is True
+
+
+Moment = Need | Firing | Pause
+
+
+class Datum(NamedTuple):
+    """A Flow input or, with the id of a `stage`, one of that stage's outputs."""
+
+    name: str
+    stage: str | None = None
+
+    def __str__(self) -> str:
+        return self.name if self.stage is None else f"{self.stage}.{self.name}"
+
+
+class Read(NamedTuple):
+    """An entry of a stage's `inputs`, and what it reads."""
+
+    node: Node
+    datum: Datum
+
+
+def reads(stage: Need) -> list[Read]:
+    return [Read(entry, _datum(entry["from"])) for entry in stage.node["inputs"]]
+
+
+def _datum(source: Node) -> Datum:
+    output = source["stageOutput"]
+    if name := source["flowInput"].text:
+        return Datum(name)
+    return Datum(output["output"].text, output["stage"].text)
+
+
+def outputs(stage: Need) -> list[Datum]:
+    return [Datum(output["name"].text, stage.id) for output in stage.node["outputs"]]
+
+
+class Steps:
+    """`stages` and `handlers` are in the order written. `numbers` count the stages from 0."""
+
+    def __init__(self, flow: Document | None) -> None:
+        needs = flow.as_flow.needs if flow else []
+        self.stages = [need for need in needs if not need.is_handler]
+        self.handlers = [need for need in needs if need.is_handler]
+        self._checkpoints = flow.spec["checkpoints"] if flow else ABSENT
+
+    @cached_property
+    def numbers(self) -> dict[Need, int]:
+        return {stage: number for number, stage in enumerate(self.stages)}
+
+    @cached_property
+    def by_id(self) -> dict[str, Need]:
+        """Of two stages with one id, the first."""
+        return {stage.id: stage for stage in reversed(self.stages)}
+
+    @cached_property
+    def pauses(self) -> list[Pause]:
+        """In the order written."""
+        found: list[Pause] = []
+        for node in self._checkpoints:
+            placed = [
+                Pause(node, side, self.by_id[id])
+                for side in ("before", "after")
+                if isinstance(id := node[side].data, str) and id in self.by_id
+            ]
+            found += placed or [Pause(node)]
+        return found
+
+    def selected_by(self, handler: Need) -> list[Need] | None:
+        """The stages that a handler's `match` names, in order. None means every stage."""
+        ids = {entry.text for entry in handler.node["match"]["stages"]}
+        found = (self.by_id[id] for id in ids if id in self.by_id)
+        return sorted(found, key=self.numbers.__getitem__) if ids else None
+
+    def handlers_of(self, stage: str) -> list[Need]:
+        """The handlers that fire on the stage with this id, in the order written."""
+        return [
+            handler
+            for handler in self.handlers
+            if is_stage_event(handler.event) and handler.selects(stage)
+        ]
+
+    def path_to(self, ending: Ending) -> list[Moment]:
+        """What happens on the way to an ending.
+
+        Only the way to success has the stages and checkpoints. A Run can leave it at any point.
+        """
+        is_success = ending is Ending.SUCCESS
+        pauses: dict[tuple[str, Need | None], list[Pause]] = {}
+        for pause in self.pauses if is_success else ():
+            pauses.setdefault((pause.side, pause.stage), []).append(pause)
+        path: list[Moment] = [*self._firings(When.START, ending)]
+        for stage in self.stages:
+            path += pauses.get(("before", stage), [])
+            path += self._firings(When.BEFORE_STAGE, ending, stage)
+            path += [stage] if is_success else []
+            path += self._firings(When.AFTER_STAGE, ending, stage)
+            path += pauses.get(("after", stage), [])
+        return [*path, *self._firings(When.END, ending)]
+
+    @cached_property
+    def checkpoint_firings(self) -> list[Firing]:
+        """The events of every checkpoint."""
+        return self._firings(When.CHECKPOINT, Ending.SUCCESS)
+
+    @property
+    def unplaced(self) -> list[Moment]:
+        """What is on no path: checkpoints with no stage, and handlers with no known time."""
+        found: list[Moment] = [pause for pause in self.pauses if not pause.stage]
+        # A provider or a Policy can ask for a Checkpoint that the Flow does not declare.
+        found += [] if self.pauses else self.checkpoint_firings
+        by_event: dict[str, list[Need]] = {}
+        for handler in sorted(self.handlers, key=_id):
+            has_stage = self.stages and self.selected_by(handler) != []
+            if handler.event not in EVENTS or (is_stage_event(handler.event) and not has_stage):
+                by_event.setdefault(handler.event, []).append(handler)
+        return found + [Firing(event, handlers) for event, handlers in by_event.items()]
+
+    @cached_property
+    def _listeners(self) -> dict[tuple[str, Need | None], list[Need]]:
+        """The handlers by event and stage. Those that select no particular stage are under None."""
+        table: dict[tuple[str, Need | None], list[Need]] = {}
+        for handler in self.handlers:
+            selected = self.selected_by(handler) if is_stage_event(handler.event) else None
+            for stage in [None] if selected is None else selected:
+                table.setdefault((handler.event, stage), []).append(handler)
+        return table
+
+    def _firings(self, when: When, ending: Ending, stage: Need | None = None) -> list[Firing]:
+        found = []
+        for name, event in EVENTS.items():
+            if event.when is when and ending in event.endings:
+                handlers = self._listeners.get((name, None), [])
+                handlers = handlers + (self._listeners.get((name, stage), []) if stage else [])
+                found += [Firing(name, sorted(handlers, key=_id), stage)] if handlers else []
+        return found
+
+    def position(self, moment: Need | Pause) -> tuple[int, int]:
+        """A key that sorts stages, handlers and pauses by the earliest time that each can come.
+
+        Work waits for a checkpoint only if its position is greater. So a handler that can fire at
+        any time is first, and a pause with no stage is last.
+        """
+        last = len(self.stages)
+        if isinstance(moment, Pause):
+            number = self.numbers[moment.stage] if moment.stage else last + 1
+            return number, 0 if moment.side == "before" else 4
+        if not moment.is_handler:
+            return self.numbers[moment], 2
+        when = when_of(moment.event)
+        if when in (When.BEFORE_STAGE, When.AFTER_STAGE):
+            selected = self.selected_by(moment)
+            return self.numbers[
+                selected[0]
+            ] if selected else 0, 1 if when is When.BEFORE_STAGE else 3
+        if when is When.END and EVENTS[moment.event].endings == (Ending.SUCCESS,):
+            return last, 0
+        return -1, 0
+
+    def data_reaching(self, needs: Iterable[Need]) -> set[Datum]:
+        """What any of these can read, directly or through the stages that made it.
+
+        A handler declares no inputs. Its event can refer to any output made before it fires.
+        """
+        needs = list(needs)
+        made = max((self._stages_done(need) for need in needs if need.is_handler), default=0)
+        waiting = [datum for stage in self.stages[:made] for datum in outputs(stage)]
+        waiting += (read.datum for need in needs for read in reads(need))
+        found: set[Datum] = set()
+        visited: set[Need] = set()
+        while waiting:
+            found.add(datum := waiting.pop())
+            maker = None if datum.stage is None else self.by_id.get(datum.stage)
+            if maker and maker not in visited:
+                visited.add(maker)
+                waiting += (read.datum for read in reads(maker))
+        return found
+
+    def _stages_done(self, handler: Need) -> int:
+        """How many stages can have run by the last time that a handler fires."""
+        when, selected = when_of(handler.event), self.selected_by(handler)
+        done = self.numbers[selected[-1]] + 1 if selected else len(self.stages)
+        counts = {When.START: 0, When.BEFORE_STAGE: done - 1, When.AFTER_STAGE: done}
+        return counts.get(when, len(self.stages)) if when else len(self.stages)
+
+
+def _id(need: Need) -> str:
+    return need.id

@@ -64,7 +64,7 @@ class Dialect:
         return lambda value: value if value.isascii() else value.translate(table)
 
     def probe(self, text: str) -> ParserError | None:
-        """Parse without building anything. The C parser then is eight times as fast."""
+        """The text's first error, if any. With no nodes to build, this is eight times as fast."""
         try:
             if self.exact:
                 from huoban_lsp.syntax import reader

@@ -29,7 +29,7 @@ class Keys:
         self._meanings: dict[Node, Any] = {}
 
     def add(self, mapping: MapNode, key: Node, value: Node) -> bool:
-        """False if the key is a hole left by recovery, or has no name."""
+        """Adds an entry. False if the key has no name, or marks a line that recovery removed."""
         tree = self._tree
         if type(key.data) is not str:
             if any(span.start <= key.start <= span.end for span in tree.damage):

@@ -47,7 +47,7 @@ def _changed(old: str, new: str) -> Span:
 
 
 def _replace_items(tree: Tree, dialect: Dialect, old: Tree, change: Span, node_budget: int) -> bool:
-    """Offsets here count from the start of the document, except in nodes."""
+    """Reparses the changed items. Offsets, except in nodes, count from the document's start."""
     text, base = old.parsed_text or "", old.start
     trail = [old.root]
     while isinstance(trail[-1], MapNode) and trail[-1].style == BLOCK:

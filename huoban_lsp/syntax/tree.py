@@ -178,7 +178,7 @@ class Tree:
         self.aliases = []
 
     def repeat(self, mapping: Node, key: Node, value: Node) -> None:
-        """Drop an entry whose key the mapping has. A run of them is one lost `-` or `---`."""
+        """Drops an entry with a duplicate key. Several in a row get one finding."""
         recent = (
             span for span in self.damage[:50] + self.damage[-1:] if span.start > mapping.start
         )

@@ -13,6 +13,7 @@ from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.saving import Write, save
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -69,22 +70,32 @@ def only(path: str, found: list[Document]) -> Document:
     return found[0]
 
 
-def rewrite(change: Change, to: str | None = None) -> None:
-    """Save a file's new text in the encoding that it has, unless it has changed meanwhile."""
+def as_write(change: Change) -> Write:
+    """A file's new text in the encoding that it has. Refuses if the file has changed meanwhile."""
     path = change.file.path
     raw = disk.read(path)
     if decode(raw, "replace") != change.file.text:
         raise Refusal(
             _("{path} changed while it was being read.").format(path=code(relative(path)))
         )
-    disk.replace(to or path, encode_like(change.text, raw))
+    return Write(path, encode_like(change.text, raw), raw)
 
 
-def try_rewrite(change: Change) -> bool:
-    """A file that cannot be saved is named, and does not hold up the others."""
+def rewrite(*changes: Change) -> None:
+    """Saves all of these files, or none."""
+    save([as_write(change) for change in changes])
+
+
+def try_rewrite(*changes: Change) -> bool:
+    """The same, but a failure is reported, so that the command can go on with other files."""
     try:
-        rewrite(change)
+        rewrite(*changes)
     except (OSError, Refusal) as error:
         complain(error)
         return False
     return True
+
+
+def overwrite(path: str, content: bytes) -> Write:
+    """For a file that may be there already. `overwriting.py` says when that is allowed."""
+    return Write(path, content, disk.read(path) if os.path.exists(path) else None)

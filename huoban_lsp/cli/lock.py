@@ -1,177 +1,109 @@
 """`huoban-lsp lock`."""
 
-import contextlib
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 
 from huoban_lsp.cli.load import load, try_rewrite
 from huoban_lsp.cli.runs import Row, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, relative
-from huoban_lsp.edits import lock as locking
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.proof import Change
-from huoban_lsp.findings import Refusal
+from huoban_lsp.edits.lock import Lock, left_behind, lock_runs
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.resolve import flow_of, follow
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import flow_of
 from huoban_lsp.protocol.unbound import still_unbound
 from huoban_lsp.wording import code, codes, printable
-from huoban_lsp.workspace.scope import Scope
-from huoban_lsp.workspace.workspace import Workspace
-
-_MOST_ROUNDS = 10
-
-
-class _Job:
-    """One Run, which is read again each time that its file is written."""
-
-    def __init__(self, scope: Scope, run: Document) -> None:
-        self.scope = scope
-        self.path = run.file.path
-        self._index = run.number
-        self.changed: dict[str, None] = {}
-        self.moves: list[str] = []
-        self.complaints: list[str] = []
-        self.is_finished = False
-        self.pins: list[Document] = []
-        self.is_refused = self.is_written = self.is_unwritable = False
-
-    def look(self) -> None:
-        """Note what decides the order of the jobs, so that not all the trees are needed at once."""
-        run, project = self.run, self.scope.project
-        references = (binding["objectRef"] for binding in run.spec["inputBindings"].children)
-        pinned = (follow(project, node, any_generation=True) for node in references)
-        self.pins = [other for other in pinned if other and other is not run]
-        self.is_finished = run.as_run.is_finished
-
-    @property
-    def run(self) -> Document:
-        return self.scope.project.sources[self.path].documents[self._index]
 
 
 def lock(options: Namespace) -> int:
     """Status 1 if a Run was refused or an input could not be read. The others are still locked."""
     workspace = load(options.paths, cached=options.cache)
     chosen = choose(workspace, options.paths, options.name)
-    jobs = [_Job(scope, run) for scope, run in chosen.runs]
-    for job in jobs:
-        job.look()
+    by_project: dict[Project, list[Document]] = {}
+    for scope, run in chosen.runs:
+        if chosen.is_single or not run.as_run.is_finished:
+            by_project.setdefault(scope.project, []).append(run)
         workspace.release_trees()
-    live = jobs if chosen.is_single else [job for job in jobs if not job.is_finished]
-    batches, moved = _in_batches(live)
-    for batch in batches:
-        _lock(workspace, batch, options)
-        workspace.release_trees()
-    # These pin each other, or such a Run. Unless one of the circle is refused, they never settle.
-    circling = moved
-    for _round in range(min(len(circling) + 1, _MOST_ROUNDS)):
-        moved = [job for job in circling if _lock(workspace, [job], options)]
-        if not moved:
-            break
-    for job in moved:
-        job.is_refused = True
-        job.complaints.append(_("Its inputs pin Runs in a circle, so no hash can be right."))
+    results: dict[Document, Lock] = {}
+    for project, runs in by_project.items():
+        for result in lock_runs(project, runs, update=options.update):
+            results[result.run] = result
+            workspace.release_trees()
+    unsaved = set() if options.check else _save(list(results.values()))
 
-    for job in live:
-        where = printable(relative(job.path))
-        for line in _account(job, options, in_full=chosen.is_single):
-            print(f"{where}: {printable(line)}")
-        sys.stdout.flush()
-        for line in job.complaints:
-            print(f"{where}: {printable(line)}", file=sys.stderr)
-        workspace.release_trees()
+    for project, runs in by_project.items():
+        for result in (results[run] for run in runs):
+            if not (result.is_refused or result.run in unsaved):
+                for line in _account(project, result, options, in_full=chosen.is_single):
+                    print(_located(result.run, line))
+            sys.stdout.flush()
+            for line in result.complaints:
+                print(_located(result.run, line), file=sys.stderr)
+            workspace.release_trees()
+        saved = [results[run] for run in runs if not (options.check or run in unsaved)]
+        for other, line in left_behind(project, saved):
+            print(_located(other, line), file=sys.stderr)
     if not chosen.is_single:
-        print_table(_row(job) for job in jobs)
-    if any(job.is_unwritable for job in live):
+        print_table(
+            _row(run, results.get(run), is_unsaved=run in unsaved, is_check=options.check)
+            for _scope, run in chosen.runs
+        )
+    if unsaved:
         return 2
-    is_stale = options.check and any(job.changed or job.moves for job in live)
-    return int(is_stale or not chosen.is_whole or any(job.complaints for job in live))
+    is_stale = options.check and any(r.changed or r.moves for r in results.values())
+    return int(is_stale or not chosen.is_whole or any(r.complaints for r in results.values()))
 
 
-def _in_batches(jobs: list[_Job]) -> tuple[list[list[_Job]], list[_Job]]:
-    """Each batch is in one file, and comes after the Runs that it pins. Then those left over."""
-    by_run = {job.run: job for job in jobs}
-    order = TopologicalSorter[_Job]()
-    for job in jobs:
-        order.add(job, *(by_run[other] for other in job.pins if other in by_run))
-    with contextlib.suppress(CycleError):
-        order.prepare()
-    batches: list[list[_Job]] = []
-    while ready := order.get_ready():
-        order.done(*ready)
-        by_file: dict[str, list[_Job]] = {}
-        for job in ready:
-            by_file.setdefault(job.path, []).append(job)
-        batches += by_file.values()
-    placed = {job for batch in batches for job in batch}
-    return batches, [job for job in jobs if job not in placed]
+def _save(results: list[Lock]) -> set[Document]:
+    """The files of Runs that pin each other are saved together. Returns the Runs not saved."""
+    edited = [result for result in results if result.change.edits]
+    chained = {result.run.file for result in edited if result.is_chained}
+    groups: dict[object, list[Lock]] = {}
+    for result in edited:
+        file = result.run.file
+        groups.setdefault(None if file in chained else file, []).append(result)
+    unsaved: set[Document] = set()
+    for group in groups.values():
+        if not try_rewrite(*proof.combine(result.change for result in group)):
+            unsaved.update(result.run for result in group)
+    return unsaved
 
 
-def _lock(workspace: Workspace, jobs: list[_Job], options: Namespace) -> bool:
-    """Of Runs in one file. Whether it was written."""
-    found = {job: _work_out(job, options) for job in jobs if not job.is_unwritable}
-    changes = {job: change for job, change in found.items() if change and change.edits}
-    if options.check or not changes:
-        return False
-    [change] = proof.combine(changes.values())
-    is_written = try_rewrite(change)
-    for job in changes:
-        job.is_written |= is_written
-        job.is_unwritable = not is_written
-    if is_written:
-        workspace.report([change.file.path])
-        workspace.settle()
-    return is_written
+def _located(run: Document, line: str) -> str:
+    return printable(f"{relative(run.file.path)}: {line}")
 
 
-def _work_out(job: _Job, options: Namespace) -> Change | None:
-    try:
-        result = locking.lock(job.scope.project, job.run, update=options.update)
-    except Refusal as refusal:
-        job.is_refused, job.complaints = True, [str(refusal)]
-        return None
-    job.complaints = result.complaints
-    job.changed.update(dict.fromkeys(result.changed))
-    message = _("{object}: generation {old} to {new}.")
-    for old in result.moved:
-        generations = {"old": old.pinned.data, "new": old.target.generation}
-        job.moves.append(message.format(object=code(old.target), **generations))
-    return result.change
-
-
-def _account(job: _Job, options: Namespace, *, in_full: bool) -> Iterator[str]:
+def _account(project: Project, result: Lock, options: Namespace, *, in_full: bool) -> Iterator[str]:
     """What there is to say of a Run. Without `in_full`, a table gives the result."""
-    run = job.run
-    if job.is_refused or job.is_unwritable:
-        return
-    if options.check and job.changed:
+    run, changed = result.run, result.changed
+    is_written = bool(result.change.edits) and not options.check
+    if options.check and changed:
         if "snapshot" in run.spec:
-            yield _("{run} is stale: {fields}.").format(run=code(run), fields=codes(job.changed))
+            yield _("{run} is stale: {fields}.").format(run=code(run), fields=codes(changed))
         else:
             yield _("{run} is not locked.").format(run=code(run))
-    elif job.is_written and (in_full or options.update):
+    elif is_written and (in_full or options.update):
         yield _("Locked {run}.").format(run=code(run))
-    elif in_full and not (job.moves or job.complaints):
+    elif in_full and not (result.moves or result.complaints):
         yield _("{run} is up to date.").format(run=code(run))
-    yield from job.moves
-    if options.update and job.is_written and job.changed:
-        yield _("New hashes: {fields}.").format(fields=codes(job.changed))
-    if options.update and (flow := flow_of(job.scope.project, run, any_generation=True)):
+    yield from result.moves
+    if options.update and is_written and changed:
+        yield _("New hashes: {fields}.").format(fields=codes(changed))
+    if options.update and (flow := flow_of(project, run, any_generation=True)):
         yield from still_unbound(run, flow)
 
 
-def _row(job: _Job) -> Row:
-    run = job.run
-    if job.is_finished:
+def _row(run: Document, result: Lock | None, *, is_unsaved: bool, is_check: bool) -> Row:
+    if result is None:
         return Row(run, _("finished, passed over"), DIM)
-    if job.is_refused or job.is_unwritable:
+    if result.is_refused or is_unsaved:
         return Row(run, _("not locked"), RED)
-    if job.complaints:
+    if result.complaints:
         return Row(run, _("needs a person"), RED)
-    if job.is_written:
+    if result.change.edits and not is_check:
         return Row(run, _("locked"), GREEN)
-    if job.changed or job.moves:
+    if result.changed or result.moves:
         return Row(run, _("stale") if "snapshot" in run.spec else _("not locked"), RED)
     return Row(run, _("up to date"), GREEN)

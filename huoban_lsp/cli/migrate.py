@@ -13,7 +13,6 @@ from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.project.source import Source
 from huoban_lsp.rules import migration
 from huoban_lsp.wording import code
-from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.scope import Scope
 
 
@@ -37,17 +36,11 @@ def migrate(options: Namespace) -> int:
 
     if options.diff:
         formats.write_diff(changes)
-    else:
-        # A Flow that is rewritten without its Runs would leave their digests past carrying.
+    elif try_rewrite(*changes):
         for change in changes:
-            if not disk.is_replaceable(change.file.path):
-                message = _("{path} cannot be written, so nothing was migrated.")
-                raise Refusal(message.format(path=code(relative(change.file.path))))
-        saved = [change for change in changes if try_rewrite(change)]
-        for change in saved:
             print(_("Migrated {path}.").format(path=code(relative(change.file.path))))
-        if len(saved) < len(changes):
-            return 2
+    else:
+        raise Refusal(_("Nothing was migrated."))
     # With --diff, standard output is a patch.
     stream = sys.stderr if options.diff else sys.stdout
     if left:

@@ -1,10 +1,9 @@
 """Writes a Preflight's report and the Run's new status, over nothing but their earlier selves."""
 
-import os
 from itertools import count
 
 from huoban_lsp.cli import overwriting
-from huoban_lsp.cli.load import rewrite
+from huoban_lsp.cli.load import as_write, overwrite
 from huoban_lsp.edits import proof
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
@@ -15,7 +14,7 @@ from huoban_lsp.project.resolve import is_record
 from huoban_lsp.project.source import Source
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.wording import code
-from huoban_lsp.workspace import disk
+from huoban_lsp.workspace import saving
 from huoban_lsp.workspace.paths import real_path
 
 
@@ -46,11 +45,11 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
     artifact = result.report(name)
     text = Writer("", is_json=report.lower().endswith(".json")).document(artifact)
     new = proof.approve_new_file(NewFile(report, text, artifact))
-    for path in filter(None, (report, out)):
-        os.makedirs(os.path.dirname(real_path(path)), exist_ok=True)
-    disk.replace(report, new.text.encode())
-    if change:
-        rewrite(change, to=out)
+    writes = [overwrite(report, new.text.encode())]
+    if out and change:
+        new_run = as_write(change)
+        writes.append(new_run if real_path(out) == file.path else overwrite(out, new_run.content))
+    saving.save(writes)
 
 
 def _is_about(run: Document, document: Document) -> bool:

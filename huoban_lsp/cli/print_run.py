@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 
 from huoban_lsp.cli import overwriting
-from huoban_lsp.cli.load import candidates, load, only
+from huoban_lsp.cli.load import candidates, load, only, overwrite
 from huoban_lsp.cli.terminal import emit
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
@@ -16,6 +16,7 @@ from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.saving import save
 
 _ENDINGS = {"dryRun": "dry-run", "explain": "explain", "execute": "run"}
 
@@ -42,8 +43,7 @@ def print_run(options: Namespace) -> int:
         _protect(project, options.out, flow, choices.name)
     file, warnings = printing.print_run(project, flow, choices, path)
     if options.out:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        disk.replace(path, file.text.encode())
+        save([overwrite(path, file.text.encode())])
         message = _("Wrote {run} to {path}.")
         print(message.format(run=code(f"Run/{choices.name}"), path=code(options.out)))
     else:

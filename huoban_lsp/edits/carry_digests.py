@@ -1,68 +1,154 @@
-"""Carries the digests that were right before an edit along with it."""
+"""Keeps the digests that were right before an edit right after it."""
 
+import os
+from collections.abc import Collection, Iterator
+
+from huoban_lsp.edits.pins import in_pin_order, may_pin, pinned_objects
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
 from huoban_lsp.protocol.digests import (
     SNAPSHOT_KEYS,
     Draft,
+    Pinned,
     covered,
     pinned_inputs,
     snapshot_digest,
 )
 from huoban_lsp.syntax.tree import Node
+from huoban_lsp.text import Span, words_in
+from huoban_lsp.wording import code
 
 
-def carry_digests(project: Project, draft: Draft) -> None:
-    """A new digest changes its Run's `spec`, which another Run may pin, so this goes round.
+def carry_digests(project: Project, draft: Draft, before: Project | None = None) -> None:
+    """Adds the new digests to `draft`.
 
-    It ends, because only digests that were right are carried, and those cannot form a circle.
+    The edit is what `draft` holds already, and whatever `project` has that differs from `before`.
     """
-    changed = set(draft.changes)
+    carrier = _Carrier(project, draft, before or project)
+    runs = _holders(project, {*draft.changes, *carrier.old})
+    # Only pins that were right are followed, and those cannot form a circle.
+    for run, _is_in_circle in in_pin_order(runs, carrier.rightly_pinned):
+        carrier.carry_inputs(run)
+        carrier.carry_snapshot(run)
+
+
+def _holders(project: Project, changed: Collection[Document]) -> list[Document]:
+    """The unfinished Runs whose digests may cover these documents, or cover such a Run."""
     users = {run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow)}
-    runs = [
+    return [
         run
-        for run in project.of_kind("Run")
-        if run in changed or run in users or _may_pin_objects(run)
-        if project.is_own(run) and not run.as_run.is_finished
+        for run in project.documents()
+        if run.kind == "Run" and (run in changed or run in users or may_pin(run))
+        if not (project.is_borrowed(run) or run.as_run.is_finished)
     ]
-    pinning = list(filter(_pins_objects, runs))
-    pending = [run for run in runs if run in changed or run in users]
-    pending += pinning
-    while pending:
-        moved = [run for run in dict.fromkeys(pending) if _carry(project, draft, run)]
-        pending = pinning if moved else []
 
 
-def _carry(project: Project, draft: Draft, run: Document) -> bool:
-    moved = False
+class _Carrier:
+    """`old` has the earlier self of each document whose file has been rewritten."""
 
-    def update(node: Node, digest: object, place: object) -> None:
-        nonlocal moved
-        if isinstance(digest, str) and digest != node.data:
-            moved |= draft.data(run, node) != digest
-            draft.change(run, node, digest, place)
+    def __init__(self, project: Project, draft: Draft, before: Project) -> None:
+        self.project, self.draft, self.before = project, draft, before
+        self.old = {
+            new: old
+            for path, source in project.sources.items()
+            if source.file is not before.sources[path].file
+            for new, old in zip(source.documents, before.sources[path].documents, strict=True)
+        }
 
-    before = pinned_inputs(project, run) if _pins_objects(run) else ()
-    for old, new in zip(before, pinned_inputs(project, run, draft), strict=False):
-        if old.binding["hash"].text == old.digest:
-            update(old.binding["hash"], new.digest, old.binding)
-    flow = flow_of(project, run, any_generation=True)
-    for key in SNAPSHOT_KEYS if "snapshot" in run.spec else ():
-        if any(draft.may_touch(*place) for place in covered(key, run, flow)):
+    def rightly_pinned(self, run: Document) -> list[Document]:
+        return [pinned.target for pinned in self._right_pins(run) if pinned.target]
+
+    def _right_pins(self, run: Document) -> Iterator[Pinned]:
+        """The object inputs whose hashes were right, with their new digests."""
+        if may_pin(run) and pinned_objects(self.project, run):
+            old = pinned_inputs(self.before, self.old.get(run, run))
+            right = {p.binding.label.text for p in old if p.binding["hash"].text == p.digest}
+            for pinned in pinned_inputs(self.project, run, self.draft):
+                if pinned.target and pinned.binding.label.text in right:
+                    yield pinned
+
+    def carry_inputs(self, run: Document) -> None:
+        for pinned in self._right_pins(run):
+            self._update(run, pinned.binding["hash"], pinned.digest, pinned.binding)
+
+    def carry_snapshot(self, run: Document) -> None:
+        old_run = self.old.get(run, run)
+        old_flow = flow_of(self.before, old_run, any_generation=True)
+        flow = flow_of(self.project, run, any_generation=True)
+        for key in SNAPSHOT_KEYS if "snapshot" in run.spec else ():
+            parts = covered(key, run, flow)
+            if not any(part.document in self.old or self.draft.may_touch(*part) for part in parts):
+                continue
+            # The reference lists may have been hashed with the Flow's, or without.
+            bases: list[tuple[Document | None, Document | None]] = []
+            bases += [(old_flow, flow)] if old_flow and flow else []
+            bases += [(None, None)] if key != "flowSpecHash" else []
             written = run.spec["snapshot"][key]
-            # The reference lists may have been hashed with or without the Flow's.
-            for basis in (flow,) if key == "flowSpecHash" else (flow, None):
-                if written.text == snapshot_digest(key, run, basis):
-                    update(written, snapshot_digest(key, run, basis, draft), key)
+            for old_basis, basis in bases:
+                if written.text == snapshot_digest(key, old_run, old_basis):
+                    self._update(run, written, snapshot_digest(key, run, basis, self.draft), key)
                     break
-    return moved
+
+    def _update(self, run: Document, node: Node, digest: object, place: object) -> None:
+        if node and isinstance(digest, str) and digest != node.data:
+            self.draft.change(run, node, digest, place)
 
 
-def _may_pin_objects(run: Document) -> bool:
-    """This spares most Runs a parse."""
-    return "objectRef" in run.file.text or "\\" in run.file.text
+def damaged_runs(project: Project) -> list[Document]:
+    """The Runs that cannot be read whole, and the documents that are too broken to have a kind."""
+    return [
+        document
+        for document in project.documents()
+        if document.is_damaged and document.kind in ("Run", "") and project.is_own(document)
+    ]
 
 
-def _pins_objects(run: Document) -> bool:
-    return any("objectRef" in binding for binding in run.spec["inputBindings"].fields.values())
+def damaged_naming(project: Project, name: str) -> list[Document]:
+    """Those of `damaged_runs` that have this name anywhere in their text."""
+
+    def by_word() -> dict[str, list[Document]]:
+        table: dict[str, list[Document]] = {}
+        for run in damaged_runs(project):
+            for word in words_in(run.file.text, [Span(run.tree.start, run.tree.end)]):
+                table.setdefault(word, []).append(run)
+        return table
+
+    table = project.derived(damaged_naming, by_word)
+    likely = min((table.get(word, []) for word in words_in(name)), key=len, default=[])
+    return [run for run in likely if run.tree.mentions(name)]
+
+
+def obstacles(project: Project, changed: Collection[Document]) -> list[str]:
+    """The unreadable files that keep the digests of an edit of these documents from being carried.
+
+    Such a file may hold a digest of what changes, or be part of what that digest covers.
+    """
+    naming = {run: None for other in changed for run in damaged_naming(project, other.name)}
+    found = [run for run in naming if "sha256" in run.file.text]
+    found += filter(_is_cut_short, damaged_runs(project))
+    if any(document.is_damaged for document in project.documents()):
+        for run in _holders(project, changed):
+            found += (d for d in pinned_objects(project, run) if d.is_damaged and d in changed)
+            flow = flow_of(project, run, any_generation=True) if "snapshot" in run.spec else None
+            if flow and flow.is_damaged and (flow in changed or run in changed):
+                found.append(flow)
+    return list(dict.fromkeys([*project.gaps, *(document.file.path for document in found)]))
+
+
+def _is_cut_short(document: Document) -> bool:
+    """Whether the file's own text could not be had, so that a search of it shows nothing."""
+    return any(p.rule in ("limit-exceeded", "invalid-encoding") for p in document.tree.problems)
+
+
+def require_readable(project: Project, paths: Collection[str]) -> None:
+    if paths:
+        raise Refusal(*(unreadable(project, path) for path in paths))
+
+
+def unreadable(project: Project, path: str) -> str:
+    message = _("{path} cannot be read, so digests could turn stale. Fix that first.")
+    name = path.removeprefix(project.root + os.sep).replace(os.sep, "/")
+    return message.format(path=code(name))

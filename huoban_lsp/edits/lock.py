@@ -1,128 +1,113 @@
-"""The edits that bring a Run's digests up to date, and its references too if that is asked."""
+"""Locks Runs, each after those that it pins, for the command line and the editor."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
+from huoban_lsp.edits.carry_digests import damaged_naming, require_readable
+from huoban_lsp.edits.pins import in_pin_order, may_pin, pinned_objects
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _, sentences
-from huoban_lsp.project import names
+from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.index import NoDigest, Project
-from huoban_lsp.project.resolve import flow_of, objects_named
-from huoban_lsp.protocol.digests import (
-    SNAPSHOT_KEYS,
-    Draft,
-    digest,
-    pinned_inputs,
-    snapshot_digest,
-)
-from huoban_lsp.protocol.placeholders import is_unfilled
-from huoban_lsp.syntax.tree import MapNode, Node
-from huoban_lsp.text import Edit
+from huoban_lsp.project.index import Project
+from huoban_lsp.protocol.digests import digest
+from huoban_lsp.protocol.snapshot import lockable_flow, new_snapshot
 from huoban_lsp.wording import code
 
 
-class OldGeneration(NamedTuple):
-    """A reference that asks for another generation than its object is at."""
-
-    reference: Node
-    target: Document
-
-    @property
-    def pinned(self) -> Node:
-        return self.reference["generation"]
-
-    @property
-    def advice(self) -> str:
-        message = _("{object} is at generation {actual}, not {pinned}.").format(
-            object=code(self.target), actual=self.target.generation, pinned=self.pinned.data
-        )
-        return sentences(message, _("Review the change, then lock with --update."))
-
-
 class Lock(NamedTuple):
-    """`changed` names the hashes that move, and `moved` the references.
+    """What locking does to one Run. See `NewSnapshot` for `changed`, `moves` and `complaints`.
 
-    `complaints` tell of each input and reference that stays out of date.
+    A refused Run has no edits, and its one complaint is the reason. `is_chained` says that the Run
+    pins another of those that are locked, or is pinned by one, so they must be saved together.
     """
 
+    run: Document
     change: Change
-    changed: list[str]
-    moved: list[OldGeneration]
-    complaints: list[str]
+    changed: Sequence[str] = ()
+    moves: Sequence[str] = ()
+    complaints: Sequence[str] = ()
+    is_refused: bool = False
+    is_chained: bool = False
 
 
-def old_generations(project: Project, run: Document) -> Iterator[OldGeneration]:
-    """In the Run's `spec`. What its status names is the past."""
-    for name in run.names:
-        pinned = name.reference["generation"]
-        if name.sort == names.OBJECT and not name.marks and run.is_sound(pinned):
-            found = objects_named(project, name)
-            if len(found) == 1 and found[0].generation not in (None, pinned.data):
-                yield OldGeneration(name.reference, found[0])
+def lock_runs(
+    project: Project, runs: Collection[Document], *, update: bool = False
+) -> Iterator[Lock]:
+    """No node is held between two results, so the caller may release trees."""
+    asked = set(runs)
+    pins = {run: asked.intersection(pinned_objects(project, run)) for run in runs}
+    pinned = set[Document]().union(*pins.values())
+    locked: dict[Document, str] = {}
+
+    def waits_for(run: Document) -> list[Document]:
+        """A Run that is refused stays as it is, and so breaks any circle that it is in."""
+        is_waiting = pins[run] and _is_lockable(project, run, update)
+        return pinned_objects(project, run) if is_waiting else []
+
+    for run, is_in_circle in in_pin_order(runs, waits_for):
+        try:
+            if is_in_circle:
+                raise Refusal(_("Its inputs pin Runs in a circle, so no hash can be right."))
+            result, spec = _lock(project, run, update, locked)
+        except Refusal as refusal:
+            yield Lock(run, Change(run.file, []), complaints=[str(refusal)], is_refused=True)
+            continue
+        if run in pinned:
+            locked[run] = digest(spec)
+        yield result._replace(is_chained=run in pinned or bool(pins[run]))
 
 
 def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
-    """With `update`, references first move to the generations that their objects are at."""
-    old = list(old_generations(project, run))
-    flow = _lockable_flow(project, run, [] if update else old)
-    writer, spec, draft = run.file.writer, run.spec, Draft()
-    edits: list[Edit] = []
-    for moved in old if update else ():
-        draft.change(run, moved.pinned, moved.target.generation, moved.reference)
-        edits.append(writer.replace(moved.reference, moved.pinned, moved.target.generation))
-
-    complaints = [] if update else [reference.advice for reference in old]
-    behind = {moved.reference for moved in old}
-    changed: list[str] = []
-    inputs = dict(draft.data(run, spec["inputBindings"]) or {})
-    for pinned in pinned_inputs(project, run, any_generation=update):
-        binding, name = pinned.binding, pinned.binding.label.text
-        if isinstance(pinned.digest, NoDigest) or pinned.target is run:
-            if behind.isdisjoint(binding.children):
-                message = _("The input {name} cannot be read, and keeps its hash.")
-                complaints.append(message.format(name=code(name)))
-        elif binding["hash"].data != pinned.digest:
-            edits += writer.set_fields(spec["inputBindings"], binding, {"hash": pinned.digest})
-            inputs[name] = {**inputs[name], "hash": pinned.digest}
-            changed.append(f"inputBindings.{name}.hash")
-    snapshot = {key: snapshot_digest(key, run, flow, draft) for key in SNAPSHOT_KEYS}
-    snapshot["inputBindingHash"] = digest(inputs)
-
-    written = spec["snapshot"]
-    changed += (key for key in SNAPSHOT_KEYS if written[key].data != snapshot[key])
-    changed += (key for key in written.fields if key not in snapshot)
-    if list(written.fields) == list(snapshot):
-        edits += writer.set_fields(spec, written, snapshot)
-    elif written.data == snapshot:
-        # Right, but not in the protocol's order.
-        edits.append(writer.replace(spec, written, snapshot))
-    else:
-        edits += writer.set_fields(run.root, spec, {"snapshot": snapshot})
-    return Lock(proof.approve([run], edits), changed, old if update else [], complaints)
+    """One Run alone. Raises Refusal if it cannot be locked."""
+    [result] = lock_runs(project, [run], update=update)
+    if result.is_refused:
+        raise Refusal(*result.complaints)
+    return result
 
 
-def _lockable_flow(project: Project, run: Document, old: list[OldGeneration]) -> Document:
-    if run.as_run.is_finished:
-        raise Refusal(_("{run} is finished, and its record stays as it is.").format(run=code(run)))
-    for moved in old:
-        if moved.reference is run.spec["flowRef"]:
-            raise Refusal(moved.advice)
-    flow = flow_of(project, run, any_generation=True)
-    if flow is None:
-        message = _("The Flow of {run} does not resolve, in the project at {root}.")
-        raise Refusal(message.format(run=code(run), root=project.root))
-    inputs, pinned = run.spec["inputBindings"], run.spec["flowRef"]["generation"]
-    is_unreadable = (inputs and not isinstance(inputs, MapNode)) or (
-        pinned and not run.is_sound(pinned)
-    )
-    for document in (run, flow):
-        if document.tree.damage or is_unreadable or (pinned and document.generation is None):
-            message = _("{object} cannot be read whole. Fix its errors first.")
-            raise Refusal(message.format(object=code(document)))
-        if is_unfilled(document):
-            message = _("{object} has a placeholder that is not filled in.")
-            raise Refusal(message.format(object=code(document)))
-    return flow
+def _lock(
+    project: Project, run: Document, update: bool, locked: Mapping[Document, str]
+) -> tuple[Lock, object]:
+    """The result, and the Run's new `spec`."""
+    new = new_snapshot(project, run, update=update, locked=locked)
+    if new.edits:
+        pinning = filter(may_pin, damaged_naming(project, run.name))
+        require_readable(project, [other.file.path for other in pinning])
+    change = proof.approve([run], new.edits)
+    return Lock(run, change, new.changed, new.moves, new.complaints), new.spec
+
+
+def _is_lockable(project: Project, run: Document, update: bool) -> bool:
+    try:
+        lockable_flow(project, run, update=update)
+    except Refusal:
+        return False
+    return True
+
+
+def with_dependants(
+    project: Project, runs: Collection[Document], among: Collection[Document]
+) -> list[Document]:
+    """`runs`, and those of `among` that pin them, directly or through each other."""
+    pinning: dict[Document, list[Document]] = {}
+    for run in among:
+        for pinned in pinned_objects(project, run):
+            pinning.setdefault(pinned, []).append(run)
+    found = list(runs)
+    for run in found:
+        found += pinning.pop(run, ())
+    return list(dict.fromkeys(found))
+
+
+def left_behind(project: Project, results: Collection[Lock]) -> Iterator[tuple[Document, str]]:
+    """The Runs that were not asked for, and pin one that changes. Each comes with a sentence."""
+    asked = {result.run for result in results}
+    changed = {result.run for result in results if result.changed or result.moves}
+    message = _("{run} pins {other}, which has changed. Review it, then lock it too.")
+    for run in project.of_kind("Run") if changed else ():
+        if run not in asked and project.is_own(run):
+            for other in filter(changed.__contains__, pinned_objects(project, run)):
+                if not run.as_run.is_finished:
+                    yield run, message.format(run=code(run), other=code(other))

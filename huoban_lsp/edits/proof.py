@@ -32,14 +32,14 @@ _SLOW_READING = 5
 
 
 class Change(NamedTuple):
-    """Edits of one file that have been proved, as they were stated."""
+    """Edits of one file that have been proved. They have no intents, and so hold no nodes."""
 
     file: File
-    stated: list[Edit]
+    edits: list[Edit]
 
     @property
-    def edits(self) -> list[Edit]:
-        return _distinct(self.stated)
+    def stated(self) -> list[Edit]:
+        return self.edits
 
     @property
     def text(self) -> str:
@@ -64,7 +64,7 @@ def approve(documents: Sequence[Document], edits: Sequence[Edit]) -> Change:
             by_document.setdefault(_holder(documents, edit), []).append(edit)
     for document, own in by_document.items():
         _check(document, own)
-    return Change(file, list(edits))
+    return _change(file, edits)
 
 
 def approve_all(edits: dict[Document, list[Edit]]) -> list[Change]:
@@ -76,7 +76,7 @@ def combine(changes: Iterable[Change]) -> list[Change]:
     """One change for each file, from changes of different documents."""
     by_file: dict[File, list[Edit]] = {}
     for change in changes:
-        by_file.setdefault(change.file, []).extend(change.stated)
+        by_file.setdefault(change.file, []).extend(change.edits)
     return [Change(file, edits) for file, edits in by_file.items() if edits]
 
 
@@ -94,7 +94,7 @@ def approve_most(
         for document, numbers in by_document.items()
         for number in _passing_together(documents, document.tree, {n: fixes[n] for n in numbers})
     )
-    return Change(documents[0].file, [edit for n in passed for edit in fixes[n]]), passed
+    return _change(documents[0].file, [edit for n in passed for edit in fixes[n]]), passed
 
 
 def _passing_together(
@@ -183,6 +183,10 @@ def approve_fix(documents: Sequence[Document], fix: Fix) -> Change:
     if fix.create:
         approve_new_file(fix.create)
     return approve(documents, fix.edits)
+
+
+def _change(file: File, edits: Sequence[Edit]) -> Change:
+    return Change(file, [edit._replace(intent=None) for edit in _distinct(edits)])
 
 
 def _distinct(edits: Sequence[Edit]) -> list[Edit]:

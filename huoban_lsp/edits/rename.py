@@ -3,7 +3,7 @@
 import os
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.carry_digests import carry_digests
+from huoban_lsp.edits.carry_digests import carry_digests, obstacles, require_readable
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
@@ -72,6 +72,7 @@ def rename(project: Project, document: Document, offset: int, new: str) -> list[
         _require_editable(project, owner)
         draft.change(owner, name.node, new, name)
     carry_digests(project, draft)
+    require_readable(project, obstacles(project, draft.changes))
     return proof.approve_all({owner: draft.edits(owner) for owner in draft.changes})
 
 

@@ -4,13 +4,14 @@ import contextlib
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.lock import lock, old_generations
+from huoban_lsp.edits.lock import left_behind, lock_runs, with_dependants
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal
 from huoban_lsp.i18n import ngettext, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of, is_record
+from huoban_lsp.protocol.snapshot import old_generations
 from huoban_lsp.protocol.staleness import staleness
 from huoban_lsp.protocol.unbound import still_unbound
 from huoban_lsp.rules.checker import Checker
@@ -60,21 +61,15 @@ def live_runs(project: Project, flow: Document) -> list[Document]:
 
 
 def outdated_runs(project: Project, flow: Document) -> list[Document]:
-    """The Runs that locking would change: those that are stale, and those never locked."""
-    return [
-        run
-        for run in live_runs(project, flow)
-        if "snapshot" not in run.spec or staleness(project, run).needs_lock
-    ]
+    """The Runs that locking would change: the stale, the unlocked, and those that pin them."""
+    live = live_runs(project, flow)
+    stale = [r for r in live if "snapshot" not in r.spec or staleness(project, r).needs_lock]
+    return with_dependants(project, stale, among=live)
 
 
 def relock(project: Project, runs: list[Document]) -> list[Change]:
     """Runs that cannot be locked are passed over."""
-    changes: list[Change] = []
-    for run in runs:
-        with contextlib.suppress(Refusal):
-            changes.append(lock(project, run).change)
-    return proof.combine(changes)
+    return proof.combine(result.change for result in lock_runs(project, runs))
 
 
 def runs_to_update(project: Project, flow: Document) -> list[Document]:
@@ -93,15 +88,12 @@ def update_title(runs: list[Document]) -> str:
 
 def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
     """What `lock --update` does, and a line on each Run that still needs a person."""
-    changes: list[Change] = []
+    runs = with_dependants(project, runs_to_update(project, flow), among=live_runs(project, flow))
+    results = list(lock_runs(project, runs, update=True))
     left: list[str] = []
-    for run in runs_to_update(project, flow):
-        try:
-            result = lock(project, run, update=True)
-        except Refusal as refusal:
-            left.append(str(refusal))
-            continue
-        changes.append(result.change)
-        if lacks := [*result.complaints, *still_unbound(run, flow)]:
-            left.append(f"{code(run)}: {sentences(*lacks)}")
-    return proof.combine(changes), left
+    for result in results:
+        unbound = [] if result.is_refused else still_unbound(result.run, flow)
+        if lacks := [*result.complaints, *unbound]:
+            left.append(f"{code(result.run)}: {sentences(*lacks)}")
+    left += (line for _run, line in left_behind(project, results))
+    return proof.combine(result.change for result in results), left

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 
-from huoban_lsp.edits.lock import lock
 from huoban_lsp.findings import Finding, Fix, Refusal, Related, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project.document import Document
@@ -18,6 +17,7 @@ from huoban_lsp.protocol.digests import (
     pinned_inputs,
     snapshot_digest,
 )
+from huoban_lsp.protocol.snapshot import new_snapshot
 from huoban_lsp.protocol.staleness import is_stale_hash
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.bindings import UNBOUND_ROLE
@@ -122,7 +122,7 @@ def _is_list_settled(cx: Context, document: Document, key: str) -> bool:
 
 def _relock(cx: Context, title: str) -> list[Fix]:
     try:
-        return [Fix(title, lock(cx.project, cx.document).change.stated)]
+        return [Fix(title, new_snapshot(cx.project, cx.document).edits)]
     except Refusal:
         return []
 

@@ -1,27 +1,24 @@
 """Rewrites a project's earlier forms as today's, and carries along the digests that were right."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
+from huoban_lsp.edits.carry_digests import carry_digests, damaged_runs, obstacles, require_readable
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal, Severity
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import flow_of, is_record
-from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
+from huoban_lsp.project.resolve import is_record
+from huoban_lsp.protocol.digests import Draft
 from huoban_lsp.rules.autofix import reread
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
 from huoban_lsp.schema.violations import old_spellings
 from huoban_lsp.syntax.intent import RemoveChild
-from huoban_lsp.text import Edit
 
 _MOST_ROUNDS = 100
-
-# A document as it is known from round to round: its file, and its place there.
-_Address = tuple[str, int]
 
 
 class Migration(NamedTuple):
@@ -30,14 +27,6 @@ class Migration(NamedTuple):
     changes: list[Change]
     project: Project
     left: list[tuple[File, Finding]]
-
-
-class _RightDigests(NamedTuple):
-    """What each snapshot hash should have been, and the inputs whose object had its hash."""
-
-    merged: dict[str, str]
-    unmerged: dict[str, str]
-    inputs: set[str]
 
 
 def is_earlier_form(file: File, finding: Finding) -> bool:
@@ -52,56 +41,15 @@ def migrate(checker: Checker, paths: Collection[str]) -> Migration:
     found = [path for path in paths if any(work.earlier_forms(path))]
     if not found:
         return Migration([], checker.project, [])
-    right = dict(_right_digests(checker.project))
+    # A damaged Run may hide the name of anything that changes, and a migration is not repeated.
+    project = checker.project
+    require_readable(project, {run.file.path: None for run in damaged_runs(project)})
     # A Run's new hash of an Artifact is that of the Artifact's new `spec`.
     for runs in (False, True):
         work.rewrite(found, runs=runs)
-    for _round in range(len(right) + 1):
-        # The hashes of inputs are among what a snapshot covers.
-        moved = [work.carry(right, edits_of) for edits_of in (_input_edits, _snapshot_edits)]
-        if not any(moved):
-            break
+    require_readable(project, obstacles(project, work.rewritten_documents()))
+    work.carry_digests()
     return Migration(work.changes(), work.project, list(work.left(found)))
-
-
-def _right_digests(project: Project) -> Iterator[tuple[_Address, _RightDigests]]:
-    for path, source in project.sources.items():
-        for index, run in enumerate(source.documents):
-            if run.kind == "Run" and not (run.as_run.is_finished or project.is_borrowed(run)):
-                pins = (p for p in pinned_inputs(project, run) if "objectRef" in p.binding)
-                inputs = {p.binding.label.text for p in pins if p.binding["hash"].text == p.digest}
-                yield (path, index), _RightDigests(*_snapshots(project, run), inputs)
-
-
-def _snapshots(project: Project, run: Document) -> tuple[dict[str, str], dict[str, str]]:
-    """The reference lists may have been hashed with or without the Flow's."""
-    flow = flow_of(project, run, any_generation=True)
-    keys = SNAPSHOT_KEYS if "snapshot" in run.spec else ()
-    merged = {key: snapshot_digest(key, run, flow) for key in keys if flow}
-    return merged, {key: snapshot_digest(key, run, None) for key in keys[1:]}
-
-
-_Carrier = Callable[[Project, Document, _RightDigests], Iterator[Edit]]
-
-
-def _input_edits(project: Project, run: Document, right: _RightDigests) -> Iterator[Edit]:
-    for pinned in pinned_inputs(project, run) if right.inputs else ():
-        written = pinned.binding["hash"]
-        if pinned.binding.label.text in right.inputs and isinstance(pinned.digest, str):
-            if written.text != pinned.digest:
-                yield run.file.writer.respell(written, pinned.digest)
-
-
-def _snapshot_edits(project: Project, run: Document, right: _RightDigests) -> Iterator[Edit]:
-    snapshots = _snapshots(project, run)
-    for key, written in run.spec["snapshot"].fields.items():
-        for before, now in zip(right[:2], snapshots, strict=True):
-            if written.text == before.get(key) and key in now:
-                if written.text != now[key]:
-                    yield run.file.writer.respell(written, now[key])
-                    # From here on, this is the digest that is right.
-                    before[key] = now[key]
-                break
 
 
 class _Work:
@@ -126,7 +74,7 @@ class _Work:
 
     def rewrite(self, paths: list[str], *, runs: bool) -> None:
         for _round in range(_MOST_ROUNDS):
-            changes = [c for path in paths if (c := self._rewriting(path, runs=runs)).stated]
+            changes = [c for path in paths if (c := self._rewriting(path, runs=runs)).edits]
             self._apply(changes)
             paths = [change.file.path for change in changes]
 
@@ -138,16 +86,20 @@ class _Work:
         ]
         return proof.approve_most(self.project.sources[path].documents, fixes)[0]
 
-    def carry(self, rights: dict[_Address, _RightDigests], edits_of: _Carrier) -> bool:
-        """True if any moved. A digest that cannot be edited is left stale, for a person."""
+    def rewritten_documents(self) -> set[Document]:
+        """As they were."""
+        sources = self._original.project.sources
+        return {document for path in self._steps for document in sources[path].documents}
+
+    def carry_digests(self) -> None:
+        """A digest that cannot be edited is left stale, for a person."""
+        draft = Draft()
+        carry_digests(self.project, draft, before=self._original.project)
         changes: list[Change] = []
-        for (path, index), right in rights.items():
-            run = self.project.sources[path].documents[index]
-            if edits := list(edits_of(self.project, run, right)):
-                with contextlib.suppress(Refusal):
-                    changes.append(proof.approve([run], edits))
+        for run in draft.changes:
+            with contextlib.suppress(Refusal):
+                changes.append(proof.approve([run], draft.edits(run)))
         self._apply(proof.combine(changes))
-        return bool(changes)
 
     def _apply(self, changes: list[Change]) -> None:
         for change in changes:

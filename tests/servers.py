@@ -1,10 +1,15 @@
-"""Servers on loopback for live checks: the MCP SDK's own, and ones that misbehave on purpose."""
+"""Servers on loopback for live checks: the official SDKs' own, and ones that misbehave."""
 
 import contextlib
 import json
+import os
 import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from tests.node_yaml import PACKAGE
 
 
 @contextlib.contextmanager
@@ -22,6 +27,16 @@ def sdk_server(server, **options):
     finally:
         runner.should_exit = True
         thread.join()
+
+
+@contextlib.contextmanager
+def typescript_server():
+    """Yields the origin of `typescript_server.js`. The SDK is installed beside npm `yaml`."""
+    script = Path(__file__).with_name("typescript_server.js")
+    environment = {**os.environ, "NODE_PATH": os.path.dirname(os.path.abspath(PACKAGE))}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["node", script], env=environment, **pipes) as process:
+        yield f"http://127.0.0.1:{int(process.stdout.readline())}"
 
 
 def closed_port():

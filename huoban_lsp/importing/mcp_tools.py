@@ -64,13 +64,15 @@ def _caution(url: str) -> str:
     return sentences(*notes)
 
 
-def _wrapped(url: str, tool: Any) -> Wrapped:
+def _wrapped(url: str, tool: dict[str, Any]) -> Wrapped:
     """Of what a server says, only the name and three hints are taken."""
-    hints = tool.annotations
+    name, annotations = tool["name"], tool.get("annotations")
+    stated = annotations.items() if isinstance(annotations, dict) else ()
+    hints = {key: value for key, value in stated if isinstance(value, bool)}
     effects = side_effects.of_remote_tool(
-        tool.name,
-        read_only=hints and hints.read_only_hint,
-        destructive=hints and hints.destructive_hint,
-        open_world=hints and hints.open_world_hint,
+        name,
+        read_only=hints.get("readOnlyHint"),
+        destructive=hints.get("destructiveHint"),
+        open_world=hints.get("openWorldHint"),
     )
-    return Wrapped(slug(tool.name) or "tool", effects, url=url, tool=tool.name)
+    return Wrapped(slug(name) or "tool", effects, url=url, tool=name)

@@ -2,6 +2,7 @@
 
 import socket
 import ssl
+from urllib.request import getproxies
 
 import httpx2
 
@@ -10,6 +11,8 @@ from huoban_lsp.i18n import _
 SECONDS = 5
 PAGES = 20
 REPLY_BYTES = 1024 * 1024
+NOT_ALLOWED = (401, 403, 407)
+NOT_FOUND = (404, 410)
 
 
 class Failure(Exception):
@@ -38,22 +41,59 @@ def invalid_reply() -> Failure:
     return Failure("InvalidReply", _("The reply is not one valid MCP answer to the request."))
 
 
-def redirected() -> Failure:
-    message = _("It redirects to another origin, or too often, and that is not followed.")
+def compressed() -> Failure:
+    message = _("It compresses its reply, though it was asked not to, and that is not read.")
+    return Failure("InvalidReply", message)
+
+
+def endless_list() -> Failure:
+    return Failure("InvalidReply", _("Its list repeats a page, so the rest cannot be read."))
+
+
+def old_transport() -> Failure:
+    message = _("It speaks the old SSE transport of MCP, and only Streamable HTTP is supported.")
+    return Failure("UnsupportedTransport", message)
+
+
+def refused_midway(status: int) -> Failure:
+    message = _("It answers, but gives HTTP {status} to an MCP request.")
+    return Failure("UnexpectedStatus", message.format(status=status))
+
+
+def other_origin() -> Failure:
+    message = _("It redirects to another origin, and that is not followed.")
     return Failure("RedirectNotFollowed", message)
 
 
+def too_many_redirects() -> Failure:
+    return Failure("RedirectNotFollowed", _("It redirects too often."))
+
+
+def redirect_drops_request(status: int) -> Failure:
+    message = _("It redirects with HTTP {status}, which an MCP request cannot follow.")
+    return Failure("RedirectNotFollowed", message.format(status=status))
+
+
+def connection_failed() -> Failure:
+    return Failure("ConnectionFailed", _("The connection failed."))
+
+
 def of_status(status: int) -> Failure:
-    """For a status that is not a success."""
-    if status in (401, 403, 407):
+    """For a status that is neither a success nor a redirect."""
+    if status in NOT_ALLOWED:
         message = _("It asks for authorisation (HTTP {status}), and no credential is sent.")
         return Failure("AuthorizationRequired", message.format(status=status))
-    if status in (404, 410):
+    if status in NOT_FOUND:
         message = _("Nothing is there (HTTP {status}).").format(status=status)
         return Failure("TargetNotFound", message, is_absence=True)
-    if 300 <= status < 400:
-        return redirected()
     return Failure("UnexpectedStatus", _("It answers with HTTP {status}.").format(status=status))
+
+
+def _host_not_found() -> Failure:
+    if getproxies().keys() & {"http", "https", "all"}:
+        message = _("The host is not found without this machine's proxy, which is not used.")
+        return Failure("ProxyNotUsed", message)
+    return Failure("HostNotFound", _("There is no such host."), is_absence=True)
 
 
 def of_error(error: BaseException) -> Failure:
@@ -72,11 +112,11 @@ def of_error(error: BaseException) -> Failure:
         if isinstance(cause, ConnectionRefusedError):
             return Failure("ConnectionRefused", _("The connection is refused."), is_absence=True)
         if isinstance(cause, socket.gaierror) and cause.errno == socket.EAI_NONAME:
-            return Failure("HostNotFound", _("There is no such host."), is_absence=True)
+            return _host_not_found()
         if isinstance(cause, ssl.SSLError):
             return Failure("TlsFailed", _("No secure connection could be made."))
         if isinstance(cause, httpx2.InvalidURL | httpx2.UnsupportedProtocol):
             return Failure("InvalidAddress", _("This is not a valid address."), is_absence=True)
     if any(isinstance(cause, httpx2.TransportError | OSError) for cause in causes):
-        return Failure("ConnectionFailed", _("The connection failed."))
+        return connection_failed()
     return invalid_reply()

@@ -19,13 +19,20 @@ from huoban_lsp.network.failures import Failure
 _SECONDS_AFTER_AN_ANSWER = 0.1
 _SECONDS_TO_END_A_SESSION = 1
 _KEPT_HEADERS = ("mcp-session-id", "location")
+# The redirects that keep a POST and its body.
+FOLLOWED = (307, 308)
 
 
 class Guard(httpx2.AsyncBaseTransport):
-    """`failure` is what was wrong with the last reply, which the SDK may yet get around."""
+    """`answer` is the JSON-RPC response to the last request, and `failure` what was wrong with it.
+
+    `statuses` are those of all the replies, with None for a request that timed out.
+    """
 
     def __init__(self, url: httpx2.URL) -> None:
+        self.answer: dict[str, Any] = {}
         self.failure: Failure | None = None
+        self.statuses: list[int | None] = []
         self._url = url
         self._transport = http.plain_transport()
 
@@ -34,39 +41,57 @@ class Guard(httpx2.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if not http.is_same_origin(self._url, request.url):
-            raise failures.redirected()
+            raise failures.other_origin()
         if request.method == "POST":
-            try:
-                async with asyncio.timeout(failures.SECONDS):
-                    return await self._post(request)
-            except Exception as error:
-                self.failure = failures.of_error(error)
-                raise self.failure from None
+            return await self._post(request)
         if request.method == "DELETE":
             with contextlib.suppress(TimeoutError, httpx2.TransportError):
                 async with asyncio.timeout(_SECONDS_TO_END_A_SESSION):
                     await (await self._transport.handle_async_request(request)).aclose()
-        # The stream on which a server may speak unasked is of no use here.
+        # A GET would open the stream for the server's own messages, which are not needed.
         return httpx2.Response(405)
 
     async def _post(self, request: httpx2.Request) -> httpx2.Response:
+        """Every failure reaches the SDK as a status, after which it tries the other handshake."""
+        self.answer, self.failure = {}, None
+        try:
+            async with asyncio.timeout(failures.SECONDS):
+                return await self._exchange(request)
+        except Exception as error:
+            self.failure = failures.of_error(error)
+            if isinstance(error, TimeoutError):
+                self.statuses.append(None)
+            return httpx2.Response(502)
+
+    async def _exchange(self, request: httpx2.Request) -> httpx2.Response:
         id = json.loads(await request.aread()).get("id")
         reply = await self._transport.handle_async_request(request)
         async with contextlib.aclosing(reply):
             status = reply.status_code
+            self.statuses.append(status)
+            self.failure = self._failure_of(request, reply)
             headers = {name: reply.headers[name] for name in _KEPT_HEADERS if name in reply.headers}
-            if id is None:
+            if id is None or reply.has_redirect_location:
                 return httpx2.Response(status, headers=headers)
-            self.failure = None if reply.is_success else failures.of_status(status)
-            if self.failure and self.failure.reason == "AuthorizationRequired":
-                raise self.failure
+            if reply.headers.get("content-encoding", "").lower() not in ("", "identity"):
+                raise self.failure or failures.compressed()
             answers = await _answers(request, reply)
-        # A server of the other era rejects the first request, and may not say which it means.
+        # A server of the other era rejects the first request, and may leave out its id.
         is_rejection = len(answers) == 1 and "error" in answers[0] and "result" not in answers[0]
         if is_rejection or (len(answers) == 1 and _is_same_id(answers[0].get("id"), id)):
-            return httpx2.Response(status, headers=headers, json=answers[0])
-        self.failure = self.failure or failures.invalid_reply()
-        return httpx2.Response(502 if reply.is_success else status, headers=headers)
+            self.answer = answers[0]
+            return httpx2.Response(status, headers=headers, json=self.answer)
+        raise self.failure or failures.invalid_reply()
+
+    def _failure_of(self, request: httpx2.Request, reply: httpx2.Response) -> Failure | None:
+        if not reply.has_redirect_location:
+            return None if reply.is_success else failures.of_status(reply.status_code)
+        if not http.is_same_origin(self._url, request.url.join(reply.headers["location"])):
+            return failures.other_origin()
+        if reply.status_code not in FOLLOWED:
+            return failures.redirect_drops_request(reply.status_code)
+        # The SDK follows this one, so it stays the last reply only when the SDK gives up.
+        return failures.too_many_redirects()
 
 
 def _is_same_id(one: object, other: object) -> bool:
@@ -75,8 +100,7 @@ def _is_same_id(one: object, other: object) -> bool:
 
 async def _answers(request: httpx2.Request, reply: httpx2.Response) -> list[dict[str, Any]]:
     """Every JSON-RPC response in a reply, which is JSON or a stream of events."""
-    kind = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
-    # The copy has no `content-encoding`, so a small reply cannot unpack into a large one.
+    kind = http.media_type(reply)
     limited = httpx2.Response(
         200, headers={"content-type": kind}, content=_within_limit(reply), request=request
     )

@@ -64,11 +64,26 @@ async def head(url: str) -> failures.Failure | None:
                 if response.next_request is None:
                     return None if response.is_success else failures.of_status(response.status_code)
                 if not is_same_origin(place, response.next_request.url):
-                    break
+                    return failures.other_origin()
                 place = address(str(response.next_request.url))
     except Exception as error:
         return failures.of_error(error)
-    return failures.redirected()
+    return failures.too_many_redirects()
+
+
+async def glance(place: httpx2.URL) -> httpx2.Response:
+    """The status and headers of a GET. The body is not read."""
+    headers = {"accept": "text/event-stream"}
+    async with (
+        client(plain_transport()) as http,
+        asyncio.timeout(failures.SECONDS),
+        http.stream("GET", place, headers=headers) as response,
+    ):
+        return response
+
+
+def media_type(response: httpx2.Response) -> str:
+    return str(response.headers.get("content-type", "")).partition(";")[0].strip().lower()
 
 
 def run_together(

@@ -13,6 +13,9 @@ _DECLARE_CAPABILITY = N_(
     "If the runner has it, add it to `runner-capabilities` in `huoban-lsp.toml`."
 )
 _NOT_LISTED = N_("Correct the name in the Requirement, or have the server offer it.")
+_LEAVE_TO_THE_RUNNER = N_(
+    "Leave this to the runner's own Preflight, or rehearse with `mode: dryRun`."
+)
 _BY_REASON = {
     "SnapshotMissing": N_("Lock it when its plan is as you want it."),
     "ObjectUnresolved": N_("Correct that object, or this reference to it."),
@@ -38,6 +41,15 @@ _BY_REASON = {
     "RunnerCapabilitiesUndeclared": _DECLARE_CAPABILITY,
     "McpToolNotListed": _NOT_LISTED,
     "McpResourceNotListed": _NOT_LISTED,
+    "AuthorizationRequired": _LEAVE_TO_THE_RUNNER,
+    "ProxyNotUsed": _LEAVE_TO_THE_RUNNER,
+    "PageLimitReached": _LEAVE_TO_THE_RUNNER,
+    "ReplyTooLarge": _LEAVE_TO_THE_RUNNER,
+    "InvalidReply": N_(
+        "See that this is the server's MCP address, and that its replies are valid."
+    ),
+    "RedirectNotFollowed": N_("Write the address that it redirects to in the Requirement."),
+    "UnsupportedTransport": N_("Use the server's Streamable HTTP address, which is often `/mcp`."),
     "ContentUnverified": N_(
         "Point it at a readable file in the project, or rehearse with `mode: dryRun`."
     ),
@@ -72,7 +84,7 @@ def remedy(run: Document, check: Check, *, blocks: bool, in_editor: bool = False
     if reason in _NOT_ASKED:
         return _("Ask it with `huoban-lsp preflight --live`, or rehearse with `mode: dryRun`.")
     if reason in _NOT_KNOWN_OFFLINE:
-        return _("Leave this to the runner's own Preflight, or rehearse with `mode: dryRun`.")
+        return _(_LEAVE_TO_THE_RUNNER)
     if reason == "SnapshotMismatch":
         return _stale_snapshot(run, snapshot_key(check))
     if reason == "BindingMissing" and check.owner is run:

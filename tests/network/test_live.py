@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import socket
 import threading
 
 import pytest
@@ -10,7 +11,8 @@ from mcp.server.mcpserver import MCPServer
 from huoban_lsp.network import failures
 from tests.commands import data, findings, read, run, skill, spawn, write
 from tests.harness import head
-from tests.servers import closed_port, scripted, sdk_server
+from tests.node_yaml import PACKAGE
+from tests.servers import closed_port, scripted, sdk_server, typescript_server
 
 FLOW = head("Flow", "f") + "spec: {stages: [{id: one, requires: {capability: a.b/c, role: r}}]}"
 RUN = head("Run", "r") + "spec:\n  flowRef: {name: f}\n  bindings: {r: {skillRef: s}}\n"
@@ -61,6 +63,41 @@ def test_the_sdks_server(options):
     assert calls == []
 
 
+def said(url):
+    """What `preflight --live` and `import` each say of a server that cannot be used."""
+    require(tool(url))
+    checked, imported = run("preflight", "run.yaml", "--live"), run("import", url)
+    assert (checked.status, imported.status) == (1, 2)
+    return " ".join(checked.out.split()), imported.err
+
+
+def importable(url):
+    result = run("import", url, "--diff")
+    assert result.status == 1, result.err
+    return sorted(line.split()[-1] for line in result.out.splitlines() if " tool: " in line)
+
+
+@pytest.mark.skipif(not PACKAGE, reason="HUOBAN_NODE_YAML is not set")
+def test_the_typescript_sdks_server():
+    with typescript_server() as origin:
+        for url in (f"{origin}/{path}" for path in ("stateless", "json", "sessions")):
+            resources = [
+                ("mcpResource", {"serverUrl": url, "uri": f"recipes://{n}"}) for n in ("rye", "x")
+            ]
+            assert live(tool(url), tool(url, "fry"), *resources) == [
+                "True McpToolListed",
+                "False McpToolNotListed",
+                "True McpResourceListed",
+                "False McpResourceNotListed",
+            ]
+            assert importable(url) == ["bake"]
+        assert live(tool(f"{origin}/sse"), tool(f"{origin}/nothing")) == [
+            "Unknown UnsupportedTransport",
+            "False TargetNotFound",
+        ]
+        assert all("old SSE transport" in text for text in said(f"{origin}/sse"))
+
+
 def test_a_server_of_the_handshake_era_is_asked_once_and_given_no_credential(monkeypatch):
     write("netrc", "default login bob password hunter2"), monkeypatch.setenv("NETRC", "netrc")
     monkeypatch.setenv("HTTP_PROXY", closed_port())
@@ -102,6 +139,21 @@ def pages(count):
     return lambda x: x.reply(x.answer(page(x)))
 
 
+def by_cursor(pages):
+    """`pages` has, for each cursor, a tool and the next cursor, or else an error's code."""
+
+    def behave(x):
+        page = pages[x.message.get("params", {}).get("cursor")]
+        is_error = isinstance(page, int)
+        return x.reply(x.error(page) if is_error else x.answer(x.page(page[0], nextCursor=page[1])))
+
+    return behave
+
+
+def tools(*entries):
+    return lambda x: x.reply(x.answer({"tools": list(entries)}))
+
+
 BIG = "x" * failures.REPLY_BYTES
 LISTINGS = [
     ("True McpToolListed", pages(20)),
@@ -131,6 +183,18 @@ LISTINGS = [
     ("Unknown UnexpectedStatus", lambda x: x.reply(b"remote words", status=500)),
     ("Unknown AuthorizationRequired", lambda x: x.reply(x.error(1), status=403)),
     ("False McpToolNotListed", lambda x: x.reply(x.error(-32601))),
+    ("False McpToolNotListed", lambda x: x.reply(x.error(-32601), status=404)),
+    ("Unknown UnexpectedStatus", lambda x: x.reply(status=404)),
+    ("Unknown UnexpectedStatus", lambda x: x.reply(x.error(-32001), status=410)),
+    ("True McpToolListed", by_cursor({None: ("a", ""), "": ("bake", None)})),
+    ("False McpToolNotListed", by_cursor({None: ("a", "2"), "2": ("b", ""), "": ("a", "2")})),
+    ("False McpToolNotListed", by_cursor({None: ("a", ""), "": -32602})),
+    ("Unknown InvalidReply", by_cursor({None: ("a", ""), "": -32603})),
+    ("Unknown InvalidReply", by_cursor({None: ("a", "2"), "2": ("a", "2")})),
+    ("Unknown InvalidReply", by_cursor({None: ("a", 2)})),
+    ("True McpToolListed", tools({"name": "a", "inputSchema": {}}, None, {"name": "bake"})),
+    ("False McpToolNotListed", tools({"name": "a", "inputSchema": {}})),
+    ("Unknown InvalidReply", tools("bake")),
 ]
 
 
@@ -153,6 +217,72 @@ def test_a_list_within_and_past_the_bounds(expected, listing, caplog, capfd):
 def test_a_status(status, expected):
     with scripted(lambda x: x.reply(status=status)) as server:
         assert live(tool(server.url), ("contextSource", {"url": server.url})) == [expected] * 2
+
+
+def test_import_reads_every_page_and_every_tool():
+    odd = {"name": "a", "inputSchema": {}, "annotations": {"readOnlyHint": "yes"}}
+    for listing in (by_cursor({None: ("a", ""), "": ("b", "")}), tools(odd, {"name": "b"})):
+        with scripted(lambda x, listing=listing: x.method == "tools/list" and listing(x)) as server:
+            assert importable(server.url) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "behave",
+    [
+        lambda x: x.hang(),
+        lambda x: True,
+        lambda x: x.reply(status=403),
+        lambda x: x.reply(status=500),
+        lambda x: x.reply(status=302, location="/login"),
+        lambda x: x.reply(gzip.compress(b"{}"), content_encoding="gzip"),
+    ],
+)
+def test_initialize_is_tried_whatever_becomes_of_discover(behave, monkeypatch):
+    monkeypatch.setattr(failures, "SECONDS", 1)
+    with scripted(lambda x: x.method == "server/discover" and behave(x)) as server:
+        assert live(tool(server.url)) == ["True McpToolListed"]
+
+
+def lost_after_initialize(x):
+    if x.method == "initialize":
+        about = {"capabilities": {}, "serverInfo": {"name": "a", "version": "1"}}
+        return x.reply(x.answer({"protocolVersion": "2025-03-26", **about}))
+    return x.reply(status=404)
+
+
+def old_transport(status):
+    return lambda x: x.reply(status=status) if x.message else x.stream() and x.hang()
+
+
+@pytest.mark.parametrize(
+    ("behave", "cause"),
+    [
+        (old_transport(404), "old SSE transport"),
+        (old_transport(405), "old SSE transport"),
+        (lost_after_initialize, "It answers, but gives HTTP 404"),
+        (lambda x: x.reply(x.error(-32601), status=404), "It answers, but gives HTTP 404"),
+        (lambda x: x.reply(status=404 if x.message else 200), "It answers, but gives HTTP 404"),
+        (lambda x: x.reply(status=404 if x.message else 401), "authorisation"),
+        (lambda x: x.reply(status=401), "authorisation"),
+        (lambda x: x.reply(gzip.compress(b"{}"), content_encoding="gzip"), "compresses"),
+        (lambda x: x.reply(status=301, location="/mcp/"), "redirects with HTTP 301"),
+        (lambda x: x.reply(status=307, location="/mcp"), "too often"),
+        (lambda x: x.reply(status=307, location=closed_port()), "another origin"),
+    ],
+)
+def test_a_server_that_is_there_is_unknown_with_the_cause(behave, cause):
+    with scripted(behave) as server:
+        assert live(tool(server.url))[0].startswith("Unknown")
+        checked, imported = said(server.url)
+    assert cause in checked and cause in imported
+    assert "try again" not in checked or "404" in cause
+
+
+def test_a_host_is_not_called_absent_when_only_a_proxy_may_know_it(monkeypatch):
+    error = socket.gaierror(socket.EAI_NONAME, "")
+    for proxies, is_absence in (({"no": "localhost"}, True), ({"https": "proxy"}, False)):
+        monkeypatch.setattr(failures, "getproxies", proxies.copy)
+        assert failures.of_error(error).is_absence == is_absence
 
 
 def test_a_refused_connection_and_an_impossible_address():

@@ -35,10 +35,10 @@ _LABEL_SPACE = 32  # beside a label, for the wire's corner and its arrowhead
 _STEP_GAP, _STACK_GAP = 28, 16
 
 # The narrow layout.
-NARROWEST = 340
+NARROWEST = 300
 NEST = 34  # how far a handler is set in, to clear the arrow between two stages
 _NARROW_MARGIN = 12
-_NARROWEST_COLUMN = 220
+_NARROWEST_COLUMN = 190
 _NARROWEST_PITCH = 4
 
 

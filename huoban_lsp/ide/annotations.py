@@ -56,7 +56,8 @@ def lens(checker: Checker, document: Document, result: Preflight | None = None) 
         return _showing(title, [Place(run, run.name_node or run.root.label) for run in runs])
     if document.kind in PROVIDER_KEYS.values():
         found = _provider_mentions(project, document.file.path)[_symbol(document)]
-        uses = [mention.place(user) for user, mention in found if not mention.defines]
+        # A Trust is about its subject, and does not use it.
+        uses = [m.place(user) for user, m in found if not (m.defines or user.kind == "Trust")]
         title = ngettext("{count} use", "{count} uses", len(uses)).format(count=len(uses))
         return _showing(title, uses)
     return None

@@ -17,10 +17,11 @@ from huoban_lsp.preflight.presentation import Link
 from huoban_lsp.preflight.readiness import FALSE
 from huoban_lsp.preflight.result import Check, Preflight
 from huoban_lsp.project import names
-from huoban_lsp.project.document import Document
+from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of, is_record, objects_named
 from huoban_lsp.protocol.digests import covered
+from huoban_lsp.protocol.placeholders import unfilled
 from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.rules import bindings, digests, providers, references
 from huoban_lsp.rules.checker import Checker
@@ -50,9 +51,9 @@ class Button(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Tells a fix from others of its title, and from itself once the text has moved."""
-        edits = [edit[:2] for edit in self.fix.edits] if self.fix else []
-        return f"{self.title} {self.document} {edits}"
+        """Identifies a fix. It changes when the text moves, and quotes none of that text."""
+        edits = tuple(edit[:3] for edit in self.fix.edits) if self.fix else ()
+        return f"{self.title} {self.document} {hash(edits)}"
 
 
 class Help(NamedTuple):
@@ -72,6 +73,12 @@ def would_lock(project: Project, result: Preflight) -> bool:
     if project.is_borrowed(result.run) or not any(map(_is_about_a_hash, result.checks)):
         return False
     return bool(lock(project, result.run).change.edits)
+
+
+def first_placeholder(project: Project, run: Document) -> Place | None:
+    """The first one, in the Run or else in its Flow, that keeps the Run from being locked."""
+    documents = filter(None, [run, flow_of(project, run, any_generation=True)])
+    return next((Place(owner, node) for owner in documents for node in unfilled(owner)), None)
 
 
 def offers(checker: Checker, result: Preflight) -> dict[str, Help]:
@@ -116,7 +123,9 @@ class _Finder:
         try:
             wanted = would_lock(self.project, self.result)
         except Refusal as refusal:
-            return Help([], [], str(refusal))
+            placeholder = first_placeholder(self.project, self.run)
+            places = [Link(placeholder.document, placeholder.node.start)] if placeholder else []
+            return Help([], places, str(refusal))
         return Help([Button(lock_title(self.run), Action.LOCK)] if wanted else [], [])
 
     def _machine_buttons(self, check: Check) -> Iterator[Button]:
@@ -172,5 +181,8 @@ class _Finder:
             for fix in finding.fixes():
                 with contextlib.suppress(Refusal):
                     proof.approve_fix([owner], fix)
-                    title = self._redacted(owner, fix.title, finding.start)
+                    # The name of a file that is on disk is no inline value.
+                    names_a_file = finding.rule == digests.MISSING_FILE and not fix.create
+                    redacted = self._redacted(owner, fix.title, finding.start)
+                    title = fix.title if names_a_file else redacted
                     yield Button(title, Action.FIX, owner, fix)

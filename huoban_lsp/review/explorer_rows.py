@@ -1,7 +1,7 @@
 """The rows of the editor's Huoban view. Each level is worked out when it is opened."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.summary import mentions, place_of
 from huoban_lsp.protocol import policy
-from huoban_lsp.review import inventory
+from huoban_lsp.review import inventory, unreviewed
 from huoban_lsp.review.differences import REMOVED, Difference, line_of
 from huoban_lsp.review.phrases import affected, unseen
 from huoban_lsp.review.readability import UnreadFiles
@@ -29,7 +29,7 @@ CHANGES = "changes"
 _REVISION = "HEAD"
 # A longer list starts closed.
 _SHORT_LIST = 12
-_MOST_CHANGES = 500
+_MOST_ROWS = 500
 _OTHER_KINDS = [kind for kind in kinds() if kind not in ("Flow", "Run", "Skill", "Adapter")]
 
 
@@ -37,6 +37,7 @@ class Look(StrEnum):
     """What a row stands for. The editor chooses its icon."""
 
     GROUP = "group"
+    TO_REVIEW = "toReview"
     FLOW = "flow"
     READY = "ready"
     BLOCKED = "blocked"
@@ -49,13 +50,22 @@ class Look(StrEnum):
     CHANGE = "change"
     PROBLEM = "problem"
     NOTICE = "notice"
+    REVIEW = "review"
+    TASK = "task"
+    # A click on one of these creates the object.
+    NEW_FLOW = "newFlow"
+    NEW_RUN = "newRun"
 
 
 _READINESS = {TRUE: Look.READY, FALSE: Look.BLOCKED, UNKNOWN: Look.UNKNOWN}
+_NEEDS_A_PERSON = (Look.RISK, Look.PROBLEM, Look.REVIEW)
 
 
 class Branch(NamedTuple):
-    """A row. One with a `key` has rows under it. `old_text` is that of a file in the revision."""
+    """A row. The rows under it are its `children`, or else are asked for by its `key`.
+
+    `old_text` is that of a file in the revision.
+    """
 
     label: str
     look: Look
@@ -65,6 +75,7 @@ class Branch(NamedTuple):
     is_open: bool = False
     detail: str = ""
     old_text: str | None = None
+    children: Sequence["Branch"] = ()
 
 
 # None marks a point at which other work can be done.
@@ -77,9 +88,9 @@ def branches(
 ) -> Steps:
     """The rows under the one with this key, or with none the top ones."""
     if not key:
-        yield from _top(workspace)
+        yield from _top(workspace, parsed)
     elif key == (CHANGES,):
-        yield from _changes(workspace, parsed)
+        yield from (yield from _changes(workspace, parsed)).children
     elif scope := workspace.scopes.get(key[1]):
         if key[0] == "runs":
             yield from _runs(scope, key[2], preflight)
@@ -91,18 +102,51 @@ def _at(document: Document) -> tuple[str, int]:
     return document.file.path, line_of(place_of(document))
 
 
-def _top(workspace: Workspace) -> Steps:
+def _top(workspace: Workspace, parsed: ParsedFiles) -> Steps:
+    """What needs a person comes first. With no objects there are no rows, and a welcome shows."""
     scopes = [s for _root, s in sorted(workspace.scopes.items()) if s.project.sources]
+    if not scopes:
+        return
+    changes = yield from _changes(workspace, parsed)
+    are_changes_urgent = any(row.look in _NEEDS_A_PERSON for row in changes.children)
+    if are_changes_urgent:
+        yield changes
+    yield from _to_review(scopes)
     for scope in scopes:
         if len(scopes) == 1:
             yield from _project(scope)
         else:
             name = _shown_path(workspace, scope.root) or _("Untitled files")
             yield Branch(name, Look.GROUP, key=("project", scope.root))
-    # With no object left there is nothing to list, and the view offers ways to begin.
-    if scopes:
-        title = _("Changes since {revision}").format(revision=_REVISION)
-        yield Branch(title, Look.GROUP, key=(CHANGES,), is_open=True)
+    if not are_changes_urgent:
+        yield changes
+
+
+def _to_review(scopes: list[Scope]) -> Steps:
+    rows = []
+    for project in (scope.project for scope in scopes):
+        for kind in unreviewed.KINDS:
+            for document in filter(project.is_own, inventory.objects(project, kind)):
+                yield None
+                if tasks := unreviewed.tasks(project, document):
+                    rows.append(_unreviewed(document, tasks))
+    if rows:
+        title, count, is_open = _("To review"), str(len(rows)), len(rows) <= _SHORT_LIST
+        yield Branch(title, Look.TO_REVIEW, count, is_open=is_open, children=_first_rows(rows))
+
+
+def _unreviewed(document: Document, tasks: list[unreviewed.Task]) -> Branch:
+    effects = join(document.as_provider.side_effects) if document.kind == "Adapter" else ""
+    description = " · ".join(filter(None, [document.kind, effects]))
+    steps = [Branch(task.title, Look.TASK, place=(task.path, task.line)) for task in tasks]
+    return Branch(document.name, Look.REVIEW, description, _at(document), children=steps)
+
+
+def _first_rows(rows: list[Branch]) -> list[Branch]:
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    more = _("{count} more").format(count=len(rows) - _MOST_ROWS)
+    return [*rows[:_MOST_ROWS], Branch(more, Look.NOTICE)]
 
 
 def _shown_path(workspace: Workspace, path: str) -> str:
@@ -121,19 +165,23 @@ def _project(scope: Scope) -> Steps:
         (_("Capabilities"), "capabilities", len(inventory.supplies(project)), True),
         (_("Other objects"), "others", others, False),
     ):
-        if count:
+        if count or level == "flows":
             is_open = is_open and count <= _SHORT_LIST
             yield Branch(title, Look.GROUP, str(count), key=(level, scope.root), is_open=is_open)
 
 
 def _flows(scope: Scope) -> Steps:
     flows = inventory.runs_by_flow(scope.project)
+    if not any(flows):
+        yield Branch(_("Create a first Flow…"), Look.NEW_FLOW, place=(scope.root, 1))
     for flow, runs in flows.items():
         count = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
         key = ("runs", scope.root, flow.name if flow else "") if runs else ()
         label = flow.name if flow else _("Runs with no Flow")
         place = _at(flow) if flow else None
-        yield Branch(label, Look.FLOW, count, place, key, max(len(flows), len(runs)) <= _SHORT_LIST)
+        is_open = max(len(flows), len(runs)) <= _SHORT_LIST
+        children = [] if runs else [Branch(_("Create a Run"), Look.NEW_RUN, place=place)]
+        yield Branch(label, Look.FLOW, count, place, key, is_open, children=children)
 
 
 def _runs(scope: Scope, name: str, preflight: PreflightOf) -> Steps:
@@ -179,16 +227,22 @@ def _others(scope: Scope) -> Steps:
             yield Branch(document.name, Look.OBJECT, kind, _at(document))
 
 
-def _changes(workspace: Workspace, parsed: ParsedFiles) -> Steps:
+def _changes(workspace: Workspace, parsed: ParsedFiles) -> Generator[None, None, Branch]:
+    """The group, with a count of the changes that need a person."""
     rows: list[Branch] = []
     for folder in workspace.folders:
         if not any(other != folder and contains(other, folder) for other in workspace.folders):
             rows += yield from _changes_in(workspace, folder, parsed)
-    rows.sort(key=lambda row: row.look is not Look.RISK)
-    if len(rows) > _MOST_CHANGES:
-        more = _("{count} more").format(count=len(rows) - _MOST_CHANGES)
-        rows[_MOST_CHANGES:] = [Branch(more, Look.NOTICE)]
-    yield from rows or [Branch(_("No change"), Look.NOTICE)]
+    rows.sort(key=lambda row: row.look not in _NEEDS_A_PERSON)
+    urgent = sum(row.look in _NEEDS_A_PERSON for row in rows)
+    return Branch(
+        _("Changes since {revision}").format(revision=_REVISION),
+        Look.GROUP,
+        _("{count} to check").format(count=urgent) if urgent else "",
+        key=(CHANGES,),
+        is_open=True,
+        children=_first_rows(rows) or [Branch(_("No change"), Look.NOTICE)],
+    )
 
 
 def _changes_in(
@@ -214,11 +268,10 @@ def _changes_in(
 
 
 def _change(difference: Difference, revision_texts: dict[str, str]) -> Branch:
-    message = difference.message.replace("`", "")
     return Branch(
-        difference.subject,
+        difference.message.replace("`", ""),
         Look.RISK if difference.is_risk else Look.CHANGE,
-        _("Risk: {message}").format(message=message) if difference.is_risk else message,
+        difference.subject,
         (difference.path, difference.line),
         detail=affected(difference.affects),
         old_text=revision_texts[difference.path] if difference.change == REMOVED else None,

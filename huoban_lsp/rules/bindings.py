@@ -216,13 +216,6 @@ def _has_capabilities(
     if not lacking:
         return True
 
-    def rebind() -> Iterator[Fix]:
-        writer = cx.document.file.writer
-        for other in _candidates(cx, flow, role):
-            [(key, text)] = binding_to(other).items()
-            title = _("Bind {role} to {provider}").format(role=code(role), provider=code(other))
-            yield Fix(title, [writer.respell(name.label, key), writer.respell(name, text)])
-
     need = flow.as_flow.first_needs[role, lacking[0]]
     message = _("{provider} does not provide {capabilities}, which the role {role} needs.")
     cx.report(
@@ -233,9 +226,18 @@ def _has_capabilities(
             flow.related(need.capability, _("Required here")),
             provider.related(provider.spec["capabilities"].label, _("Its capabilities are here")),
         ],
-        fixes=rebind,
+        fixes=partial(rebind, cx, role, name, flow.as_flow.capabilities_of(role)),
     )
     return False
+
+
+def rebind(cx: Context, role: str, name: Node, needed: list[str]) -> Iterator[Fix]:
+    """Replaces the provider's `name` with each provider that has the `needed` capabilities."""
+    writer = cx.document.file.writer
+    for other in first_providers(cx.project, needed, PROVIDER_KEYS.values()):
+        [(key, text)] = binding_to(other).items()
+        title = _("Bind {role} to {provider}").format(role=code(role), provider=code(other))
+        yield Fix(title, [writer.respell(name.label, key), writer.respell(name, text)])
 
 
 def _deny_rules(cx: Context, policies: list[Document], name: Node, provider: Document) -> None:

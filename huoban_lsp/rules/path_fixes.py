@@ -11,7 +11,7 @@ from huoban_lsp.i18n import _
 from huoban_lsp.project.index import Disk, Project
 from huoban_lsp.rules.declaration import Context
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import Words, code, nearest
+from huoban_lsp.wording import Words, code, is_slip, nearest
 
 _MOST_FOLDERS = 200
 _MOST_GUESSES = 5
@@ -69,7 +69,11 @@ def _folder_and_suffix(path: str) -> tuple[str, str]:
 
 
 def fixes(cx: Context, path: Node, pinned: str) -> Iterator[Fix]:
-    """`pinned` is the hash that the file should have."""
+    """`pinned` is the hash that the file should have.
+
+    The same file elsewhere, or under a mistyped name, comes first. Any other file is another
+    input, so it comes after creating the missing one.
+    """
     disk, files = cx.project.disk, project_files(cx.project)
     written = path.text.replace("\\", "/")
     name, most = posixpath.basename(written), 4 * _MOST_GUESSES
@@ -78,10 +82,13 @@ def fixes(cx: Context, path: Node, pinned: str) -> Iterator[Fix]:
     guesses += files.beside(written)[: 2 * most]
     guesses = list(islice(dict.fromkeys(guesses), most))
     guesses.sort(key=lambda other: disk.digest(other) != pinned)
-    yield from cx.respellings(path, guesses[:_MOST_GUESSES])
+    del guesses[_MOST_GUESSES:]
+    same = [other for other in guesses if disk.digest(other) == pinned or is_slip(written, other)]
+    yield from cx.respellings(path, same)
     if name and cx.project.root and not disk.exists(written):
         new = NewFile(os.path.normpath(os.path.join(cx.project.root, written)), "", None)
         yield Fix(_("Create the file {path}").format(path=code(written)), create=new)
+    yield from cx.respellings(path, [other for other in guesses if other not in same])
 
 
 def _walk(disk: Disk) -> Iterator[str]:

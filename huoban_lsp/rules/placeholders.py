@@ -3,11 +3,16 @@
 These checks run last, and replace any other finding on a placeholder.
 """
 
+from functools import partial
+
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
+from huoban_lsp.project.resolve import targets
 from huoban_lsp.protocol.placeholders import placeholders
+from huoban_lsp.rules.bindings import rebind
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import code, codes
 
 _WITH_HASHES = ("Run", "Artifact")
 
@@ -24,8 +29,12 @@ UNFILLED_PLACEHOLDER = rule(
 def unfilled_values(cx: Context) -> None:
     values = [node for node in placeholders(cx.document) if not _is_hash(cx, node)]
     _drop_findings_on(cx, values)
+    roles = _roles_by_provider_name(cx) if values else {}
     for node in values:
-        _report(cx, node)
+        if node in roles:
+            _report_role(cx, node, roles[node])
+        else:
+            _report(cx, node)
 
 
 @check(*_WITH_HASHES, late=True, last=True)
@@ -46,6 +55,22 @@ def _is_hash(cx: Context, node: Node) -> bool:
 def _drop_findings_on(cx: Context, nodes: list[Node]) -> None:
     if starts := {node.start for node in nodes}:
         cx.findings[:] = [finding for finding in cx.findings if finding.start not in starts]
+
+
+def _roles_by_provider_name(cx: Context) -> dict[Node, str]:
+    bindings = cx.spec["bindings"].fields.items() if cx.document.kind == "Run" else ()
+    return {name: role for role, binding in bindings for _holder, _kind, name in targets(binding)}
+
+
+def _report_role(cx: Context, name: Node, role: str) -> None:
+    """The providers are in the fixes, since a message must not depend on who provides."""
+    needed = cx.flow.as_flow.capabilities_of(role) if cx.flow else []
+    if not needed:
+        _report(cx, name)
+        return
+    message = _("This is a placeholder. The role {role} needs a provider of {capabilities}.")
+    message = message.format(role=code(role), capabilities=codes(needed))
+    cx.report(UNFILLED_PLACEHOLDER, name, message, fixes=partial(rebind, cx, role, name, needed))
 
 
 def _report(cx: Context, node: Node) -> None:

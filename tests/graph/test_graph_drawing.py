@@ -114,7 +114,7 @@ def inside(a, b):
     return b.x <= a.x and a.right <= b.right and b.y <= a.y and a.bottom <= b.bottom
 
 
-@pytest.mark.parametrize("room", [None, layout.NARROWEST, 466, 520, 900])
+@pytest.mark.parametrize("room", [None, layout.NARROWEST, 316, 466, 520, 900])
 @pytest.mark.parametrize("size", [0, 1, 2, 40])
 def test_nothing_overlaps_or_leaves_the_page(size, room):
     root = draw(sample(size), room)

@@ -173,3 +173,53 @@ def test_the_command_line_warns_of_a_picture_that_lacks_parts(newsroom):
     result = commands.run("graph", FLOW)
     assert result.status == 0 and result.out.startswith("---")
     assert re.match(f"{FLOW}:27: .* may lack parts.*`stages`", result.err)
+
+
+INTERVIEW = "inputs/harbour-interview.md"
+
+
+def titles(memory):
+    result, blockers = look(memory)
+    found = offers(memory.checker, result)
+    return [button.title for blocker in blockers for button in found[blocker.check.id].buttons]
+
+
+def test_another_file_is_named_and_comes_after_creating_a_lost_input():
+    memory = project()
+    del memory.files[INTERVIEW]
+    memory.edit(RUN, "kind: Run", "kind:  Run")
+    create, other, *_rest = titles(memory)
+    assert create == f"Create the file `{INTERVIEW}`"
+    assert re.fullmatch(r"Change to `inputs/[\w-]+\.md`", other)
+
+
+def test_an_input_that_only_moved_is_offered_first():
+    memory = project()
+    memory.files["inputs/talk.md"] = memory.files.pop(INTERVIEW)
+    memory.edit(RUN, "kind: Run", "kind:  Run")
+    assert titles(memory)[:2] == ["Change to `inputs/talk.md`", f"Create the file `{INTERVIEW}`"]
+
+
+def test_an_unfilled_role_lists_its_providers_and_has_a_button_for_each():
+    memory = project().edit(RUN, "skillRef: house-translator", "skillRef: todo-fill-in")
+    result, blockers = look(memory)
+    found = offers(memory.checker, result)
+    [blocker] = [
+        blocker for blocker in blockers if "placeholder" in blocker.check.readiness.message
+    ]
+    providers = list(memory.project.providers("example.com/translation"))
+    buttons = found[blocker.check.id].buttons
+    assert len(buttons) == len(providers) == 2
+    for provider in providers:
+        assert sum(button.title.endswith(f"`{provider}`") for button in buttons) == 1
+    press(memory, buttons[0])
+    assert "unfilled-placeholder" not in memory.rules()
+
+
+@pytest.mark.parametrize(("name", "old"), [(RUN, "fact-checker"), (FLOW, "example.com/factCheck")])
+def test_a_lock_that_a_placeholder_prevents_links_to_it(name, old):
+    memory = project().edit(name, old, "todo-fill-in")
+    memory.write(RUN, memory.files[RUN].partition("  snapshot:")[0])
+    [place] = offers(memory.checker, look(memory)[0])["snapshot"].places
+    assert place.document is memory.document(name)
+    assert memory.files[name].startswith("todo-fill-in", place.offset)

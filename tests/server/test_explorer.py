@@ -56,14 +56,18 @@ async def test_flows_have_their_runs_and_capabilities_their_providers(newsroom):
 @needs_git
 async def test_changes_follow_the_buffer_the_disk_and_head(newsroom):
     async def changes():
-        return [(row["look"], row["label"]) for row in await rows(e, "Changes since HEAD")]
+        return [(row["look"], row["description"]) for row in await rows(e, "Changes since HEAD")]
 
     start()
     async with editor(newsroom) as e:
         e.open(CHAT)
-        assert await changes() == [("notice", "No change")]
+        assert await changes() == [("notice", "")]
+        assert (await rows(e))[-1]["label"] == "Changes since HEAD"
         e.replace(CHAT, "sendMessage", "spendMoney")
         assert await changes() == [("risk", "Adapter/desk-chat"), ("change", "Adapter/desk-chat")]
+        first = (await rows(e))[0]
+        assert (first["label"], first["description"]) == ("Changes since HEAD", "1 to check")
+        assert "spendMoney" in (await rows(e, "Changes since HEAD"))[0]["label"]
         e.replace(CHAT, "spendMoney]", "spendMoney")
         [broken] = await rows(e, "Changes since HEAD")
         assert broken["look"] == "problem" and path_of(broken["location"]["uri"]) == newsroom / CHAT
@@ -74,7 +78,7 @@ async def test_changes_follow_the_buffer_the_disk_and_head(newsroom):
         e.changed_on_disk("profiles/harbour-beat.yaml")
         assert [row["oldText"] for row in await rows(e, "Changes since HEAD")] == [text]
         commit()
-        assert await changes() == [("notice", "No change")]
+        assert [row["label"] for row in await rows(e, "Changes since HEAD")] == ["No change"]
 
 
 async def test_no_objects_give_no_rows_and_several_projects_one_each(tmp_path):

@@ -25,6 +25,10 @@ const ICONS: Record<string, [id: string, colour?: string] | undefined> = {
   change: ["diff-modified"],
   problem: ["error", "problemsErrorIcon.foreground"],
   notice: ["info"],
+  review: ["eye", "problemsWarningIcon.foreground"],
+  task: ["arrow-right"],
+  newFlow: ["add"],
+  newRun: ["add"],
 };
 
 interface Row {

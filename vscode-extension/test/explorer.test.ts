@@ -32,7 +32,7 @@ editorTest("changes follow typing, deleting and committing", newsroom, async (w)
   await w.sees(rows, /No change/);
   await w.replace("sendMessage", "spendMoney");
   await w.press("Escape");
-  await w.sees(rows, /Adapter\/desk-chat\s*Risk: Gains the side effect spendMoney/);
+  await w.sees(rows, /spendMoney.*\s*Adapter\/desk-chat/);
   await w.counts(rows.locator(".codicon-warning"), 1);
   await w.press("ControlOrMeta+s");
 

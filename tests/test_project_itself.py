@@ -64,8 +64,6 @@ def test_the_editor_features_leave_the_disk_to_the_project():
     ("home", "module", "owner", "name"),
     [
         ("syntax/dialect.py", "ruamel.yaml.cyaml", "CParser", "raw_parse"),
-        ("server/connection.py", "pygls.protocol", "JsonRPCProtocol", "_send_response"),
-        ("server/connection.py", "pygls", "io_", "StdoutWriter"),
     ],
 )
 def test_a_private_name_of_a_library_exists_and_is_used_in_one_file(home, module, owner, name):

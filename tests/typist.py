@@ -4,7 +4,7 @@ import re
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.server.completing import TRIGGERS
+from huoban_lsp.server.completion import TRIGGERS
 
 GUIDED = {"initialization_options": {"guidedTyping": True}}
 

@@ -4,23 +4,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from lsprotocol import types as lsp
+from pygls.capabilities import get_capability  # type: ignore[attr-defined]
 
 from huoban_lsp import markdown
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import NewFile
 from huoban_lsp.project.document import File, Place
-from huoban_lsp.server.connection import Json
 from huoban_lsp.server.uris import path_of, uri_of
-from huoban_lsp.text import Edit
-
-_ENCODINGS = ("utf-8", "utf-16", "utf-32")
+from huoban_lsp.text import Edit, Span
 
 
 class Client:
-    def __init__(self, params: Json) -> None:
-        self._params = params
-        offered = self.can("general.positionEncodings") or ()
-        self.encoding: str = next((name for name in offered if name in _ENCODINGS), "utf-16")
+    def __init__(
+        self, params: lsp.InitializeParams | None = None, encoding: str = "utf-16"
+    ) -> None:
+        self._params = params or lsp.InitializeParams(lsp.ClientCapabilities())
+        self.encoding = encoding
         self.folders: dict[str, str] = {}
         self.versions: dict[str, int] = {}
         self.spellings: dict[str, str] = {}
@@ -29,32 +28,32 @@ class Client:
         self._uris: dict[str, str] = {}
 
     def can(self, capability: str) -> Any:
-        return self.said(f"capabilities.{capability}")
+        """The value at a dotted path in lsprotocol's `ClientCapabilities`, or None."""
+        return get_capability(self._params.capabilities, capability)
 
-    def said(self, path: str) -> Any:
-        """A value in the parameters of `initialize`, or None."""
-        value: Any = self._params
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+    def has_option(self, name: str) -> bool:
+        options = self._params.initialization_options
+        return isinstance(options, dict) and bool(options.get(name))
 
     @property
     def creates_files(self) -> bool:
-        return "create" in (self.can("workspace.workspaceEdit.resourceOperations") or ())
+        return "create" in (self.can("workspace.workspace_edit.resource_operations") or ())
 
     @property
     def applies_edits(self) -> bool:
-        return bool(self.can("workspace.applyEdit"))
+        return bool(self.can("workspace.apply_edit"))
 
     @property
     def takes_actions(self) -> bool:
         """Whether a code action may be more than a command."""
-        return self.can("textDocument.codeAction.codeActionLiteralSupport") is not None
+        return self.can("text_document.code_action.code_action_literal_support") is not None
 
     @property
     def as_is_mode(self) -> lsp.InsertTextMode | None:
-        """What has a completion inserted with its own indentation, if the client knows that."""
-        modes = self.can("textDocument.completion.completionItem.insertTextModeSupport.valueSet")
+        """The mode that keeps a completion's own indentation, if the client supports it."""
+        modes = self.can(
+            "text_document.completion.completion_item.insert_text_mode_support.value_set"
+        )
         return lsp.InsertTextMode.AsIs if lsp.InsertTextMode.AsIs in (modes or ()) else None
 
     def path(self, uri: str, *, follow_link: bool = True) -> str | None:
@@ -77,9 +76,11 @@ class Client:
             self._uris[path] = uri_of(path, self.folders)
         return self._uris[path]
 
-    def offset(self, file: File, position: Json) -> int:
-        line, character = max(0, position["line"]), max(0, position["character"])
-        return file.lines.offset(line, character, self.encoding)
+    def offset(self, file: File, position: lsp.Position) -> int:
+        return file.lines.offset(position.line, position.character, self.encoding)
+
+    def span(self, file: File, span: lsp.Range) -> Span:
+        return Span(*sorted((self.offset(file, span.start), self.offset(file, span.end))))
 
     def position(self, file: File, offset: int) -> lsp.Position:
         return lsp.Position(*file.lines.position(offset, self.encoding))
@@ -101,22 +102,21 @@ class Client:
             return lsp.MarkupContent(lsp.MarkupKind.Markdown, text)
         return lsp.MarkupContent(lsp.MarkupKind.PlainText, markdown.unmarked(text))
 
-    def edit(self, changes: Iterable[Change], create: NewFile | None = None) -> lsp.WorkspaceEdit:
+    def edit(self, changes: Iterable[Change], *created: NewFile | None) -> lsp.WorkspaceEdit:
         edits = {
             change.file.path: [self.text_edit(change.file, edit) for edit in change.edits]
             for change in changes
             if change.stated
         }
-        if not (create or self.can("workspace.workspaceEdit.documentChanges")):
+        if not (any(created) or self.can("workspace.workspace_edit.document_changes")):
             return lsp.WorkspaceEdit(changes={self.uri(path): es for path, es in edits.items()})
-        steps: list[Any] = []
-        if create:
-            steps.append(lsp.CreateFile(self.uri(create.path)))
-            edits[create.path] = [
-                self.text_edit(File("", "", is_json=False), Edit(0, 0, create.text))
-            ]
+        steps: list[lsp.CreateFile | lsp.TextDocumentEdit] = []
+        start = lsp.Position(0, 0)
+        for file in filter(None, created):
+            steps.append(lsp.CreateFile(self.uri(file.path)))
+            edits[file.path] = [lsp.TextEdit(lsp.Range(start, start), file.text)]
         for path, text_edits in edits.items():
-            # The version is null, not absent, for a file that is not open.
-            document = {"uri": self.uri(path), "version": self.versions.get(path)}
-            steps.append({"textDocument": document, "edits": text_edits})
+            version = self.versions.get(path)
+            document = lsp.OptionalVersionedTextDocumentIdentifier(self.uri(path), version)
+            steps.append(lsp.TextDocumentEdit(document, text_edits))
         return lsp.WorkspaceEdit(document_changes=steps)

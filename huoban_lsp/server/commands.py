@@ -1,8 +1,9 @@
-"""The commands that lenses, actions and buttons carry, and how one names its object."""
+"""The names and arguments of the commands that lenses, code actions and buttons run."""
 
 from collections.abc import Collection
 from typing import Any
 
+import attrs
 from lsprotocol import types as lsp
 
 from huoban_lsp.project.document import Document, Place
@@ -24,6 +25,15 @@ ASK_LIVE = "huoban.askLive"
 LOOK_AGAIN = "huoban.lookAgain"
 
 
+@attrs.frozen
+class ObjectArguments:
+    """The first arguments of most commands, which say what object a command is for."""
+
+    uri: str
+    position: lsp.Position | None = None
+    name: str | None = None
+
+
 def command(session: Session, title: str, name: str, document: Document, *more: Any) -> lsp.Command:
     """Its arguments are the object's file and position, and then `more`."""
     where = session.client.location(Place(document, document.name_node or document.root.label))
@@ -32,7 +42,7 @@ def command(session: Session, title: str, name: str, document: Document, *more: 
 
 def is_our_extension(session: Session) -> bool:
     """Whether the client asked for what the server has beyond LSP."""
-    return bool(session.client.said("initializationOptions.status"))
+    return session.client.has_option("status")
 
 
 def objects_at(here: Here, kinds: Collection[str], name: str | None = None) -> list[Document]:

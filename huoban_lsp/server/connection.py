@@ -1,179 +1,125 @@
-"""pygls's JSON-RPC, with messages queued so that the server chooses when to handle them.
-
-Parameters arrive as plain JSON: a value that lsprotocol does not know cannot cost an answer, and
-no time goes on building its converters. Results are lsprotocol's types.
-"""
+"""pygls's `LanguageServer`, with a queue so that our loop decides when a message is handled."""
 
 import logging
 import threading
 from collections.abc import Callable
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
-import attrs
 import cattrs
 from lsprotocol import types as lsp
 from pygls import io_
-from pygls.protocol import (
-    JsonRPCNotification,
-    JsonRPCProtocol,
-    JsonRPCRequestMessage,
-    JsonRPCResponseMessage,
+from pygls.exceptions import (
+    FeatureNotificationError,
+    JsonRpcException,
+    JsonRpcInvalidParams,
+    JsonRpcRequestCancelled,
 )
-from pygls.server import JsonRPCServer
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
 
-from huoban_lsp.server import framing
+from huoban_lsp import __version__
+from huoban_lsp.server.converter import CONVERTER
 
 Json = dict[str, Any]
 
 log = logging.getLogger("huoban-lsp")
 
-
-def _to_json(cls: type) -> Callable[[Any], Json]:
-    """One level deep: `json.dumps` asks again for what is inside."""
-    keys = {}
-    for field in attrs.fields(cls):
-        first, *rest = field.name.rstrip("_").split("_")
-        keys[field.name] = first + "".join(map(str.title, rest))
-    return lambda value: {
-        key: item
-        for name, key in keys.items()
-        if (item := getattr(value, name)) is not None or key in ("id", "result")
-    }
+_FAIL = "$/huoban/fail"
 
 
-def _converter() -> cattrs.Converter:
-    converter = cattrs.Converter()
-    converter.register_unstructure_hook_factory(attrs.has, _to_json)
-    return converter
-
-
-@attrs.define
-class _Request:
-    id: int | str
-    method: str
-    params: Any
-    is_cancelled: bool = False
-
-
-def _id_of(message: Any) -> int | str | None:
-    id = message.get("id") if isinstance(message, dict) else None
-    return id if type(id) in (int, str) else None
-
-
-def _is_response(message: Any) -> bool:
-    keys = message.keys() if isinstance(message, dict) else set()
-    return "method" not in keys and ("result" in keys or "error" in keys)
-
-
-def _is_call(message: Any) -> bool:
-    """A request or a notification. Some clients send null for no parameters."""
-    return (
-        isinstance(message, dict)
-        and message.get("jsonrpc") == JsonRPCProtocol.VERSION
-        and isinstance(message.get("method"), str)
-        and isinstance(message.get("params"), dict | list | None)
-        and ("id" not in message or _id_of(message) is not None)
-    )
-
-
-def _or_empty(params: Any) -> Any:
-    """VS Code's client writes a call with no parameters as `[null]`."""
-    return params if params and params != [None] else {}
-
-
-class Connection(JsonRPCProtocol):
-    def __init__(self, server: JsonRPCServer, converter: cattrs.Converter) -> None:
+class QueuedProtocol(LanguageServerProtocol):
+    def __init__(self, server: LanguageServer, converter: cattrs.Converter) -> None:
         super().__init__(server, converter)
-        self._inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._waiting: dict[int | str | None, _Request] = {}
-        self.is_initialized = False
-        self.is_shut_down = False
-        self.is_closed = False
+        self.inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        # For each request in the inbox, whether the client has cancelled it.
+        self._is_cancelled: dict[int | str, bool] = {}
+        # We keep the buffers. pygls splits lines at U+2028 too, and leaks a future at each edit.
+        del self.fm.builtin_features[lsp.TEXT_DOCUMENT_DID_OPEN]
+        del self.fm.builtin_features[lsp.TEXT_DOCUMENT_DID_CHANGE]
+        del self.fm.builtin_features[lsp.TEXT_DOCUMENT_DID_CLOSE]
+
+    def structure_message(self, data: Json) -> Any:
+        """pygls drops a message that it cannot read, and its sender or awaiter would hang."""
+        if "jsonrpc" not in data:
+            return data
+        try:
+            return super().structure_message({"params": None, **data})
+        except JsonRpcException as error:
+            if "id" not in data:
+                raise
+            if "method" in data:
+                return _failing_request(data["id"], JsonRpcInvalidParams())
+            return lsp.ResponseErrorMessage(data["id"], error.to_response_error())
+
+    def handle_message(self, message: Any) -> None:
+        """Runs on the reader's thread, so a cancellation overtakes the request that it is for."""
+        if isinstance(message, lsp.CancelNotification):
+            if message.params.id in self._is_cancelled:
+                self._is_cancelled[message.params.id] = True
+        elif hasattr(message, "id") and hasattr(message, "method"):
+            self._is_cancelled[message.id] = False
+            self.inbox.put(partial(self._answer, message))
+        elif hasattr(message, "jsonrpc"):
+            self.inbox.put(partial(super().handle_message, message))
+
+    def _answer(self, request: Any) -> None:
+        if self._is_cancelled.pop(request.id, False):
+            request = _failing_request(request.id, JsonRpcRequestCancelled())
+        super().handle_message(request)
+
+    @lsp_method(_FAIL)
+    def fail(self, error: JsonRpcException) -> NoReturn:
+        raise error
+
+
+def _failing_request(id: int | str, error: JsonRpcException) -> JsonRPCRequestMessage:
+    """A stand-in for a request. pygls sends an error only when a handler raises it."""
+    return JsonRPCRequestMessage(id, _FAIL, QueuedProtocol.VERSION, error)
+
+
+class Connection(LanguageServer):
+    protocol: QueuedProtocol
+
+    def __init__(self) -> None:
+        super().__init__(
+            "huoban-lsp",
+            __version__,
+            protocol_cls=QueuedProtocol,
+            converter_factory=lambda: CONVERTER,
+        )
 
     def listen(self, reader: BinaryIO, writer: BinaryIO) -> None:
+        """Unlike `start_io`, this reads whole messages while the main thread is busy."""
+
         def read() -> None:
             try:
-                for message in framing.messages(reader):
-                    self._receive(message)
+                io_.run(threading.Event(), reader, self.protocol)
             finally:
                 self.close()
 
-        self.set_writer(io_.StdoutWriter(writer))
+        self.protocol.set_writer(io_.StdoutWriter(writer))
         threading.Thread(target=read, daemon=True).start()
 
     def close(self) -> None:
-        self._inbox.put(None)
+        """From any thread: end the server as the client's `exit` would."""
+        self.protocol.handle_message(lsp.ExitNotification())
 
-    def call_soon(self, function: Callable[[], None]) -> None:
-        """From another thread: have the server's loop call it, between two messages."""
-        self._inbox.put(function)
+    def call_soon(self, function: Callable[[], object]) -> None:
+        """From any thread: have the server's loop call it, between two messages."""
+        self.protocol.inbox.put(function)
 
     def handle_next(self, timeout: float | None) -> bool:
         """False if no message came in time."""
         try:
-            task = self._inbox.get(timeout=timeout) if timeout != 0 else self._inbox.get_nowait()
+            task = self.protocol.inbox.get(timeout=timeout)
         except Empty:
             return False
-        if task is None:
-            self.is_closed = True
-        else:
-            task()
+        task()
         return True
 
-    def _receive(self, message: Any) -> None:
-        """On the reader's thread, so that a cancellation overtakes the request that it is for."""
-        id, codes = _id_of(message), lsp.ErrorCodes
-        if isinstance(message, ValueError):
-            self.call_soon(partial(self._refuse, None, codes.ParseError, str(message)))
-        elif _is_response(message):
-            self.call_soon(partial(self._on_response, message))
-        elif not _is_call(message):
-            self.call_soon(partial(self._refuse, id, codes.InvalidRequest, "Not a valid request"))
-        elif id is not None:
-            request = self._waiting[id] = _Request(id, message["method"], message.get("params"))
-            self.call_soon(partial(self._on_request, request))
-        elif message["method"] != lsp.CANCEL_REQUEST:
-            self.call_soon(partial(self._on_notification, message["method"], message.get("params")))
-        elif cancelled := self._waiting.get(_id_of(message.get("params"))):
-            cancelled.is_cancelled = True
-
-    def _on_response(self, message: Json) -> None:
-        """A callback gets the result, made a mapping, or None if the client failed."""
-        result = message.get("result")
-        mapping = result if result and isinstance(result, dict) else {"result": result}
-        reply = mapping if message.get("error") is None else None
-        self.handle_message(JsonRPCResponseMessage(_id_of(message) or "", self.VERSION, reply))
-
-    def _on_notification(self, method: str, params: Any) -> None:
-        is_running = self.is_initialized and not self.is_shut_down
-        if method == lsp.EXIT or (is_running and method != lsp.INITIALIZE):
-            self.handle_message(JsonRPCNotification(method, self.VERSION, _or_empty(params)))
-
-    def _on_request(self, request: _Request) -> None:
-        id, method, codes = request.id, request.method, lsp.ErrorCodes
-        # Before the answer, after which the client may use the id again.
-        self._waiting.pop(id, None)
-        if request.is_cancelled:
-            self._refuse(id, lsp.LSPErrorCodes.RequestCancelled, "Cancelled")
-        elif self.is_shut_down:
-            self._refuse(id, codes.InvalidRequest, "The server has shut down")
-        elif self.is_initialized and method == lsp.INITIALIZE:
-            self._refuse(id, codes.InvalidRequest, "The server is initialized already")
-        elif not self.is_initialized and method != lsp.INITIALIZE:
-            self._refuse(id, codes.ServerNotInitialized, "The server is not initialized")
-        elif method.startswith("$/"):
-            self._refuse(id, codes.MethodNotFound, f"{method} is not a request")
-        else:
-            params = _or_empty(request.params)
-            self.handle_message(JsonRPCRequestMessage(id, method, self.VERSION, params))
-
-    def _refuse(self, id: Any, code: int, message: str) -> None:
-        self._send_response(id, error=lsp.ResponseError(code, message))
-
-
-def connect() -> tuple[JsonRPCServer, Connection]:
-    server = JsonRPCServer(Connection, _converter)
-    assert isinstance(server.protocol, Connection)
-    return server, server.protocol
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """pygls would show a pop-up, perhaps at every keystroke. It logs other errors itself."""
+        if source is FeatureNotificationError:
+            log.error("A notification failed", exc_info=True)

@@ -27,7 +27,7 @@ def diagnostic(client: Client, project: Project, file: File, finding: Finding) -
             message,
         )
         for path, start, end, message in finding.related
-        if client.can("textDocument.publishDiagnostics.relatedInformation")
+        if client.can("text_document.publish_diagnostics.related_information")
     ]
     return lsp.Diagnostic(
         range=client.range(file, finding.start, finding.end),
@@ -87,7 +87,7 @@ class Publisher:
 
     def _send(self, uri: str, diagnostics: list[lsp.Diagnostic], version: int | None) -> None:
         params = lsp.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)
-        self._session.connection.notify(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+        self._session.connection.text_document_publish_diagnostics(params)
 
     def _diagnostics(self, path: str) -> list[lsp.Diagnostic]:
         workspace = self._session.workspace

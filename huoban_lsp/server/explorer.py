@@ -10,10 +10,11 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
+import attrs
 from lsprotocol import types as lsp
 
-from huoban_lsp.server.answers import Display, answer
 from huoban_lsp.server.connection import Json
+from huoban_lsp.server.preflight_displays import Display, answer
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.wording import printable
@@ -45,12 +46,17 @@ class _ExplorerState(NamedTuple):
 _STATES: WeakKeyDictionary[Session, _ExplorerState] = WeakKeyDictionary()
 
 
-@route("huoban/explorer")
-def on_explorer(session: Session, params: Json) -> Json:
+@attrs.frozen
+class ExplorerParams:
+    key: tuple[str, ...] = ()
+
+
+@route("huoban/explorer", ExplorerParams)
+def on_explorer(session: Session, params: ExplorerParams) -> Json:
     # This brings in the reading of Git's history, which most sessions never need.
     from huoban_lsp.review.explorer_rows import CHANGES, branches
 
-    workspace, key = session.workspace, tuple(params.get("key") or ())
+    workspace, key = session.workspace, params.key
     state = _STATES.setdefault(session, _ExplorerState({}, {}))
     level = state.levels.pop(key, None)
     versions = [(scope, scope.version) for scope in workspace.scopes.values()]

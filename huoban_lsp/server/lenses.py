@@ -1,17 +1,14 @@
-"""Code lenses. Their commands are carried out in `executing`."""
+"""Code lenses. Their commands are carried out in `command_handlers`."""
 
 from lsprotocol import types as lsp
 
 from huoban_lsp.ide import annotations
 from huoban_lsp.ide.annotations import Does, Lens
 from huoban_lsp.project.document import Document
-from huoban_lsp.server import commands, creating, executing  # noqa: F401
-from huoban_lsp.server.answers import Display, answer
-from huoban_lsp.server.connection import Json
+from huoban_lsp.server import commands
+from huoban_lsp.server.preflight_displays import Display, answer
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
-
-COMMANDS = list(executing.HANDLERS)
 
 _NAMES = {
     Does.SHOW_PREFLIGHT: commands.SHOW_PREFLIGHT,
@@ -22,8 +19,8 @@ _NAMES = {
 
 
 @route(lsp.TEXT_DOCUMENT_CODE_LENS)
-def on_lenses(session: Session, params: Json) -> list[lsp.CodeLens] | None:
-    here = session.here(params)
+def on_lenses(session: Session, params: lsp.CodeLensParams) -> list[lsp.CodeLens] | None:
+    here = session.here(params.text_document.uri)
     if not (here and session.is_ready):
         return None
     lenses = []

@@ -31,7 +31,7 @@ class Notifier:
 
     def start(self) -> None:
         client = self._session.client
-        if client.said("initializationOptions.watchFolders"):
+        if client.has_option("watchFolders"):
             kind = lsp.WatchKind.Create | lsp.WatchKind.Delete
             self._register([lsp.FileSystemWatcher("**/*", kind)])
         self._watch()
@@ -43,30 +43,28 @@ class Notifier:
         if scanning == self._is_scanning:
             return
         self._is_scanning = scanning
-        if scanning and session.client.can("window.workDoneProgress"):
+        if scanning and session.client.can("window.work_done_progress"):
             token = f"huoban-scan-{next(self._ids)}"
             params = lsp.WorkDoneProgressCreateParams(token)
             begin = partial(self._begin, token)
-            session.connection.send_request(lsp.WINDOW_WORK_DONE_PROGRESS_CREATE, params, begin)
+            session.connection.window_work_done_progress_create(params, begin)
         elif not scanning:
             self._end()
             self._watch()
         self._send_status()
 
-    def _begin(self, token: str, answer: object) -> None:
-        if answer is None:
-            return
+    def _begin(self, token: str, _answer: None) -> None:
         self._end()
         self._progress = token
         begin = lsp.WorkDoneProgressBegin(title=_("Reading Huoban files"))
-        self._session.connection.notify(lsp.PROGRESS, lsp.ProgressParams(token, begin))
+        self._session.connection.progress(lsp.ProgressParams(token, begin))
         if not self._is_scanning:
             self._end()
 
     def _end(self) -> None:
         if self._progress:
             end = lsp.ProgressParams(self._progress, lsp.WorkDoneProgressEnd())
-            self._session.connection.notify(lsp.PROGRESS, end)
+            self._session.connection.progress(end)
             self._progress = None
 
     def at_rest(self, *, others_changed: bool) -> None:
@@ -78,20 +76,21 @@ class Notifier:
             session.say(printable(f"{new[0]}: {gaps[new[0]]}"), is_warning=True)
         self._warned = set(gaps)
         if others_changed and any(s.documents for s in session.workspace.files.buffers.values()):
-            for feature in ("codeLens", "inlayHint"):
-                if session.client.can(f"workspace.{feature}.refreshSupport"):
-                    session.connection.send_request(f"workspace/{feature}/refresh")
+            if session.client.can("workspace.code_lens.refresh_support"):
+                session.connection.workspace_code_lens_refresh(None)
+            if session.client.can("workspace.inlay_hint.refresh_support"):
+                session.connection.workspace_inlay_hint_refresh(None)
 
     def _send_status(self) -> None:
         session = self._session
-        if session.client.said("initializationOptions.status"):
+        if session.client.has_option("status"):
             projects = (scope.project for scope in session.workspace.scopes.values())
             objects = len({d for project in projects for d in project.documents() if d.name})
             at_rest = "incomplete" if session.workspace.gaps() else "ready"
             status = {"state": "scanning" if self._is_scanning else at_rest, "objects": objects}
             if status != self._status:
                 self._status = status
-                session.connection.notify("huoban/status", status)
+                session.connection.protocol.notify("huoban/status", status)
 
     def _watch(self) -> None:
         """Narrow patterns: Huoban's files, the sorts that they hash, and outside folders."""
@@ -107,7 +106,7 @@ class Notifier:
                 if scope.project.sources and not inside and os.path.exists(finder.top):
                     outside.add(top)
         wanted = {(base, pattern) for base in outside for pattern in patterns if "{" not in pattern}
-        is_relative = client.can("workspace.didChangeWatchedFiles.relativePatternSupport")
+        is_relative = client.can("workspace.did_change_watched_files.relative_pattern_support")
         watchers = [
             lsp.FileSystemWatcher(
                 lsp.RelativePattern(client.uri(base), pattern)
@@ -121,11 +120,13 @@ class Notifier:
 
     def _register(self, watchers: list[lsp.FileSystemWatcher]) -> None:
         session = self._session
-        if watchers and session.client.can("workspace.didChangeWatchedFiles.dynamicRegistration"):
+        if watchers and session.client.can(
+            "workspace.did_change_watched_files.dynamic_registration"
+        ):
             registration = lsp.Registration(
                 f"huoban-watch-{next(self._ids)}",
                 lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES,
                 lsp.DidChangeWatchedFilesRegistrationOptions(watchers),
             )
             params = lsp.RegistrationParams([registration])
-            session.connection.send_request(lsp.CLIENT_REGISTER_CAPABILITY, params)
+            session.connection.client_register_capability(params)

@@ -1,19 +1,80 @@
-"""The table of handlers, by method."""
+"""Decorators that declare the handlers of requests, notifications and commands."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from huoban_lsp.server.connection import Json
+import cattrs
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _
+from huoban_lsp.server.converter import CONVERTER
 from huoban_lsp.server.session import Session
 
-Route = Callable[[Session, Json], Any]
+Handler = TypeVar("Handler", bound=Callable[[Session, Any], Any])
+
+
+class Route(NamedTuple):
+    handler: Callable[[Session, Any], Any]
+    # An attrs class for our own parameters. pygls converts those of LSP's methods.
+    params: type | None
+    options: object = None
+
 
 ROUTES: dict[str, Route] = {}
+COMMANDS: dict[str, Route] = {}
 
 
-def route(*methods: str) -> Callable[[Route], Route]:
-    def register(handler: Route) -> Route:
-        ROUTES.update(dict.fromkeys(methods, handler))
+def route(
+    method: str, params: type | None = None, *, options: object = None
+) -> Callable[[Handler], Handler]:
+    """pygls puts `options` among the server's capabilities."""
+
+    def declare(handler: Handler) -> Handler:
+        ROUTES[method] = Route(handler, params, options)
         return handler
 
-    return register
+    return declare
+
+
+def command(name: str, arguments: type) -> Callable[[Handler], Handler]:
+    """`arguments` is an attrs class whose fields are the command's arguments, in order."""
+
+    def declare(handler: Handler) -> Handler:
+        COMMANDS[name] = Route(handler, arguments)
+        return handler
+
+    return declare
+
+
+def register(session: Session) -> None:
+    """Give pygls all that has been declared."""
+
+    def feature_handler(route: Route) -> Callable[..., Any]:
+        return lambda params: _call(session, route, CONVERTER.structure, params)
+
+    def command_handler(name: str, route: Route) -> Callable[..., Any]:
+        def handle(*arguments: Any) -> Any:
+            if not (arguments and isinstance(arguments[0], str)):
+                message = _("The command {name} needs the URI of a file.")
+                raise JsonRpcInvalidParams(message.format(name=name))
+            return _call(session, route, CONVERTER.structure_attrs_fromtuple, arguments)
+
+        return handle
+
+    for method, route in ROUTES.items():
+        session.connection.feature(method, route.options)(feature_handler(route))
+    for name, route in COMMANDS.items():
+        session.connection.command(name)(command_handler(name, route))
+
+
+def _call(session: Session, route: Route, convert: Callable[..., Any], params: Any) -> Any:
+    try:
+        params = convert(params, route.params) if route.params else params
+    except (cattrs.BaseValidationError, KeyError, TypeError, ValueError) as error:
+        raise JsonRpcInvalidParams.of(error) from None
+    try:
+        return route.handler(session, params)
+    except Refusal as refusal:
+        raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed) from None

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _
 from huoban_lsp.preflight.readiness import Answer, Remote
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.client import Client
-from huoban_lsp.server.connection import Connection, Json
+from huoban_lsp.server.connection import Connection
 from huoban_lsp.workspace.workspace import Workspace
 
 # How many seconds answers and diagnostics wait for disk work to end, as it mostly does.
@@ -58,10 +60,11 @@ class Live:
 class Session:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        self.client = Client({})
+        self.client = Client()
         self.workspace = Workspace([])
         self.live = Live()
         self.is_started = False
+        self.is_shut_down = False
         self.cleanups = ExitStack()
         self.texts: dict[str, File] = {}
         # Buffers whose text has not been parsed, and those whose diagnostics are owed.
@@ -102,34 +105,47 @@ class Session:
 
     def say(self, text: str, *, is_warning: bool = False) -> None:
         sort = lsp.MessageType.Warning if is_warning else lsp.MessageType.Info
-        self.connection.notify(lsp.WINDOW_SHOW_MESSAGE, lsp.ShowMessageParams(sort, text))
+        self.connection.window_show_message(lsp.ShowMessageParams(sort, text))
 
     def choose(self, question: str, choices: Collection[str], then: Callable[[str], None]) -> None:
         """`then` gets the user's choice, and is not called if there is none."""
 
-        def answered(reply: Json | None) -> None:
-            if reply and reply.get("title") in choices:
-                then(reply["title"])
+        def answered(reply: lsp.MessageActionItem | None) -> None:
+            if reply and reply.title in choices:
+                then(reply.title)
 
         items = [lsp.MessageActionItem(title) for title in choices]
         params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, items)
-        self.connection.send_request(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, answered)
+        self.connection.window_show_message_request(params, answered)
 
-    def here_to_edit(self, params: Json) -> Here | None:
+    def apply(self, edit: lsp.WorkspaceEdit, then: Callable[[], None] = lambda: None) -> None:
+        """Ask the editor to apply an edit. `then` is called if it does."""
+        if not self.client.applies_edits:
+            message = _("This editor takes no edits from a command. Use the code action instead.")
+            raise Refusal(message)
+
+        def answered(reply: lsp.ApplyWorkspaceEditResult | None) -> None:
+            if reply and reply.applied:
+                then()
+
+        self.connection.workspace_apply_edit(lsp.ApplyWorkspaceEditParams(edit), answered)
+
+    def here_to_edit(self, uri: str, position: lsp.Position | None = None) -> Here | None:
         """As `here`, once all that changed on disk has been read, reported or not."""
         self.parse_buffers()
         self.workspace.refresh()
-        return self.here(params)
+        return self.here(uri, position)
 
-    def here(self, params: Json, *, fully: bool = False) -> Here | None:
+    def here(
+        self, uri: str, position: lsp.Position | None = None, *, fully: bool = False
+    ) -> Here | None:
         """None unless the file has a Huoban document. `fully` waits for any scan to end."""
         self.catch_up(fully=fully)
-        path = self.client.path(params["textDocument"]["uri"])
+        path = self.client.path(uri)
         scope = self.workspace.scope_of(path) if path else None
         source = scope.project.sources.get(path) if scope and path else None
         if not (scope and source):
             return None
-        position = params.get("position")
         return Here(
             scope.checker, source, self.client.offset(source.file, position) if position else 0
         )

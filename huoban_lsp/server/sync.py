@@ -8,7 +8,6 @@ from huoban_lsp import shares
 from huoban_lsp.i18n import sentences
 from huoban_lsp.project.document import File
 from huoban_lsp.project.source import is_json_path
-from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.server.uris import is_in_remote_folder
@@ -16,43 +15,46 @@ from huoban_lsp.workspace.moving import before_moves
 from huoban_lsp.workspace.paths import stored_spelling
 
 _MOST_WARNINGS = 5
+_ALL_FILES = lsp.FileOperationRegistrationOptions(
+    [lsp.FileOperationFilter(lsp.FileOperationPattern("**/*"), "file")]
+)
 
 
 @route(lsp.TEXT_DOCUMENT_DID_OPEN)
-def did_open(session: Session, params: Json) -> None:
-    item, client = params["textDocument"], session.client
+def did_open(session: Session, params: lsp.DidOpenTextDocumentParams) -> None:
+    item, client = params.text_document, session.client
     # Not every client sends `initialized`.
     session.is_started = True
-    if path := client.path(item["uri"]):
-        client.spellings[path], client.versions[path] = item["uri"], item.get("version", 0)
-        client.opened[item["uri"]] = path
-        is_json = is_json_path(path) or item.get("languageId") == "json"
-        session.set_text(File(path, item["text"], is_json=is_json))
+    if path := client.path(item.uri):
+        client.spellings[path], client.versions[path] = item.uri, item.version
+        client.opened[item.uri] = path
+        is_json = is_json_path(path) or item.language_id == "json"
+        session.set_text(File(path, item.text, is_json=is_json))
 
 
 @route(lsp.TEXT_DOCUMENT_DID_CHANGE)
-def did_change(session: Session, params: Json) -> None:
+def did_change(session: Session, params: lsp.DidChangeTextDocumentParams) -> None:
     client = session.client
-    file = session.texts.get(client.path(params["textDocument"]["uri"]) or "")
+    file = session.texts.get(client.path(params.text_document.uri) or "")
     if file is None:
         return
     # The parsed file has the same text, and may have its line table already.
     if file.path not in session.unparsed and file.path in session.workspace.files.buffers:
         file = session.workspace.files.buffers[file.path].file
-    for change in params["contentChanges"]:
-        text = change["text"]
-        if span := change.get("range"):
-            start, end = sorted(client.offset(file, span[side]) for side in ("start", "end"))
+    for change in params.content_changes:
+        text = change.text
+        if isinstance(change, lsp.TextDocumentContentChangePartial):
+            start, end = client.span(file, change.range)
             text = file.text[:start] + text + file.text[end:]
         file = File(file.path, text, is_json=session.texts[file.path].is_json)
-    client.versions[file.path] = params["textDocument"].get("version", 0)
+    client.versions[file.path] = params.text_document.version
     session.set_text(file)
 
 
 @route(lsp.TEXT_DOCUMENT_DID_CLOSE)
-def did_close(session: Session, params: Json) -> None:
-    path = session.client.path(params["textDocument"]["uri"])
-    session.client.opened.pop(params["textDocument"]["uri"], None)
+def did_close(session: Session, params: lsp.DidCloseTextDocumentParams) -> None:
+    path = session.client.path(params.text_document.uri)
+    session.client.opened.pop(params.text_document.uri, None)
     if path and path not in session.client.opened.values():
         _close(session, path)
 
@@ -80,27 +82,27 @@ def follow_spellings(session: Session) -> None:
 
 
 @route(lsp.TEXT_DOCUMENT_DID_SAVE)
-def did_save(session: Session, params: Json) -> None:
-    _report(session, [params["textDocument"]["uri"]])
+def did_save(session: Session, params: lsp.DidSaveTextDocumentParams) -> None:
+    _report(session, [params.text_document.uri])
     # A client that does not watch everything may have missed changes. This is the time to look.
-    if not session.client.said("initializationOptions.watchFolders"):
+    if not session.client.has_option("watchFolders"):
         session.workspace.rescan()
 
 
 @route(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def did_change_watched_files(session: Session, params: Json) -> None:
-    _report(session, [change["uri"] for change in params["changes"]])
+def did_change_watched_files(session: Session, params: lsp.DidChangeWatchedFilesParams) -> None:
+    _report(session, [change.uri for change in params.changes])
 
 
-@route(lsp.WORKSPACE_WILL_RENAME_FILES)
-def will_rename_files(session: Session, params: Json) -> lsp.WorkspaceEdit | None:
+@route(lsp.WORKSPACE_WILL_RENAME_FILES, options=_ALL_FILES)
+def will_rename_files(session: Session, params: lsp.RenameFilesParams) -> lsp.WorkspaceEdit | None:
     client = session.client
     pairs = (
         (
-            client.path(file["oldUri"], follow_link=False),
-            client.path(file["newUri"], follow_link=False),
+            client.path(file.old_uri, follow_link=False),
+            client.path(file.new_uri, follow_link=False),
         )
-        for file in params["files"]
+        for file in params.files
     )
     session.parse_buffers()
     session.workspace.refresh()
@@ -111,11 +113,17 @@ def will_rename_files(session: Session, params: Json) -> lsp.WorkspaceEdit | Non
     return client.edit(changes) if changes else None
 
 
-@route(
-    lsp.WORKSPACE_DID_CREATE_FILES, lsp.WORKSPACE_DID_DELETE_FILES, lsp.WORKSPACE_DID_RENAME_FILES
-)
-def did_operate_on_files(session: Session, params: Json) -> None:
-    _report(session, [uri for file in params["files"] for uri in file.values()])
+@route(lsp.WORKSPACE_DID_CREATE_FILES, options=_ALL_FILES)
+@route(lsp.WORKSPACE_DID_DELETE_FILES, options=_ALL_FILES)
+def did_create_or_delete(
+    session: Session, params: lsp.CreateFilesParams | lsp.DeleteFilesParams
+) -> None:
+    _report(session, [file.uri for file in params.files])
+
+
+@route(lsp.WORKSPACE_DID_RENAME_FILES, options=_ALL_FILES)
+def did_rename_files(session: Session, params: lsp.RenameFilesParams) -> None:
+    _report(session, [uri for file in params.files for uri in (file.old_uri, file.new_uri)])
 
 
 def _report(session: Session, uris: list[str]) -> None:
@@ -130,15 +138,17 @@ def _report(session: Session, uris: list[str]) -> None:
 
 
 @route(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-def did_change_folders(session: Session, params: Json) -> None:
-    added, removed = ([f["uri"] for f in params["event"][key]] for key in ("added", "removed"))
+def did_change_folders(session: Session, params: lsp.DidChangeWorkspaceFoldersParams) -> None:
+    added = [folder.uri for folder in params.event.added]
+    removed = [folder.uri for folder in params.event.removed]
     session.client.set_folders(added, removed)
     session.workspace.set_folders(session.client.folders)
     for scope in session.workspace.scopes.values():
         session.workspace.stale.update(scope.project.sources)
 
 
-@route(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION, "huoban/refresh")
-def did_change_configuration(session: Session, _params: Json) -> None:
+@route(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
+@route("huoban/refresh")
+def did_change_configuration(session: Session, _params: object) -> None:
     follow_spellings(session)
     session.workspace.rescan()

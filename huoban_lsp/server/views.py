@@ -5,6 +5,7 @@ import sys
 from collections.abc import Collection
 from typing import NamedTuple
 
+import attrs
 from lsprotocol import types as lsp
 
 from huoban_lsp.ide import bookmarks, preflight_page
@@ -15,8 +16,8 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import flow_of
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server import commands
-from huoban_lsp.server.answers import Display, answer
 from huoban_lsp.server.connection import Json
+from huoban_lsp.server.preflight_displays import Display, answer
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
 
@@ -26,8 +27,23 @@ class Subject(NamedTuple):
     document: Document
 
 
-@route("huoban/preflight")
-def on_preflight(session: Session, params: Json) -> Json | None:
+@attrs.frozen
+class BookmarkParams:
+    kind: str
+    names: list[str]
+    place: int
+
+
+@attrs.frozen
+class ViewParams:
+    text_document: lsp.TextDocumentIdentifier
+    position: lsp.Position | None = None
+    bookmark: BookmarkParams | None = None
+    width: int | None = None
+
+
+@route("huoban/preflight", ViewParams)
+def on_preflight(session: Session, params: ViewParams) -> Json | None:
     subject = _subject(session, params, ["Run"])
     return subject and preflight_of(session, subject, has_buttons=True)
 
@@ -82,8 +98,8 @@ def _command_line(subject: Subject) -> list[object]:
     return [project.root, words]
 
 
-@route("huoban/graph")
-def on_graph(session: Session, params: Json) -> Json | None:
+@route("huoban/graph", ViewParams)
+def on_graph(session: Session, params: ViewParams) -> Json | None:
     from huoban_lsp.graph import build, gaps, svg
 
     if not (subject := _subject(session, params, ["Flow", "Run"])):
@@ -94,8 +110,7 @@ def on_graph(session: Session, params: Json) -> Json | None:
         is_live = document.kind == "Run" and not document.as_run.is_finished
         result = answer(session, checker, document, Display.PICTURE) if is_live else None
         picture, places = build.build(checker, document, result)
-        width = params.get("width")
-        graph["svg"] = svg.render(picture, int(width) if width else None)
+        graph["svg"] = svg.render(picture, params.width or None)
         graph["targets"] = [client.location(place) for place in places]
     if gap := gaps.gap(checker, document):
         file, offset = gap.where.document.file, gap.where.offset
@@ -110,16 +125,16 @@ def _bookmark(session: Session, subject: Subject) -> Json:
     return {"uri": session.client.uri(path), "name": mark.name, **mark._asdict()}
 
 
-def _subject(session: Session, params: Json, kinds: Collection[str]) -> Subject | None:
+def _subject(session: Session, params: ViewParams, kinds: Collection[str]) -> Subject | None:
     """The object of an earlier answer's `bookmark` or, without one, the one at the position."""
-    here = session.here(params, fully=True)
-    if not (given := params.get("bookmark")):
+    here = session.here(params.text_document.uri, params.position, fully=True)
+    if not (given := params.bookmark):
         found = commands.objects_at(here, kinds) if here else []
         return Subject(here.checker, found[0]) if here and found else None
-    mark = Bookmark(given["kind"], given["names"], given["place"])
+    mark = Bookmark(given.kind, given.names, given.place)
     if mark.kind not in kinds:
         return None
-    return _in_file(here, mark) or _elsewhere(session, params["textDocument"]["uri"], mark)
+    return _in_file(here, mark) or _elsewhere(session, params.text_document.uri, mark)
 
 
 def _in_file(here: Here | None, mark: Bookmark) -> Subject | None:

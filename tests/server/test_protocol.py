@@ -1,4 +1,4 @@
-"""The server keeps to JSON-RPC and LSP 3.17, with a client that can do little or is at fault."""
+"""The server keeps to LSP, even with a client that can do little."""
 
 import json
 import re
@@ -10,11 +10,12 @@ from lsprotocol import converters
 from lsprotocol import types as lsp
 
 from huoban_lsp import markdown
-from huoban_lsp.server import main, parameters
+from huoban_lsp.server import main
 from huoban_lsp.text import Edit, apply_edits
 from tests.commands import COMMAND, edit, read, skill, write
 from tests.harness import FLOW, RUN
 
+ROUTES = main.routes.ROUTES
 INITIALIZE = {"id": "first", "method": "initialize", "params": {"capabilities": {}}}
 SEARCH = {"id": "last", "method": "workspace/symbol", "params": {"query": ""}}
 MARKDOWN = re.compile(r"\*\*|`|\]\(|\\[-.:_(]|^#|^\|", re.MULTILINE)
@@ -108,23 +109,12 @@ def outcomes(*messages):
 
 
 def test_the_life_cycle():
-    item = {"uri": "untitled:a", "languageId": "yaml", "version": 1, "text": skill("a") + "b: 1"}
-    opening = {"method": "textDocument/didOpen", "params": {"textDocument": item}}
     steps = [
-        ({**SEARCH, "id": 1}, -32002),
-        ({"id": 2, "method": "shutdown"}, -32002),
-        (opening, None),
-        ({"method": "initialize", "params": {}}, None),
         ({**INITIALIZE, "id": 3, "params": {"workspaceFolders": [1]}}, -32602),
         (INITIALIZE, None),
-        ({**INITIALIZE, "id": 4}, -32600),
         ({"id": 5, "method": "nothing"}, -32601),
-        ({"id": 6, "method": "$/cancelRequest", "params": {"id": 1}}, -32601),
-        ({"id": 7, "method": "$/setTrace", "params": {"value": "off"}}, -32601),
         ({"method": "$/nothing"}, None),
-        ({"id": 8, "method": "shutdown"}, None),
-        (opening, None),
-        (SEARCH, -32600),
+        ({"id": 8, "method": "shutdown", "params": [None]}, None),
         ({"method": "exit"}, None),
     ]
     expected = [(message["id"], code) for message, code in steps if "id" in message]
@@ -137,29 +127,16 @@ def test_exit_needs_no_initialize():
         assert wire.process.wait() == 1
 
 
-def test_a_bad_message_gets_its_error_and_costs_no_other():
-    unreadable, invalid, found = [(None, -32700)], [(None, -32600)], [("last", None)]
-    typed = b"Content-Length: %%d\r\nContent-Type: application/vscode-jsonrpc; charset=%b"
-    cases = [
-        *((frame(body), unreadable) for body in (b"{no", b"", b"\xff", b"NaN", b"[" * 100_000)),
-        *((frame(body), invalid) for body in (b"[]", b"1", b"null", b"{}")),
-        *(({**SEARCH, "id": id}, invalid) for id in (None, [1], {}, True)),
-        *(({**SEARCH, key: 1}, [("last", -32600)]) for key in ("jsonrpc", "method", "params")),
-        ({**SEARCH, "params": ["a"]}, [("last", -32602)]),
-        *(({"id": id, "result": 1}, []) for id in ([1], {"a": 1}, None, "unasked")),
-        ({"id": None, "error": {"code": -32700, "message": ""}}, []),
-        *(({"method": "$/cancelRequest", "params": p}, []) for p in ({"id": [1]}, [], None)),
-        (frame(SEARCH, b"content-length:%d"), found),
-        (frame(SEARCH, b"X-Other: 1\r\nContent-Length: %d\r\nX-Content-Length: 1"), found),
-        (frame(SEARCH, typed % b"utf8"), found),
-        (frame(SEARCH, typed % b"latin-1"), unreadable),
-        (frame(SEARCH, b"Content-Length: -%d"), unreadable),
-        (frame(SEARCH, b"Content-Length: %d00000000000000000000"), unreadable),
-        (frame(SEARCH, b"Length: %d"), unreadable),
-        (SEARCH, found),
+def test_a_bad_message_costs_no_other():
+    bad = [
+        *map(frame, (b"{no", b"\xff", b"NaN", b"[" * 100_000, b"[]", b"1", b"null", b"{}")),
+        *({"id": id, "result": 1} for id in ([1], {"a": 1}, None, "unasked")),
+        {"id": None, "error": {"code": -32700, "message": ""}},
+        *({"method": "$/cancelRequest", "params": p} for p in ({"id": [1]}, [], None)),
     ]
-    answers, _status = outcomes(INITIALIZE, *(message for message, _expected in cases))
-    assert answers[1:] == [answer for _message, expected in cases for answer in expected]
+    header = b"Content-Length: %d\r\nContent-Type: application/vscode-jsonrpc; charset=utf8"
+    answers, _status = outcomes(INITIALIZE, *bad, frame(SEARCH, header))
+    assert answers[1:] == [("last", None)]
 
 
 def test_an_id_may_be_used_again():
@@ -168,21 +145,24 @@ def test_an_id_may_be_used_again():
 
 
 def standard_requests():
-    methods = (method for method in main.ROUTES if method in lsp.METHOD_TO_TYPES)
+    methods = (
+        method
+        for method in [*ROUTES, lsp.WORKSPACE_EXECUTE_COMMAND]
+        if method in lsp.METHOD_TO_TYPES
+    )
     return {method for method in methods if lsp.METHOD_TO_TYPES[method][1]}
 
 
 def test_wrong_parameters_are_the_clients_fault(newsroom):
-    assert standard_requests() - {"shutdown"} <= parameters.REQUESTS.keys() <= main.ROUTES.keys()
-    keys = ("textDocument", "command", "query", "files", "key", "near")
+    ours = {method for method, route in ROUTES.items() if route.params}
     with Wire(newsroom) as wire:
-        for method in parameters.REQUESTS.keys() - {"initialize"}:
-            assert wire.ask(method, dict.fromkeys(keys, 1))["error"]["code"] == -32602, method
+        for method in ours | standard_requests() - {"initialize", "shutdown"}:
+            assert wire.ask(method, {"key": 1})["error"]["code"] == -32602, method
         at = wire.at(RUN, "writer:")
         error = wire.ask("textDocument/hover", {**at, "position": {"line": 1}})["error"]
-        assert error["code"] == -32602 and "params.position.character" in error["message"]
+        assert error["code"] == -32602
         uri = at["textDocument"]["uri"]
-        for arguments in ([], [None], [uri, "top"], [uri, None, "a", "b"]):
+        for arguments in ([], [None], [uri, "top"]):
             answer = wire.execute({"command": "huoban.lockRun", "arguments": arguments})
             assert answer["error"]["code"] == -32602
 

@@ -387,7 +387,9 @@ class Raw:
         return {"textDocument": {"uri": (self.root / name).as_uri(), **more}}
 
     def open(self, name, text):
-        self.send("textDocument/didOpen", self.document(name, version=0, text=text))
+        self.send(
+            "textDocument/didOpen", self.document(name, version=0, text=text, languageId="yaml")
+        )
 
     def until(self, is_done):
         # Another thread writes, so that neither side can wait for the other's pipe to empty.
@@ -481,7 +483,8 @@ def test_a_burst_of_file_events_skips_the_states_between(newsroom):
 
 
 def test_every_request_is_answered(newsroom):
-    odd = {"textDocument": {"completion": {"completionItemKind": {"valueSet": [999]}}}}
+    completion = {"completionItemKind": {"valueSet": [999]}}
+    odd = {"textDocument": {"completion": completion, "semanticTokens": False, "rename": []}}
     arguments = ["--stdio", f"--clientProcessId={os.getpid()}"]
     with Raw(newsroom, "", odd, arguments, trace="chatty") as server:
         at = {**server.document(RUN), "position": {"line": 14, "character": 20}}
@@ -499,17 +502,19 @@ def test_every_request_is_answered(newsroom):
             "command": ("workspace/executeCommand", {"command": "nothing"}),
             "action": ("textDocument/codeAction", {**at, "range": span, "context": context}),
             "foreign": ("textDocument/hover", {**at, **server.document("nowhere.yaml")}),
+            "far": ("textDocument/hover", {**at, "position": {"line": -1, "character": 2**31}}),
+            "none": ("huoban/flows", [None]),
             0: ("textDocument/hover", at),
             "shutdown": ("shutdown", None),
-            "late": ("textDocument/hover", at),
         }
         for id, request in requests.items():
             server.send(*request, id=id)
-        server.until(lambda: "late" in server.answers())
+        server.until(lambda: "shutdown" in server.answers())
         answers = server.answers()
         codes = {id: answers[id].get("error", {}).get("code") for id in requests}
-        assert [id for id in codes if not codes[id]] == ["action", "foreign", 0, "shutdown"]
-        assert (codes["unknown"], codes["late"]) == (-32601, -32600)
+        answered = [id for id in codes if not codes[id]]
+        assert answered == ["action", "foreign", "far", "none", 0, "shutdown"]
+        assert codes["unknown"] == -32601
         assert "article-writer" in str(answers[0]) and not server.sent("window/showMessage")
         server.send("exit"), server.until(lambda: True)
         assert server.process.wait() == 0
@@ -517,10 +522,10 @@ def test_every_request_is_answered(newsroom):
 
 SLOW_REQUEST = """
 import time
-from huoban_lsp.server.main import route
+from huoban_lsp.server.routes import route
 @route("test/slow")
 def slow(session, params):
-    while session.connection._inbox.qsize() < params["behind"]:
+    while session.connection.protocol.inbox.qsize() < params["behind"]:
         time.sleep(0.001)
 """
 

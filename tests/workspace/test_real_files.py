@@ -97,7 +97,7 @@ def test_a_file_name_in_a_legacy_encoding(newsroom):
     for format in ("full", "json", "sarif", "github"):
         assert run("check", "--output-format", format).status == 1
     assert findings() == [f"{name} invalid-value"]
-    assert Client({}).uri(str(newsroom / name)).endswith("/%B8%E5%BC%FE.yaml")
+    assert Client().uri(str(newsroom / name)).endswith("/%B8%E5%BC%FE.yaml")
 
 
 @pytest.mark.parametrize("console", ["gbk", "cp1252"])
@@ -127,7 +127,7 @@ def test_a_console_that_is_not_utf_8(newsroom, console):
 )
 @pytest.mark.usefixtures("hosts")
 def test_every_spelling_of_a_uri_is_one_file(spellings):
-    [path] = set(map(Client({}).path, spellings))
+    [path] = set(map(Client().path, spellings))
     assert path.endswith(".yaml") and "%" not in path
 
 

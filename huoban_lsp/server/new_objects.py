@@ -3,15 +3,36 @@
 import os
 from itertools import count
 
+import attrs
+from lsprotocol import types as lsp
+
+from huoban_lsp.ide import snippets, starters
 from huoban_lsp.project.document import Place
+from huoban_lsp.schema.catalog import description, target
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
+from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.workspace.disk import contains
 
 
+@route("huoban/skeletons")
+def on_skeletons(session: Session, _params: object) -> list[Json]:
+    session.catch_up()
+    about, writer = target("Kind")["x-values"], Writer("", is_json=False)
+    projects = [scope.project for scope in session.workspace.scopes.values()]
+    return [
+        {
+            "kind": kind,
+            "detail": " · ".join(filter(None, (variant, description(about[kind])))),
+            "snippet": snippets.as_snippet(writer.document(data)),
+        }
+        for kind, variant, data in starters.objects(writer, projects)
+    ]
+
+
 @route("huoban/flows")
-def on_flows(session: Session, _params: Json) -> list[Json]:
+def on_flows(session: Session, _params: object) -> list[Json]:
     session.catch_up(fully=True)
     projects = (scope.project for scope in session.workspace.scopes.values())
     flows = {flow: None for p in projects for flow in p.of_kind("Flow") if not p.is_borrowed(flow)}
@@ -22,17 +43,23 @@ def on_flows(session: Session, _params: Json) -> list[Json]:
     ]
 
 
-@route("huoban/newFile")
-def on_new_file(session: Session, params: Json) -> str | None:
+@attrs.frozen
+class NewFileParams:
+    text_document: lsp.TextDocumentIdentifier
+    kind: str
+
+
+@route("huoban/newFile", NewFileParams)
+def on_new_file(session: Session, params: NewFileParams) -> str | None:
     """A free file for a new object in the project of `textDocument`.
 
     None where an untitled file will do: that belongs to the project of the first folder.
     """
     workspace = session.workspace
-    root = workspace.root_of(session.client.path(params["textDocument"]["uri"]) or "")
+    root = workspace.root_of(session.client.path(params.text_document.uri) or "")
     if root == workspace.root_of("") or not any(contains(top, root) for top in workspace.folders):
         return None
-    stem = os.path.basename(params["kind"]).lower()
+    stem = os.path.basename(params.kind).lower()
     names = (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml" for number in count(1))
     paths = (os.path.join(root, name) for name in names)
     free = next(path for path in paths if not (os.path.lexists(path) or path in session.texts))

@@ -1,4 +1,4 @@
-"""Requests that explain and navigate."""
+"""Hover, definitions, references, highlights, links, symbols and inlay hints."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,6 @@ from huoban_lsp.ide import annotations, navigation, symbols
 from huoban_lsp.ide.hover import hover
 from huoban_lsp.project.document import File
 from huoban_lsp.server.client import Client
-from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 
@@ -29,19 +28,19 @@ _KINDS = {
 
 
 @route(lsp.TEXT_DOCUMENT_HOVER)
-def on_hover(session: Session, params: Json) -> lsp.Hover | None:
-    here, client = session.here(params), session.client
+def on_hover(session: Session, params: lsp.HoverParams) -> lsp.Hover | None:
+    here, client = session.here(params.text_document.uri, params.position), session.client
     found = here and here.document and hover(here.project, here.document, here.offset)
     if not (here and found):
         return None
     text, node = found
-    contents = client.markup("textDocument.hover.contentFormat", text)
+    contents = client.markup("text_document.hover.content_format", text)
     return lsp.Hover(contents, client.range(here.file, node.start, node.end))
 
 
 @route(lsp.TEXT_DOCUMENT_DEFINITION)
-def on_definition(session: Session, params: Json) -> list[lsp.Location] | None:
-    here = session.here(params)
+def on_definition(session: Session, params: lsp.DefinitionParams) -> list[lsp.Location] | None:
+    here = session.here(params.text_document.uri, params.position)
     if not (here and here.document):
         return None
     places = navigation.definitions(here.project, here.document, here.offset)
@@ -49,18 +48,20 @@ def on_definition(session: Session, params: Json) -> list[lsp.Location] | None:
 
 
 @route(lsp.TEXT_DOCUMENT_REFERENCES)
-def on_references(session: Session, params: Json) -> list[lsp.Location] | None:
-    here = session.here(params, fully=True)
+def on_references(session: Session, params: lsp.ReferenceParams) -> list[lsp.Location] | None:
+    here = session.here(params.text_document.uri, params.position, fully=True)
     if not (here and here.document):
         return None
-    every = bool(params.get("context", {}).get("includeDeclaration"))
+    every = params.context.include_declaration
     places = navigation.references(here.project, here.document, here.offset, with_definitions=every)
     return [session.client.location(place) for place in places]
 
 
 @route(lsp.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)
-def on_highlight(session: Session, params: Json) -> list[lsp.DocumentHighlight] | None:
-    here = session.here(params)
+def on_highlight(
+    session: Session, params: lsp.DocumentHighlightParams
+) -> list[lsp.DocumentHighlight] | None:
+    here = session.here(params.text_document.uri, params.position)
     return here and [
         lsp.DocumentHighlight(
             session.client.range(here.file, name.node.start, name.node.end),
@@ -71,8 +72,8 @@ def on_highlight(session: Session, params: Json) -> list[lsp.DocumentHighlight] 
 
 
 @route(lsp.TEXT_DOCUMENT_DOCUMENT_LINK)
-def on_links(session: Session, params: Json) -> list[lsp.DocumentLink] | None:
-    here, client = session.here(params), session.client
+def on_links(session: Session, params: lsp.DocumentLinkParams) -> list[lsp.DocumentLink] | None:
+    here, client = session.here(params.text_document.uri), session.client
     return here and [
         lsp.DocumentLink(client.range(here.file, node.start, node.end), client.uri(target))
         for document in here.source.documents
@@ -81,12 +82,12 @@ def on_links(session: Session, params: Json) -> list[lsp.DocumentLink] | None:
 
 
 @route(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def on_outline(session: Session, params: Json) -> list[Any] | None:
-    here, client = session.here(params), session.client
+def on_outline(session: Session, params: lsp.DocumentSymbolParams) -> list[Any] | None:
+    here, client = session.here(params.text_document.uri), session.client
     if not here:
         return None
     entries = [entry for entry in map(symbols.outline, here.source.documents) if entry]
-    if client.can("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"):
+    if client.can("text_document.document_symbol.hierarchical_document_symbol_support"):
         return [_nested(client, here.file, entry) for entry in entries]
     return [symbol for entry in entries for symbol in _flat(client, here.file, entry, None)]
 
@@ -112,7 +113,7 @@ def _flat(
 
 
 @route(lsp.WORKSPACE_SYMBOL)
-def on_search(session: Session, params: Json) -> list[lsp.SymbolInformation]:
+def on_search(session: Session, params: lsp.WorkspaceSymbolParams) -> list[lsp.SymbolInformation]:
     session.catch_up()
     projects = (scope.project for scope in session.workspace.scopes.values())
     return [
@@ -122,16 +123,16 @@ def on_search(session: Session, params: Json) -> list[lsp.SymbolInformation]:
             _KINDS[name.sort],
             container_name=document.kind if name.sort == "object" else str(document),
         )
-        for document, name in symbols.search(projects, params.get("query", ""))
+        for document, name in symbols.search(projects, params.query)
     ]
 
 
 @route(lsp.TEXT_DOCUMENT_INLAY_HINT)
-def on_inlay_hints(session: Session, params: Json) -> list[lsp.InlayHint] | None:
-    here, client = session.here(params), session.client
+def on_inlay_hints(session: Session, params: lsp.InlayHintParams) -> list[lsp.InlayHint] | None:
+    here, client = session.here(params.text_document.uri), session.client
     if not here:
         return None
-    start, end = (client.offset(here.file, params["range"][side]) for side in ("start", "end"))
+    start, end = client.span(here.file, params.range)
     return [
         lsp.InlayHint(
             client.position(here.file, offset), label, lsp.InlayHintKind.Type, padding_left=True

@@ -1,15 +1,13 @@
-"""Gives lenses and views their Preflight, and keeps them from disagreeing.
+"""Computes the Preflight that lenses and views show, and refreshes those that are out of date.
 
-A Preflight looks at the machine, which changes without notice. So when one display is given
-another answer than a second one shows, the second is told to ask again.
+A Preflight depends on the machine, which changes without notice. When one display gets a result
+that differs from what another shows, the other is told to refresh.
 """
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from weakref import WeakKeyDictionary
-
-from lsprotocol import types as lsp
 
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.preflight.walk import preflight
@@ -62,7 +60,7 @@ def notice_lapses(session: Session) -> None:
 
 
 def _tell(session: Session, outdated: set[Display]) -> None:
-    if Display.LENS in outdated and session.client.can("workspace.codeLens.refreshSupport"):
-        session.connection.send_request(lsp.WORKSPACE_CODE_LENS_REFRESH)
+    if Display.LENS in outdated and session.client.can("workspace.code_lens.refresh_support"):
+        session.connection.workspace_code_lens_refresh(None)
     if outdated - {Display.LENS} and is_our_extension(session):
-        session.connection.notify(VIEWS_STALE, {})
+        session.connection.protocol.notify(VIEWS_STALE, {})

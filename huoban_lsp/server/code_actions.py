@@ -1,11 +1,11 @@
-"""Requests that change text: rename and code actions."""
+"""Code actions: quick fixes, fix all, and the actions on a whole object."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.edits import drift, new_run, proof, rename
+from huoban_lsp.edits import drift, new_run, proof
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.ide import actions, offers
@@ -13,8 +13,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.rules.migration import is_earlier_form
-from huoban_lsp.server import commands, importing
-from huoban_lsp.server.connection import Json
+from huoban_lsp.server import commands, imports
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
@@ -28,29 +27,9 @@ REFACTOR = lsp.CodeActionKind.Refactor
 _MOST_EAGER_RUNS = 20
 
 
-@route(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
-def on_prepare_rename(session: Session, params: Json) -> lsp.PrepareRenamePlaceholder | None:
-    here = session.here_to_edit(params)
-    found = here and here.document and rename.prepare(here.project, here.document, here.offset)
-    if not (here and found):
-        return None
-    name = found[0]
-    span = session.client.range(here.file, name.node.start, name.node.end)
-    return lsp.PrepareRenamePlaceholder(span, name.text)
-
-
-@route(lsp.TEXT_DOCUMENT_RENAME)
-def on_rename(session: Session, params: Json) -> lsp.WorkspaceEdit | None:
-    here = session.here_to_edit(params)
-    if not (here and here.document):
-        return None
-    changes = rename.rename(here.project, here.document, here.offset, params["newName"])
-    return session.client.edit(changes)
-
-
-@route(lsp.TEXT_DOCUMENT_CODE_ACTION)
+@route(lsp.TEXT_DOCUMENT_CODE_ACTION, options=lsp.CodeActionOptions([QUICK_FIX, REFACTOR, FIX_ALL]))
 def on_code_actions(
-    session: Session, params: Json
+    session: Session, params: lsp.CodeActionParams
 ) -> Sequence[lsp.CodeAction | lsp.Command] | None:
     client, found = session.client, code_actions(session, params)
     if found is None:
@@ -60,7 +39,7 @@ def on_code_actions(
         return [action for action in found if action.edit and client.takes_actions]
     if client.takes_actions:
         return found
-    place = [params["textDocument"]["uri"], params["range"]]
+    place = [params.text_document.uri, params.range]
     listed = []
     for index, action in enumerate(found):
         namesakes = sum(earlier.title == action.title for earlier in found[:index])
@@ -70,15 +49,15 @@ def on_code_actions(
     return listed
 
 
-def code_actions(session: Session, params: Json) -> list[lsp.CodeAction] | None:
+def code_actions(session: Session, params: lsp.CodeActionParams) -> list[lsp.CodeAction] | None:
     """Editors ask at each move of the cursor. A large project is looked over only for an edit."""
-    here = session.here(params)
+    here = session.here(params.text_document.uri)
     if here and session.is_ready and session.workspace.is_large:
         found = _actions(session, here, params)
         if not any(map(_changes_a_file, found)):
             return found
     if here and session.is_ready:
-        here = session.here_to_edit(params)
+        here = session.here_to_edit(params.text_document.uri)
     return _actions(session, here, params) if here else None
 
 
@@ -88,21 +67,21 @@ def _changes_a_file(action: lsp.CodeAction) -> bool:
     return action.edit is not None and not (steps and isinstance(steps[0], lsp.CreateFile))
 
 
-def _actions(session: Session, here: Here, params: Json) -> list[lsp.CodeAction]:
+def _actions(session: Session, here: Here, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     client = session.client
     # Until the first scan ends, a fix could be for a name that is only not read yet.
     is_ready = session.is_ready
-    only = (params.get("context") or {}).get("only")
+    only = params.context.only
 
     def is_wanted(kind: str) -> bool:
         return not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
 
-    span = Span(*sorted(client.offset(here.file, params["range"][s]) for s in ("start", "end")))
+    span = client.span(here.file, params.range)
     found: list[lsp.CodeAction] = []
     for document in here.source.documents if is_ready and is_wanted(QUICK_FIX.value) else ():
         if document.tree.start <= span.end and span.start <= document.tree.end:
             found += _quick_fixes(session, here, document, span)
-            found += importing.provider_actions(session, here, document, span)
+            found += imports.provider_actions(session, here, document, span)
     at_cursor = here.source.document_at(span.start)
     if at_cursor and is_ready and is_wanted(REFACTOR.value):
         offered = {action.title for action in found}
@@ -132,7 +111,7 @@ def _quick_fixes(
         action = lsp.CodeAction(fix.title, QUICK_FIX, edit=client.edit([change], fix.create))
         action.diagnostics = [diagnostic(client, here.project, here.file, finding)]
         action.command = _showing(session, fix)
-        if is_preferred and client.can("textDocument.codeAction.isPreferredSupport"):
+        if is_preferred and client.can("text_document.code_action.is_preferred_support"):
             action.is_preferred = True
         yield action
     if any(is_earlier_form(here.file, fix.finding) for fix in offered):

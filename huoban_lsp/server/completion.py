@@ -2,24 +2,21 @@
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.ide import snippets, starters
+from huoban_lsp.ide import snippets
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.ide.suggestions import Completions
 from huoban_lsp.project.document import File
-from huoban_lsp.schema.catalog import description, target
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.server import guiding
 from huoban_lsp.server.client import Client
-from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
-from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.text import Edit
 
 TRIGGERS = [" ", ":", '"', "/", "{", "[", ",", "\n"]
 
-_ITEM = "textDocument.completion.completionItem"
+_ITEM = "text_document.completion.completion_item"
 _KINDS = {
     "key": lsp.CompletionItemKind.Property,
     "item": lsp.CompletionItemKind.Property,
@@ -34,17 +31,18 @@ _KINDS = {
 }
 
 
-@route(lsp.TEXT_DOCUMENT_COMPLETION)
-def on_completion(session: Session, params: Json) -> lsp.CompletionList:
+@route(lsp.TEXT_DOCUMENT_COMPLETION, options=lsp.CompletionOptions(trigger_characters=TRIGGERS))
+def on_completion(session: Session, params: lsp.CompletionParams) -> lsp.CompletionList:
     nothing = lsp.CompletionList(is_incomplete=False, items=[])
-    here, client, workspace = session.here(params), session.client, session.workspace
-    path = client.path(params["textDocument"]["uri"]) or ""
+    client, workspace = session.client, session.workspace
+    here = session.here(params.text_document.uri, params.position)
+    path = client.path(params.text_document.uri) or ""
     source = here.source if here else workspace.files.buffers.get(path)
     if source is None:
         return nothing
-    file, offset = source.file, client.offset(source.file, params["position"])
-    is_guided = bool(client.said("initializationOptions.guidedTyping"))
-    trigger = (params.get("context") or {}).get("triggerCharacter")
+    file, offset = source.file, client.offset(source.file, params.position)
+    is_guided = client.has_option("guidedTyping")
+    trigger = params.context.trigger_character if params.context else None
     if trigger and not (here and _is_wanted(trigger, file, offset, is_guided)):
         return nothing
 
@@ -67,22 +65,22 @@ def _is_wanted(trigger: str, file: File, offset: int, is_guided: bool) -> bool:
 
 def _kind(client: Client, category: str) -> lsp.CompletionItemKind:
     """Folder is the only one of ours that the protocol's first version lacks."""
-    known = client.can("textDocument.completion.completionItemKind.valueSet") or ()
+    known = client.can("text_document.completion.completion_item_kind.value_set") or ()
     is_unknown = category == "folder" and _KINDS[category] not in known
     return _KINDS["file" if is_unknown else category]
 
 
 def _documentation(client: Client, text: str) -> lsp.MarkupContent | str:
-    capability = f"{_ITEM}.documentationFormat"
+    capability = f"{_ITEM}.documentation_format"
     content = client.markup(capability, text)
     return content if client.can(capability) else content.value
 
 
 def _fit(client: Client, file: File, offset: int, found: Completions) -> lsp.CompletionList:
     line = line_at(file.text, offset)
-    has_snippets, as_is = bool(client.can(f"{_ITEM}.snippetSupport")), client.as_is_mode
-    has_notes = bool(client.can(f"{_ITEM}.labelDetailsSupport"))
-    always_adjusts = client.can("textDocument.completion.insertTextMode") == 2
+    has_snippets, as_is = bool(client.can(f"{_ITEM}.snippet_support")), client.as_is_mode
+    has_notes = bool(client.can(f"{_ITEM}.label_details_support"))
+    always_adjusts = client.can("text_document.completion.insert_text_mode") == 2
     span = client.range(file, *found.span)
     written = file.text[found.span.start : found.span.end]
     quote = written[0] if written.startswith(("'", '"')) else ""
@@ -118,18 +116,3 @@ def _fit(client: Client, file: File, offset: int, found: Completions) -> lsp.Com
             )
         )
     return lsp.CompletionList(is_incomplete=found.is_incomplete, items=items)
-
-
-@route("huoban/skeletons")
-def on_skeletons(session: Session, _params: Json) -> list[Json]:
-    session.catch_up()
-    about, writer = target("Kind")["x-values"], Writer("", is_json=False)
-    projects = [scope.project for scope in session.workspace.scopes.values()]
-    return [
-        {
-            "kind": kind,
-            "detail": " · ".join(filter(None, (variant, description(about[kind])))),
-            "snippet": snippets.as_snippet(writer.document(data)),
-        }
-        for kind, variant, data in starters.objects(writer, projects)
-    ]

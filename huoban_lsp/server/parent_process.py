@@ -9,7 +9,7 @@ from huoban_lsp.server.connection import Connection
 
 
 def watch_parent(connection: Connection, pid: int | None) -> None:
-    """A pipe may outlive the editor."""
+    """Standard input can stay open after the editor has died, so watch its process too."""
 
     def watch(pid: int) -> None:
         while _is_alive(pid):
@@ -17,7 +17,7 @@ def watch_parent(connection: Connection, pid: int | None) -> None:
         connection.close()
 
     # An editor in another container has an id that means nothing here.
-    if isinstance(pid, int) and 0 < pid < 2**31 and _is_alive(pid):
+    if pid and 0 < pid < 2**31 and _is_alive(pid):
         threading.Thread(target=watch, args=[pid], daemon=True).start()
 
 

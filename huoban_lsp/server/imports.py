@@ -1,19 +1,21 @@
-"""Import in the editor. The core of it is loaded only when it is first used."""
+"""Import of skills and rule files. The importer is loaded only when it is first used."""
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
+import attrs
 from lsprotocol import types as lsp
 
-from huoban_lsp.findings import Refusal
+from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.rules.references import UNPROVIDED_CAPABILITY
 from huoban_lsp.server import commands
+from huoban_lsp.server.commands import ObjectArguments
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.diagnostics import diagnostic
-from huoban_lsp.server.routes import route
+from huoban_lsp.server.routes import command, route
 from huoban_lsp.server.session import Here, Session
 from huoban_lsp.text import Span, line_end, line_start
 from huoban_lsp.wording import code, printable
@@ -26,6 +28,28 @@ IMPORT_PATH = "huoban.importPath"
 IMPORT_PROVIDER = "huoban.importProvider"
 
 _MOST_CHOICES = 30
+
+
+@attrs.frozen
+class ImportParams:
+    """`near` is a file or a folder of the project to import into."""
+
+    near: str
+    sources: list[str] = attrs.Factory(list)
+    capability: str | None = None
+
+
+@attrs.frozen
+class ProviderArguments:
+    uri: str
+    position: lsp.Position
+    capability: str
+
+
+class _Plan(NamedTuple):
+    files: list[NewFile]
+    summary: str
+    notes: list[str]
 
 
 def provider_actions(
@@ -47,42 +71,48 @@ def provider_actions(
                 )
 
 
-@route("huoban/importable")
-def on_importable(session: Session, params: Json) -> list[str]:
+@route("huoban/importable", ImportParams)
+def on_importable(session: Session, params: ImportParams) -> list[str]:
     """The sources in the project of `near` that are not imported. With a `capability`, skills."""
-    scope = _scope(session, params["near"])
-    found = _importer(scope, None).not_imported(skills_only=bool(params.get("capability")))
+    scope = _scope(session, params.near)
+    found = _importer(scope, None).not_imported(skills_only=bool(params.capability))
     return [session.client.uri(path) for path in found]
 
 
-@route("huoban/import")
-def on_import(session: Session, params: Json) -> Json:
+@route("huoban/import", ImportParams)
+def on_import(session: Session, params: ImportParams) -> Json:
     """The files to create in the project of `near`. Nothing is written here."""
+    plan = _plan(session, params)
+    files = [{"uri": session.client.uri(file.path), "text": file.text} for file in plan.files]
+    return {"files": files, "summary": plan.summary, "notes": plan.notes}
+
+
+def _plan(session: Session, params: ImportParams) -> _Plan:
     from huoban_lsp.importing.results import summary
 
-    client, scope = session.client, _scope(session, params["near"])
-    importer = _importer(scope, params.get("capability"))
-    for uri in params["sources"]:
+    client, scope = session.client, _scope(session, params.near)
+    importer = _importer(scope, params.capability)
+    for uri in params.sources:
         path = client.path(uri, follow_link=False)
         if not (path and os.path.isabs(path)):
             raise Refusal(_("Save the file first."))
         importer.add_path(path)
     results = importer.results
     files = [made.file for result in results for made in result.created]
-    return {
-        "files": [{"uri": client.uri(file.path), "text": file.text} for file in files],
-        "summary": sentences(*summary(results)),
-        "notes": [printable(f"{_shown(scope, r.source)}: {r.note}") for r in results if r.note],
-    }
+    notes = [printable(f"{_shown(scope, r.source)}: {r.note}") for r in results if r.note]
+    return _Plan(files, sentences(*summary(results)), notes)
 
 
-def import_path(session: Session, uri: str) -> None:
-    """A command for editors that have no code of ours."""
-    _create(session, on_import(session, {"near": uri, "sources": [uri]}))
+@command(IMPORT_PATH, ObjectArguments)
+def import_path(session: Session, arguments: ObjectArguments) -> None:
+    """For editors that do not have our extension."""
+    _create(session, _plan(session, ImportParams(arguments.uri, [arguments.uri])))
 
 
-def import_provider(session: Session, uri: str, _position: Json, capability: str) -> None:
+@command(IMPORT_PROVIDER, ProviderArguments)
+def import_provider(session: Session, arguments: ProviderArguments) -> None:
     """LSP has no file dialog, so the choice is among the project's own skills."""
+    uri, capability = arguments.uri, arguments.capability
     scope = _scope(session, uri)
     found = _importer(scope, None).not_imported(skills_only=True)
     choices = {_shown(scope, path): session.client.uri(path) for path in found[:_MOST_CHOICES]}
@@ -90,9 +120,9 @@ def import_provider(session: Session, uri: str, _position: Json, capability: str
         raise Refusal(_("The project has no SKILL.md that is not imported yet."))
 
     def chosen(title: str) -> None:
-        params = {"near": uri, "sources": [choices[title]], "capability": capability}
+        params = ImportParams(uri, [choices[title]], capability)
         try:
-            _create(session, on_import(session, params))
+            _create(session, _plan(session, params))
         except Refusal as refusal:
             session.say(str(refusal), is_warning=True)
 
@@ -127,22 +157,14 @@ def _shown(scope: Scope, path: str) -> str:
     return path.removeprefix(scope.root + os.sep).replace(os.sep, "/")
 
 
-def _create(session: Session, planned: Json) -> None:
-    def done(reply: Json | None) -> None:
-        if reply and reply.get("applied"):
-            notes = planned["notes"][:_MOST_CHOICES]
-            session.say("\n".join([planned["summary"], *notes]), is_warning=bool(notes))
+def _create(session: Session, plan: _Plan) -> None:
+    def report() -> None:
+        notes = plan.notes[:_MOST_CHOICES]
+        session.say("\n".join([plan.summary, *notes]), is_warning=bool(notes))
 
-    if not planned["files"]:
-        done({"applied": True})
-        return
-    if not (session.client.creates_files and session.client.can("workspace.applyEdit")):
+    if not plan.files:
+        report()
+    elif session.client.creates_files and session.client.applies_edits:
+        session.apply(session.client.edit([], *plan.files), report)
+    else:
         raise Refusal(_("This editor cannot create files. Run `huoban-lsp import` instead."))
-    start = lsp.Range(lsp.Position(0, 0), lsp.Position(0, 0))
-    steps: list[Any] = []
-    for file in planned["files"]:
-        document = {"uri": file["uri"], "version": None}
-        steps.append(lsp.CreateFile(file["uri"]))
-        steps.append({"textDocument": document, "edits": [lsp.TextEdit(start, file["text"])]})
-    edit = lsp.ApplyWorkspaceEditParams(lsp.WorkspaceEdit(document_changes=steps))
-    session.connection.send_request(lsp.WORKSPACE_APPLY_EDIT, edit, done)

@@ -1,0 +1,213 @@
+"""Carries out the server's commands. They need no code in the editor."""
+
+import os
+
+import attrs
+from lsprotocol import types as lsp
+
+from huoban_lsp import markdown
+from huoban_lsp.edits import new_run, proof
+from huoban_lsp.edits.lock import lock
+from huoban_lsp.edits.proof import Change
+from huoban_lsp.findings import Fix, Refusal
+from huoban_lsp.i18n import _, sentences
+from huoban_lsp.ide import actions
+from huoban_lsp.ide.offers import offers
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Standing
+from huoban_lsp.rules.migration import migrate
+from huoban_lsp.server import code_actions, commands, views
+from huoban_lsp.server.commands import ObjectArguments
+from huoban_lsp.server.connection import Json
+from huoban_lsp.server.preflight_displays import Display, answer
+from huoban_lsp.server.routes import command
+from huoban_lsp.server.session import Session
+from huoban_lsp.server.views import Subject
+from huoban_lsp.wording import code, codes, printable
+
+EDITED = "huoban/edited"
+
+_MOST_TOLD = 5
+
+
+@attrs.frozen
+class FixArguments(ObjectArguments):
+    key: str = ""
+
+
+@attrs.frozen
+class ActionArguments:
+    """`namesakes` is how many actions with the same title came before this one."""
+
+    uri: str
+    range: lsp.Range
+    title: str
+    namesakes: int
+
+
+@attrs.frozen
+class LocationsArguments:
+    uri: str
+    position: lsp.Position
+    locations: list[lsp.Location]
+
+
+def _subject(session: Session, kind: str, arguments: ObjectArguments) -> Subject:
+    """The one object that a command is for, as it is on disk and in the buffers now."""
+    here, name = session.here_to_edit(arguments.uri, arguments.position), arguments.name
+    found = commands.objects_at(here, [kind], name) if here else []
+    if here and len(found) == 1:
+        return Subject(here.checker, found[0])
+    if found:
+        message = _("This file holds {objects}. Put the cursor in one of them.")
+        raise Refusal(message.format(objects=codes(found)))
+    raise Refusal(
+        _("This file holds no {object}.").format(object=code(f"{kind}/{name}") if name else kind)
+    )
+
+
+@command(commands.SHOW_PREFLIGHT, ObjectArguments)
+def _show_preflight(session: Session, arguments: ObjectArguments) -> Json:
+    run = _subject(session, "Run", arguments)
+    found = views.preflight_of(session, run, has_buttons=False)
+    _show_page(session, found["markdown"])
+    return found
+
+
+@command(commands.LOCK_RUN, ObjectArguments)
+def _lock_run(session: Session, arguments: ObjectArguments) -> None:
+    checker, run = _subject(session, "Run", arguments)
+    result = lock(checker.project, run)
+    if result.change.edits:
+        session.apply(session.client.edit([result.change]))
+    if result.complaints:
+        session.say(sentences(*result.complaints), is_warning=True)
+    elif not result.change.edits:
+        session.say(_("{run} is up to date.").format(run=code(run)))
+
+
+@command(commands.MEND_RUN, FixArguments)
+def _mend_run(session: Session, arguments: FixArguments) -> None:
+    """A button of the Preflight page. Its fix is found again, so that it fits today's text."""
+    checker, run = _subject(session, "Run", arguments)
+    if not run.as_run.is_finished:
+        for offer in offers(checker, answer(session, checker, run, Display.PAGE)).values():
+            for button in offer.buttons:
+                if button.document and button.fix and button.key == arguments.key:
+                    _apply_fix(session, button.document, button.fix)
+                    return
+    raise Refusal(_("That fix no longer applies."))
+
+
+@command(commands.APPLY_ACTION, ActionArguments)
+def _apply_action(session: Session, arguments: ActionArguments) -> None:
+    """A code action, for a client that takes only commands. It is computed again."""
+    file = lsp.TextDocumentIdentifier(arguments.uri)
+    params = lsp.CodeActionParams(file, arguments.range, lsp.CodeActionContext([]))
+    found = code_actions.code_actions(session, params) or []
+    for index, action in enumerate(action for action in found if action.title == arguments.title):
+        if index == arguments.namesakes and action.edit:
+            session.apply(action.edit)
+            return
+    raise Refusal(_("That fix no longer applies."))
+
+
+@command(commands.CREATE_RUN, ObjectArguments)
+def _create_run(session: Session, arguments: ObjectArguments) -> None:
+    checker, flow = _subject(session, "Flow", arguments)
+    fix = new_run.create_run(checker.project, flow, in_new_file=session.client.creates_files)
+    if fix is None:
+        raise Refusal(_("This editor cannot create the file for a Run. Create it by hand."))
+    _apply_fix(session, flow, fix)
+
+
+@command(commands.RELOCK_RUNS, ObjectArguments)
+def _relock_runs(session: Session, arguments: ObjectArguments) -> None:
+    checker, flow = _subject(session, "Flow", arguments)
+    changes = actions.relock(checker.project, actions.live_runs(checker.project, flow))
+    session.apply(session.client.edit(changes))
+
+
+@command(commands.UPDATE_RUNS, ObjectArguments)
+def _update_runs(session: Session, arguments: ObjectArguments) -> None:
+    checker, flow = _subject(session, "Flow", arguments)
+    _apply_and_tell(session, *actions.update(checker.project, flow))
+
+
+@command(commands.MIGRATE, ObjectArguments)
+def _migrate(session: Session, arguments: ObjectArguments) -> None:
+    here = session.here_to_edit(arguments.uri)
+    if here is None or here.project.gaps:
+        raise Refusal(_("Part of the project could not be read or checked."))
+    project = here.project
+    paths = [path for path in project.sources if project.standing(path) is not Standing.BORROWED]
+    result = migrate(here.checker, paths)
+    left = [f"{os.path.basename(file.path)}: {finding.message}" for file, finding in result.left]
+    _apply_and_tell(session, result.changes, left)
+
+
+def _apply_and_tell(session: Session, changes: list[Change], left: list[str]) -> None:
+    """`left` is what still needs a person. Problems has all of it."""
+    if changes:
+        session.apply(session.client.edit(changes))
+    if left:
+        more = ["…"] if len(left) > _MOST_TOLD else []
+        session.say(sentences(*left[:_MOST_TOLD], *more), is_warning=True)
+
+
+def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
+    """Shows the result too."""
+    client, file = session.client, document.file
+    edit = client.edit([proof.approve_fix([document], fix)], fix.create)
+    if fix.create:
+        uri, selection = client.uri(fix.create.path), None
+    else:
+        start = min(change.start for change in fix.edits)
+        uri, selection = client.uri(file.path), client.range(file, start, start)
+
+    def show() -> None:
+        # The extension keeps the file from covering a view, and tidies up a new one.
+        if commands.is_our_extension(session):
+            session.connection.protocol.notify(EDITED, {"uri": uri, "range": selection})
+        else:
+            _show(session, uri, selection)
+
+    session.apply(edit, show)
+
+
+def _show(session: Session, uri: str, selection: lsp.Range | None = None) -> None:
+    if session.client.can("window.show_document.support"):
+        params = lsp.ShowDocumentParams(uri, take_focus=True, selection=selection)
+        session.connection.window_show_document(params)
+
+
+@command(commands.SHOW_LOCATIONS, LocationsArguments)
+def _show_locations(session: Session, arguments: LocationsArguments) -> None:
+    choices = {
+        f"{session.client.path(at.uri)}:{at.range.start.line + 1}": at
+        for at in arguments.locations[:30]
+    }
+
+    def go(title: str) -> None:
+        _show(session, choices[title].uri, choices[title].range)
+
+    if choices and not session.client.can("window.show_document.support"):
+        session.say("\n".join(map(printable, choices)))
+    elif len(choices) == 1:
+        go(next(iter(choices)))
+    elif choices:
+        session.choose(_("Go to"), choices, go)
+
+
+def _show_page(session: Session, page: str) -> None:
+    """LSP can show only files, so the page goes into a private folder that ends with the server."""
+    if not session.client.can("window.show_document.support"):
+        session.say(markdown.unmarked(page))
+        return
+    import tempfile
+
+    folder = session.cleanups.enter_context(tempfile.TemporaryDirectory(prefix="huoban-lsp-"))
+    path = os.path.join(folder, "preflight.md")
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(page)
+    _show(session, session.client.uri(path))

@@ -14,8 +14,10 @@ NEWER_PYTHONS := 3.13 3.14 3.15
 
 # Some tests ask npm `yaml` for a second opinion, once `make lint-extension` has installed it.
 export HUOBAN_NODE_YAML ?= $(realpath vscode-extension/node_modules/yaml)
+# The tests of reftable need a newer Git than Debian's, which `make current-git` installs.
+export HUOBAN_GIT ?= $(realpath build/git/bin/git)
 
-.PHONY: demo test test-all test-pythons lint lint-workflows bench docs catalog
+.PHONY: current-git demo test test-all test-pythons lint lint-workflows bench docs catalog
 
 # The broken example must end with status 1: errors found.
 demo: $(RUN)
@@ -25,7 +27,7 @@ demo: $(RUN)
 test: $(TEST)
 	$(PYTHON) $(PYTEST)
 
-test-all: demo lint lint-workflows lint-extension test test-editors test-windows test-pythons
+test-all: current-git demo lint lint-workflows lint-extension test test-editors test-windows test-pythons
 
 # These get the built wheel, so this also shows that the wheel is whole.
 test-pythons: $(RUN) $(NEWER_PYTHONS:%=build/python%)
@@ -55,6 +57,12 @@ lint-workflows: build/actionlint/bin/actionlint
 build/actionlint/bin/actionlint:
 	micromamba create --yes --quiet --prefix '$(CURDIR)/build/actionlint' \
 		--override-channels --channel conda-forge actionlint=1.7.12 shellcheck
+
+current-git: build/git/bin/git
+
+build/git/bin/git:
+	micromamba create --yes --quiet --prefix '$(CURDIR)/build/git' \
+		--override-channels --channel conda-forge git=2.56
 
 bench: $(RUN)
 	$(PYTHON) -m benchmarks

@@ -1,7 +1,11 @@
-"""Runs real Git. Under Wine, which has none of its own, that is Linux's."""
+"""Runs real Git. Under Wine, which has none of its own, that is Linux's.
+
+`HUOBAN_GIT` names another Git than the one on PATH, for the tests and for the product alike.
+"""
 
 import ctypes
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,8 +14,13 @@ from pathlib import Path
 
 import pytest
 
+if chosen := os.environ.get("HUOBAN_GIT"):
+    os.environ["PATH"] = os.path.dirname(chosen) + os.pathsep + os.environ["PATH"]
+
 IS_WINE = os.name == "nt" and hasattr(ctypes.cdll.ntdll, "wine_get_version")
-needs_git = pytest.mark.skipif(not (IS_WINE or shutil.which("git")), reason="needs Git")
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs Git on PATH")
+# For tests in which the product need not run Git, as it cannot under Wine.
+needs_any_git = pytest.mark.skipif(not (IS_WINE or shutil.which("git")), reason="needs Git")
 
 _SETTINGS = ["user.name=Ada", "user.email=ada@example.com", "protocol.file.allow=always"]
 
@@ -26,6 +35,11 @@ def git(*arguments, cwd=None):
     done = subprocess.run(command, cwd=cwd, env=os.environ | settings, capture_output=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def skip_before(*version):
+    if tuple(map(int, re.findall(rb"\d+", git("--version"))[:2])) < version:
+        pytest.skip(f"needs Git {'.'.join(map(str, version))}: see HUOBAN_GIT")
 
 
 def _on_linux(command, cwd, settings):

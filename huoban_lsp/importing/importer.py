@@ -268,7 +268,7 @@ def _read(path: str, real: str) -> bytes:
         raise Refusal(_("It is not a Markdown file, a folder, or the URL of an MCP server."))
     if size > MAX_BYTES:
         raise Refusal(_("This file is larger than the limit of 10 MB."))
-    raw = disk.read(path, size)
+    raw = disk.read(path)
     if not decode(raw, "replace").strip():
         raise Refusal(_("It is empty."))
     return raw

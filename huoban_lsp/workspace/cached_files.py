@@ -1,22 +1,18 @@
-"""The files of a command: each is read once, and parsed only if no summary of it is known."""
+"""Reads each file once for a command, and parses it only if the cache has no summary of it."""
 
 import contextlib
 import hashlib
 import os
-import stat
 from collections.abc import Callable, Sequence
 
-from huoban_lsp import shares
 from huoban_lsp.project import source as sources
 from huoban_lsp.project.document import File
 from huoban_lsp.project.source import MAX_BYTES, Source, is_json_path
 from huoban_lsp.project.summary import from_summary, summarise
 from huoban_lsp.text import decode
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.cache import SUMMARY, Cache
 from huoban_lsp.workspace.files import Files
-
-# A named pipe would otherwise wait for a writer.
-_AT_ONCE = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class CachedFiles(Files):
@@ -51,11 +47,13 @@ class CachedFiles(Files):
         }
 
     def _read_if_known(self, path: str) -> bool:
-        raw = _content(path) if self._summaries else None
-        source = None if raw is None else self._known(path, raw, _digest(path, raw))
-        if source:
-            self._read[path] = source if source.documents else None
-        return source is not None
+        if self._summaries:
+            # `source` reports a file that cannot be read.
+            with contextlib.suppress(OSError):
+                raw = disk.read(path)
+                if len(raw) <= MAX_BYTES and (source := self._known(path, raw, _digest(path, raw))):
+                    self._read[path] = source if source.documents else None
+        return path in self._read
 
     def _source_of(self, path: str, raw: bytes) -> Source:
         digest = _digest(path, raw)
@@ -79,20 +77,6 @@ class CachedFiles(Files):
         source = from_summary(file, summary)
         self.trees.add(source)
         return source
-
-
-def _content(path: str) -> bytes | None:
-    """Of a regular file within the limit, in half the system calls that `open` would make."""
-    with contextlib.suppress(OSError):
-        file = os.open(shares.local(path), _AT_ONCE)
-        try:
-            status = os.fstat(file)
-            if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES:
-                raw = os.read(file, status.st_size + 1)
-                return raw if len(raw) == status.st_size else None
-        finally:
-            os.close(file)
-    return None
 
 
 def _digest(path: str, raw: bytes) -> str:

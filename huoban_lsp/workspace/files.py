@@ -6,7 +6,6 @@ import re
 import traceback
 from collections.abc import Sequence
 
-from huoban_lsp import shares
 from huoban_lsp.i18n import _
 from huoban_lsp.project import source as sources
 from huoban_lsp.project.source import MAX_BYTES, Source
@@ -42,17 +41,17 @@ class Files:
         # Of each open file: its text on disk, and the last text of its buffer that was on disk.
         self._on_disk: dict[str, str] = {}
         self._unedited: dict[str, str] = {}
-        # Those that another program may be holding. They show no change when it lets go.
+        # Files that another program may have locked. Their signature stays when it unlocks them.
         self._denied: set[str] = set()
         self.trees = Trees()
 
     def read_ahead(self, root: str, paths: Sequence[str]) -> None:
-        """Told which files of a project will be asked for next."""
+        """A hint that these files will be asked for next. `CachedFiles` reads them in bulk."""
 
     def source(self, path: str) -> Source | None:
         """None for a file that is missing, unreadable, or has no Huoban document."""
         if buffer := self.buffers.get(path):
-            return None if self._is_left_behind(buffer) or not buffer.documents else buffer
+            return None if self._is_deleted_and_unedited(buffer) or not buffer.documents else buffer
         found = disk.signature(path)
         if path not in self._read or self.signatures[path] != found:
             self.failures.pop(path, None)
@@ -67,10 +66,10 @@ class Files:
         try:
             if found is None:
                 # This raises what tells a missing file from one that may not be looked at.
-                os.stat(shares.local(path))
+                disk.status(path)
             if found is None or not disk.is_regular(found):
                 return None
-            source = self._source_of(path, disk.read(path, found[2]))
+            source = self._source_of(path, disk.read(path))
             if found[2] > MAX_BYTES and not source.documents and disk.finds(path, sources.HEADER):
                 source = sources.too_large(source.file)
         except OSError as error:
@@ -94,8 +93,7 @@ class Files:
         self.trees.add(source)
         return source
 
-    def _is_left_behind(self, buffer: Source) -> bool:
-        """Whether this is the tab of a file that is gone, and was not edited."""
+    def _is_deleted_and_unedited(self, buffer: Source) -> bool:
         path, text = buffer.file.path, buffer.file.text
         if not os.path.isabs(path):
             return False

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from huoban_lsp import shares
 from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import Watch
@@ -73,10 +72,13 @@ class Finder:
                     if self.searches(entry.path):
                         pending.append(entry.path)
                 elif self._is_candidate(folder, entry.path):
-                    if entry.is_symlink() and shares.is_remote(entry.path):
-                        self.unreadable[entry.path] = shares.link_error(entry.path)
+                    if entry.is_symlink() and disk.is_remote(entry.path):
+                        self.unreadable[entry.path] = disk.remote_link_error(entry.path)
                     else:
                         yield entry
+        for rules in filter(None, self._folders.values()):
+            if rules.git.repository:
+                self.unreadable |= rules.git.repository.take_undecided()
 
     def _entries(self, folder: str) -> list[FolderEntry]:
         self._watch.see(folder)

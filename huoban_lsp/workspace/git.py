@@ -1,18 +1,20 @@
 """Which paths Git keeps: those that it tracks, and those that no ignore pattern rules out.
 
-dulwich reads Git's files, so no `git` is started, whose settings can name programs.
+This reads Git's files and starts no program, because it runs when a folder is merely opened.
 """
 
 import contextlib
+import errno
 import io
 import os
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from huoban_lsp import shares
+from huoban_lsp.i18n import _
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import Watch
+from huoban_lsp.workspace.git_index import GitIndex
 
 if TYPE_CHECKING:
     from dulwich.config import ConfigFile
@@ -66,21 +68,21 @@ def relative_name(base: str, path: str) -> bytes:
 def _read(path: str, watch: Watch) -> bytes:
     """To Git, a file of its own that cannot be read is an empty one."""
     if watch.is_file(path):
-        with contextlib.suppress(OSError), open(shares.local(path), "rb") as file:
-            return file.read()
+        with contextlib.suppress(OSError):
+            return disk.read_all(path)
     return b""
 
 
 def own_folder(top: str, watch: Watch) -> str:
     """In a submodule or a linked working tree, `.git` is a file that names the real folder."""
     pointer = os.fsdecode(_read(os.path.join(top, GIT), watch)).removeprefix("gitdir:")
-    return shares.locate(top, pointer.strip() or GIT)
+    return disk.locate(top, pointer.strip() or GIT)
 
 
 def shared_folder(own: str, watch: Watch) -> str:
     """What a linked working tree has in common with the others."""
     pointer = os.fsdecode(_read(os.path.join(own, "commondir"), watch))
-    return shares.locate(own, pointer.strip())
+    return disk.locate(own, pointer.strip())
 
 
 def read_config(shared: str, watch: Watch) -> "ConfigFile":
@@ -89,26 +91,42 @@ def read_config(shared: str, watch: Watch) -> "ConfigFile":
 
     path = os.path.join(shared, "config")
     return ConfigFile.from_file(
-        io.BytesIO(_read(path, watch)), config_dir=shared, expand_includes=_are_local(path, watch)
+        io.BytesIO(_read(path, watch)),
+        config_dir=shared,
+        expand_includes=_includes_are_local(path, watch),
     )
 
 
-def _are_local(config: str, watch: Watch) -> bool:
+def _includes_are_local(config: str, watch: Watch) -> bool:
     """Whether all the files that this one includes, at any depth, are on this machine."""
     from dulwich.config import ConfigFile
 
     paths = [config]
     for path in paths:
-        if path == shares.NOWHERE or len(paths) > _MOST_INCLUDES:
+        if path == disk.NOWHERE or len(paths) > _MOST_INCLUDES:
             return False
         settings = ConfigFile.from_file(io.BytesIO(_read(path, watch)), expand_includes=False)
         for section in settings.sections():
             if section[0].lower() in (b"include", b"includeif"):
                 values = (value for key, value in settings.items(section) if key.lower() == b"path")
                 written = (os.path.expanduser(value.decode(errors="replace")) for value in values)
-                found = {shares.locate(os.path.dirname(path), each) for each in written}
+                found = {disk.locate(os.path.dirname(path), each) for each in written}
                 paths += found - set(paths)
     return True
+
+
+def remote_file(own: str) -> str | None:
+    """A file in a repository's own folder that would lead `git` to another machine."""
+    shared = shared_folder(own, Watch())
+    # Git itself reports settings that cannot be parsed.
+    with contextlib.suppress(ValueError, KeyError):
+        for config in os.path.join(shared, "config"), os.path.join(own, "config.worktree"):
+            if not _includes_are_local(config, Watch()):
+                return config
+        attributes = os.fsdecode(read_config(shared, Watch()).get(b"core", b"attributesFile"))
+        if disk.is_remote(own, attributes):
+            return attributes
+    return next(filter(None, map(disk.remote_link_in_git, {own, shared})), None)
 
 
 class Repository:
@@ -121,7 +139,8 @@ class Repository:
         self.root = root
         self._watch = watch
         self._folder = own_folder(root, watch)
-        shared = shared_folder(self._folder, watch)
+        self._shared = shared = shared_folder(self._folder, watch)
+        self._undecided: dict[str, OSError] = {}
 
         self._config = StackedConfig([])
         self.ignore_case = False
@@ -134,42 +153,36 @@ class Repository:
         # The user's own settings may name a share, as when their home is on one.
         own_choice = default_user_ignore_filter_path(StackedConfig(self._config.backends[1:]))
         is_own_choice = users == os.path.expanduser(own_choice)
-        users = os.path.join(root, users) if is_own_choice else shares.locate(root, users)
+        users = os.path.join(root, users) if is_own_choice else disk.locate(root, users)
         self.patterns: list[Patterns] = []
         for path in (users, os.path.join(shared, "info", "exclude")):
             self.patterns += parse_patterns(root, _read(path, watch), ignore_case=self.ignore_case)
 
     def tracks(self, path: str, *, is_folder: bool) -> bool:
         """Of a folder: whether it is a submodule, or holds a tracked file."""
-        name = relative_name(self.root, path)
-        # Reading every entry is slow. Before version 4, the index spells each path out.
-        if self._index[4:8] < b"\0\0\0\4" and name not in self._index:
+        try:
+            return self._index.has(relative_name(self.root, path), is_folder=is_folder)
+        except OSError:
+            reason = _("Git's index does not show whether it is tracked")
+            self._undecided[path] = OSError(errno.EIO, reason, path)
             return False
-        return self._has_prefix(name + b"\0") or (is_folder and self._has_prefix(name + b"/"))
 
-    def _has_prefix(self, prefix: bytes) -> bool:
-        at = bisect_left(self._tracked, prefix)
-        return at < len(self._tracked) and self._tracked[at].startswith(prefix)
-
-    @cached_property
-    def _index(self) -> bytes:
-        return _read(os.path.join(self._folder, "index"), self._watch)
+    def take_undecided(self) -> dict[str, OSError]:
+        """The paths that `tracks` could not decide since the last call."""
+        found, self._undecided = self._undecided, {}
+        return found
 
     @cached_property
-    def _tracked(self) -> list[bytes]:
-        """Sorted, each ended by a zero byte."""
-        from dulwich.index import read_index
-        from dulwich.object_format import get_object_format
-
+    def _index(self) -> GitIndex:
         hashing = "sha1"
         with contextlib.suppress(KeyError):
             hashing = self._config.get(b"extensions", b"objectformat").decode()
-        entries = read_index(io.BytesIO(self._index), get_object_format(hashing))
-        return sorted(entry.name + b"\0" for entry in entries)
+        self._watch.see(os.path.join(self._folder, "index"))
+        return GitIndex(self._folder, os.path.join(self._shared, "objects"), hashing)
 
 
 class Rules(NamedTuple):
-    """What decides for the entries of one folder. In an ignored one, only tracking counts."""
+    """The ignore rules for one folder's entries. An ignored folder keeps only tracked files."""
 
     repository: Repository | None = None
     files: Sequence[Patterns] = ()
@@ -184,19 +197,19 @@ class Rules(NamedTuple):
         return self.repository is not None and self.repository.tracks(path, is_folder=is_folder)
 
     def inside(self, folder: str, watch: Watch) -> "Rules":
-        """Those of a folder in this one. Another repository starts afresh."""
+        """The rules of a subfolder. A nested repository inherits none."""
         is_ignored = self.ignores(folder, is_folder=True)
         return self._replace(is_ignored=is_ignored).with_own(folder, watch)
 
     def with_own(self, folder: str, watch: Watch) -> "Rules":
-        """With what a folder itself holds: a repository, and an ignore file."""
+        """Adds the folder's own `.git` and `.gitignore`, if it has them."""
         rules = self
         if is_top(folder):
             repository = Repository(folder, watch)
             rules = Rules(repository, repository.patterns)
         path = os.path.join(folder, IGNORE_FILE)
         # Git does not follow a link to an ignore file.
-        if not os.access(shares.local(path), os.F_OK) or os.path.islink(path):
+        if not disk.exists(path) or disk.is_link(path):
             return rules
         ignore_case = rules.repository is not None and rules.repository.ignore_case
         own = parse_patterns(folder, _read(path, watch), ignore_case=ignore_case)
@@ -204,7 +217,7 @@ class Rules(NamedTuple):
 
 
 def is_top(folder: str) -> bool:
-    return os.path.lexists(os.path.join(shares.local(folder), GIT))
+    return disk.is_listed(os.path.join(folder, GIT))
 
 
 def top_of(folder: str) -> str | None:
@@ -218,7 +231,7 @@ def top_of(folder: str) -> str | None:
 
 
 def rules_of(top: str, watch: Watch) -> Rules:
-    """Those of a folder, with all that it inherits from the repository around it."""
+    """The rules of a folder, with all that it inherits from the repository around it."""
     outermost = top_of(top)
     if outermost is None:
         return Rules().with_own(top, watch)
@@ -230,3 +243,16 @@ def rules_of(top: str, watch: Watch) -> Rules:
         watch.see(os.path.join(folder, IGNORE_FILE))
         rules = rules.inside(folder, watch)
     return rules
+
+
+def would_keep(root: str, path: str, watch: Watch) -> bool:
+    """Whether Git would keep a missing path. One with no suffix may be a file or a folder."""
+    rules, folder = rules_of(root, watch), root
+    watch.see(os.path.join(root, IGNORE_FILE))
+    for name in os.path.relpath(path, root).split(os.sep)[:-1]:
+        folder = os.path.join(folder, name)
+        watch.see(os.path.join(folder, IGNORE_FILE))
+        rules = rules.inside(folder, watch)
+    return rules.keeps(path, is_folder=False) and (
+        bool(os.path.splitext(path)[1]) or rules.keeps(path, is_folder=True)
+    )

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Generator, Iterator
 
-from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project.source import MAX_BYTES, Source, from_bytes
 from huoban_lsp.wording import code
-from huoban_lsp.workspace import settings
+from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.files import Files
 from huoban_lsp.workspace.finder import Finder
@@ -36,17 +35,11 @@ class PastFiles(Files):
         if not revision.is_file(path):
             return None
         if path not in self._parsed:
-            if (now := self._present.source(path)) and self._is_unchanged(now):
+            now = self._present.source(path)
+            if now and revision.holds(path, now.file.text.encode(errors="replace")):
                 return now
             self._parsed[path] = from_bytes(path, revision.read(path)[: MAX_BYTES + 1])
         return self._parsed[path] if self._parsed[path].documents else None
-
-    def _is_unchanged(self, now: Source) -> bool:
-        """YAML and JSON read the same with either line end."""
-        path, content = now.file.path, now.file.text.encode(errors="replace")
-        return self._revision.holds(path, content) or (
-            b"\r\n" in content and self._revision.holds(path, content.replace(b"\r\n", b"\n"))
-        )
 
 
 def scan_past(revision: Revision, files: PastFiles, root: str) -> Generator[None, None, Scope]:
@@ -88,7 +81,7 @@ def abandoned_roots(revision: Revision) -> Iterator[str]:
     pending = [revision.top]
     for folder in pending:
         for entry in revision.entries(folder):
-            if entry.name == settings.FILE_NAME and not os.path.exists(shares.local(entry.path)):
+            if entry.name == settings.FILE_NAME and not disk.exists(entry.path):
                 yield folder
             elif entry.is_dir(follow_symlinks=False) and not revision.is_submodule(entry.path):
                 pending.append(entry.path)

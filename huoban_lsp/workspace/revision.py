@@ -4,29 +4,30 @@ What Git does not keep, because it is ignored or outside the repository, has no 
 answered from the disk, and so is the same before and after.
 """
 
+import contextlib
 import errno
 import hashlib
 import os
+import re
 import stat
 from functools import cached_property
 from typing import NamedTuple
 
-from dulwich.index import Index, IndexEntry
-from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree
-from dulwich.repo import Repo
-
-from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.wording import code
-from huoban_lsp.workspace import git, paths
-from huoban_lsp.workspace.commits import find_commit, open_repository, reading
+from huoban_lsp.workspace import disk, git
+from huoban_lsp.workspace.commits import find_commit
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.git import Rules
+from huoban_lsp.workspace.git_program import Git, GitFailure
 from huoban_lsp.workspace.storage import FolderEntry, SettledTree, Storage
 
 _MOST_LINKS = 40
-_SPARSE_PATTERNS = "info", "sparse-checkout"
+_SUBMODULE_MODE = 0o160000
+_SKIP_WORKTREE = b"S"
+_EXPANDED_IDENT = re.compile(rb"\$Id: [0-9a-f]+ \$")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize %d\n"
 
 
 class _Item(NamedTuple):
@@ -35,43 +36,36 @@ class _Item(NamedTuple):
     name: str
     path: str
     mode: int
-    id: ObjectID
-    repository: Repo
+    id: str
+    repository: Git
 
     def is_dir(self, *, follow_symlinks: bool = False) -> bool:
-        return stat.S_ISDIR(self.mode) or S_ISGITLINK(self.mode)
+        return stat.S_ISDIR(self.mode) or self.mode == _SUBMODULE_MODE
 
     def is_symlink(self) -> bool:
         return stat.S_ISLNK(self.mode)
 
 
-class _Unchanging(Watch):
-    """A commit needs no watching."""
+class _Staged(NamedTuple):
+    """An entry of the index."""
 
-    def __init__(self, storage: Storage) -> None:
-        super().__init__()
-        self._storage = storage
-
-    def is_file(self, path: str) -> bool:
-        return self._storage.is_file(path)
+    id: str
+    is_left_out: bool
 
 
 class Revision(Storage):
-    """`name` is as the user gave it. Close it when done: on Windows, open packs hold up Git."""
+    """`name` is as the user gave it. Close it when done, to end Git's processes."""
 
     def __init__(self, top: str, name: str) -> None:
         self.top, self.name = top, name
-        self._repository = open_repository(top)
+        self._repository = Git(top)
         self._opened = [self._repository]
         self._folders: dict[str, dict[str, _Item]] = {}
+        self._checks_out_links: dict[Git, bool] = {}
         self.working_tree = SettledTree()
-        try:
-            commit = find_commit(self._repository, name)
-        except Refusal:
-            self.close()
-            raise
-        self.commit_id = commit.id
-        self._root = _Item("", top, stat.S_IFDIR, commit.tree, self._repository)
+        commit = find_commit(self._repository, name)
+        self.commit_id = commit.encode()
+        self._root = _Item("", top, stat.S_IFDIR, commit + "^{tree}", self._repository)
 
     def close(self) -> None:
         for repository in self._opened:
@@ -81,7 +75,7 @@ class Revision(Storage):
         """Whether the revision has the path or, if it is new, a commit would."""
         if not contains(self.top, path):
             return False
-        return self._item(path) is not None or not _is_on_disk(path) or self._is_kept(path)
+        return self._item(path) is not None or not disk.is_listed(path) or self._is_kept(path)
 
     def entries(self, folder: str) -> list[FolderEntry]:
         if not self.has_history(folder):
@@ -98,13 +92,13 @@ class Revision(Storage):
         item = self._item(path)
         return item is not None and stat.S_ISREG(item.mode)
 
-    def seen_by(self, watch: Watch) -> Watch:
-        return _Unchanging(self)
+    def seen_by(self, watch: Watch) -> Storage:
+        return self
 
     def is_link(self, path: str) -> bool:
         if item := self._item(path):
             return item.is_symlink()
-        return paths.is_link(_in_local_folder(path)) and not self.has_history(path)
+        return disk.is_link(path) and not self.has_history(path)
 
     def real_path(self, path: str) -> str:
         drive, rest = os.path.splitdrive(path)
@@ -115,7 +109,7 @@ class Revision(Storage):
             if not self.is_link(step):
                 real = step
             elif item := self._item(step):
-                target = os.fsdecode(self._blob(item))
+                target = os.fsdecode(_content(item, "blob"))
                 real = drive + os.sep if target.startswith("/") else real
                 pending += _steps(target)
                 links += 1
@@ -130,16 +124,20 @@ class Revision(Storage):
         item = self._item(path)
         if item is None or item.is_dir():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-        return self._blob(item)
+        return _content(item, "blob")
 
     def holds(self, path: str, content: bytes) -> bool:
-        """Whether a file has this content, which is told from its id without reading it."""
+        """Whether the file is unchanged, if the working tree has this content for it."""
         item = self._item(path)
-        if item is None:
+        if item is None or item.is_dir():
             return False
-        hashing = hashlib.sha1 if len(item.id) == 40 else hashlib.sha256
-        found = hashing(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
-        return found.hexdigest().encode() == item.id
+        if _has_id(content, item.id):
+            return True
+        # Git looks for `.gitattributes` in each folder on the way.
+        if disk.is_remote(path):
+            return False
+        stored = _as_stored(item, content)
+        return _has_id(stored, item.id) or _has_id(stored.replace(b"\r\n", b"\n"), item.id)
 
     def rules_of(self, top: str, watch: Watch) -> Rules:
         """All that a commit holds is tracked, so no pattern rules it out."""
@@ -150,23 +148,17 @@ class Revision(Storage):
 
     def is_submodule(self, path: str) -> bool:
         item = self._item(path)
-        return item is not None and S_ISGITLINK(item.mode)
+        return item is not None and item.mode == _SUBMODULE_MODE
 
     def is_left_out(self, path: str) -> bool:
         """Whether a sparse checkout keeps a tracked file off the disk."""
-        if not os.path.exists(os.path.join(self._repository.controldir(), *_SPARSE_PATTERNS)):
+        if disk.is_listed(path):
             return False
-        while path != self.top and contains(self.top, path) and not _is_on_disk(path):
-            # A sparse index has one entry, ending in a slash, for a whole folder.
-            entries = self._indexed(path), self._indexed(path + os.sep)
-            if any(entry and entry.skip_worktree for entry in entries):
-                return True
-            path = os.path.dirname(path)
-        return False
+        return git.relative_name(self.top, path) in self._left_out
 
     def _is_kept(self, path: str) -> bool:
         rules = self.working_tree.rules_of(os.path.dirname(path), Watch())
-        if not rules.keeps(path, is_folder=os.path.isdir(shares.local(path))):
+        if not rules.keeps(path, is_folder=disk.is_dir(path)):
             return False
         # A repository inside this one is part of it only as a submodule.
         tops = [git.top_of(path)]
@@ -175,11 +167,25 @@ class Revision(Storage):
         return len(tops) == 1 or self._indexed(tops[-2] or path) is not None
 
     @cached_property
-    def _index(self) -> dict[bytes, IndexEntry]:
-        index = Index(self._repository.index_path(), object_format=self._repository.object_format)
-        return {name: entry for name, entry in index.items() if isinstance(entry, IndexEntry)}
+    def _index(self) -> dict[bytes, _Staged]:
+        index = {}
+        for line in self._repository.run("ls-files", "-z", "-t", "--stage").split(b"\0")[:-1]:
+            fields, name = line.split(b"\t", 1)
+            tag, _mode, id, _stage = fields.split()
+            index[name] = _Staged(id.decode(), tag == _SKIP_WORKTREE)
+        return index
 
-    def _indexed(self, path: str) -> IndexEntry | None:
+    @cached_property
+    def _left_out(self) -> set[bytes]:
+        """The files that a sparse checkout leaves out, and the folders above them."""
+        names = set()
+        for name, entry in self._index.items():
+            while entry.is_left_out and name and name not in names:
+                names.add(name)
+                name = name.rpartition(b"/")[0]
+        return names
+
+    def _indexed(self, path: str) -> _Staged | None:
         return self._index.get(git.relative_name(self.top, path))
 
     def _item(self, path: str) -> _Item | None:
@@ -192,57 +198,98 @@ class Revision(Storage):
     def _items(self, folder: str) -> dict[str, _Item]:
         if folder not in self._folders:
             item = self._item(folder)
-            if item and S_ISGITLINK(item.mode):
+            if item and item.mode == _SUBMODULE_MODE:
                 item = self._submodule(item)
             self._folders[folder] = self._children(item) if item and item.is_dir() else {}
         return self._folders[folder]
 
     def _children(self, folder: _Item) -> dict[str, _Item]:
-        with reading(folder.path):
-            tree = folder.repository.object_store[folder.id]
-            assert isinstance(tree, Tree)
-            listed = [(os.fsdecode(name), mode, id) for name, mode, id in tree.iteritems()]
-        return {
-            name: _Item(name, os.path.join(folder.path, name), mode, id, folder.repository)
-            for name, mode, id in listed
+        id_bytes = len(self.commit_id) // 2
+        entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % id_bytes, re.DOTALL)
+        items = {}
+        for mode, raw_name, id in entry.findall(_content(folder, "tree")):
+            name = os.fsdecode(raw_name)
             # Git checks out no name that would lead out of its folder.
-            if name not in (os.curdir, os.pardir) and os.path.basename(name) == name
-        }
+            if name not in (os.curdir, os.pardir) and os.path.basename(name) == name:
+                path = os.path.join(folder.path, name)
+                item = _Item(name, path, int(mode, 8), id.hex(), folder.repository)
+                items[name] = (
+                    item._replace(mode=stat.S_IFREG) if self._is_plain_link(item) else item
+                )
+        return items
+
+    def _is_plain_link(self, item: _Item) -> bool:
+        """With `core.symlinks=false`, Git checks a link out as a file that holds its target."""
+        if not item.is_symlink() or disk.is_link(item.path):
+            return False
+        if item.repository not in self._checks_out_links:
+            value = item.repository.run("config", "--type=bool", "--default=true", "core.symlinks")
+            self._checks_out_links[item.repository] = value.strip() == b"true"
+        return not self._checks_out_links[item.repository]
 
     def _submodule(self, link: _Item) -> _Item | None:
         """Its tree at the commit that the revision pins. None if it is empty on both sides."""
-        name = os.path.relpath(link.path, link.repository.path)
-        stored = shares.local(os.path.join(link.repository.controldir(), "modules", name))
         if git.is_top(link.path):
-            repository = open_repository(link.path)
-        elif (entry := self._indexed(link.path)) is None and os.path.isdir(stored):
-            repository = open_repository(stored)
-        elif link.repository is not self._repository or (entry and entry.sha == link.id):
+            top = link.path
+        elif (entry := self._indexed(link.path)) is None and (stored := self._stored_at(link)):
+            top = stored
+        elif link.repository is not self._repository or (entry and entry.id == link.id):
             return None
         else:
             message = _("The submodule {path} has changed, but is not checked out.")
             raise Refusal(message.format(path=code(os.path.relpath(link.path, self.top))))
-        self._opened.append(repository)
-        with reading(link.path):
-            commit = repository.object_store[link.id]
-            assert isinstance(commit, Commit)
-        return link._replace(mode=stat.S_IFDIR, id=commit.tree, repository=repository)
+        self._opened.append(Git(top))
+        return link._replace(mode=stat.S_IFDIR, id=link.id + "^{tree}", repository=self._opened[-1])
 
-    def _blob(self, item: _Item) -> bytes:
-        with reading(item.path):
-            blob = item.repository.object_store[item.id]
-            assert isinstance(blob, Blob)
-            return blob.data
+    def _stored_at(self, link: _Item) -> str | None:
+        """Where Git still keeps a submodule that was removed or moved: under its name."""
+        outer = link.repository
+        listing = self._item(os.path.join(outer.top, ".gitmodules"))
+        if listing is None:
+            return None
+        modules = os.path.join(git.own_folder(outer.top, Watch()), "modules")
+        suffix = b".path\n" + git.relative_name(outer.top, link.path)
+        with contextlib.suppress(GitFailure):
+            settings = outer.run("config", "--blob", listing.id, "--no-includes", "--list", "-z")
+            for setting in settings.split(b"\0"):
+                if setting.endswith(suffix):
+                    name = setting.removesuffix(suffix).removeprefix(b"submodule.")
+                    folder = os.path.normpath(disk.locate(modules, os.fsdecode(name)))
+                    if contains(os.path.normpath(modules), folder) and disk.is_dir(folder):
+                        return folder
+        return None
 
 
-def _in_local_folder(path: str) -> str:
-    """For a look at a link itself, which may lead anywhere."""
-    folder, name = os.path.split(path)
-    return os.path.join(shares.local(folder), name)
+def _content(item: _Item, kind: str) -> bytes:
+    content = item.repository.read_object(item.id, kind)
+    if content is None:
+        message = _(
+            "Git's copy of {path} is missing or damaged. In a partial or shallow clone, fetch the "
+            "revision in full."
+        )
+        raise Refusal(message.format(path=item.path))
+    return content
 
 
-def _is_on_disk(path: str) -> bool:
-    return os.path.lexists(_in_local_folder(path))
+def _has_id(content: bytes, id: str) -> bool:
+    hashing = hashlib.sha1 if len(id) == 40 else hashlib.sha256
+    return (
+        hashing(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest() == id
+    )
+
+
+def _as_stored(item: _Item, content: bytes) -> bytes:
+    """Undoes what a checkout does to a file, but for line ends. No filter is run."""
+    encoding, ident, filter = item.repository.attributes(
+        item.path, "working-tree-encoding", "ident", "filter"
+    )
+    if filter == "lfs":
+        return _LFS_POINTER % (hashlib.sha256(content).hexdigest().encode(), len(content))
+    if encoding:
+        with contextlib.suppress(LookupError, ValueError):
+            # Git's `UTF-16LE-BOM` is `UTF-16` to Python, which reads the mark.
+            content = content.decode(re.sub("(?i)[LB]E-BOM$", "", encoding)).encode()
+    return _EXPANDED_IDENT.sub(b"$Id$", content) if ident else content
 
 
 def _steps(path: str) -> list[str]:

@@ -13,11 +13,12 @@ from huoban_lsp.project.source import Source
 from huoban_lsp.rules.checker import OFF, Checker
 from huoban_lsp.rules.records import MISSING_REGISTRY_SOURCE
 from huoban_lsp.wording import code
-from huoban_lsp.workspace import settings
-from huoban_lsp.workspace.disk import ProjectDisk, Watch, contains
+from huoban_lsp.workspace import disk, settings
+from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.files import Files, cannot_read, crash_message
 from huoban_lsp.workspace.finder import Finder
 from huoban_lsp.workspace.git import Patterns, parse_patterns
+from huoban_lsp.workspace.project_disk import ProjectDisk
 from huoban_lsp.workspace.settings import Settings, SettingsError
 
 MAX_CANDIDATES = 100_000
@@ -239,7 +240,7 @@ class Scope:
                 Severity(level),
             )
             for path in dict.fromkeys(self.settings.registry_paths)
-            if level != OFF and not (path and os.path.exists(self.disk.locate(path)))
+            if level != OFF and not (path and disk.exists(self.disk.locate(path)))
         ]
 
     def sync(self, path: str, *, is_own: bool = False) -> bool:
@@ -249,7 +250,7 @@ class Scope:
         failure = membership and self._files.failures.get(path)
         if failure:
             self._set_gaps({**self.project.gaps, path: failure})
-        elif path in self.project.gaps and not (shares.is_remote(path) or os.path.isdir(path)):
+        elif path in self.project.gaps and not (disk.is_remote(path) or disk.is_dir(path)):
             self._set_gaps(
                 {other: why for other, why in self.project.gaps.items() if other != path}
             )

@@ -44,9 +44,9 @@ class SettingsError(Exception):
         self.lines, self.span = lines, span
 
 
-def marked_root(folder: str, watch: disk.Watch) -> str | None:
+def marked_root(folder: str, files: disk.Watch | Storage = WORKING_TREE) -> str | None:
     """The nearest folder, from this one up, that holds a settings file."""
-    while not watch.is_file(os.path.join(folder, FILE_NAME)):
+    while not files.is_file(os.path.join(folder, FILE_NAME)):
         parent = os.path.dirname(folder)
         if parent == folder:
             return None

@@ -1,10 +1,9 @@
-"""Where a scan finds its files. `revision.py` puts a commit in the working tree's place."""
+"""What a scan reads from: the working tree here, or a commit in `revision.py`."""
 
 import os
 from typing import Protocol
 
-from huoban_lsp import shares
-from huoban_lsp.workspace import git, paths
+from huoban_lsp.workspace import disk, git, paths
 from huoban_lsp.workspace.disk import Watch
 from huoban_lsp.workspace.git import Rules
 
@@ -27,34 +26,27 @@ class Storage:
     """The working tree."""
 
     def entries(self, folder: str) -> list[FolderEntry]:
-        with os.scandir(shares.local(folder)) as listing:
-            # A junction is a link to a folder, though it is listed as a folder.
-            return [entry for entry in listing if not paths.is_junction(entry)]
+        # A junction is a link to a folder, though it is listed as a folder.
+        return [entry for entry in disk.entries(folder) if not paths.is_junction(entry)]
 
     def exists(self, path: str) -> bool:
-        # A scan asks this of every folder, and `os.path.exists` is slow to say no.
-        return os.access(shares.local(path), os.F_OK)
+        return disk.exists(path)
 
     def is_file(self, path: str) -> bool:
-        return os.path.isfile(shares.local(path))
+        return disk.is_file(path)
 
-    def seen_by(self, watch: Watch) -> Watch:
-        """What to ask whether a file is here, so that `watch` learns of changes."""
+    def seen_by(self, watch: Watch) -> "Watch | Storage":
+        """An `is_file` that also records in `watch` whatever may change."""
         return watch
 
     def is_link(self, path: str) -> bool:
-        """Whether this is only another name for a file, as is a spelling that is not stored."""
-        if not os.path.isabs(path):
-            return False
-        is_remote = shares.local(path) == shares.NOWHERE
-        return is_remote or paths.is_link(path) or paths.stored_spelling(path) != path
+        return os.path.isabs(path) and disk.is_alias(path)
 
     def real_path(self, path: str) -> str:
-        return paths.real_path(shares.local(path))
+        return disk.resolve(path)
 
     def read(self, path: str) -> bytes:
-        with open(shares.local(path), "rb") as file:
-            return file.read()
+        return disk.read_all(path)
 
     def rules_of(self, top: str, watch: Watch) -> Rules:
         return git.rules_of(top, watch)

@@ -9,8 +9,8 @@ import traceback
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from huoban_lsp import shares
 from huoban_lsp.project.source import Source
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import Signature, Watch, contains, signature
 from huoban_lsp.workspace.files import Files, crash_message
 from huoban_lsp.workspace.git import IGNORE_FILE
@@ -237,7 +237,7 @@ class Workspace:
 
     def _is_structural(self, path: str) -> bool:
         """Whether a change here can alter which files belong to which project."""
-        if shares.is_remote(path):
+        if disk.is_remote(path):
             return True
         folder, name = os.path.split(path)
         finders = [finder for scope in self.scopes.values() for finder in scope.finders]
@@ -252,9 +252,9 @@ class Workspace:
             return path not in self.files.buffers
         if any(path in scope.links for scope in self.scopes.values()):
             return True
-        if os.path.islink(path):
+        if disk.is_link(path):
             return any(finder.admits(path) for finder in finders)
-        return os.path.isdir(path) and any(f.searches(path) or path in f.nested for f in finders)
+        return disk.is_dir(path) and any(f.searches(path) or path in f.nested for f in finders)
 
     def _sync(self, path: str) -> None:
         for scope in self.scopes.values():

@@ -84,7 +84,6 @@ def test_what_cannot_be_compared_with_is_named(newsroom):
         "中文",
     ):
         assert "knows no revision" in refusal(unknown)
-    assert "not a range" in refusal("HEAD...HEAD")
     assert "could not be compared" in run("diff", "nowhere", "--output-format", "markdown").out
 
 
@@ -129,11 +128,18 @@ def test_twins_and_broken_settings_are_refused(repository):
     assert "huoban-lsp.toml" in refusal()
 
 
-def test_nothing_is_started_and_nothing_is_written(repository):
+def test_only_git_is_started_and_nothing_is_written(repository):
     widen()
     before = tree()
     # dulwich asks Windows what machine it is, and for that Python 3.11 runs the shell's `ver`.
-    forbid = "import platform, sys\nplatform.machine()\nsys.addaudithook(lambda e, _a: e in ('subprocess.Popen', 'os.exec', 'os.system', 'os.posix_spawn', 'socket.connect') and sys.exit(9))"
+    forbid = """
+import platform, sys
+platform.machine()
+def forbid(event, details):
+    if event in ('subprocess.Popen', 'os.exec', 'os.system', 'os.posix_spawn', 'socket.connect'):
+        if 'core.fsmonitor=' not in str(details):
+            sys.exit(9)
+sys.addaudithook(forbid)"""
     assert spawn("diff", "--error-on-risk", before=forbid).status == 1
     assert tree() == before
 

@@ -219,6 +219,7 @@ def test_unreadable_files_and_folders(newsroom, monkeypatch):
     write("locked/x.yaml", BAD), write("locked.yaml", BAD), write("z.yaml", BAD)
     # Modes would not stop root, who runs the tests in most containers.
     monkeypatch.setattr(disk, "open", refusing(open), raising=False)
+    monkeypatch.setattr(os, "open", refusing(os.open))
     monkeypatch.setattr(os, "scandir", refusing(os.scandir))
     result = run("check", "--output-format", "json")
     assert result.status == 2 and [found["path"] for found in result.json] == ["z.yaml"]

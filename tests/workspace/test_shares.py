@@ -8,10 +8,12 @@ import pytest
 from lsprotocol import types as lsp
 
 from huoban_lsp import shares
+from huoban_lsp.workspace import disk
 from tests.commands import edit, findings, not_on_windows, read, run, skill, tree, windows, write
 from tests.harness import RUN
 from tests.lsp import editor
-from tests.review.history import commit, git, needs_git, start
+from tests.real_git import needs_any_git, needs_git
+from tests.review.history import commit, git, start
 from tests.server.test_explorer import rows
 
 HOST = "//host.invalid/share"
@@ -95,7 +97,7 @@ def test_the_guard_of_these_tests_sees_a_contact(hosts):
     os.remove(hosts.log)
 
 
-@needs_git
+@needs_any_git
 @pytest.mark.parametrize("path", REMOTE)
 def test_no_command_looks_at_a_path_on_a_host(path):
     start(), name_everywhere(path), run_every_command()
@@ -135,7 +137,7 @@ async def use_every_feature(e, root):
     assert "host.invalid" not in str([p for _m, p in e.requests])
 
 
-@needs_git
+@needs_any_git
 @pytest.mark.parametrize("path", [REMOTE[0], REMOTE[4]])
 async def test_nor_does_the_server(newsroom, hosts, path):
     start(), name_everywhere(path)
@@ -145,7 +147,7 @@ async def test_nor_does_the_server(newsroom, hosts, path):
 
 
 @links
-@needs_git
+@needs_any_git
 @pytest.mark.parametrize(
     "place",
     [
@@ -177,11 +179,11 @@ def test_a_link_to_a_host_is_named(hosts):
 @links
 def test_other_links_are_followed_as_ever():
     os.rename("inputs", "notes"), os.symlink("notes", "inputs"), os.symlink("loop", "loop")
-    assert findings() == [] and not shares.is_remote(os.getcwd(), "loop/a")
+    assert findings() == [] and not disk.is_remote(os.getcwd(), "loop/a")
 
 
 @links
-@needs_git
+@needs_any_git
 async def test_a_checkout_that_turns_files_into_links(newsroom, hosts):
     start()
     places = ["skills", "inputs", "flows/news-brief.yaml"]
@@ -202,9 +204,10 @@ async def test_a_checkout_that_turns_files_into_links(newsroom, hosts):
 
 GIT_FILES = {
     "excludes": (".git/config", f"[core]\nexcludesFile = {HOST}/ignore\n", 0),
-    "include": (".git/config", f"[include]\npath = {HOST}/config\n", 0),
-    "nested include": (".git/more", f"[include]\npath = {HOST}/config\n", 0),
-    "conditional": (".git/config", f'[includeIf "gitdir:**"]\npath = {HOST}/config\n', 0),
+    "include": (".git/config", f"[include]\npath = {HOST}/config\n", 2),
+    "nested include": (".git/more", f"[include]\npath = {HOST}/config\n", 2),
+    "conditional": (".git/config", f'[includeIf "gitdir:**"]\npath = {HOST}/config\n', 2),
+    "attributes": (".git/config", f"[core]\nattributesFile = {HOST}/attributes\n", 2),
     "commondir": (".git/commondir", f"{HOST}\n", 2),
     "alternates": (".git/objects/info/alternates", f"{HOST}/objects\n", 2),
     "gitdir": (".git", f"gitdir: {HOST}\n", 2),
@@ -224,7 +227,7 @@ def test_gits_files_lead_to_no_host(way):
     assert result.status == status and (NOT_OPENED in result.err) == bool(status)
 
 
-@needs_git
+@needs_any_git
 def test_a_local_include_counts():
     start(), git("config", "include.path", "more"), write("bad.yaml", skill("Bad Name"))
     write(".git/more", "[core]\nexcludesFile = ../ignore\n"), write("../ignore", "bad.yaml")

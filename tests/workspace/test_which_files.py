@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.commands import findings, run, skill, write
-from tests.real_git import git, needs_git
+from tests.real_git import git, needs_any_git, skip_before
 
-pytestmark = needs_git
+pytestmark = needs_any_git
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))
 FOLDERS = ["", "runs/", "runs/old/", "a/", "a/runs/", "a/b/c/", "稿 件/", "Build/"]
@@ -142,3 +142,45 @@ def test_a_repository_with_longer_hashes():
     os.rename(".git", "../old.git"), git("init", "--object-format=sha256")
     plant("a.yaml", "b.yaml", "c.yaml"), git("add", "a.yaml", "c.yaml"), write(".gitignore", "*")
     assert findings() == ["a.yaml invalid-value", "c.yaml invalid-value"]
+
+
+@pytest.mark.parametrize("hashing", ["sha1", "sha256"])
+@pytest.mark.parametrize("version", ["2", "4"])
+def test_a_split_index_as_files_come_and_go(version, hashing):
+    os.rename(".git", "../old.git"), git("init", f"--object-format={hashing}")
+    git("config", "index.version", version), git("config", "splitIndex.maxPercentChange", "100")
+    rng = random.Random(version)
+    # Version 4 needs two bytes to say that it drops this much of a name.
+    paths = [folder + name for folder in FOLDERS for name in NAMES] + ["a/" + "x" * 130 + ".yaml"]
+    for number, path in enumerate(paths):
+        write(path, skill(f"s{number}").replace("readFile", "x"))
+    git("add", "--", *paths[5:]), git("update-index", "--split-index"), write(".gitignore", "*")
+    for _round in range(3):
+        assert read_files() == kept("--exclude-standard")
+        git("rm", "--cached", "--force", "--ignore-unmatch", "--", *rng.sample(paths, 9))
+        for path in (changed := rng.sample(paths, 4)):
+            write(path, Path(path).read_bytes() + b"# More.\n")
+        git("add", "--force", "--", *changed[1:]), git("add", "-fN", "--", changed[0])
+
+
+def test_a_sparse_index_and_files_that_are_there_all_the_same():
+    skip_before(2, 34)
+    plant("in/a.yaml", "out/deep/b.yaml", "out/c.yaml"), git("add", "."), git("commit", "-m", "one")
+    git("sparse-checkout", "set", "--cone", "--sparse-index", "in"), git("gc")
+    plant("in/new.yaml", "out/deep/b.yaml", "out/deep/new.yaml"), write(".gitignore", "*")
+    assert b"sdir" in Path(".git/index").read_bytes()
+    assert read_files() == ["in/a.yaml", "out/deep/b.yaml"]
+    os.rename(".git/objects", "../objects")
+    result = run("check")
+    assert result.status == 2 and "whether it is tracked" in result.err
+
+
+@pytest.mark.parametrize("damage", [b"", b"DIRC", b"DIRC\0\0\0\x09\0\0\0\0"])
+def test_an_index_that_cannot_be_read_leaves_the_result_incomplete(damage):
+    plant("a.yaml", "b.yaml"), git("add", "."), git("update-index", "--split-index")
+    for shared in Path(".git").glob("sharedindex.*"):
+        write(shared, damage)
+    assert read_files() == ["a.yaml", "b.yaml"]
+    write(".gitignore", "a.yaml")
+    result = run("check")
+    assert result.status == 2 and "a.yaml" in result.err and "whether it is tracked" in result.err

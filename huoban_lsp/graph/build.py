@@ -1,24 +1,18 @@
-"""Turns a Flow, or a Run with its Flow, into a picture."""
+"""Turns the plan of a Flow or a Run into a picture."""
 
 from bisect import bisect_left, bisect_right
+from itertools import groupby
 from typing import TypedDict
 
 from huoban_lsp.findings import Refusal, Severity
-from huoban_lsp.graph.picture import (
-    Checkpoint,
-    DataFlow,
-    Handler,
-    Input,
-    Picture,
-    Stage,
-    Work,
-)
+from huoban_lsp.graph.picture import Checkpoint, DataFlow, Handler, Input, Picture, Stage, Work
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.readiness import gate
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.project.document import Document, Place
-from huoban_lsp.project.resolve import flow_of, targets
+from huoban_lsp.protocol.plan import Plan
+from huoban_lsp.protocol.steps import outputs, reads
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.syntax.tree import ABSENT, Node
 from huoban_lsp.wording import code
@@ -33,8 +27,9 @@ class _Marks(TypedDict):
 def build(
     checker: Checker, document: Document, result: Preflight | None = None
 ) -> tuple[Picture, list[Place]]:
-    """The picture, and the place of each part's `target`. `result` saves a Run's Preflight."""
-    flow = flow_of(checker.project, document, any_generation=True)
+    """The picture, and the place of each part's `target`. Pass a Run's Preflight to reuse it."""
+    plan = Plan(checker.project, document, any_generation=True)
+    flow, steps = plan.flow, plan.steps
     if flow is None:
         message = _("The Flow of {run} does not resolve, in the project at {root}.")
         raise Refusal(message.format(run=code(document), root=checker.project.root))
@@ -72,47 +67,45 @@ def build(
         marked = marks(node, "name", spec["inputBindings"][name])
         picture.inputs.append(Input(name=name, type=node["type"].text, required=required, **marked))
     inputs = {entry.name: index for index, entry in enumerate(picture.inputs)}
-    stages = {node["id"].text: index for index, node in enumerate(flow.spec["stages"])}
 
-    for need in flow.as_flow.needs:
-        node, binding = need.node, spec["bindings"][need.role.text]
-        marked = marks(node, "id", binding)
+    for need in steps.stages + steps.handlers:
+        marked = marks(need.node, "id", spec["bindings"][need.role.text])
         work: Work
         if need.is_handler:
-            work = Handler(id=need.id, event=node["on"].text, required=not need.optional, **marked)
-            if "match" in node:
-                work.stages = [stages[e.text] for e in node["match"]["stages"] if e.text in stages]
+            work = Handler(id=need.id, event=need.event, required=not need.optional, **marked)
+            if "match" in need.node:
+                work.stages = [steps.numbers[stage] for stage in steps.selected_by(need) or ()]
             picture.handlers.append(work)
         else:
-            outputs = [output["name"].text for output in node["outputs"]]
-            work = Stage(id=need.id, outputs=outputs, **marked)
-            for entry in node["inputs"]:
-                picture.data.append(_data_flow(entry["from"], len(picture.stages), inputs, stages))
+            work = Stage(id=need.id, outputs=[output.name for output in outputs(need)], **marked)
             picture.stages.append(work)
         work.capability, work.role = need.capability.text, need.role.text
-        if node["uses"].text:
-            work.provider, work.provider_target = node["uses"].text, target(flow, node["uses"])
-        for holder, kind, bound in targets(binding):
-            if holder is binding:
-                work.provider, work.provider_target = (
-                    f"{kind}/{bound.text}",
-                    target(document, bound),
-                )
+        if (uses := need.node["uses"]).text:
+            work.provider, work.provider_target = uses.text, target(flow, uses)
+        for bound in plan.bound_to(need.role.text):
+            if bound.is_fallback:
+                work.fallback, work.fallback_target = str(bound), target(*bound.place)
             else:
-                work.fallback, work.fallback_target = (
-                    f"{kind}/{bound.text}",
-                    target(document, bound),
-                )
+                work.provider, work.provider_target = str(bound), target(*bound.place)
 
-    for node in flow.spec["checkpoints"]:
-        after, before = (stages.get(node[k].text) if node[k] else None for k in ("after", "before"))
+    for to, stage in enumerate(steps.stages):
+        for _entry, datum in reads(stage):
+            data = DataFlow(to=to, label=datum.name)
+            if datum.stage is None:
+                data.from_input = inputs.get(datum.name)
+            elif (maker := steps.by_id.get(datum.stage)) and steps.numbers[maker] < to:
+                data.from_stage = steps.numbers[maker]
+            picture.data.append(data)
+
+    for node, pauses in groupby(steps.pauses, lambda pause: pause.node):
+        sides = {pause.side: steps.numbers[pause.stage] for pause in pauses if pause.stage}
         picture.checkpoints.append(
             Checkpoint(
                 type=node["type"].text,
                 reason=node["reason"].text,
                 required=node["required"].data is True,
-                after=after,
-                before=before,
+                after=sides.get("after"),
+                before=sides.get("before"),
                 **marks(node, "type"),
             )
         )
@@ -121,14 +114,6 @@ def build(
         if not run.as_run.is_finished:
             _add_readiness(picture, result or preflight(checker, run))
     return picture, places
-
-
-def _data_flow(source: Node, to: int, inputs: dict[str, int], stages: dict[str, int]) -> DataFlow:
-    if name := source["flowInput"].text:
-        return DataFlow(to=to, label=name, from_input=inputs.get(name))
-    output = source["stageOutput"]
-    stage = stages.get(output["stage"].text, to)
-    return DataFlow(to=to, label=output["output"].text, from_stage=stage if stage < to else None)
 
 
 def _add_readiness(picture: Picture, result: Preflight) -> None:

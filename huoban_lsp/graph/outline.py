@@ -7,18 +7,12 @@ from typing import Literal
 
 from huoban_lsp.graph.picture import Checkpoint, Handler, Input, Part, Picture, Stage, Work
 from huoban_lsp.i18n import _, ngettext
+from huoban_lsp.protocol.events import When, rank, when_of
 
 Kind = Literal["input", "stage", "checkpoint", "handler", "terminal", "heading"]
 Tone = Literal["detail", "provider", "fallback", "prose"]
 
 DOT = " · "
-
-# The events of protocol 1.10, in the order in which they occur.
-_START = ("run.ready", "run.started")
-_STAGE = ("stage.started", "stage.succeeded", "stage.failed")
-_CHECKPOINT = ("checkpoint.requested", "checkpoint.resolved")
-_END = ("run.finalizing", "run.succeeded", "run.failed", "run.cancelled")
-_RANK = {event: rank for rank, event in enumerate(_START + _STAGE + _CHECKPOINT + _END)}
 
 # What XML cannot hold, and the controls that would reorder the text around them.
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -26,7 +20,7 @@ _UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 @dataclass(slots=True, eq=False)
 class Vertex:
-    """A part or a landmark, in words."""
+    """A box in a drawing: a part, the start, the end or a heading."""
 
     kind: Kind
     title: str
@@ -76,7 +70,7 @@ def outline(picture: Picture) -> Outline:
         unplaced=unplaced,
     )
     checkpoints = [step for step in result.steps if step.kind == "checkpoint"] + unplaced
-    for handler in sorted(picture.handlers, key=lambda each: _RANK.get(each.event, len(_RANK))):
+    for handler in sorted(picture.handlers, key=lambda each: rank(each.event)):
         node = _handler(handler)
         for anchor in _anchors(handler, result, checkpoints) or [result.unattached]:
             anchor.handlers.append(node)
@@ -84,13 +78,14 @@ def outline(picture: Picture) -> Outline:
 
 
 def _anchors(handler: Handler, outline: Outline, checkpoints: list[Vertex]) -> list[Vertex]:
-    if handler.event in _START:
+    when = when_of(handler.event)
+    if when is When.START:
         return [outline.start]
-    if handler.event in _END:
+    if when is When.END:
         return [outline.end]
-    if handler.event in _CHECKPOINT:
+    if when is When.CHECKPOINT:
         return checkpoints
-    if handler.event not in _STAGE or not outline.stages:
+    if when is None or not outline.stages:
         return []
     if handler.stages is None:
         return [outline.every_stage]

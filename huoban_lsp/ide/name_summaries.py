@@ -1,14 +1,16 @@
-"""What there is to say about a name: the text of its hover, and of its completion."""
+"""The Markdown summary of a name, for its hover and its completion item."""
 
 from huoban_lsp.i18n import _
 from huoban_lsp.markdown import escape, fact, paragraphs, some, tick, ticks
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import Symbol, mentioned, targets
+from huoban_lsp.project.resolve import Symbol, mentioned
 from huoban_lsp.project.views import Need
 from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.redaction import Redactor, redact_url
+from huoban_lsp.protocol.steps import Steps, reads
 from huoban_lsp.syntax.tree import Node
 
 _MOST_RULES = 20
@@ -31,7 +33,7 @@ def card(project: Project, symbol: Symbol) -> str:
         case names.ROLE:
             return paragraphs(title, *_role(project, owner, symbol.text))
         case names.STAGE:
-            return paragraphs(title, *_stage(owner, node))
+            return paragraphs(title, *_stage(Plan(project, owner).steps, Need(node, False)))
         case names.HANDLER:
             when = f"{tick(node['on'].text)} ({tick(node['delivery'].text)})"
             return paragraphs(title, fact(_("Fires on"), when), *_requires(Need(node, True)))
@@ -142,7 +144,7 @@ def _capability(project: Project, symbol: Symbol) -> str:
 
 def _role(project: Project, flow: Document, role: str) -> list[str]:
     runs = project.runs_of(flow)
-    lines = [f"- {tick(run)}: {_bound(run, role)}" for run in runs[:20]]
+    lines = [f"- {tick(run)}: {_bound(Plan(project, run), role)}" for run in runs[:20]]
     lines += ["- " + _("{count} more").format(count=len(runs) - 20)] if len(runs) > 20 else []
     return [
         fact(_("Needs"), ticks(flow.as_flow.capabilities_of(role))),
@@ -151,13 +153,11 @@ def _role(project: Project, flow: Document, role: str) -> list[str]:
     ]
 
 
-def _bound(run: Document, role: str) -> str:
-    binding = run.spec["bindings"][role]
+def _bound(plan: Plan, role: str) -> str:
+    fallback = _("{provider} (fallback)")
     providers = [
-        (_("{provider} (fallback)") if holder is not binding else "{provider}").format(
-            provider=tick(f"{kind}/{name.text}")
-        )
-        for holder, kind, name in targets(binding)
+        fallback.format(provider=tick(bound)) if bound.is_fallback else tick(bound)
+        for bound in plan.bound_to(role)
     ]
     return some(providers) or _("not bound")
 
@@ -167,28 +167,20 @@ def _requires(need: Need) -> list[str]:
     return [_field(requires, "capability"), _field(requires, "role"), _field(need.node, "uses")]
 
 
-def _stage(flow: Document, stage: Node) -> list[str]:
-    id = stage["id"].text
-
-    def source(origin: Node) -> str:
-        output = origin["stageOutput"]
-        return origin["flowInput"].text or f"{output['stage'].text}.{output['output'].text}"
-
-    inputs = [f"{tick(e['name'].text)} ← {tick(source(e['from']))}" for e in stage["inputs"]]
-    outputs = [f"{tick(e['name'].text)} ({tick(e['artifactType'].text)})" for e in stage["outputs"]]
+def _stage(steps: Steps, stage: Need) -> list[str]:
+    inputs = [f"{tick(entry['name'].text)} ← {tick(datum)}" for entry, datum in reads(stage)]
+    outputs = [
+        f"{tick(entry['name'].text)} ({tick(entry['artifactType'].text)})"
+        for entry in stage.node["outputs"]
+    ]
     checkpoints = [
-        f"{tick(checkpoint['type'].text)} ({side})"
-        for checkpoint in flow.spec["checkpoints"]
-        for side in ("before", "after")
-        if checkpoint[side].data == id
+        f"{tick(pause.node['type'].text)} ({pause.side})"
+        for pause in steps.pauses
+        if pause.stage == stage
     ]
-    handlers = [
-        f"{tick(need.id)} ({tick(need.node['on'].text)})"
-        for need in flow.as_flow.needs
-        if need.is_handler and need.fires_on(id)
-    ]
+    handlers = [f"{tick(need.id)} ({tick(need.event)})" for need in steps.handlers_of(stage.id)]
     return [
-        *_requires(Need(stage, False)),
+        *_requires(stage),
         fact(_("Inputs"), some(inputs)),
         fact(_("Outputs"), some(outputs)),
         fact(_("Checkpoints"), some(checkpoints)),

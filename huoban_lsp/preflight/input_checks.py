@@ -3,7 +3,7 @@
 from huoban_lsp import shares
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.checklist import RESOLVED, WHOLE_RUN, Checklist, failure
-from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN, Outcome
+from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN, Outcome, not_supported
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import NoDigest, Project
 from huoban_lsp.protocol.digests import Pinned, file_path, pinned_inputs
@@ -69,4 +69,6 @@ def _content(project: Project, owner: Document, holder: Node) -> Outcome:
         return Outcome(UNKNOWN, "ContentUnverified", _("A Git blob is not fetched offline."))
     elif owner.kind == "Artifact" and not content:
         return Outcome(UNKNOWN, "ContentUnverified", _("The Artifact has no `contentRef`."))
+    elif (type := (content or holder)["type"].text) not in ("text", "object"):
+        return not_supported(type)
     return Outcome(TRUE, "ContentAvailable")

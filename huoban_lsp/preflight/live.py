@@ -10,6 +10,7 @@ from huoban_lsp.network import http
 from huoban_lsp.network.failures import Failure
 from huoban_lsp.network.mcp_listing import Listed, list_server
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN, Answer, Outcome, Remote
+from huoban_lsp.protocol.requirements import Resource
 from huoban_lsp.wording import code
 
 _Outcomes = dict[Remote, Outcome]
@@ -21,7 +22,7 @@ def ask(
     """Empty if it was cancelled. Progress counts servers."""
     groups: dict[tuple[bool, str], list[Remote]] = {}
     for remote in dict.fromkeys(remotes):
-        is_mcp = remote.type != "contextSource"
+        is_mcp = remote.resource is not Resource.URL
         groups.setdefault((is_mcp, remote.url.partition("#")[0]), []).append(remote)
     jobs: list[Callable[[], Awaitable[_Outcomes]]] = [
         partial(_ask_mcp if is_mcp else _ask_url, url, group)
@@ -41,16 +42,16 @@ async def _ask_url(url: str, remotes: list[Remote]) -> _Outcomes:
 
 
 async def _ask_mcp(url: str, remotes: list[Remote]) -> _Outcomes:
-    tools = [remote.name for remote in remotes if remote.type == "mcpTool"]
-    resources = [remote.name for remote in remotes if remote.type == "mcpResource"]
+    tools = [remote.name for remote in remotes if remote.resource is Resource.MCP_TOOL]
+    resources = [remote.name for remote in remotes if remote.resource is Resource.MCP_RESOURCE]
     listing = await list_server(url, tools, resources)
     outcomes: _Outcomes = {}
     for remote in remotes:
         if listing.failure:
             outcomes[remote] = _failed(url, listing.failure)
-        elif remote.type == "mcpTool":
+        elif remote.resource is Resource.MCP_TOOL:
             outcomes[remote] = _look_up(remote, listing.tools, "McpTool")
-        elif remote.type == "mcpResource":
+        elif remote.resource is Resource.MCP_RESOURCE:
             outcomes[remote] = _look_up(remote, listing.resources, "McpResource")
         else:
             outcomes[remote] = Outcome(TRUE, "McpServerReachable")

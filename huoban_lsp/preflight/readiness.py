@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from huoban_lsp import shares
 from huoban_lsp.i18n import _
+from huoban_lsp.protocol.requirements import REMOTE, REQUIREMENT_TYPES, Resource, dependency
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code, codes
 
@@ -39,6 +40,10 @@ class Remote(NamedTuple):
     name: str
 
     @property
+    def resource(self) -> Resource:
+        return next(each for each in REQUIREMENT_TYPES[self.type].fields.values() if each in REMOTE)
+
+    @property
     def host(self) -> str:
         """With its port, and without any user's name or password."""
         return re.split("[/?#]", self.url.partition("://")[2])[0].rpartition("@")[2]
@@ -50,33 +55,36 @@ class Answer(NamedTuple):
 
 
 def remote_of(requirement: Node) -> Remote | None:
-    target = requirement["target"]
-    url = target["url"].text or target["serverUrl"].text
-    name = target["name"].text or target["uri"].text
-    return Remote(requirement["type"].text, url, name) if url else None
+    resource, url, name = dependency(requirement)
+    return Remote(requirement["type"].text, url.text, name.text) if resource in REMOTE else None
 
 
 def not_contacted(remote: Remote) -> Outcome:
     message = _("{url} is not contacted offline.").format(url=code(remote.url))
-    reason = "LiveCheckRequired" if remote.type == "contextSource" else "McpProbeSkipped"
+    reason = "LiveCheckRequired" if remote.resource is Resource.URL else "McpProbeSkipped"
     return Outcome(UNKNOWN, reason, message)
 
 
 def probe(requirement: Node, root: str, runner_capabilities: Collection[str]) -> Outcome:
     """The readiness of a Requirement that fits its schema, resolves, and is not a `Remote`."""
-    target = requirement["target"]
-    match requirement["type"].text:
-        case "localPath":
-            return _path(root, target["path"].text, target["access"].data)
-        case "contextSource":
-            return _path(root, target["path"].text, ["read"])
-        case "executable":
-            return _executable(root, target)
-        case "credential":
-            return _credential(target["env"].text)
-        case "runnerCapability":
-            return _runner_capability(target["name"].text, runner_capabilities)
-    return Outcome(TRUE, "ObjectFound")
+    resource, value, detail = dependency(requirement)
+    match resource:
+        case Resource.OBJECT:
+            return Outcome(TRUE, "ObjectFound")
+        case Resource.PATH:
+            return _path(root, value.text, detail.data or ["read"])
+        case Resource.PROGRAM:
+            return _executable(root, value.text, has_version=bool(detail))
+        case Resource.VARIABLE:
+            return _credential(value.text)
+        case Resource.RUNNER_CAPABILITY:
+            return _runner_capability(value.text, runner_capabilities)
+    return not_supported(requirement["type"].text)
+
+
+def not_supported(type: str) -> Outcome:
+    message = _("This version of huoban-lsp cannot check the type {type}.")
+    return Outcome(UNKNOWN, "TypeNotSupported", message.format(type=code(type)))
 
 
 def _credential(variable: str) -> Outcome:
@@ -131,14 +139,13 @@ def _is_program(root: str, name: str) -> bool:
     return any(os.path.isfile(path) and _allows(path, "execute") for path in paths)
 
 
-def _executable(root: str, target: Node) -> Outcome:
-    name = target["name"].text
+def _executable(root: str, name: str, *, has_version: bool) -> Outcome:
     if os.path.dirname(name) and shares.is_remote(root, name):
         return _not_opened(name)
     if "\0" in name or not _is_program(root, name):
         message = _("{name} is not on PATH.").format(name=code(name))
         return Outcome(FALSE, "ExecutableMissing", message)
-    if "version" in target:
+    if has_version:
         message = _("{name} is on PATH, but is not run to learn its version.")
         return Outcome(UNKNOWN, "ExecutableVersionUnchecked", message.format(name=code(name)))
     return Outcome(TRUE, "ExecutableFound")

@@ -66,8 +66,7 @@ _IN_AN_EDITOR = {
     ),
 }
 _NOT_ASKED = ("LiveCheckRequired", "McpProbeSkipped")
-_NOT_KNOWN_OFFLINE = (*_NOT_ASKED, "ExecutableVersionUnchecked")
-_REMOTE_TYPES = ("contextSource", "mcpServer", "mcpTool", "mcpResource")
+_NOT_KNOWN_OFFLINE = (*_NOT_ASKED, "ExecutableVersionUnchecked", "TypeNotSupported")
 
 
 def remedy(run: Document, check: Check, *, blocks: bool, in_editor: bool = False) -> str:
@@ -96,7 +95,7 @@ def remedy(run: Document, check: Check, *, blocks: bool, in_editor: bool = False
     if rule := _rules().get(reason):
         message = _("Correct the text there. {command} explains the rule.")
         return message.format(command=code(f"huoban-lsp rule {rule}"))
-    if check.type in _REMOTE_TYPES:
+    if check.remote:
         return _(
             "See that the address is right and that this machine may reach it, then try again."
         )

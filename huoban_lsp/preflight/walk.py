@@ -1,7 +1,7 @@
-"""The protocol's Preflight: walks all that a Run reaches.
+"""The protocol's Preflight: a check for each part of a Run's plan.
 
-Nothing is decided here a second time. A check fails on a fact of `protocol/plan.py`, or when the
-rules behind the diagnostics find an error in the text that it covers.
+Nothing is decided here a second time. A check fails on a fact from `protocol/`, or when the rules
+behind the diagnostics find an error in the text that it covers.
 """
 
 from collections.abc import Collection, Mapping
@@ -25,17 +25,20 @@ from huoban_lsp.preflight.readiness import (
     Outcome,
     Remote,
     not_contacted,
+    not_supported,
     probe,
     remote_of,
 )
 from huoban_lsp.preflight.result import Beneficiary, Check, Exposure, Preflight
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
-from huoban_lsp.project.resolve import flow_of, objects_named, targets
+from huoban_lsp.project.resolve import objects_named
 from huoban_lsp.project.views import Need
-from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, merged_refs
+from huoban_lsp.protocol.plan import Assignment, Plan
+from huoban_lsp.protocol.requirements import REMOTE, Resource, dependency
 from huoban_lsp.protocol.staleness import is_stale_hash
+from huoban_lsp.protocol.steps import reads
 from huoban_lsp.protocol.unbound import missing_capabilities, unbound_roles, unlocked_stages
 from huoban_lsp.rules import providers, references
 from huoban_lsp.rules.checker import Checker
@@ -83,14 +86,14 @@ class _Walk:
     ) -> None:
         self._answers, self._at = answers, at
         self.project, self.run = checker.project, run
-        self.flow = flow_of(self.project, run)
+        self._plan = Plan(self.project, run)
+        self.flow = self._plan.flow
         self.runner_capabilities = capabilities
         self.checks = Checklist(checker)
         self.exposures: dict[tuple[str, Document], Exposure] = {}
         self._visited: set[tuple[Document, Beneficiary]] = set()
         self._named: dict[Document, list[names.Name]] = {}
         self._probed: dict[Node, Outcome] = {}
-        self._policies = policy.policies_of(self.project, run, self.flow)
         self._unbound_roles = set(unbound_roles(run, self.flow) if self.flow else ())
 
     def run_checks(self, stage: str | None) -> None:
@@ -101,13 +104,15 @@ class _Walk:
         self._merged_references("policyRefs", "Policy")
         if flow:
             check_inputs(checks, run, flow)
-            for need in flow.as_flow.needs:
-                if stage is None or (need.fires_on(stage) if need.is_handler else need.id == stage):
+            steps = self._plan.steps
+            firing = set() if stage is None else set(steps.handlers_of(stage))
+            for need in steps.stages + steps.handlers:
+                if stage is None or (need in firing if need.is_handler else need.id == stage):
                     self._need(flow, need)
-                # What is out of scope, or only selects stages for a best effort, need not resolve.
+                # Neither a `uses` out of scope nor a best-effort handler's `match` has to resolve.
                 lenient = need.node["match"] if need.optional else need.node["uses"]
                 checks.cover(flow, lenient, _is_about_a_reference)
-            # Nor need a binding that is out of scope, or for no role.
+            # Nor does a binding that is out of scope, or whose role the Flow does not have.
             checks.cover(run, run.spec["bindings"], _is_about_a_reference)
             self._other_references("flow", flow, WHOLE_RUN)
             checks.add_other_errors("flow", flow, WHOLE_RUN)
@@ -158,7 +163,7 @@ class _Walk:
             self._object(id, target, part)
 
     def _other_references(self, id: str, document: Document, part: Beneficiary) -> None:
-        """One that may name any kind, as a Trust's subject does, is found but not gone into."""
+        """A reference to any kind, such as a Trust's subject, must resolve but is not followed."""
         if document not in self._named:
             special = _SPECIAL_REFERENCES.get(document.kind, {"target"})
             objects = (name for name in document.names if name.sort == names.OBJECT)
@@ -174,7 +179,7 @@ class _Walk:
             self._reference(f"{id}.{label}", document, reference, kind, part, descend=bool(kind))
 
     def _object(self, id: str, document: Document, part: Beneficiary) -> None:
-        """All that a Profile, Policy, provider or Trust needs."""
+        """Check the Requirements, references and errors of a Profile, Policy, provider or Trust."""
         if (document, part) in self._visited or document in (self.run, self.flow):
             return
         self._visited.add((document, part))
@@ -221,13 +226,16 @@ class _Walk:
         if providers.awaits_review(requirement):
             message = _("This inferred Requirement awaits review.")
             return Outcome(UNKNOWN, "RequirementNeedsReview", message)
-        if requirement["type"].text == "objectRef":
+        resource = dependency(requirement).resource
+        if resource is None:
+            return not_supported(requirement["type"].text)
+        if resource is Resource.OBJECT:
             target, resolution = self.checks.find(owner, requirement["target"], "")
             errors = self.checks.own_errors(target) if target else []
             return failure(errors[0]) if errors else resolution
-        if "path" in requirement["target"]:
+        if resource is Resource.PATH:
             return Outcome(TRUE, "PathResolved")
-        return Outcome(TRUE, "DynamicTargetResolved") if remote_of(requirement) else RESOLVED
+        return Outcome(TRUE, "DynamicTargetResolved") if resource in REMOTE else RESOLVED
 
     def _need(self, flow: Document, need: Need) -> None:
         run, checks = self.run, self.checks
@@ -235,7 +243,7 @@ class _Walk:
             Beneficiary(None, need.id, need.optional) if need.is_handler else Beneficiary(need.id)
         )
         id = f"{'handler' if need.is_handler else 'stage'}.{need.id}"
-        for entry in () if need.is_handler else need.node["inputs"]:
+        for entry, _datum in () if need.is_handler else reads(need):
             outcome = checks.resolution(flow, entry)
             label = f"{id}.input.{entry['name'].text}"
             checks.add(label, flow, entry.start, part, outcome, type="inputSource")
@@ -243,8 +251,8 @@ class _Walk:
             checks.add(f"{id}.match", flow, error.start, part, failure(error))
         if errors := checks.cover(flow, need.node, lambda error: error.rule in PUBLISHED_REASONS):
             checks.add(f"{id}.binding", flow, errors[0].start, part, failure(errors[0]))
-        elif need.node["uses"]:
-            self._uses(id, flow, need, part)
+        elif used := self._plan.named_by_uses(need):
+            self._uses(id, need, used[0], part)
         elif need.role.text in self._unbound_roles or not need.role.text:
             message = _("The role {role} is not bound.").format(role=code(need.role.text))
             offset = (run.spec["bindings"] or run.spec).label.start
@@ -252,46 +260,40 @@ class _Walk:
                 f"{id}.binding", run, offset, part, Outcome(FALSE, "BindingMissing", message)
             )
         else:
-            self._binding(id, need, part)
+            for assignment in self._plan.bound_to(need.role.text):
+                self._binding(id, need, assignment, part)
 
-    def _binding(self, id: str, need: Need, part: Beneficiary) -> None:
-        run, role = self.run, need.role.text
-        binding = run.spec["bindings"][role]
-        for holder, kind, name in targets(binding):
-            label = f"{id}.{'binding' if holder is binding else 'fallback'}"
-            provider, outcome = self.checks.find(run, name, kind)
-            if provider and missing_capabilities(provider, [need.capability.text]):
-                message = _(
-                    "{provider} does not provide {capabilities}, which the role {role} needs."
-                ).format(
-                    provider=code(provider),
-                    capabilities=code(need.capability.text),
-                    role=code(role),
-                )
-                outcome = Outcome(FALSE, "MissingCapability", message)
-            self.checks.add(label, run, name.start, part, outcome)
-            if provider:
-                self._provider(label, role, provider, part, is_fallback=holder is not binding)
+    def _binding(self, id: str, need: Need, assignment: Assignment, part: Beneficiary) -> None:
+        role, capability = need.role.text, need.capability.text
+        provider, outcome = self.checks.find(*assignment.place, assignment.kind)
+        if provider and missing_capabilities(provider, [capability]):
+            message = _(
+                "{provider} does not provide {capabilities}, which the role {role} needs."
+            ).format(provider=code(provider), capabilities=code(capability), role=code(role))
+            outcome = Outcome(FALSE, "MissingCapability", message)
+        self._provider(id, role, assignment, part, outcome)
 
-    def _uses(self, id: str, flow: Document, need: Need, part: Beneficiary) -> None:
-        uses = need.node["uses"]
-        kinds = (kind for kind in PROVIDER_KEYS.values() if self.project.objects(kind, uses.text))
-        provider, outcome = self.checks.find(flow, uses, next(kinds, "Skill"))
+    def _uses(self, id: str, need: Need, assignment: Assignment, part: Beneficiary) -> None:
+        flow, uses = assignment.place
+        outcome = self.checks.find(flow, uses, assignment.kind)[1]
         if outcome.status == TRUE and need.node in unlocked_stages(self.run, flow):
             message = _("Execute mode needs `requires` and a role, not `uses`.")
             outcome = Outcome(FALSE, "LegacyUseNotLocked", message)
-        self.checks.add(f"{id}.binding", flow, uses.start, part, outcome)
-        if provider:
-            self._provider(f"{id}.binding", "uses", provider, part, is_fallback=False)
+        self._provider(id, "uses", assignment, part, outcome)
 
     def _provider(
-        self, id: str, role: str, provider: Document, part: Beneficiary, *, is_fallback: bool
+        self, id: str, role: str, assignment: Assignment, part: Beneficiary, outcome: Outcome
     ) -> None:
+        (owner, name), _kind, provider, is_fallback = assignment
+        id += ".fallback" if is_fallback else ".binding"
+        self.checks.add(id, owner, name.start, part, outcome)
+        if not provider:
+            return
         self._object(id, provider, part)
         if (role, provider) not in self.exposures:
-            chain = policy.chain(self.project, provider)
+            chain = self._plan.provision(provider).chain
             effects = [(effect, link) for link in chain for effect in link.as_provider.side_effects]
-            matches = list(policy.matches(self.project, self._policies, provider))
+            matches = self._plan.matches(provider)
             self.exposures[role, provider] = Exposure(role, provider, is_fallback, effects, matches)
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from huoban_lsp.findings import Related
 from huoban_lsp.project import names
@@ -21,11 +21,13 @@ from huoban_lsp.text import Lines
 
 PROVIDER_KEYS = {"skillRef": "Skill", "adapterRef": "Adapter"}
 
+_T = TypeVar("_T")
+
 
 class File:
-    """`trees` are those of its Huoban documents. While there are none, `parse` makes them.
+    """`trees` has one tree for each Huoban document. If it is None, `parse` makes them.
 
-    `digest` stands for the path and the content together, where a cache has need of it.
+    `digest` covers the path and the content. It is set only for the cache.
     """
 
     def __init__(self, path: str, text: str, *, is_json: bool) -> None:
@@ -48,8 +50,8 @@ class File:
 class Document:
     """The Huoban document of a file that has this `number`, counting from 0.
 
-    `kind` is "" when it is not known, and so is `name`. The slots are known without the tree, and
-    outlast it. `project/summary.py` fills in `entries` and `packed_mentions`.
+    `kind` is "" when it is not known, and so is `name`. The slots stay when the tree is
+    dropped. `project/summary.py` fills in `entries` and `packed_mentions`.
     """
 
     __slots__ = (
@@ -72,7 +74,7 @@ class Document:
         self.packed_mentions: bytes | None = None
 
     def forget_tree(self) -> None:
-        """And all that was worked out from it. Nodes that someone still holds are now strangers."""
+        """Drop the tree and all that was derived from it. A reparse creates new nodes."""
         del self.__dict__
 
     @cached_property
@@ -107,6 +109,17 @@ class Document:
     @cached_property
     def digests(self) -> dict[Node, str]:
         return {}
+
+    @cached_property
+    def _derived(self) -> dict[Hashable, Any]:
+        return {}
+
+    def derived(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """A value made from this document alone, and kept as long as its tree."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        made: _T = self._derived[key]
+        return made
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"
@@ -173,7 +186,7 @@ class Document:
 
     @cached_property
     def generation(self) -> int | None:
-        """None when it is there, or may be, but cannot be read."""
+        """1 if none is written. None if it cannot be read, or a mistake may be hiding it."""
         metadata = self.root["metadata"]
         if "generation" not in metadata:
             return 1 if self.is_sound(metadata) else None
@@ -182,7 +195,7 @@ class Document:
 
     @cached_property
     def as_flow(self) -> FlowView:
-        # With the collector off, a view that held its document would keep both alive for good.
+        # With the collector off, a reference cycle with the view would never be freed.
         return FlowView(weakref.proxy(self))
 
     @cached_property

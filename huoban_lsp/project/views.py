@@ -1,20 +1,16 @@
-"""What a document says as an object of one kind. The view of another kind's document is empty."""
-
-from __future__ import annotations
+"""Typed views of a document, by kind. The view of another kind's document is empty."""
 
 import re
 from collections.abc import Collection
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from huoban_lsp.project import names
+from huoban_lsp.project.names import Name
 from huoban_lsp.project.policy_rules import PolicyRules
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import Words
-
-if TYPE_CHECKING:
-    from huoban_lsp.project.document import Document
 
 PREFLIGHT_REPORT = "huoban.dev/preflight-report"
 # The input types of 15 July 2026, and those that replaced them a week later.
@@ -23,8 +19,19 @@ REPLACED_TYPES = {"file": "content", "artifactRef": "objectRef"}
 _FINAL_PHASES = ("Completed", "Succeeded", "Failed", "Cancelled")
 
 
+class _Document(Protocol):
+    """What a view reads of its document."""
+
+    @property
+    def spec(self) -> Node: ...
+    @property
+    def names(self) -> list[Name]: ...
+    def definitions(self, sort: str, within: str = "") -> dict[str, list[Name]]: ...
+    def is_sound(self, node: Node) -> bool: ...
+
+
 class Need(NamedTuple):
-    """A stage or a handler, as something that a role must serve."""
+    """A stage or a handler: work that needs a provider."""
 
     node: Node
     is_handler: bool
@@ -48,16 +55,6 @@ class Need(NamedTuple):
     @property
     def event(self) -> str:
         return self.node["on"].text
-
-    def selects(self, stage: str) -> bool:
-        """Whether a handler's `match` names the stage with this id, or names no stage at all."""
-        selected = [entry.text for entry in self.node["match"]["stages"]]
-        return not selected or stage in selected
-
-    def fires_on(self, stage: str) -> bool:
-        """To ask one handler about many stages, use its Flow's view."""
-        selected = [entry.text for entry in self.node["match"]["stages"]]
-        return self.node["on"].text.startswith("stage.") and (not selected or stage in selected)
 
 
 def input_type(node: Node) -> str:
@@ -90,7 +87,7 @@ class FlowInput(NamedTuple):
 class FlowView:
     """`needs` are the stages, then the handlers."""
 
-    def __init__(self, flow: Document) -> None:
+    def __init__(self, flow: _Document) -> None:
         self._flow = flow
         self.needs = [Need(stage, False) for stage in flow.spec["stages"]]
         self.needs += (Need(handler, True) for handler in flow.spec["lifecycle"])
@@ -107,10 +104,6 @@ class FlowView:
         if handler not in self._selected:
             self._selected[handler] = dict.fromkeys(e.text for e in handler["match"]["stages"])
         return self._selected[handler]
-
-    def fires_on(self, handler: Node, stage: str) -> bool:
-        selected = self.selected_stages(handler)
-        return handler["on"].text.startswith("stage.") and (not selected or stage in selected)
 
     @cached_property
     def stage_ids(self) -> list[str]:
@@ -153,13 +146,13 @@ class FlowView:
 
     @cached_property
     def words_for_runs(self) -> set[str]:
-        """Those in its roles, and in the declarations of its inputs."""
+        """The words in its roles and its input declarations, which a Run will repeat."""
         declared = (str(entry.data) for entry in self._flow.spec["inputs"])
         return set(re.findall(r"\w+", " ".join([*declared, *self.roles])))
 
     @cached_property
     def inputs(self) -> dict[str, FlowInput]:
-        """Of two with one name, the first."""
+        """By name. If two share a name, the first counts."""
         declared = self._flow.definitions(names.INPUT).items()
         return {name: FlowInput(found[0].parent) for name, found in declared}
 
@@ -184,7 +177,7 @@ class FlowView:
 
     @cached_property
     def first_needs(self) -> dict[tuple[str, str], Need]:
-        """By role and capability."""
+        """The first need with each role and capability."""
         return {(need.role.text, need.capability.text): need for need in reversed(self.needs)}
 
     @cached_property
@@ -204,7 +197,7 @@ class ProviderView:
 
     @property
     def offered(self) -> frozenset[str]:
-        """The capabilities, to look one up."""
+        """The capabilities as a set."""
         self._offered = self._offered or frozenset(self.capabilities)
         return self._offered
 
@@ -225,7 +218,7 @@ class RunView:
 class PolicyView:
     """`rules` leaves out any that cannot be read whole."""
 
-    def __init__(self, policy: Document) -> None:
+    def __init__(self, policy: _Document) -> None:
         fits = definition("PolicyRule").accepts
         self.rules = [r for r in policy.spec["rules"] if fits(r.data) and policy.is_sound(r)]
         self._by_effect: dict[str, PolicyRules] = {}

@@ -4,7 +4,7 @@ Preflight, the picture, `explain`, `diff`, hover and the rules all read this one
 part is worked out when it is first asked for. Drop a plan when its project changes.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
@@ -54,7 +54,7 @@ class Plan:
 
     @cached_property
     def steps(self) -> Steps:
-        return Steps(self.flow)
+        return self.flow.derived(Steps, partial(Steps, self.flow)) if self.flow else Steps(None)
 
     def named_by_uses(self, need: Need) -> list[Assignment]:
         """A name that is both a Skill's and an Adapter's gives an assignment for each."""

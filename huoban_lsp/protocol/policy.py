@@ -11,7 +11,7 @@ from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.digests import merged_refs
 from huoban_lsp.syntax.tree import Node
 
-# More than these are not asked one by one for each provider.
+# Above this number, the rules of all Policies go into one index.
 _FEW_POLICIES = 10
 
 
@@ -76,7 +76,7 @@ def cited(
 
 
 def policy_references(owners: Iterable[Document]) -> list[Place]:
-    """Of Profiles, Trusts and Registries."""
+    """The references to Policies in Profiles, Trusts and Registries."""
     return [
         Place(owner, reference)
         for owner in owners
@@ -134,6 +134,6 @@ def matches(
 
 
 def _pooled(policies: list[Document], effect: str) -> tuple[PolicyRules, dict[Node, Document]]:
-    """The rules of them all, and whose each is."""
+    """One index of all their rules, and the Policy of each rule."""
     rules = [(r, p) for p in policies for r in p.as_policy.with_effect(effect).rules]
     return PolicyRules(rule for rule, _policy in rules), dict(rules)

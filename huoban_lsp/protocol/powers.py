@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.protocol.redaction import Redactor, redact_url
+from huoban_lsp.protocol.requirements import REMOTE, Resource, dependency
 from huoban_lsp.syntax.tree import Node
 
 
@@ -68,7 +69,7 @@ def _declarations(document: Document) -> Iterator[tuple[Power, Node]]:
     if document.kind == "Adapter" and (url := spec["source"]["url"]):
         yield Power(PowerSort.ENDPOINT, url.text, spec["source"]["tool"].text), url
     for requirement in spec["requirements"]:
-        yield from _required(requirement["type"].text, requirement["target"])
+        yield from _required(requirement)
     for source in spec["sources"]:
         yield Power(PowerSort.ENDPOINT, source["url"].text), source["url"]
     for binding in spec["inputBindings"].fields.values():
@@ -78,13 +79,19 @@ def _declarations(document: Document) -> Iterator[tuple[Power, Node]]:
             yield Power(PowerSort.ENDPOINT, "/".join(redact_url(url.text).split("/")[:3])), url
 
 
-def _required(type: str, target: Node) -> Iterator[tuple[Power, Node]]:
-    if url := target["serverUrl"] or target["url"]:
+def _required(requirement: Node) -> Iterator[tuple[Power, Node]]:
+    resource, value, detail = dependency(requirement)
+    target = requirement["target"]
+    if resource in REMOTE:
+        yield Power(PowerSort.ENDPOINT, value.text, detail.text), value
+    # An address counts even under an unknown or a wrong type, and so does access to a path.
+    elif url := target["serverUrl"] or target["url"]:
         yield Power(PowerSort.ENDPOINT, url.text, (target["name"] or target["uri"]).text), url
-    elif type == "credential":
-        yield Power(PowerSort.CREDENTIAL, target["env"].text), target["env"]
-    elif type == "executable":
-        yield Power(PowerSort.PROGRAM, target["name"].text), target["name"]
+    elif resource is Resource.VARIABLE:
+        yield Power(PowerSort.CREDENTIAL, value.text), value
+    elif resource is Resource.PROGRAM:
+        yield Power(PowerSort.PROGRAM, value.text), value
+    path = value if resource is Resource.PATH else target["path"]
     for access in target["access"]:
         if access.text != "read":
-            yield Power(PowerSort.PATH, target["path"].text, access.text), access
+            yield Power(PowerSort.PATH, path.text, access.text), access

@@ -104,7 +104,7 @@ class Steps:
 
     def selected_by(self, handler: Need) -> list[Need] | None:
         """The stages that a handler's `match` names, in order. None means every stage."""
-        ids = {entry.text for entry in handler.node["match"]["stages"]}
+        ids = _selected_ids(handler)
         found = (self.by_id[id] for id in ids if id in self.by_id)
         return sorted(found, key=self.numbers.__getitem__) if ids else None
 
@@ -113,7 +113,7 @@ class Steps:
         return [
             handler
             for handler in self.handlers
-            if is_stage_event(handler.event) and handler.selects(stage)
+            if is_stage_event(handler.event) and stage in (_selected_ids(handler) or [stage])
         ]
 
     def path_to(self, ending: Ending) -> list[Moment]:
@@ -218,6 +218,10 @@ class Steps:
         done = self.numbers[selected[-1]] + 1 if selected else len(self.stages)
         counts = {When.START: 0, When.BEFORE_STAGE: done - 1, When.AFTER_STAGE: done}
         return counts.get(when, len(self.stages)) if when else len(self.stages)
+
+
+def _selected_ids(handler: Need) -> set[str]:
+    return {entry.text for entry in handler.node["match"]["stages"]}
 
 
 def _id(need: Need) -> str:

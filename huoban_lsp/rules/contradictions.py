@@ -6,7 +6,7 @@ from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.views import PREFLIGHT_REPORT
 from huoban_lsp.protocol import policy
-from huoban_lsp.protocol.reach import Reach, Survey
+from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import ABSENT, Node
 from huoban_lsp.wording import code
@@ -230,11 +230,11 @@ def observed_side_effects(cx: Context) -> None:
         or _state(run, "UndeclaredSideEffectObserved").text == "True"
     ):
         return
-    reach = Survey(cx.project).reach(run)
-    if not _knows_every_provider(reach):
+    plan = Plan(cx.project, run)
+    if not _knows_every_provider(plan):
         return
     known = {
-        effect for provision in reach.provisions for effect in policy.side_effects(provision.chain)
+        effect for provision in plan.provisions for effect in policy.side_effects(provision.chain)
     }
     for effect in (entry["type"] for entry in observed):
         if effect.text not in known:
@@ -246,14 +246,14 @@ def observed_side_effects(cx: Context) -> None:
             cx.report(UNDECLARED_SIDE_EFFECT, effect, message.format(effect=code(effect.text)))
 
 
-def _knows_every_provider(reach: Reach) -> bool:
-    assert reach.flow
-    chains = [provision.chain for provision in reach.provisions]
-    documents = [reach.subject, reach.flow, *(link for chain in chains for link in chain)]
+def _knows_every_provider(plan: Plan) -> bool:
+    assert plan.flow
+    chains = [provision.chain for provision in plan.provisions]
+    documents = [plan.subject, plan.flow, *(link for chain in chains for link in chain)]
     return (
         all(document.is_well_formed for document in documents)
-        and all(assignment.provision for assignment in reach.assignments)
-        and all(reach.assigned.values())
+        and all(assignment.provider for assignment in plan.assignments)
+        and all(plan.assigned.values())
         and not any("adapterRef" in chain[-1].spec for chain in chains)
     )
 
@@ -289,9 +289,11 @@ def unreviewed_imports(cx: Context) -> None:
     run = cx.document
     if not (_executes(run) and cx.flow):
         return
-    reach = Survey(cx.project).reach(run)
-    brought = [([c.target], c.place) for c in reach.profiles + reach.policies]
-    brought += [(a.provision.documents, a.place) for a in reach.assignments if a.provision]
+    plan = Plan(cx.project, run)
+    brought = [([c.target], c.place) for c in plan.profiles + plan.policies]
+    brought += [
+        (plan.provision(a.provider).documents, a.place) for a in plan.assignments if a.provider
+    ]
     seen: set[Document] = set()
     for documents, place in brought:
         for document in documents:

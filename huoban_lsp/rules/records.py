@@ -54,14 +54,17 @@ def _invocation(cx: Context, flow: Document, invocation: Node, handler: Node) ->
     event, stage, attempts = invocation["eventType"], invocation["stage"], invocation["attempts"]
     on, selected, limit = handler["on"], handler["match"]["stages"], handler["retry"]["maxAttempts"]
     stages = flow.definitions(names.STAGE)
+
+    def selected_ids() -> set[str]:
+        """Empty if one is faulty or unknown: it may have been meant for the invocation's stage."""
+        are_known = all(entry.text in stages and flow.is_sound(entry) for entry in selected)
+        return {entry.text for entry in selected} if are_known else set()
+
     if comparable(event, on) and event.data != on.data:
         mismatch(event, on, _("The handler {handler} is on {declared}, not {written}."))
     elif comparable(stage, selected) and flow.is_sound(on) and flow.is_sound(handler["match"]):
-        known = stage.text in stages and cx.project.derived(
-            (_invocation, handler),
-            lambda: all(e.text in stages and flow.is_sound(e) for e in selected),
-        )
-        if known and not flow.as_flow.fires_on(handler, stage.text):
+        ids = cx.project.derived((_invocation, handler), selected_ids)
+        if ids and stage.text in stages and stage.text not in ids:
             mismatch(
                 stage, selected, _("The handler {handler} does not match the stage {written}.")
             )

@@ -4,16 +4,16 @@ On Windows, a mere look at `//host/share` contacts that host, and offers it the 
 So a path from a project's files goes through `locate`, and one that may pass a link through
 `local`. Both give `NOWHERE` in place of a remote path, which makes any later use of it harmless.
 The share that a path starts from is not remote: the user opened it.
+
+Only `workspace/disk.py` and `workspace/paths.py` use this. Other code goes through `disk.py`.
 """
 
-import errno
 import os
 import re
 import time
 from functools import lru_cache
 
-from huoban_lsp.i18n import _
-from huoban_lsp.wording import code
+from huoban_lsp.wording import why_not_opened as why_not_opened
 
 # Elsewhere, only a mount leads to another machine, and no project can make one.
 HAS_SHARES = os.name == "nt"
@@ -58,15 +58,6 @@ def note_real_path(opened: str, real: str) -> None:
     """A share may only stand for another, as in DFS. It is still the one that the user opened."""
     if share := _share(short_form(opened)):
         _other_names.setdefault(_drive(real), set()).add(share)
-
-
-def why_not_opened(written: str) -> str:
-    message = _("{path} leads to another machine or to a device, so it is not opened.")
-    return message.format(path=code(written))
-
-
-def link_error(link: str) -> OSError:
-    return OSError(errno.EACCES, _("it is a link to another machine or to a device"), link)
 
 
 def short_form(path: str) -> str:

@@ -130,3 +130,8 @@ def advice(near: str | None, candidates: Collection[str]) -> str:
 
 def change_to(value: object) -> str:
     return _("Change to {value}").format(value=code(value))
+
+
+def why_not_opened(written: str) -> str:
+    message = _("{path} leads to another machine or to a device, so it is not opened.")
+    return message.format(path=code(written))

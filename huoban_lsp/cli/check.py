@@ -1,6 +1,5 @@
 """`huoban-lsp check`."""
 
-import os
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -21,6 +20,7 @@ from huoban_lsp.rules import digests, records, references
 from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
@@ -134,7 +134,7 @@ def _skipped(workspace: Workspace, paths: list[str], stdin: Source | None) -> It
     """A line for each named file that has nothing to check."""
     for path in dict.fromkeys(paths):
         real = stdin.file.path if stdin and path == "-" else real_path(path)
-        if not (os.path.isdir(real) or workspace.files.source(real) or real in workspace.gaps()):
+        if not (disk.is_dir(real) or workspace.files.source(real) or real in workspace.gaps()):
             message = _("Skipped {path}: no document in it has Huoban's `apiVersion`.")
             yield message.format(path=code(relative(real)))
 

@@ -25,6 +25,7 @@ from huoban_lsp.review.story_text import tell
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.wording import advice, code, nearest, printable
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -41,11 +42,12 @@ class _Explanation(NamedTuple):
 
 def explain(options: Namespace) -> int:
     subject = options.subject or os.curdir
-    workspace = load([subject if os.path.exists(subject) else os.curdir], cached=options.cache)
-    if os.path.isdir(subject):
+    is_path = disk.exists(disk.typed(subject))
+    workspace = load([subject if is_path else os.curdir], cached=options.cache)
+    if disk.is_dir(disk.typed(subject)):
         insist_found(workspace, [subject], workspace.checked_files())
         found = list(map(_of_project, _projects(workspace)))
-    elif os.path.exists(subject):
+    elif is_path:
         found = _of_file(workspace, subject)
     else:
         found = _of_name(workspace, subject)

@@ -1,6 +1,5 @@
 """Loads the projects of the paths on a command line, and saves the files that it changes."""
 
-import os
 from collections.abc import Collection, Sequence
 
 from huoban_lsp.cli.loading import Checked, Loader
@@ -33,7 +32,7 @@ def insist_complete(workspace: Workspace) -> None:
 
 def insist_found(workspace: Workspace, paths: Sequence[str], checked: Checked) -> None:
     """A folder with nothing to check is likely the wrong folder."""
-    for folder in filter(os.path.isdir, paths):
+    for folder in (path for path in paths if disk.is_dir(disk.typed(path))):
         real = real_path(folder)
         if not any(disk.contains(real, source.file.path) for _scope, source in checked):
             insist_complete(workspace)
@@ -98,4 +97,5 @@ def try_rewrite(*changes: Change) -> bool:
 
 def overwrite(path: str, content: bytes) -> Write:
     """For a file that may be there already. `overwriting.py` says when that is allowed."""
-    return Write(path, content, disk.read(path) if os.path.exists(path) else None)
+    found = disk.typed(path)
+    return Write(path, content, disk.read(found) if disk.exists(found) else None)

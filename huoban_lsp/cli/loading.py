@@ -13,6 +13,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.source import Source
 from huoban_lsp.project.summary import OF_FLOW, entries
 from huoban_lsp.wording import code
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.cache import Cache, Entries, user_folder
 from huoban_lsp.workspace.cached_files import CachedFiles
 from huoban_lsp.workspace.clean_files import CleanFiles
@@ -34,9 +35,9 @@ class Loader:
 
     def __init__(self, paths: Sequence[str], *, cached: bool) -> None:
         for path in paths:
-            _insist_readable(path)
+            _insist_readable(disk.typed(path))
         real = [real_path(path) for path in paths]
-        folders = list(filter(os.path.isdir, real))
+        folders = list(filter(disk.is_dir, real))
         self._named = [path for path in real if path not in folders]
         self._cache = Cache(user_folder(folders) if cached else None)
         self._team = Team[tuple[Entries, dict[_Address, Any]]]()
@@ -147,8 +148,8 @@ def _by_flow(item: _Item) -> str:
 
 
 def _insist_readable(path: str) -> None:
-    if not (os.path.isfile(path) or os.path.isdir(path)):
-        os.stat(path)
+    if not (disk.is_file(path) or disk.is_dir(path)):
+        disk.status(path)
         raise Refusal(_("{path} is not a regular file.").format(path=code(path)))
-    if not os.access(path, os.R_OK):
+    if not disk.allows(path, os.R_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)

@@ -31,7 +31,7 @@ def write(path: str, old: bytes | None, new: bytes) -> None:
 
 def _content(file: File) -> bytes:
     """The file's bytes on disk, with their encoding. For standard input, the text as UTF-8."""
-    raw = disk.read(file.path) if os.path.isfile(file.path) else b""
+    raw = disk.read(file.path) if disk.is_file(file.path) else b""
     return raw if decode(raw, "replace") == file.text else file.text.encode(errors="surrogatepass")
 
 

@@ -1,6 +1,5 @@
 """Picks the Runs that `preflight` and `lock` are asked about, and lists what became of them."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.wording import code, codes
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -24,7 +24,7 @@ class Chosen(NamedTuple):
 
 def choose(workspace: Workspace, paths: Sequence[str], name: str | None) -> Chosen:
     """One file stands for one Run. A folder, or several files, stand for all the Runs in them."""
-    if len(paths) == 1 and not os.path.isdir(paths[0]):
+    if len(paths) == 1 and not disk.is_dir(disk.typed(paths[0])):
         scope, found = candidates(workspace, paths[0], ["Run"], name)
         return Chosen([(scope, only(paths[0], found))], is_single=True)
     insist_complete(workspace)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
-from huoban_lsp import shares
 from huoban_lsp.edits import proof
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
@@ -13,7 +12,8 @@ from huoban_lsp.importing.objects import Data
 from huoban_lsp.project.source import MAX_BYTES
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.literals import with_literals
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, why_not_opened
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import is_link
 from huoban_lsp.workspace.scope import Scope
 
@@ -100,9 +100,9 @@ class Destination:
 
 def _is_taken(path: str) -> bool:
     folder = os.path.dirname(path)
-    if shares.is_remote(folder):
-        raise Refusal(shares.why_not_opened(folder))
-    return os.path.lexists(path)
+    if disk.is_remote(folder):
+        raise Refusal(why_not_opened(folder))
+    return disk.is_listed(path)
 
 
 def _numbered(name: str) -> Iterator[str]:

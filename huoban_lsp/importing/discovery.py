@@ -5,9 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from huoban_lsp import shares
 from huoban_lsp.protocol.source_hash import is_markdown
-from huoban_lsp.workspace import git
+from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.paths import is_junction, real_path
 
@@ -44,9 +43,9 @@ def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[
     while folders or links:
         if not folders:
             link = links.popleft()
-            if shares.is_remote(link.path):
-                on_error(shares.link_error(link.path))
-            elif not os.path.isdir(link.path):
+            if disk.is_remote(link.path):
+                on_error(disk.remote_link_error(link.path))
+            elif not disk.is_dir(link.path):
                 yield link
             # A link to a folder above would lead to everything beside `top`.
             elif not _leads_up(link.path, top):
@@ -54,12 +53,11 @@ def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[
             continue
         folder = folders.popleft()
         try:
-            status = os.stat(folder)
+            status = disk.status(folder)
             if (status.st_dev, status.st_ino) in seen:
                 continue
             seen.add((status.st_dev, status.st_ino))
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
+            entries = sorted(disk.entries(folder), key=lambda entry: entry.name)
         except OSError as error:
             on_error(error)
             continue

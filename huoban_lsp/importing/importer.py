@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from urllib.parse import urlsplit
 
-from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.importing import objects
@@ -69,9 +68,9 @@ class Importer:
     def add_path(self, given: str) -> None:
         """A source outside the project is written as it is given: absolute, or not."""
         path = self._locate(given)
-        if not os.path.isdir(path):
+        if not disk.is_dir(path):
             # A mistyped URL is taken for a path, and may hold a secret.
-            if re.search("[@?]|^https?:", given) and not os.path.lexists(path):
+            if re.search("[@?]|^https?:", given) and not disk.is_listed(path):
                 self._fail(HIDDEN, _("This is no file, and no URL with `http://` or `https://`."))
             else:
                 self._add_file(path, os.path.isabs(given))
@@ -235,9 +234,9 @@ class Importer:
             return None
         root = self._project.root_of(document)
         # A hand-written Adapter may name the skill's folder.
-        if os.path.isdir(shares.locate(root, path)):
+        if disk.is_dir(disk.locate(root, path)):
             path = os.path.join(path, "SKILL.md")
-        return real_path(shares.locate(root, path))
+        return disk.resolve(disk.locate(root, path))
 
     def _locate(self, given: str) -> str:
         """Links inside the project stay as they are written. Those on the way to it do not."""
@@ -247,7 +246,7 @@ class Importer:
             if disk.contains(self._project.root, real := real_path(folder)):
                 found = os.path.normpath(os.path.join(real, os.path.relpath(path, folder)))
             folder = os.path.dirname(folder)
-        return found
+        return disk.typed(found)
 
     def _written(self, path: str, is_absolute: bool) -> str:
         root = self._project.root
@@ -260,8 +259,8 @@ class Importer:
 
 
 def _read(path: str, real: str) -> bytes:
-    size = os.stat(path).st_size
-    if not os.path.isfile(path):
+    size = disk.status(path).st_size
+    if not disk.is_file(path):
         raise Refusal(_("It is not a regular file."))
     # A link must not bring a key or a password into a Profile under a harmless name.
     if not is_markdown(real):

@@ -10,6 +10,7 @@ from huoban_lsp.importing.discovery import walk
 from huoban_lsp.importing.naming import slug
 from huoban_lsp.protocol.front_matter import front_matter_fields, unify_line_ends
 from huoban_lsp.text import decode
+from huoban_lsp.workspace import disk
 
 _SCRIPT_NAME = re.compile(
     r"(?:makefile|\.(?:(?:ba|z|fi)?sh|psm?1|bat|cmd|vbs|py|ipynb|[cm]?[jt]s|rb|pl|php|lua|r|jl|go"
@@ -73,8 +74,7 @@ def _of_scripts(folder: str) -> set[str]:
         try:
             if not _is_script(entry):
                 continue
-            with open(entry.path, "rb") as file:
-                raw = file.read(room)
+            raw = disk.read(entry.path, room)
         except OSError as error:
             errors.append(error)
             continue
@@ -89,11 +89,10 @@ def _of_scripts(folder: str) -> set[str]:
 
 def _is_script(entry: os.DirEntry[str]) -> bool:
     name = entry.name.lower()
-    if name.endswith(_PROSE_SUFFIXES) or not entry.is_file():
+    if name.endswith(_PROSE_SUFFIXES) or not disk.is_file(entry.path):
         return False
     if _SCRIPT_NAME.search(name):
         return True
     if os.path.basename(os.path.dirname(entry.path)) in _SCRIPT_FOLDERS and name[0] != ".":
         return True
-    with open(entry.path, "rb") as file:
-        return file.read(4).startswith((b"#!", b"\x7fELF"))
+    return disk.read(entry.path, 4).startswith((b"#!", b"\x7fELF"))

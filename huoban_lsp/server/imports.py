@@ -19,6 +19,7 @@ from huoban_lsp.server.routes import command, route
 from huoban_lsp.server.session import Here, Session
 from huoban_lsp.text import Span, line_end, line_start
 from huoban_lsp.wording import code, printable
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.scope import Scope
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ def _scope(session: Session, uri: str) -> Scope:
     workspace.refresh()
     path = session.client.path(uri, follow_link=False) or ""
     # `scope_of` takes a file, and a folder may be a project's root.
-    scope = workspace.scope_of(os.path.join(path, "") if os.path.isdir(path) else path)
+    scope = workspace.scope_of(os.path.join(path, "") if disk.is_dir(path) else path)
     scope = scope or workspace.scope_of("")
     if not (scope and scope.root):
         raise Refusal(_("Open a folder to import into."))

@@ -33,6 +33,7 @@ from huoban_lsp.server.notifier import Notifier
 from huoban_lsp.server.parent_process import watch_parent
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
+from huoban_lsp.workspace import trust
 
 _REST = 0.2
 # No client reports every change: folders outside its own, for one, or those that are not there yet.
@@ -122,6 +123,7 @@ def initialize(session: Session, params: lsp.InitializeParams) -> None:
     connection = session.connection
     encoding = lsp.PositionEncodingKind(connection.workspace.position_encoding)
     session.client = client = Client(params, encoding.value)
+    trust.set_trusted(not client.has_option("untrusted"))
     if params.locale:
         set_locale(params.locale)
     folders = [folder.uri for folder in params.workspace_folders or ()]

@@ -13,6 +13,7 @@ from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.syntax.edit import Writer
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import contains
 
 
@@ -62,5 +63,5 @@ def on_new_file(session: Session, params: NewFileParams) -> str | None:
     stem = os.path.basename(params.kind).lower()
     names = (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml" for number in count(1))
     paths = (os.path.join(root, name) for name in names)
-    free = next(path for path in paths if not (os.path.lexists(path) or path in session.texts))
+    free = next(path for path in paths if not (disk.is_listed(path) or path in session.texts))
     return session.client.uri(free)

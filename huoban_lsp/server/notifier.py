@@ -12,6 +12,7 @@ from huoban_lsp.i18n import _
 from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.server.session import Session
 from huoban_lsp.wording import printable
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.git import IGNORE_FILE
 from huoban_lsp.workspace.settings import FILE_NAME
@@ -101,9 +102,9 @@ class Notifier:
                 stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
                 patterns.add(f"**/*{glob.escape(suffix)}" if suffix else f"**/{glob.escape(stem)}")
             for finder in scope.finders:
-                top = finder.top if os.path.isdir(finder.top) else os.path.dirname(finder.top)
+                top = finder.top if disk.is_dir(finder.top) else os.path.dirname(finder.top)
                 inside = any(contains(folder, top) for folder in workspace.folders)
-                if scope.project.sources and not inside and os.path.exists(finder.top):
+                if scope.project.sources and not inside and disk.exists(finder.top):
                     outside.add(top)
         wanted = {(base, pattern) for base in outside for pattern in patterns if "{" not in pattern}
         is_relative = client.can("workspace.did_change_watched_files.relative_pattern_support")

@@ -4,13 +4,13 @@ import os
 
 from lsprotocol import types as lsp
 
-from huoban_lsp import shares
 from huoban_lsp.i18n import sentences
 from huoban_lsp.project.document import File
 from huoban_lsp.project.source import is_json_path
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.server.uris import is_in_remote_folder
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.moving import before_moves
 from huoban_lsp.workspace.paths import stored_spelling
 
@@ -71,7 +71,7 @@ def follow_spellings(session: Session) -> None:
     """Keep each tab with its file when that is renamed only in case, or in Unicode form."""
     client = session.client
     for uri, old in list(client.opened.items()):
-        if not os.path.isabs(old) or shares.is_remote(old) or (new := stored_spelling(old)) == old:
+        if not os.path.isabs(old) or disk.is_remote(old) or (new := stored_spelling(old)) == old:
             continue
         client.opened[uri] = new
         if (file := session.texts.get(old)) and new not in session.texts:
@@ -130,7 +130,7 @@ def _report(session: Session, uris: list[str]) -> None:
     client = session.client
     for uri in uris:
         # When a checkout puts a link in a folder's place, the folder's files are reported gone.
-        if shares.HAS_SHARES and is_in_remote_folder(uri, client.folders):
+        if disk.has_shares() and is_in_remote_folder(uri, client.folders):
             session.workspace.rescan()
         elif uri.startswith("file:") and (path := client.path(uri, follow_link=False)):
             session.workspace.report([path, client.opened.get(uri, path)])

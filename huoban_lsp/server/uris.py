@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pygls import uris
 
-from huoban_lsp import shares
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.paths import real_path
 
@@ -29,8 +29,8 @@ def is_in_remote_folder(uri: str, folders: Mapping[str, str]) -> bool:
     for folder, spelling in folders.items():
         top = (uris.to_fs_path(spelling) or folder).rstrip(os.sep)
         if contains(os.path.normcase(top), os.path.normcase(path)):
-            return shares.is_remote(os.path.dirname(folder + path[len(top) :]))
-    return shares.is_remote(os.path.dirname(path))
+            return disk.is_remote(os.path.dirname(folder + path[len(top) :]))
+    return disk.is_remote(os.path.dirname(path))
 
 
 def uri_of(path: str, folders: Mapping[str, str]) -> str:

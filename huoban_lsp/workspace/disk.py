@@ -1,7 +1,7 @@
-"""Opens, lists, looks at and replaces files. All other code reaches a project's files through it.
+"""The one way to read, list or look at a project's files. `saving.py` writes them.
 
 No function here follows a link to another machine or to a device: see `shares.py`. A path that a
-project's file names must first go through `locate`.
+project's file names must first go through `locate`, and one that the user typed through `typed`.
 """
 
 import contextlib
@@ -27,6 +27,10 @@ Signature = tuple[int, int, int, int, int]
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
+def has_shares() -> bool:
+    return shares.HAS_SHARES
+
+
 def is_remote(start: str, written: str = "") -> bool:
     """Whether a path leads to another machine or to a device."""
     return locate(start, written) == NOWHERE
@@ -39,6 +43,11 @@ def remote_link_error(link: str) -> OSError:
 def resolve(path: str) -> str:
     """The real path, or `NOWHERE`."""
     return paths.real_path(shares.local(path))
+
+
+def typed(path: str) -> str:
+    """A path that the user typed is read wherever it leads, so its links are followed here."""
+    return paths.real_path(path) if is_remote(path) else path
 
 
 def contains(folder: str, path: str) -> bool:
@@ -68,12 +77,11 @@ def is_regular(found: Signature | None) -> bool:
 
 
 def allows(path: str, mode: int) -> bool:
-    return "\0" not in path and os.access(shares.local(path), mode)
+    return os.access(shares.local(path), mode)
 
 
 def exists(path: str) -> bool:
-    # A scan asks this of every folder, and `os.path.exists` is slow to say no.
-    return allows(path, os.F_OK)
+    return os.path.exists(shares.local(path))
 
 
 def is_file(path: str) -> bool:
@@ -155,7 +163,7 @@ def remote_link_in_git(top: str) -> str | None:
 
     Git and dulwich open these files by themselves, so ask this before they do.
     """
-    if not shares.HAS_SHARES:
+    if not has_shares():
         return None
     if is_remote(top):
         return top
@@ -193,45 +201,6 @@ class Watch:
 
     def has_changed(self) -> bool:
         return any(signature(path) != seen for path, seen in self.signatures.items())
-
-
-def is_replaceable(path: str) -> bool:
-    return os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
-
-
-def replace(path: str, content: bytes) -> None:
-    """Whatever happens, the file is either as it was or whole. Links, mode and owner survive."""
-    path = paths.real_path(path)
-    existing = os.stat(path) if os.path.exists(path) else None
-    if existing and not (stat.S_ISREG(existing.st_mode) and os.access(path, os.W_OK)):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-    temporary = os.path.join(os.path.dirname(path), f".huoban-lsp-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            if existing and sys.platform != "win32":
-                # Only root may give a file away, and some file systems know no modes.
-                with contextlib.suppress(OSError):
-                    os.chown(temporary, existing.st_uid, existing.st_gid)
-                with contextlib.suppress(OSError):
-                    os.chmod(temporary, stat.S_IMODE(existing.st_mode))
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        _put_in_place(temporary, path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from error
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(temporary)
-
-
-def _put_in_place(temporary: str, path: str) -> None:
-    try:
-        os.replace(temporary, path)
-    except PermissionError as error:
-        if sys.platform == "win32":
-            error.strerror = _("Another program has it open, or it may not be changed.")
-        raise
 
 
 def __getattr__(name: str) -> type:

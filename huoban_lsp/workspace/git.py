@@ -209,7 +209,7 @@ class Rules(NamedTuple):
             rules = Rules(repository, repository.patterns)
         path = os.path.join(folder, IGNORE_FILE)
         # Git does not follow a link to an ignore file.
-        if not disk.exists(path) or disk.is_link(path):
+        if not disk.allows(path, os.F_OK) or disk.is_link(path):
             return rules
         ignore_case = rules.repository is not None and rules.repository.ignore_case
         own = parse_patterns(folder, _read(path, watch), ignore_case=ignore_case)

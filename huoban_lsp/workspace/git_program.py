@@ -10,9 +10,9 @@ import subprocess
 import sys
 from typing import IO
 
-from huoban_lsp import shares
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.wording import why_not_opened
 from huoban_lsp.workspace import disk, git, trust
 from huoban_lsp.workspace.disk import Watch, contains
 
@@ -44,7 +44,7 @@ class Git:
         has_working_tree = git.is_top(top)
         own = git.own_folder(top, Watch()) if has_working_tree else top
         if remote := git.remote_file(own):
-            raise GitFailure(top, shares.why_not_opened(top if remote == disk.NOWHERE else remote))
+            raise GitFailure(top, why_not_opened(top if remote == disk.NOWHERE else remote))
         self._program = _find_program(top)
         # `--git-dir` would skip Git's check of who owns the repository, so avoid it if we can.
         self._place = ["-C", top, "--work-tree=.", *([] if has_working_tree else ["--git-dir=."])]

@@ -5,14 +5,13 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from huoban_lsp import shares
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.project.index import OWN, Membership, Project, Standing
 from huoban_lsp.project.source import Source
 from huoban_lsp.rules.checker import OFF, Checker
 from huoban_lsp.rules.records import MISSING_REGISTRY_SOURCE
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, why_not_opened
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.files import Files, cannot_read, crash_message
@@ -234,7 +233,7 @@ class Scope:
             Finding(
                 MISSING_REGISTRY_SOURCE,
                 *self.settings.place_of(path),
-                shares.why_not_opened(path)
+                why_not_opened(path)
                 if self.disk.is_remote(path)
                 else message.format(path=code(path)),
                 Severity(level),

@@ -30,7 +30,8 @@ class Storage:
         return [entry for entry in disk.entries(folder) if not paths.is_junction(entry)]
 
     def exists(self, path: str) -> bool:
-        return disk.exists(path)
+        # A scan asks this of every folder, and `exists` is slower to say no.
+        return disk.allows(path, os.F_OK)
 
     def is_file(self, path: str) -> bool:
         return disk.is_file(path)

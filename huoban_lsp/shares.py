@@ -1,4 +1,4 @@
-"""Keeps the paths that a project names away from other machines, and from devices.
+"""The guard that keeps a project's paths from reaching network shares and devices on Windows.
 
 On Windows, a mere look at `//host/share` contacts that host, and offers it the user's credentials.
 So a path from a project's files goes through `locate`, and one that may pass a link through
@@ -25,7 +25,7 @@ _LONG_FORM = re.compile(r"^[\\/]{2}\?[\\/](?:(?=[a-z]:[\\/])|(UNC[\\/]))", re.IG
 _MOUNTED_VOLUME = re.compile(r"\\\\\?\\Volume\{[-0-9a-f]+\}\\", re.IGNORECASE)
 _MOST_LINKS = 64  # Windows itself gives up sooner
 _SHORT_PATH = 240
-# A scan asks about every file of a folder in turn. For this long, one look at the folder will do.
+# A scan asks about every file of a folder in turn, so a folder's answer is reused for this long.
 _MOMENT_SECONDS = 0.05
 
 # By the drive or share of a real path: the shares that the user opened to get there.
@@ -55,7 +55,7 @@ def is_remote(start: str, written: str = "") -> bool:
 
 
 def note_real_path(opened: str, real: str) -> None:
-    """A share may only stand for another, as in DFS. It is still the one that the user opened."""
+    """One share can be an alias of another, as in DFS. Both count as opened by the user."""
     if share := _share(short_form(opened)):
         _other_names.setdefault(_drive(real), set()).add(share)
 

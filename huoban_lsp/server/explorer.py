@@ -19,7 +19,6 @@ from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.wording import printable
 from huoban_lsp.workspace import git
-from huoban_lsp.workspace.disk import Watch
 
 if TYPE_CHECKING:
     from huoban_lsp.review.explorer_rows import Branch, Steps
@@ -93,7 +92,7 @@ def _row(session: Session, branch: "Branch") -> Json:
 
 
 def _head_logs(session: Session) -> list[str]:
-    """The folders whose file `HEAD` Git writes to at each commit, checkout and reset."""
+    """Where Git writes `HEAD`, or with reftable `tables.list`, at each commit or checkout."""
     tops = {git.top_of(root) for root in session.workspace.scopes if root}
-    folders = (os.path.join(git.own_folder(top, Watch()), "logs") for top in tops if top)
+    folders = (git.log_folder(top) for top in tops if top)
     return sorted(session.client.uri(os.path.normpath(folder)) for folder in folders)

@@ -1,4 +1,4 @@
-"""Tells the files that are known to have no finding, without running the rules again.
+"""Caches which files have no finding, so that their rules need not run again.
 
 A clean result is kept as the keys that the rules read, and a proof: one digest of the settings and
 of the answer to each key. It holds for as long as asking the same keys gives the same proof.
@@ -15,20 +15,20 @@ from huoban_lsp.rules.checker import ERRORS_OF
 from huoban_lsp.workspace.cache import CLEAN, SUMMARY, Cache
 from huoban_lsp.workspace.scope import Scope
 
-_SPOTLESS = "0"
-_SILENCED = "1"
+_NO_FINDING = "0"
+_SUPPRESSED = "1"
 
-# No key that is kept has either of these in it.
+# A key that contains either of these is not cached.
 _BETWEEN_PARTS = "\t"
 _BETWEEN_KEYS = "\n"
 
 
 class _Unprovable(Exception):
-    """The answer to a key cannot be had again, or the key may hold a private value."""
+    """A key cannot be cached: its answer cannot be computed again, or it may be private."""
 
 
 class CleanFiles:
-    """Of one project, for as long as that does not change.
+    """Valid for one project, while it does not change.
 
     With `even_if_silenced`, a finding counts although a setting or a comment hides it.
     """
@@ -56,7 +56,7 @@ class CleanFiles:
         if reads is None:
             return False
         documents = self._project.sources[file.path].documents
-        state = _SILENCED if any(map(checker.unfiltered, documents)) else _SPOTLESS
+        state = _SUPPRESSED if any(map(checker.unfiltered, documents)) else _NO_FINDING
         checker.invalidate((), [file.path])
         # A broken file has no summary, and what its rules look up may be any of its text.
         if file.digest in self._cache.entries[SUMMARY]:
@@ -66,7 +66,7 @@ class CleanFiles:
         return self._counts(state)
 
     def _counts(self, state: str) -> bool:
-        return state == _SPOTLESS or not self._even_if_silenced
+        return state == _NO_FINDING or not self._even_if_silenced
 
     def _proof(self, file: File, keys: str) -> str:
         parts = [self._settings, _described(self._project.membership(file.path)).encode()]
@@ -86,7 +86,7 @@ class CleanFiles:
             return repr((project.standing(key[1]), project.is_checked(key[1])))
         if head in DISK_QUESTIONS:
             disk, path = project.disk.at(key[1]), key[2]
-            # What is not a file's path may be a URL with a password.
+            # A path that does not exist may really be a URL with a password.
             if not disk.exists(path):
                 raise _Unprovable
             return repr(getattr(disk, head)(path))
@@ -119,6 +119,6 @@ def _described(membership: Membership) -> str:
 
 
 def _shortened(text: str) -> bytes:
-    """Most answers are no longer than their hash would be."""
+    """Only a long answer is worth hashing."""
     raw = text.encode(errors="surrogatepass")
     return raw if len(raw) < 100 else hashlib.sha256(raw).hexdigest().encode()

@@ -10,11 +10,11 @@ from huoban_lsp.workspace.git_program import Git, GitFailure
 
 def find_commit(git: Git, revision: str) -> str:
     """The id of the commit to compare the working tree with. For `A...B` it is the merge base."""
-    # This also fails, with Git's reason, if Git will not work in this repository.
-    is_shallow = git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
     try:
         return _find(git, revision)
     except _NotFound as error:
+        # If Git will not work in this repository at all, this fails with its reason.
+        is_shallow = git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
         advice = _(
             "This is a shallow clone: fetch more of its history, as with `git fetch --unshallow`, "
             "or `fetch-depth: 0` in GitHub Actions."
@@ -55,14 +55,14 @@ def _commit(git: Git, name: str) -> str:
     if any(end in name for end in "\0\r\n"):
         raise _NotFound(unknown)
     # On standard input, a name that starts with `-` cannot be taken for an option.
-    request = os.fsencode(name if name.startswith(":/") else name + "^{commit}") + b"\n"
+    request = name if name.startswith(":/") else name + "^{commit}"
+    if commit := git.read_object(request, "commit"):
+        return commit.id
     try:
-        reply = git.run("cat-file", "--batch-check", input=request).split()
+        reply = git.run("cat-file", "--batch-check", input=os.fsencode(request) + b"\n")
     except GitFailure as failure:
         raise _NotFound(unknown, failure.reason.removeprefix("fatal: ")) from failure
-    if reply[-1].isdigit():
-        return reply[0].decode()
-    if reply[-1] == b"ambiguous":
+    if reply.rstrip().endswith(b" ambiguous"):
         message = _("{revision} is the start of more than one commit's id.")
         raise Refusal(message.format(revision=code(name)))
     if name == "HEAD":

@@ -25,7 +25,7 @@ class _Folder(NamedTuple):
 class Finder:
     """Walks `top`, past what Git ignores or `exclude` matches. Follows no link to a folder.
 
-    `top` was asked for by name, so patterns from above that rule out all of it are set aside.
+    The user named `top`, so outer patterns that would ignore all of it do not apply.
     With `one_project`, a folder that has its own settings is put in `nested`, not searched.
     """
 
@@ -46,13 +46,13 @@ class Finder:
         self._watch, self._storage, self._suffixes = watch, storage, suffixes
         watch.see(top)
         inherited = _Folder(storage.rules_of(top, watch), _exclusions(top, exclude))
-        # What is in force in each folder seen, or None if it is not searched.
+        # The rules of each folder seen, or None if it is not searched.
         self._folders: dict[str, _Folder | None] = {top: inherited}
 
         any_file = os.path.join(top, _ANY_FILE)
         by_git, by_exclude = (rules.ignores(any_file, is_folder=False) for rules in inherited)
         by_exclude = by_exclude and all(patterns.base != top for patterns in exclude)
-        # Under a pattern such as `top/*`, it takes the files to tell whether all are ruled out.
+        # With a pattern such as `top/*`, only a walk shows whether every file is ignored.
         self.depends_on_files = by_git or by_exclude
         self.sets_patterns_aside = self.depends_on_files and (
             inherited.git.is_ignored or not any(self.walk())
@@ -130,7 +130,7 @@ def _keeps(folder: _Folder, path: str, *, is_folder: bool) -> bool:
 
 
 def _exclusions(top: str, exclude: Sequence[Patterns]) -> Rules:
-    """`exclude` as it bears on `top`, which it does only inside the project."""
+    """The `exclude` patterns that apply to `top`. Outside the project, none does."""
     files = [patterns for patterns in exclude if disk.contains(patterns.base, top)]
     folder = top
     while files and folder != files[0].base:

@@ -85,6 +85,12 @@ def shared_folder(own: str, watch: Watch) -> str:
     return disk.locate(own, pointer.strip())
 
 
+def log_folder(top: str) -> str:
+    """Where Git records each move of HEAD."""
+    own = own_folder(top, Watch())
+    return os.path.join(own, "reftable" if disk.is_dir(os.path.join(own, "reftable")) else "logs")
+
+
 def read_config(shared: str, watch: Watch) -> "ConfigFile":
     """A repository's own settings. If they include a remote file, nothing is included."""
     from dulwich.config import ConfigFile

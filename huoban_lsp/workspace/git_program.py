@@ -8,7 +8,7 @@ import contextlib
 import os
 import subprocess
 import sys
-from typing import IO
+from typing import IO, NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
@@ -29,6 +29,11 @@ class GitFailure(Refusal):
         message = _("The Git repository at {path} cannot be read: {reason}")
         super().__init__(message.format(path=top, reason=reason))
         self.reason = reason
+
+
+class GitObject(NamedTuple):
+    id: str
+    content: bytes
 
 
 class Git:
@@ -58,14 +63,15 @@ class Git:
             raise GitFailure(self.top, " ".join(errors.decode(errors="replace").split()))
         return output
 
-    def read_object(self, id: str, kind: str) -> bytes | None:
-        """The content of a `blob` or a `tree`. None if it is missing or damaged."""
-        output = self._ask(("cat-file", "--batch"), id.encode() + b"\n")
+    def read_object(self, name: str, kind: str) -> GitObject | None:
+        """A `blob`, `tree` or `commit`, by any name of one line. None if it cannot be read."""
+        output = self._ask(("cat-file", "--batch"), os.fsencode(name) + b"\n")
         match output.readline().split():
-            case [_id, found, size] if size.isdigit():
+            case [id, found, size] if size.isdigit():
                 content = output.read(int(size) + 1)
                 if found == kind.encode() and len(content) > int(size):
-                    return content[:-1]
+                    return GitObject(id.decode(), content[:-1])
+        # Git may have died, so start it afresh for the next request.
         self.close()
         return None
 
@@ -73,13 +79,9 @@ class Git:
         """What `.gitattributes` gives a path: for each name a value, "set", or "" for none."""
         request = git.relative_name(self.top, path) + b"\0"
         output = self._ask(("check-attr", "--stdin", "-z", *names), request)
-        reply = bytearray()
         # Each answer is a path, a name and a value.
-        for _field in range(3 * len(names)):
-            while (byte := output.read(1)) not in (b"", b"\0"):
-                reply += byte
-            reply += b"\0"
-        values = reply.decode(errors="replace").split("\0")[2::3]
+        fields = [_read_field(output) for _field in range(3 * len(names))]
+        values = [field.decode(errors="replace") for field in fields[2::3]]
         return ["" if value in ("unspecified", "unset") else value for value in values]
 
     def close(self) -> None:
@@ -109,6 +111,13 @@ class Git:
             env=_environment(self.top),
             creationflags=_NO_WINDOW,
         )
+
+
+def _read_field(output: IO[bytes]) -> bytes:
+    field = bytearray()
+    while (byte := output.read(1)) not in (b"", b"\0"):
+        field += byte
+    return bytes(field)
 
 
 def _find_program(top: str) -> str:

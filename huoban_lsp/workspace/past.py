@@ -1,4 +1,4 @@
-"""The projects of a revision, found and read by the same scan as those of the working tree."""
+"""Finds and reads the projects of a Git revision, with the same scan as for the working tree."""
 
 import os
 from collections.abc import Generator, Iterator
@@ -49,7 +49,7 @@ def scan_past(revision: Revision, files: PastFiles, root: str) -> Generator[None
         path = code(os.path.relpath(scope.settings_path, revision.top))
         raise Refusal(message.format(path=path, revision=code(revision.name), reason=error))
     yield from scope.scan(())
-    # Of a registry source that Git keeps in part, the ignored files are in no tree of Git's.
+    # A registry source may have ignored files too. No commit has those, so take them from the disk.
     for top in filter(revision.has_history, scope.registry_sources):
         exclude = exclusions(root, scope.settings)
         finder = Finder(top, exclude, Watch(), one_project=False, storage=revision.working_tree)

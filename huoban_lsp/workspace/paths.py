@@ -1,4 +1,4 @@
-"""The one spelling of a path, by which a file is known everywhere."""
+"""The canonical spelling of a path: links resolved, and each name as its folder lists it."""
 
 import os
 import stat
@@ -9,16 +9,16 @@ from functools import lru_cache
 
 from huoban_lsp import shares
 
-# A folder that changed this lately may change again and keep its time.
+# File times are coarse: a folder that changed this recently may change again with the same time.
 _SETTLED_SECONDS = 2
 _JUNCTION_TAG = 0xA0000003
 
-# Seen to have one spelling, and to tell cases apart. Their files need no look at all.
-_folders_that_mind_case: set[str] = set()
+# Folders known to be case-sensitive. The names of their files need no checking.
+_case_sensitive_folders: set[str] = set()
 
 
 def real_path(path: str) -> str:
-    """It follows any link, so a path from a project's files must come through `shares` first."""
+    """Follows any link, even to another machine. For a project's paths, use `disk.resolve`."""
     if sys.platform == "win32":
         if "\0" in path:
             raise ValueError("embedded null character")  # as other systems do
@@ -35,7 +35,7 @@ def stored_spelling(path: str) -> str:
         real = real_path(shares.local(path))
         return real if folded(real) == folded(path) else path
     parent, last = folder, name = os.path.split(path)
-    if parent in _folders_that_mind_case and len(_forms(last)) == 1:
+    if parent in _case_sensitive_folders and len(_forms(last)) == 1:
         return path
     steps: list[tuple[str, str]] = []
     while name:
@@ -43,7 +43,7 @@ def stored_spelling(path: str) -> str:
         folder, name = os.path.split(folder)
     if not any(_has_another_spelling(*step) for step in steps):
         if _swap_case(last) != last and os.path.lexists(path):
-            _folders_that_mind_case.add(parent)
+            _case_sensitive_folders.add(parent)
         return path
     for _written_folder, name in steps:
         folder = os.path.join(folder, _stored_name(folder, name))
@@ -51,7 +51,7 @@ def stored_spelling(path: str) -> str:
 
 
 def is_link(path: str) -> bool:
-    """A junction is one."""
+    """A junction counts as a link."""
     try:
         status = os.lstat(path)
     except (OSError, ValueError):
@@ -60,7 +60,7 @@ def is_link(path: str) -> bool:
 
 
 def is_junction(entry: os.DirEntry[str]) -> bool:
-    """Python has this from 3.12. On Windows a listing holds the answer, so it costs no look."""
+    """Python has this from 3.12. On Windows it needs no system call."""
     return shares.HAS_SHARES and _has_junction_tag(entry.stat(follow_symlinks=False))
 
 
@@ -96,7 +96,7 @@ def _decomposed(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """The same for all spellings that some disk takes for one."""
+    """A key that is equal for names which differ only in case or Unicode form."""
     return _decomposed(name).casefold()
 
 

@@ -1,7 +1,7 @@
-"""A Git revision, seen at the paths of its working tree.
+"""The files of a Git revision, under the same paths as those of the working tree.
 
-What Git does not keep, because it is ignored or outside the repository, has no history. It is
-answered from the disk, and so is the same before and after.
+A path that is ignored, or outside the repository, has no history. It is read from the disk, so it
+is the same before and after.
 """
 
 import contextlib
@@ -63,7 +63,11 @@ class Revision(Storage):
         self._folders: dict[str, dict[str, _Item]] = {}
         self._checks_out_links: dict[Git, bool] = {}
         self.working_tree = SettledTree()
-        commit = find_commit(self._repository, name)
+        try:
+            commit = find_commit(self._repository, name)
+        except Refusal:
+            self.close()
+            raise
         self.commit_id = commit.encode()
         self._root = _Item("", top, stat.S_IFDIR, commit + "^{tree}", self._repository)
 
@@ -72,7 +76,7 @@ class Revision(Storage):
             repository.close()
 
     def has_history(self, path: str) -> bool:
-        """Whether the revision has the path or, if it is new, a commit would."""
+        """Whether the revision has the path or, if the path is new, Git would commit it."""
         if not contains(self.top, path):
             return False
         return self._item(path) is not None or not disk.is_listed(path) or self._is_kept(path)
@@ -131,16 +135,13 @@ class Revision(Storage):
         item = self._item(path)
         if item is None or item.is_dir():
             return False
-        if _has_id(content, item.id):
-            return True
-        # Git looks for `.gitattributes` in each folder on the way.
-        if disk.is_remote(path):
-            return False
-        stored = _as_stored(item, content)
-        return _has_id(stored, item.id) or _has_id(stored.replace(b"\r\n", b"\n"), item.id)
+        # For attributes, Git looks in each folder on the way to the file.
+        return _is_blob(content, item.id) or (
+            not disk.is_remote(path) and _is_blob(_as_stored(item, content), item.id)
+        )
 
     def rules_of(self, top: str, watch: Watch) -> Rules:
-        """All that a commit holds is tracked, so no pattern rules it out."""
+        """Everything in a commit is tracked, so no ignore pattern applies."""
         return Rules() if self.has_history(top) else super().rules_of(top, watch)
 
     def rules_inside(self, outer: Rules, folder: str, watch: Watch) -> Rules:
@@ -152,7 +153,8 @@ class Revision(Storage):
 
     def is_left_out(self, path: str) -> bool:
         """Whether a sparse checkout keeps a tracked file off the disk."""
-        if disk.is_listed(path):
+        patterns = os.path.join(git.own_folder(self.top, Watch()), "info", "sparse-checkout")
+        if disk.is_listed(path) or not disk.exists(patterns) or not contains(self.top, path):
             return False
         return git.relative_name(self.top, path) in self._left_out
 
@@ -261,14 +263,19 @@ class Revision(Storage):
 
 
 def _content(item: _Item, kind: str) -> bytes:
-    content = item.repository.read_object(item.id, kind)
-    if content is None:
+    found = item.repository.read_object(item.id, kind)
+    if found is None:
         message = _(
             "Git's copy of {path} is missing or damaged. In a partial or shallow clone, fetch the "
             "revision in full."
         )
         raise Refusal(message.format(path=item.path))
-    return content
+    return found.content
+
+
+def _is_blob(content: bytes, id: str) -> bool:
+    """A checkout may have changed the line ends."""
+    return _has_id(content, id) or _has_id(content.replace(b"\r\n", b"\n"), id)
 
 
 def _has_id(content: bytes, id: str) -> bool:
@@ -293,5 +300,5 @@ def _as_stored(item: _Item, content: bytes) -> bytes:
 
 
 def _steps(path: str) -> list[str]:
-    """Last first."""
+    """The names in a path, last first."""
     return [step for step in reversed(path.replace(os.sep, "/").split("/")) if step]

@@ -1,4 +1,4 @@
-"""Parses the files on disk when their trees are needed, and bounds how many trees are held.
+"""Limits the memory that syntax trees take: drops the oldest, and parses them again on demand.
 
 Sizes are in characters of text. A tree takes about 25 bytes for each.
 """
@@ -14,10 +14,10 @@ ROOM_FOR_ALL = 4_500_000
 ROOM_FOR_SOME = 1_000_000
 # Freeing this much takes about 15 ms.
 RELEASED_AT_ONCE = 400_000
-# A file this large is kept if others go on needing it, or each of them could cost a parse of it.
+# A file this large keeps its tree once it has been parsed twice, since many others may need it.
 _LARGE = 10_000
 _PARSES_OF_A_LARGE_FILE = 2
-# Of files this large, the latest is kept. One alone would fill the room, and be parsed twice.
+# One file this large exceeds the limit by itself, so the latest is always kept.
 _HUGE = 1_000_000
 
 
@@ -33,7 +33,7 @@ class Trees:
         self._parser = self._parse
 
     def add(self, source: Source) -> None:
-        """Take charge of a file, parsed or not."""
+        """Start managing the trees of a file, parsed or not."""
         file = source.file
         self.remove(file.path)
         if source.documents:
@@ -67,7 +67,7 @@ class Trees:
             self._size += len(queued.file.text)
 
     def release_some(self) -> bool:
-        """False if there is room for all that are held."""
+        """Drop some trees. False if they all fit within the limit."""
         if self._size <= self._room:
             return False
         self._room = ROOM_FOR_SOME

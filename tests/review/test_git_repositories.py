@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from huoban_lsp.workspace import trust
 from tests.commands import edit, findings, needs_links, not_on_windows, read, skill, write
+from tests.lsp import editor
 from tests.real_git import skip_before
 from tests.review.history import changes, commit, git, needs_git, refusal, start
+from tests.server.test_explorer import rows
 
 pytestmark = needs_git
 needs_scripts = not_on_windows("the marker programs are shell scripts")
@@ -253,7 +254,12 @@ def test_git_is_never_taken_from_the_project(newsroom, monkeypatch):
     assert started() == set()
 
 
-def test_an_untrusted_workspace_starts_nothing(monkeypatch):
-    start()
-    monkeypatch.setattr(trust, "_is_trusted", False), monkeypatch.delattr(subprocess, "Popen")
-    assert "trusted workspace" in refusal()
+@needs_scripts
+@pytest.mark.parametrize("untrusted", [True, False])
+async def test_the_editor_runs_git_only_in_a_trusted_workspace(newsroom, monkeypatch, untrusted):
+    start(), widen()
+    monkeypatch.setenv("PATH", os.path.dirname(marker("../outside/git")), os.pathsep)
+    async with editor(newsroom, initialization_options={"untrusted": untrusted}) as e:
+        [row] = await rows(e, "Changes since HEAD")
+    assert ("trusted workspace" in row["label"]) == untrusted
+    assert started() == (set() if untrusted else {"git"})

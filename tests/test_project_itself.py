@@ -6,6 +6,7 @@ import string
 import subprocess
 import sys
 import tomllib
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 from babel.messages.extract import extract_from_dir
@@ -114,3 +115,35 @@ def test_every_message_is_translated_with_its_placeholders():
 def test_the_rules_page_is_current():
     page = (REPOSITORY / "docs" / "rules.md").read_text(encoding="utf-8")
     assert page == run("-X", "utf8", "-m", "huoban_lsp", "rule", "--all").stdout, "run make docs"
+
+
+def import_graph(package):
+    """For each module, those that it imports anywhere: in functions and for type checking too."""
+    files = {
+        ".".join(path.relative_to(package.parent).with_suffix("").parts): path
+        for path in package.rglob("*.py")
+    }
+    files = {name.removesuffix(".__init__"): path for name, path in files.items()}
+    graph = {name: set() for name in files}
+    for name, path in files.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[name].update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{path} has a relative import"
+                named = (f"{node.module}.{alias.name}" for alias in node.names)
+                graph[name].update(each if each in files else node.module for each in named)
+    return graph
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    TopologicalSorter(import_graph(PACKAGE)).prepare()
+
+
+def test_a_circle_through_a_function_and_a_type_checking_block_is_found(tmp_path):
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p/a.py").write_text("def f():\n    from p import b\n")
+    (tmp_path / "p/b.py").write_text("if TYPE_CHECKING:\n    from p.c import C\n")
+    (tmp_path / "p/c.py").write_text("import p.a\n")
+    with pytest.raises(CycleError):
+        TopologicalSorter(import_graph(tmp_path / "p")).prepare()

@@ -19,6 +19,7 @@ FLOW = (
     head("Flow", "f") + "spec:\n  stages:\n  - {id: one, requires: {capability: a.b/c, role: r}}\n"
 )
 SKILL = head("Skill", "s") + "spec:\n  capabilities: [a.b/c]\n  sideEffects: {declared: []}\n"
+UNSUPPORTED = ("Unknown", "TypeNotSupported")
 RUN = head("Run", "r") + "spec:\n  flowRef: {name: f}\n  bindings: {r: {skillRef: s}}\n"
 
 
@@ -48,7 +49,7 @@ def said():
 def change(path, pointer, edit):
     schema = holder = json.loads(read(path))
     for key in pointer.split("."):
-        holder = holder[key]
+        holder = holder[int(key) if key.isdigit() else key]
     edit(holder)
     write(path, json.dumps(schema))
 
@@ -209,7 +210,7 @@ def test_the_schemas_use_only_what_the_product_honours():
 
 
 RECIPES = re.findall(
-    r"^### (Adding .*?)\n(.*?)(?=^#{2,3} )", read(REPOSITORY / "docs/architecture.md"), re.M | re.S
+    r"^## (Adding .*?)\n(.*?)(?=^## |\Z)", read(REPOSITORY / "docs/extending.md"), re.M | re.S
 )
 STEP = re.compile(
     r"(?:`(?P<path>[\w/.-]+)`(?:, under `(?P<pointer>[\w.-]+)`)?[^`]*?:\n\n)?```(?P<language>\w+)\n(?P<text>.*?)```",
@@ -221,18 +222,21 @@ def test_the_recipes_are_found():
     assert [title.split()[-1] for title, _text in RECIPES] == [
         "field",
         "reference",
+        "event",
+        "type",
         "rule",
         "kind",
         "command",
     ]
 
 
-@pytest.mark.parametrize(("title", "recipe"), RECIPES, ids=[title for title, _text in RECIPES])
-def test_a_recipe_works_as_written(title, recipe):
+def follow(recipe, *, leave_out=""):
     """A block goes into the file named before it, and the last block is what then happens."""
     shutil.rmtree("p"), write("p/huoban-lsp.toml", "")
     *steps, shown = STEP.finditer(recipe)
     for path, pointer, language, text in (step.groups() for step in steps):
+        if language == leave_out:
+            continue
         if pointer:
             change(path, pointer, lambda holder, text=text: add_to(holder, text))
         elif language == "yaml":
@@ -240,10 +244,44 @@ def test_a_recipe_works_as_written(title, recipe):
         else:
             write(path, (read(path) + "\n\n" if os.path.exists(path) else "") + text)
     assert shown["language"] == "console"
-    for command in shown["text"].split("$ huoban-lsp ")[1:]:
+    return shown["text"]
+
+
+@pytest.mark.parametrize(("title", "recipe"), RECIPES, ids=[title for title, _text in RECIPES])
+def test_a_recipe_works_as_written(title, recipe):
+    for command in follow(recipe).split("$ huoban-lsp ")[1:]:
         arguments, *expected = command.splitlines()
         output = product(*shlex.split(arguments))
         assert all(line in output.splitlines() for line in expected if line != "…"), output
+
+
+def test_a_requirement_type_that_only_the_schemas_have_is_unknown():
+    follow(dict(RECIPES)["Adding a Requirement type"], leave_out="python")
+    product("lock", "all.yaml")
+    result = json.loads(product("preflight", "all.yaml", "--output-format", "json"))
+    [check] = (check for check in result["checks"] if check["requirementType"] == "dataset")
+    assert (check["readiness"]["status"], check["readiness"]["reason"]) == UNSUPPORTED
+    assert [condition["status"] for condition in result["conditions"]] == ["Unknown", "Unknown"]
+
+
+def test_a_content_type_that_only_the_schemas_have_is_unknown():
+    for file in ("content-ref", "run"):
+        path = f"schemas/v1alpha1/{file}.schema.json"
+        write(path, read(path).replace('"gitBlob"', '"bucket"'))
+    content = f"{{type: bucket, repository: r, objectId: {'a' * 40}}}"
+    write("p/flow.yaml", FLOW + "  inputs: [{name: a, type: content, required: true}]\n")
+    write("p/run.yaml", RUN + f"  inputBindings: {{a: {{type: content, contentRef: {content}}}}}\n")
+    result = json.loads(product("preflight", "run.yaml", "--output-format", "json"))
+    [check] = (check for check in result["checks"] if check["id"] == "input.a")
+    assert (check["readiness"]["status"], check["readiness"]["reason"]) == UNSUPPORTED
+
+
+def test_the_handler_of_an_event_that_only_the_schemas_have_is_shown():
+    follow(dict(RECIPES)["Adding an event"], leave_out="python")
+    assert "At no fixed point\n  On `stage.retried`\n    Handler `ring`" in product(
+        "explain", "flow.yaml"
+    )
+    assert re.search(r'"Not attached"]\n.*<b>ring</b>', product("graph", "flow.yaml"))
 
 
 def add_to(holder, text):

@@ -31,11 +31,16 @@ class NewFile(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """Edits of the finding's own file, or a file to create."""
+    """Edits of the finding's own file, or a file to create.
+
+    `moved` is the old and the new full path of something that has moved. An editor then updates
+    every path to it in the project, of which `edits` are the part in this document.
+    """
 
     title: str
     edits: Sequence[Edit] = ()
     create: NewFile | None = None
+    moved: tuple[str, str] | None = None
 
 
 Fixes = Callable[[], Iterable[Fix]]

@@ -74,7 +74,7 @@ class Memory:
         self._create(fix.create)
 
     def apply_offer(self, offered):
-        self.apply_changes(offered.change)
+        self.apply_changes(*offered.changes(self.project))
         self._create(offered.fix.create)
 
     def _create(self, new):
@@ -134,6 +134,9 @@ class MemoryDisk:
             "sha256:"
             + hashlib.sha256(self.files[path].encode(errors="surrogateescape")).hexdigest()
         )
+
+    def real_folder(self, folder):
+        return folder
 
     def is_remote(self, _path):
         return False

@@ -1,6 +1,5 @@
 """`huoban-lsp import`."""
 
-import contextlib
 import os
 import sys
 from argparse import Namespace
@@ -22,6 +21,7 @@ from huoban_lsp.syntax.scalars import spell
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.saving import Write, save
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -115,21 +115,11 @@ def _show_diff(created: Iterable[Created], servers: Sequence[Offered]) -> None:
 
 def _write(result: SourceResult) -> SourceResult:
     """All the files of one source, or none. A file that has appeared meanwhile is left alone."""
-    written: list[str] = []
     try:
-        for made in result.created:
-            os.makedirs(os.path.dirname(made.file.path), exist_ok=True)
-            with open(made.file.path, "xb") as file:
-                written.append(made.file.path)
-                file.write(made.file.text.encode())
-        written.clear()
+        save([Write(made.file.path, made.file.text.encode()) for made in result.created])
     except OSError as error:
-        place = relative(error.filename or made.file.path)
-        return SourceResult(result.source, Fate.FAILED, f"{place}: {error.strerror}")
-    finally:
-        for path in written:
-            with contextlib.suppress(OSError):
-                os.remove(path)
+        reason = f"{relative(error.filename)}: {error.strerror}"
+        return SourceResult(result.source, Fate.FAILED, reason)
     return result
 
 

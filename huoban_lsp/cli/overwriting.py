@@ -1,19 +1,21 @@
-"""What a command that writes a whole file may not replace."""
+"""Keeps a command that writes a whole file from replacing what a person wrote."""
 
 import os
 import re
 from collections.abc import Collection
 
-from huoban_lsp.cli.load import load
-from huoban_lsp.findings import Refusal
+from huoban_lsp.cli.load import as_write, load, overwrite
+from huoban_lsp.edits import proof
+from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.result import CONDITION_TYPES
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.source import Source, from_bytes
+from huoban_lsp.project.source import Source, from_bytes, from_text
 from huoban_lsp.text import Edit, apply_edits
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.saving import Write
 
 _NOT_CONTENT = re.compile(r"#.*|^---|^\.\.\.|\s", re.MULTILINE)
 
@@ -33,13 +35,29 @@ def foreign(source: Source) -> str:
 
 
 def protect(path: str, old: Source, replaceable: Collection[str], own_foreign: str = "") -> None:
-    """A slip in a file name must cost the user nothing."""
+    """Refuses a file that holds anything but these objects, since its name may be a typo."""
     if foreign(old) not in ("", own_foreign) or not all(d.kind for d in old.documents):
         message = _("{path} holds other content, which would be lost.")
         raise Refusal(message.format(path=code(path)))
     for document in old.documents:
         if str(document) not in replaceable:
             raise would_be_lost(path, document)
+
+
+def replacing(old: Source, new: NewFile) -> Write:
+    """For a generated object over its earlier self, whose comments and labels stay."""
+    [fresh] = from_text(new.path, new.text).documents
+    for document in old.documents:
+        root, name = document.root, {"name": fresh.name}
+        is_annotated = "#" in old.file.text or root["metadata"].fields.keys() != name.keys()
+        if is_annotated and len(old.documents) > 1:
+            raise would_be_lost(new.path, document)
+        if is_annotated and not document.tree.damage:
+            values = fresh.root.data | {"metadata": {**(root["metadata"].data or {}), **name}}
+            return as_write(
+                proof.approve([document], old.file.writer.set_fields(root, root, values))
+            )
+    return overwrite(new.path, new.text.encode())
 
 
 def would_be_lost(path: str, document: Document) -> Refusal:

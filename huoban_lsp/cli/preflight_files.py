@@ -1,4 +1,4 @@
-"""Writes a Preflight's report and the Run's new status, over nothing but their earlier selves."""
+"""Writes a Preflight's report and the Run's new status, together or not at all."""
 
 from itertools import count
 
@@ -45,7 +45,7 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
     artifact = result.report(name)
     text = Writer("", is_json=report.lower().endswith(".json")).document(artifact)
     new = proof.approve_new_file(NewFile(report, text, artifact))
-    writes = [overwrite(report, new.text.encode())]
+    writes = [overwriting.replacing(old, new)]
     if out and change:
         new_run = as_write(change)
         writes.append(new_run if real_path(out) == file.path else overwrite(out, new_run.content))

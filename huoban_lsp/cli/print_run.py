@@ -5,14 +5,14 @@ import sys
 from argparse import Namespace
 
 from huoban_lsp.cli import overwriting
-from huoban_lsp.cli.load import candidates, load, only, overwrite
+from huoban_lsp.cli.load import candidates, load, only
 from huoban_lsp.cli.terminal import emit
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.ide import printing
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.source import SUFFIXES
+from huoban_lsp.project.source import SUFFIXES, Source
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
@@ -39,11 +39,10 @@ def print_run(options: Namespace) -> int:
         policies=options.policy,
     )
     path = real_path(options.out or "-")
-    if options.out:
-        _protect(project, options.out, flow, choices.name)
+    old = _replaceable(project, options.out, flow, choices.name) if options.out else None
     file, warnings = printing.print_run(project, flow, choices, path)
-    if options.out:
-        save([overwrite(path, file.text.encode())])
+    if old:
+        save([overwriting.replacing(old, file)])
         message = _("Wrote {run} to {path}.")
         print(message.format(run=code(f"Run/{choices.name}"), path=code(options.out)))
     else:
@@ -80,7 +79,7 @@ def _from_the_root(project: Project, value: str) -> str:
     return f"file:{full}"
 
 
-def _protect(project: Project, out: str, flow: Document, name: str) -> None:
+def _replaceable(project: Project, out: str, flow: Document, name: str) -> Source:
     """Only an earlier print of the same Run may be replaced."""
     if not out.lower().endswith(SUFFIXES):
         message = _("{path} would never be checked. End its name with one of {values}.")
@@ -95,6 +94,7 @@ def _protect(project: Project, out: str, flow: Document, name: str) -> None:
     is_inside = disk.contains(project.root, old.file.path)
     if is_inside and any(run.file.path != old.file.path for run in project.objects("Run", name)):
         raise Refusal(_name_is_taken(name))
+    return old
 
 
 def _name_is_taken(name: str) -> str:

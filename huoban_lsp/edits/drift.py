@@ -1,17 +1,21 @@
 """Which file a Trust or a Profile stands for, and the edits that bring it up to that file."""
 
+import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from huoban_lsp.findings import Fix
 from huoban_lsp.i18n import _
-from huoban_lsp.project.document import Document
+from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow, is_local_path
 from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH, TITLE
+from huoban_lsp.syntax.edit import Writer
+from huoban_lsp.syntax.layout import last_line_end
 from huoban_lsp.syntax.literals import with_literals
 from huoban_lsp.syntax.tree import BLOCK, Node
-from huoban_lsp.text import Edit, column, line_end
-from huoban_lsp.wording import code
+from huoban_lsp.text import Edit, column
+from huoban_lsp.wording import code, codes
 
 
 class SourceFile(NamedTuple):
@@ -25,20 +29,23 @@ def recorded_hash(document: Document) -> Node:
     return document.root["metadata"]["annotations"][SOURCE_HASH]
 
 
-def source_file(project: Project, document: Document) -> SourceFile | None:
-    """Of a Trust that names no local file itself, it is that of the Adapter that it is about."""
-    places = [(document, document.root["metadata"]["labels"][IMPORTED_FROM])]
+def source_paths(project: Project, document: Document) -> list[Place]:
+    """Where a Profile or a Trust names its source. A Trust falls back on its Adapter's."""
+    places = [Place(document, document.root["metadata"]["labels"][IMPORTED_FROM])]
     if document.kind == "Trust":
         source = document.spec["source"]
-        places = [(document, source["path"])] if is_local_path(document, source) else []
+        places = [Place(document, source["path"])] if is_local_path(document, source) else []
         if subject := follow(project, document.spec["subjectRef"], "Adapter", any_generation=True):
-            places.append((subject, subject.spec["source"]["path"]))
-    for owner, node in places:
-        if node.text and owner.is_sound(node):
-            # A skill may be named by its folder.
-            for path in (node.text, f"{node.text.rstrip('/')}/SKILL.md"):
-                if hash := project.source_hash(owner, path):
-                    return SourceFile(path, hash)
+            places.append(Place(subject, subject.spec["source"]["path"]))
+    return [Place(owner, node) for owner, node in places if node.text and owner.is_sound(node)]
+
+
+def source_file(project: Project, document: Document) -> SourceFile | None:
+    for owner, node in source_paths(project, document):
+        # A skill may be named by its folder.
+        for path in (node.text, f"{node.text.rstrip('/')}/SKILL.md"):
+            if hash := project.source_hash(owner, path):
+                return SourceFile(path, hash)
     return None
 
 
@@ -63,48 +70,98 @@ def renew_review(trust: Document, source: SourceFile) -> Fix:
     return Fix(title, [trust.file.writer.respell(recorded_hash(trust), source.hash)])
 
 
-def refresh_profile(project: Project, profile: Document, source: SourceFile) -> Fix | None:
+def refreshes(project: Project, profile: Document, source: SourceFile) -> Iterator[Fix]:
     """Only Markdown inside the project is copied, since `check` prints its fixes as JSON."""
     from huoban_lsp.protocol.markdown_layers import layered
 
     text = project.disk.at(project.root_of(profile)).markdown(source.path)
     if not (text and text.strip() and profile.is_well_formed):
-        return None
+        return
     layers, heading = layered(text)
-    edits = [_new_layers(profile, layers), *_new_annotations(profile, source.hash, heading)]
+    edits = _new_annotations(profile, source.hash, heading)
     for condition in profile.root["status"]["conditions"]:
         if condition["type"].text == "ImportNeedsReview" and condition["status"].text != "True":
             edits.append(profile.file.writer.respell(condition["status"], "True"))
-    return Fix(_("Refresh the Profile from {path}").format(path=code(source.path)), edits)
+    # A layer that the file does not fill may have lost its section, or may be the user's own.
+    dropped = [layer["name"].text for layer in _unfilled(profile, layers) if "content" in layer]
+    title = _("Refresh the Profile from {path}")
+    if dropped:
+        title = _("Refresh the Profile from {path}, and drop the text of {layers}")
+    words = {"path": code(source.path), "layers": codes(dropped)}
+    yield Fix(title.format(**words), [*edits, *_layer_edits(profile, layers, drops=True)])
+    if dropped:
+        title = _("Keep {layers}, and refresh the rest from {path}")
+        yield Fix(title.format(**words), [*edits, *_layer_edits(profile, layers, drops=False)])
 
 
-def _new_layers(profile: Document, fresh: list[dict[str, Any]]) -> Edit:
-    """The layers that an import never makes are the user's, and so is data that it never infers."""
-    from huoban_lsp.protocol.markdown_layers import INFERRED_KEYS, LAYER_NAMES
+def _imported_layers(profile: Document) -> dict[str, Node]:
+    """The first layer of each name that an import uses. All the others are the user's."""
+    from huoban_lsp.protocol.markdown_layers import LAYER_NAMES
 
-    node, writer = profile.spec["layers"], profile.file.writer
-    pending: dict[str, dict[str, Any]] = {name: {"name": name} for name in LAYER_NAMES}
-    pending |= {layer["name"]: layer for layer in fresh}
-    layers = []
-    for old in node.data:
-        if (new := pending.pop(old["name"], None)) is None:
-            layers.append(old)
-            continue
-        data = old.get("data", {})
-        is_reviewed = "requiresApproval" in data and data.get("inferred") is not True
-        if not is_reviewed:
-            data = {k: v for k, v in data.items() if k not in INFERRED_KEYS} | new.get("data", {})
-        layers.append({"name": old["name"]} | ({"data": data} if data else {}))
-        layers[-1] |= {"content": new["content"]} if "content" in new else {}
-    layers = [layer for layer in (*layers, *pending.values()) if len(layer) > 1]
-    # A comment after the last value would become part of a literal block.
-    is_block = node.style == BLOCK and not writer.text[node.end : line_end(writer.text, node.end)]
-    indent = column(writer.text, node.start) + 4 if is_block else None
-    spelt = [
-        {k: with_literals(v, indent if k == "content" else None, writer.newline) for k, v in each}
-        for each in map(dict.items, layers)
+    found: dict[str, Node] = {}
+    for layer in profile.spec["layers"]:
+        if layer["name"].text in LAYER_NAMES:
+            found.setdefault(layer["name"].text, layer)
+    return found
+
+
+def _unfilled(profile: Document, fresh: list[dict[str, Any]]) -> list[Node]:
+    filled = {layer["name"] for layer in fresh}
+    return [layer for name, layer in _imported_layers(profile).items() if name not in filled]
+
+
+def _layer_edits(profile: Document, fresh: list[dict[str, Any]], *, drops: bool) -> list[Edit]:
+    layers, writer = profile.spec["layers"], profile.file.writer
+    old = _imported_layers(profile)
+    pairs = [(old[layer["name"]], layer) for layer in fresh if layer["name"] in old]
+    pairs += [(layer, {}) for layer in _unfilled(profile, fresh)] if drops else []
+    edits: list[Edit] = []
+    emptied: set[Node] = set()
+    for layer, new in pairs:
+        value = {key: item for key, item in layer.data.items() if key not in ("data", "content")}
+        if data := _new_data(layer, new.get("data", {})):
+            value["data"] = data
+        if "content" in new:
+            value["content"] = _as_literal(writer, layer, new["content"])
+        if len(value) > 1 or value == layer.data:
+            edits += writer.update(layers, layer, value)
+        else:
+            emptied.add(layer)
+    added = [
+        layer | {"content": _as_literal(writer, layers, layer["content"])}
+        for layer in fresh
+        if layer["name"] not in old
     ]
-    return writer.replace(profile.spec, node, spelt)
+    return edits + writer.revise(profile.spec, layers, emptied, added)
+
+
+def _new_data(layer: Node, inferred: dict[str, Any]) -> dict[str, Any]:
+    """No approval goes. A command goes only if it came from the text, and is no longer in it."""
+    data = dict(layer["data"].data or {})
+    if layer["name"].text == "commands" and isinstance(old := data.get("commands", []), list):
+        text, now = " ".join(layer["content"].text.split()), inferred.get("commands", [])
+        kept = [c for c in old if c in now or not re.search(f"` ?{re.escape(str(c))} ?`", text)]
+        data["commands"] = kept + [command for command in now if command not in kept]
+        if not data["commands"]:
+            del data["commands"]
+    # Without `inferred`, a person has settled the list.
+    is_open = "requiresApproval" not in data or data.get("inferred") is True
+    approvals = data.get("requiresApproval", [])
+    if is_open and "requiresApproval" in inferred and isinstance(approvals, list):
+        more = [effect for effect in inferred["requiresApproval"] if effect not in approvals]
+        data |= {"requiresApproval": approvals + more, "inferred": True}
+    return data
+
+
+def _as_literal(writer: Writer, holder: Node, content: str) -> Any:
+    """For a layer, or for a new item of the list of layers. Flow style needs quotes."""
+    if holder.style != BLOCK or holder.anchor:
+        return with_literals(content, None)
+    indent = column(writer.text, holder.start) + (4 if holder.items else 2)
+    # A comment or a blank line below, if it is indented as far, would join a literal block.
+    below = re.compile(rf"\s*?[\r\n] {{{indent}}}[ #]")
+    end = last_line_end(writer.text, holder["content"] or holder)
+    return with_literals(content, None if below.match(writer.text, end) else indent, writer.newline)
 
 
 def _new_annotations(profile: Document, hash: str, heading: str) -> list[Edit]:

@@ -1,11 +1,13 @@
 """Updates the paths that name a file or a folder that is about to move."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.carry_digests import carry_digests
+from huoban_lsp.edits.carry_digests import carry_digests, obstacles
+from huoban_lsp.edits.evidence import stale_evidence
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
@@ -23,55 +25,61 @@ Moves = Mapping[str, str]
 
 
 class PathUpdates(NamedTuple):
-    """A move cannot be refused, so `left` says what could not be updated."""
+    """An editor moves the files whatever we answer, so `left` says what needs a person."""
 
     changes: list[Change]
     left: list[str]
 
 
-def update_paths(project: Project, moves: Moves) -> PathUpdates:
+def update_paths(project: Project, moves: Moves, new_root: str | None = None) -> PathUpdates:
+    """`new_root` is where the project's settings file goes, if it moves without its folder."""
     message = _("{path} cannot be read, so its paths are not updated.")
     left = [message.format(path=code(os.path.basename(path))) for path in project.gaps]
     draft = Draft()
     for document in project.documents():
-        if project.is_borrowed(document) or not _may_be_affected(project, document, moves):
+        if project.is_borrowed(document):
             continue
-        if is_record(project, document):
+        root = project.root_of(document)
+        goes_along = new_root and _is_inside(new_root, _moved(document.file.path, moves))
+        after = new_root if goes_along and root == project.root else None
+        respell = partial(moved_path, project.disk.at(root), root, moves, after)
+        if not _may_be_affected(document, respell) or is_record(project, document):
             continue
         if any(document.tree.damage_mentions(os.path.basename(old)) for old in moves):
             left.append(message.format(path=code(os.path.basename(document.file.path))))
         try:
-            for name, text in _new_paths(project, document, moves):
+            for name, text in _new_paths(document, respell):
                 draft.change(document, name.node, text, name)
         except Refusal as refusal:
             left.append(str(refusal))
     carry_digests(project, draft)
-    changes = []
+    message = _("{path} cannot be read, so digests that depend on it are not updated.")
+    for path in obstacles(project, draft.changes):
+        left += [] if path in project.gaps else [message.format(path=code(os.path.basename(path)))]
+    approved = []
     for document in draft.changes:
         try:
-            changes.append(proof.approve([document], draft.edits(document)))
+            approved.append(proof.approve([document], draft.edits(document)))
         except Refusal as refusal:
             left.append(str(refusal))
-    return PathUpdates(proof.combine(changes), left)
+    changes = proof.combine(approved)
+    return PathUpdates(changes, [*left, *stale_evidence(project, changes)])
 
 
-def _may_be_affected(project: Project, document: Document, moves: Moves) -> bool:
+def _may_be_affected(document: Document, respell: Callable[[str], str]) -> bool:
     """This spares most documents a parse."""
-    root = project.root_of(document)
     paths = (mention.text for mention in mentions(document) if mention.sort == names.PATH)
-    disk = project.disk.at(root)
-    return document.is_damaged or any(moved_path(disk, root, p, moves) != p for p in paths)
+    return document.is_damaged or any(respell(path) != path for path in paths)
 
 
-def _new_paths(project: Project, document: Document, moves: Moves) -> list[tuple[Name, str]]:
+def _new_paths(document: Document, respell: Callable[[str], str]) -> list[tuple[Name, str]]:
     """They are proved alone first, so that no digest is carried for an edit that fails."""
-    root = project.root_of(document)
     found = [
         (name, text)
         for name in document.names
         if name.sort == names.PATH and "x-evidence" not in name.marks
         if is_local_path(document, name.parent)
-        if (text := moved_path(project.disk.at(root), root, name.text, moves)) != name.text
+        if (text := respell(name.text)) != name.text
     ]
     if found:
         trial = Draft()
@@ -81,14 +89,18 @@ def _new_paths(project: Project, document: Document, moves: Moves) -> list[tuple
     return found
 
 
-def moved_path(disk: Disk, root: str, written: str, moves: Moves) -> str:
+def moved_path(disk: Disk, root: str, moves: Moves, new_root: str | None, written: str) -> str:
     """`written` after the moves, in its own style. The root may be among what moves."""
     if not (written and root):
         return written
     old = os.path.normpath(os.path.join(root, written))
-    new, new_root = _moved(old, moves), _moved(root, moves)
+    new, new_root = _moved(old, moves), new_root or _moved(root, moves)
     if new == old:
         new = _moved_behind_link(disk, old, moves)
+    if new == old and _is_inside(root, old) and not _is_inside(new_root, old):
+        # The root itself, and a path with nothing at it yet, are in no list of what moves.
+        if not os.path.isabs(written) and (old == root or not disk.exists(written)):
+            return written
     if new == os.path.normpath(os.path.join(new_root, written)):
         return written
     is_on_same_drive = os.path.splitdrive(new)[0] == os.path.splitdrive(new_root)[0]
@@ -96,6 +108,10 @@ def moved_path(disk: Disk, root: str, written: str, moves: Moves) -> str:
         new = os.path.relpath(new, new_root)
     lead = "./" if written.startswith("./") and not new.startswith(("..", "/")) else ""
     return lead + new.replace(os.sep, "/") + ("/" if written.endswith("/") else "")
+
+
+def _is_inside(folder: str, path: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def _moved(path: str, moves: Moves) -> str:

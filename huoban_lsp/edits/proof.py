@@ -1,11 +1,11 @@
 """Proves that an edit changes only what it says, before it is offered or written.
 
-An edit states what it means to change in the data. The proof reads the new text, and refuses unless
-that is all that changed. Only a `Change`, which is made here, can reach a file or an editor.
+An edit states what it means to change in the data. The proof parses the new text, and refuses
+unless that is all that changed, every other node has the same text, and every comment is still
+there. Only a `Change`, which is made here, can reach a file or an editor.
 """
 
 import contextlib
-import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,10 +13,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from huoban_lsp.edits.syntax_repairs import is_sound_repair
+from huoban_lsp.edits.untouched import keeps_comments, keeps_other_nodes
 from huoban_lsp.findings import Finding, Fix, NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document, File
-from huoban_lsp.syntax.intent import REPAIR, AddDocument, Intended, SetValue, as_data
+from huoban_lsp.syntax.intent import REPAIR, AddDocument, Intended, SetValue, as_data, is_same_data
 from huoban_lsp.syntax.parse import parse, split
 from huoban_lsp.syntax.scalars import resolve
 from huoban_lsp.syntax.tree import Node, Tree
@@ -27,7 +28,7 @@ from huoban_lsp.wording import code
 _WORD = re.compile(r"""(["']?)(\w(?:[\w./:-]{0,200}\w)?)\1""")
 _MOST_TRIALS = 64
 _LEAST_ALLOWANCE = 1_000_000
-# Broken text is read with recovery, and a repair is validated too. It counts so many times.
+# Broken text is slow to read, so the allowance counts it this many times.
 _SLOW_READING = 5
 
 
@@ -100,7 +101,7 @@ def approve_most(
 def _passing_together(
     documents: Sequence[Document], tree: Tree, fixes: dict[int, Sequence[Edit]]
 ) -> list[int]:
-    """Of those that start in one tree. They are tried by halves, less those that cannot pass."""
+    """The fixes of one tree that pass together. A group that fails is tried again in halves."""
     intents = (edit.intent for edits in fixes.values() for edit in edits)
     spilling = Intended(tree.root, intents).spilling if tree.aliases else set()
 
@@ -140,13 +141,13 @@ def _passing(document: Document, fixes: Iterable[Fix]) -> Iterator[tuple[Fix, Ch
 
 
 class Allowance:
-    """For one who asks for all the fixes of a file. Most cost a parse, so there is a limit."""
+    """Limits the work of proving all the fixes of a file, since most cost a parse."""
 
     def __init__(self, file: File) -> None:
         self._characters = _LEAST_ALLOWANCE + 3 * len(file.text)
 
     def passing_fixes(self, document: Document, finding: Finding) -> Iterator[tuple[Fix, Change]]:
-        """All of a finding's, or once the allowance is spent none."""
+        """All the finding's fixes that pass, or none once the allowance is spent."""
         fixes = list(finding.fixes()) if finding.fixes and self._characters > 0 else []
         tree = document.tree
         for fix in fixes:
@@ -160,7 +161,11 @@ class Allowance:
 
 def approve_new_file(new: NewFile) -> NewFile:
     trees = _read(new.text, is_json=new.path.lower().endswith(".json"))
-    if len(trees) != 1 or trees[0].problems or not _same(trees[0].root.data, as_data(new.data)):
+    if (
+        len(trees) != 1
+        or trees[0].problems
+        or not is_same_data(trees[0].root.data, as_data(new.data))
+    ):
         message = _("{path} would not read back as it was meant, so it is not written.")
         raise Refusal(message.format(path=code(new.path)))
     return new
@@ -220,7 +225,14 @@ def _check(document: Document, edits: list[Edit]) -> None:
         raise Refusal(message.format(object=code(document)))
     new, *others = _read(text, is_json=document.file.is_json)
     is_worse = len(new.problems) > len(tree.problems) or len(new.damage) > len(tree.damage)
-    if others or is_worse or _touches_damage(tree, edits) or not _same(new.root.data, outcome.data):
+    if (
+        others
+        or is_worse
+        or _touches_damage(tree, edits)
+        or not is_same_data(new.root.data, outcome.data)
+    ):
+        raise _unproven(document)
+    if not (keeps_other_nodes(tree, new, edits) and keeps_comments(tree, new, edits)):
         raise _unproven(document)
 
 
@@ -268,7 +280,7 @@ def _adds_document(file: File, edit: Edit, value: Any) -> bool:
     last = file.text[max(split(file.text, is_json=False)).start :]
     before, after = (_read(text, is_json=False) for text in (last, last + edit.text))
     expected = [*_contents(before), as_data(value)]
-    return not after[-1].problems and _same(list(_contents(after)), expected)
+    return not after[-1].problems and is_same_data(list(_contents(after)), expected)
 
 
 def _contents(trees: list[Tree]) -> Iterator[Any]:
@@ -277,11 +289,6 @@ def _contents(trees: list[Tree]) -> Iterator[Any]:
 
 def _read(text: str, *, is_json: bool) -> list[Tree]:
     return [parse(text, span, is_json=is_json) for span in split(text, is_json=is_json)]
-
-
-def _same(one: Any, other: Any) -> bool:
-    """Python's own `==` takes `true` for 1, and no NaN for another."""
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
 def _unproven(document: Document) -> Refusal:

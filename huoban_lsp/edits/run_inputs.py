@@ -11,6 +11,7 @@ from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import NoDigest, Project
 from huoban_lsp.protocol.digests import TODAY
+from huoban_lsp.protocol.inputs import rounded_numbers
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.syntax.parse import parse
 from huoban_lsp.syntax.tree import MapNode
@@ -60,6 +61,9 @@ def _json_object(name: str, text: str) -> Any:
     if tree.problems or not isinstance(tree.root, MapNode):
         message = _("The input {name} is not a JSON object.").format(name=code(name))
         raise Refusal(sentences(message, *(problem.message for problem in tree.problems[:1])))
+    if any(rounded_numbers(text, tree.root)):
+        message = _("The input {name} has a number that is too large to keep. Put it in quotes.")
+        raise Refusal(message.format(name=code(name)))
     return tree.root.data
 
 

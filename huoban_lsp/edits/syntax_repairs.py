@@ -29,11 +29,13 @@ def syntax_errors(documents: Iterable[Document]) -> list[int]:
 
 
 def is_sound_repair(document: Document, edits: Sequence[Edit], text: str) -> bool:
-    """Whether the mistake is gone, and all that was read on other lines reads as before.
+    """Whether the mistake is gone, no comment is, and the other lines read as before.
 
     `text` is the document's new text, and the offsets of `edits` count from its start.
     """
     file, tree = document.file, document.tree
+    if text.count("#") < tree.text.count("#", tree.start, tree.end):
+        return False
     after = from_text(file.path, text, is_json=file.is_json).documents
     shift = Shift(edits)
     lines = {line_start(text, shift(edit.start)) for edit in edits}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.lock import left_behind, lock_runs, with_dependants
+from huoban_lsp.edits.moves import update_paths
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal
 from huoban_lsp.i18n import ngettext, sentences
@@ -23,10 +24,17 @@ _MOST_FINDINGS = 20
 
 
 class QuickFix(NamedTuple):
+    """`change` is of the finding's own file."""
+
     finding: Finding
     fix: Fix
     change: Change
     is_preferred: bool
+
+    def changes(self, project: Project) -> list[Change]:
+        """Of every file. A fix for something that has moved updates all the paths to it."""
+        others = update_paths(project, dict([self.fix.moved])).changes if self.fix.moved else []
+        return list({change.file: change for change in (self.change, *others)}.values())
 
 
 def quick_fixes(checker: Checker, document: Document, span: Span) -> list[QuickFix]:

@@ -253,20 +253,15 @@ class Preflight(NamedTuple):
         return edits + writer.set_fields(root, status, fields)
 
     def _condition_edits(self, status: Node, old: Node, fresh: dict[str, Any]) -> list[Edit]:
-        """Each old condition of ours gives its place to a new one, or goes."""
+        """A Run holds the evidence of one Preflight, so the conditions of any other go."""
         writer = self.run.file.writer
-        ours = {*fresh, *([_OPTIONAL] if self.stage is None else [])}
-        # Conditions of the other scope hold only for the snapshot that they were made for.
-        if status["preflight"]["snapshotHash"].text != TODAY.digest(self.run, self.run.spec):
-            ours.update(CONDITION_TYPES)
-        places = [condition for condition in old if condition["type"].text in ours]
-        new = list(fresh.values())
-        edits = [writer.replace(old, *pair) for pair in zip(places, new, strict=False)]
-        for surplus in places[len(new) :]:
-            edits.append(writer.remove(old, surplus))
-        if added := new[len(places) :]:
-            edits.append(writer.append(status, old, added))
-        return edits
+        added, removed, edits = dict(fresh), set(), []
+        for condition in old:
+            if new := added.pop(condition["type"].text, None):
+                edits += writer.update(old, condition, new)
+            elif condition["type"].text in CONDITION_TYPES:
+                removed.add(condition)
+        return edits + writer.revise(status, old, removed, list(added.values()))
 
 
 def _timestamp(time: datetime) -> str:

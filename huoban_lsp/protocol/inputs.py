@@ -1,5 +1,6 @@
 """A Flow's inputs, and what a Run may bind to them."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -8,6 +9,7 @@ from huoban_lsp.project.views import FlowInput, input_type
 from huoban_lsp.protocol.digests import TODAY
 from huoban_lsp.schema.shape import ANYTHING, definition
 from huoban_lsp.schema.skeleton import FILL_IN, Slot, no_slot, skeleton
+from huoban_lsp.syntax.scalars import is_rounded
 from huoban_lsp.syntax.tree import Node
 
 
@@ -36,3 +38,12 @@ def binding_for(project: Project, declared: Node, slot: Slot | None = None) -> A
                 kind = first_of(sorted(kinds, key=lambda kind: not project.names(kind)))
                 given["objectRef"] = {"kind": kind, "name": slot(ANYTHING, FILL_IN)}
     return skeleton(shape, slot=slot, given=given)
+
+
+def rounded_numbers(text: str, value: Node) -> Iterator[Node]:
+    """The numbers in an inline value that are too large for a digest, or a runner, to keep."""
+    if type(value.data) is float and abs(value.data) >= 2**53:
+        if is_rounded(text[value.origin.start : value.origin.end]):
+            yield value
+    for child in value.children:
+        yield from rounded_numbers(text, child)

@@ -10,8 +10,6 @@ from markdown_it import MarkdownIt
 from huoban_lsp.protocol.front_matter import split_front_matter, unify_line_ends
 
 LAYER_NAMES = ("style", "commands", "risk", "source")
-# The keys of a layer's `data` that are inferred from its text.
-INFERRED_KEYS = ("commands", "requiresApproval", "inferred")
 
 
 def _words(english: str, chinese: str) -> re.Pattern[str]:

@@ -107,8 +107,8 @@ def new_snapshot(
     changed += (key for key in written.fields if key not in snapshot)
     if list(written.fields) == list(snapshot):
         edits += writer.set_fields(spec, written, snapshot)
-    elif written.data == snapshot:
-        # Right, but not in the protocol's order.
+    elif written:
+        # Written anew, in the protocol's order.
         edits.append(writer.replace(spec, written, snapshot))
     else:
         edits += writer.set_fields(run.root, spec, {"snapshot": snapshot})

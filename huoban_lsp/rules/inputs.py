@@ -1,4 +1,4 @@
-"""Checks a Run's input bindings against its Flow's inputs."""
+"""Checks a Run's input bindings against its Flow's inputs, and the numbers in inline values."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.views import FlowInput, input_type
-from huoban_lsp.protocol.inputs import binding_for
+from huoban_lsp.protocol.inputs import binding_for, rounded_numbers
 from huoban_lsp.protocol.unbound import unbound_inputs
 from huoban_lsp.rules.bindings import add_entries, anchor, is_readable
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
@@ -36,6 +36,33 @@ INPUT_MISMATCH = rule(
     why=N_("The Flow's inputs are a contract, and Preflight holds the Run to it."),
     example=Example(RUN, "mediaType: text/markdown", "mediaType: application/pdf"),
 )
+ROUNDED_NUMBER = rule(
+    "rounded-number",
+    Severity.WARNING,
+    what=N_("A whole number in an inline value that has too many digits to be read exactly."),
+    why=N_("Numbers are JavaScript's, so the digest and the runner get another number."),
+    example=Example(
+        RUN,
+        "  inputBindings:",
+        "  inputBindings:\n    glossary: {type: object, value: {id: 1234567890123456789}}",
+    ),
+)
+
+
+@check("Run", "Artifact")
+def inline_numbers(cx: Context) -> None:
+    text, writer = cx.document.file.text, cx.document.file.writer
+
+    def quoting(number: Node) -> list[Fix]:
+        written = number.origin
+        edit = writer.respell(written, text[written.start : written.end])
+        return [Fix(_("Quote the value"), [edit])]
+
+    for holder in () if cx.is_record else [cx.spec, *cx.spec["inputBindings"].children]:
+        for value in filter(None, (holder["value"], holder["contentRef"]["data"])):
+            for number in rounded_numbers(text, value):
+                message = _("This number is too large to be read exactly. Put it in quotes.")
+                cx.report(ROUNDED_NUMBER, number, message, fixes=partial(quoting, number))
 
 
 @check("Run")

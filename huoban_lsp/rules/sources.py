@@ -1,13 +1,15 @@
 """The files that Adapters, Trusts and Profiles stand for: gone, or changed."""
 
+import os
 import posixpath
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from huoban_lsp.edits import drift
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project import names
-from huoban_lsp.protocol.source_hash import SOURCE_HASH
+from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown
 from huoban_lsp.rules import path_fixes
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.rules.providers import MISSING_SOURCE_REQUIREMENT
@@ -15,6 +17,8 @@ from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import change_to, code, nearest
 
 _MOST_GUESSES = 3
+_MOST_HASHED = 200
+_SKILL_FILE = "SKILL.md"
 _PATHS = """path: adapters/{folder}/SKILL.md
   capabilities:
     - example.com/translation
@@ -40,8 +44,14 @@ SOURCE_CHANGED = rule(
 MISSING_SOURCE = rule(
     "missing-source",
     Severity.WARNING,
-    what=N_("An Adapter whose source path is inside the project, not ignored by Git, and missing."),
-    why=N_("No checkout has the file, so Preflight fails for every Run that binds the Adapter."),
+    what=N_(
+        "The source of an Adapter, a Trust or an imported Profile that is inside the project, "
+        "not ignored by Git, and missing."
+    ),
+    why=N_(
+        "No checkout has the file. Preflight fails for every Run that binds the Adapter, and no "
+        "change to the source is noticed any more."
+    ),
     example=Example(
         "adapters/plain-translator.yaml",
         _PATHS.format(folder="plain-translator"),
@@ -61,8 +71,8 @@ def source_changed(cx: Context) -> None:
     def fixes() -> Iterator[Fix]:
         if document.kind == "Trust":
             yield drift.renew_review(document, source)
-        elif refresh := drift.refresh_profile(project, document, source):
-            yield refresh
+        else:
+            yield from drift.refreshes(project, document, source)
 
     if document.kind == "Trust":
         message = _("{path} has changed, so this review is of another text.")
@@ -79,26 +89,63 @@ def missing_source(cx: Context) -> None:
     # Where a Requirement has another path, one of the two is mistyped, and that has been said.
     if any(f.rule == MISSING_SOURCE_REQUIREMENT and f.related for f in cx.findings):
         return
-    if cx.project.is_path_lost(adapter, path.text):
+    _report_if_lost(cx, path)
+
+
+@check("Trust", "Profile")
+def missing_tracked_source(cx: Context) -> None:
+    document, project = cx.document, cx.project
+    if not (drift.recorded_hash(document) or cx.spec["source"]["type"].text == "local"):
+        return
+    paths = dict(drift.source_paths(project, document))
+    if not (own := paths.pop(document, None)):
+        return
+    # An Adapter's finding for the same source has a fix that mends this path too.
+    for adapter, path in paths.items():
+        if _skill_file(path.text) == _skill_file(own.text) and project.is_reported(adapter):
+            return
+    _report_if_lost(cx, own)
+
+
+def _skill_file(path: str) -> str:
+    """A skill may be named by its folder. The result is only for comparing and guessing."""
+    path = posixpath.normpath(path.replace("\\", "/"))
+    return path if is_markdown(path) else f"{path}/{_SKILL_FILE}"
+
+
+def _report_if_lost(cx: Context, path: Node) -> None:
+    if cx.project.is_path_lost(cx.document, path.text):
         message = _("There is nothing at {path}, counting from the project root.")
         message = message.format(path=code(path.text))
-        cx.report(MISSING_SOURCE, path, message, fixes=lambda: _respellings(cx, path))
+        cx.report(MISSING_SOURCE, path, message, fixes=lambda: _respellings(cx, path.text))
 
 
-def _respellings(cx: Context, path: Node) -> Iterator[Fix]:
-    """An Adapter repeats its path, and every copy changes together."""
-    adapter = cx.document
-    copies = [
-        name.node for name in adapter.names if (name.sort, name.text) == (names.PATH, path.text)
-    ]
-    for guess in _guesses(path_fixes.project_files(cx.project), path.text):
-        edits = [adapter.file.writer.respell(node.origin, guess) for node in copies]
-        yield Fix(change_to(guess), edits)
+def _respellings(cx: Context, lost: str) -> Iterator[Fix]:
+    document, root = cx.document, cx.project.root_of(cx.document)
+    copies = [name.node for name in document.names if (name.sort, name.text) == (names.PATH, lost)]
+    for guess in _guesses(cx, lost):
+        edits = [document.file.writer.respell(node.origin, guess) for node in copies]
+        moved = lost, guess
+        # When a skill's folder has gone, so have its other files.
+        folders = posixpath.dirname(lost), posixpath.dirname(guess)
+        if posixpath.basename(lost) == posixpath.basename(guess) == _SKILL_FILE and all(folders):
+            moved = moved if cx.project.disk.exists(folders[0]) else folders
+        old, new = (os.path.normpath(os.path.join(root, path)) for path in moved)
+        yield Fix(change_to(guess), edits, moved=(old, new))
 
 
-def _guesses(files: path_fixes.ProjectFiles, lost: str) -> list[str]:
-    """Every skill's file has the same name, so it takes the folder's too."""
-    path = lost.replace("\\", "/")
+def _guesses(cx: Context, lost: str) -> list[str]:
+    """Files with the recorded content come first, then those with a like path."""
+    project, files = cx.project, path_fixes.project_files(cx.project)
+    is_folder = not posixpath.splitext(lost.rstrip("/"))[1]
+    path = _skill_file(lost) if is_folder else lost.replace("\\", "/")
     namesakes = files.namesakes(posixpath.basename(path))
-    moved = files.ending_like(path)[:_MOST_GUESSES]
-    return moved or list(filter(None, [nearest(lost, namesakes, cutoff=0.8)]))
+    records = [cx.document, *project.trusts_of(cx.document)]
+    hashes = {drift.recorded_hash(record).text for record in records} - {""}
+    # Every skill's file has the same name, so a like path has the same folder name too.
+    alike = files.ending_like(path)
+    likely = islice(chain(alike, files.beside(path), namesakes), _MOST_HASHED if hashes else 0)
+    found = [other for other in likely if project.disk.source_hash(other) in hashes] + alike
+    found = found or list(filter(None, [nearest(path, namesakes, cutoff=0.8)]))
+    found = list(dict.fromkeys(found))[:_MOST_GUESSES]
+    return [posixpath.dirname(other) or "." for other in found] if is_folder else found

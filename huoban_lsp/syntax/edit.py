@@ -4,13 +4,20 @@ Each edit carries its intent, for `edits/proof.py` to check.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from huoban_lsp.syntax import layout
-from huoban_lsp.syntax.intent import AddChildren, AddDocument, RemoveChild, SetValue
+from huoban_lsp.syntax.intent import (
+    AddChildren,
+    AddDocument,
+    RemoveChild,
+    SetValue,
+    as_data,
+    is_same_data,
+)
 from huoban_lsp.syntax.intent import Raw as Raw
 from huoban_lsp.syntax.lines import line_at, lines_above
 from huoban_lsp.syntax.scalars import needs_quotes, quote, spell
@@ -116,6 +123,7 @@ class Writer:
         """Put `value` in the place of `node`, a child of `parent`."""
         if isinstance(value, str) and type(node) is Node:
             return self.respell(node, value)
+        value = _spelled_as(value, layout.spellings(self.text, node))
         start = layout.properties_start(self.text, node)
         has_anchor = "&" in self.text[start : node.start]
         if has_anchor and (wrapped := self._wrap(node, start, value)):
@@ -146,9 +154,14 @@ class Writer:
             start = layout.properties_start(self.text, node)
         properties = _TAG.sub("", self.text[start : node.start])
         gap = " " * (node.start == node.end and (start == node.start or bool(properties)))
-        return self._over(
-            node, Edit(start, node.end, properties + gap + spelling, SetValue(node, value))
-        )
+        edit = Edit(start, node.end, properties + gap + spelling, SetValue(node, value))
+        if not (layout.is_block_scalar(node) or spelling.startswith("|")):
+            return self._over(node, edit)
+        # The only place for a block scalar's comment is its first line.
+        end = layout.last_line_end(self.text, node)
+        first, line_break, rest = edit.text.partition(self.newline)
+        first = " ".join([first, *layout.comments(self.text, Span(start, end), node)])
+        return edit._replace(end=end, text=first + line_break + rest)
 
     def _wrap(self, node: Node, start: int, value: Any) -> Edit | None:
         """If `value` only puts a collection around a scalar, the anchor goes inside with it."""
@@ -182,15 +195,49 @@ class Writer:
         above = "".join(comment + self.newline + " " * line.indent for comment in comments)
         return edit._replace(start=start, text=above + self.text[start : edit.start] + edit.text)
 
+    def update(self, parent: Node, node: Node, value: Any) -> list[Edit]:
+        """Give `node` this value by editing only the parts that differ."""
+        if is_same_data(node.data, as_data(value)):
+            return []
+        # An alias, and a mapping with a merge key, have children that are written elsewhere.
+        own = self._own(node) if not node.anchor else []
+        is_written_here = len(own) == len(node.children)
+        pairs: list[tuple[Node, Any]] = []
+        added: Any = None
+        if is_written_here and isinstance(node, MapNode) and isinstance(value, dict):
+            pairs = [(field, value[key]) for key, field in node.fields.items() if key in value]
+            added = {key: item for key, item in value.items() if key not in node}
+        elif is_written_here and isinstance(node, ListNode) and isinstance(value, list):
+            pairs, added = list(zip(own, value, strict=False)), value[len(own) :]
+        if not pairs:
+            return [self.replace(parent, node, value)]
+        edits = [edit for child, item in pairs for edit in self.update(node, child, item)]
+        return edits + self.revise(parent, node, set(own).difference(dict(pairs)), added)
+
+    def revise(self, parent: Node, node: Node, removed: Collection[Node], added: Any) -> list[Edit]:
+        """Remove some children of a mapping or a list, and add others after those that stay."""
+        siblings = self._own(node)
+        if all(child in removed for child in siblings):
+            return [self.replace(parent, node, added)] if removed or added else []
+        edits: list[Edit] = []
+        kept = None
+        for index, child in enumerate(siblings):
+            if child in removed:
+                edits.append(self._remove(node, siblings, index, kept))
+            else:
+                kept = child
+        return [*edits, self._extend(node.origin, added, kept)] if added else edits
+
     def set_fields(self, parent: Node, mapping: Node, values: Mapping[str, Any]) -> list[Edit]:
-        """Replace the fields that `mapping` has, and add the others. It may be null so far."""
+        """Update the fields that `mapping` has, and add the others. It may be null so far."""
         if not isinstance(mapping, MapNode) or not mapping.fields:
             return [self.replace(parent, mapping, dict(values))]
         own = {field.label.text: field for field in self._own(mapping)}
         edits = [
-            self.replace(mapping, own[key], value)
+            edit
             for key, value in values.items()
-            if key in own and own[key].data != value
+            if key in own
+            for edit in self.update(mapping, own[key], value)
         ]
         if added := {key: value for key, value in values.items() if key not in own}:
             edits.append(self._extend(mapping.origin, added))
@@ -218,29 +265,43 @@ class Writer:
         return self._extend(sequence.origin, items)
 
     def remove(self, parent: Node, node: Node) -> Edit:
-        """Take out one of several children, with its separator and its own comments."""
-        text, intent = self.text, RemoveChild(node)
+        """Take out one of several children, with its separator. Its comments stay."""
         siblings = self._own(parent)
         index = siblings.index(node)
-        start = self._entry_start(node)
-        if parent.style == FLOW and index:
-            between = Span(siblings[index - 1].end, start)
-            edit = Edit(between.start, node.end, "", intent)
-            return self._keeping(layout.comments(text, between), edit, in_flow=True)
-        if parent.style == FLOW or (node.key and line_at(text, start).is_item):
-            end = self._entry_start(siblings[1]) if siblings[1:] else node.end
-            between = Span(min(end, line_end(text, node.end)), end)
+        return self._remove(parent, siblings, index, siblings[index - 1] if index else None)
+
+    def _remove(self, parent: Node, siblings: list[Node], index: int, kept: Node | None) -> Edit:
+        """`kept` is the nearest earlier sibling that is not removed too."""
+        text, node = self.text, siblings[index]
+        start, intent = self._entry_start(node), RemoveChild(node)
+
+        def comments(first: int, last: int) -> list[str]:
+            before = layout.comments(text, Span(first, start))
+            return before + layout.comments(
+                text, Span(node.key.end if node.key else start, last), node
+            )
+
+        if parent.style == FLOW and kept:
+            edit = Edit(siblings[index - 1].end, node.end, "", intent)
+            return self._keeping(comments(edit.start, edit.end), edit, in_flow=True)
+        follows_dash = node.key and not kept and line_at(text, siblings[0].label.start).is_item
+        if parent.style == FLOW or follows_dash:
+            end = self._entry_start(siblings[index + 1]) if index + 1 < len(siblings) else node.end
             edit = Edit(start, end, "", intent)
-            return self._keeping(layout.comments(text, between), edit, in_flow=parent.style == FLOW)
-        start = line_start(text, start if node.key else self._dash(node))
-        if not index:
-            return Edit(start, next_line(text, node.end), "", intent)
-        if layout.owns_blank_lines(text, siblings[index - 1]):
+            return self._keeping(comments(start, end), edit, in_flow=parent.style == FLOW)
+        first = line_start(text, start if node.key else self._dash(node))
+        end = layout.last_line_end(text, node)
+        lines = [self._indent(line_end(text, first)) + c for c in comments(first, end)]
+        if kept is None:
+            return Edit(
+                first, next_line(text, end), "".join(c + self.newline for c in lines), intent
+            )
+        if layout.owns_blank_lines(text, kept):
             # Blank lines that were left behind would join that value.
-            end = layout.after_blank_lines(text, node.end)
-            return Edit(start, next_line(text, end), "", intent)
-        before = 2 if text.endswith("\r\n", 0, start) else 1
-        return Edit(start - before, line_end(text, node.end), "", intent)
+            end = next_line(text, layout.after_blank_lines(text, node.end))
+            return Edit(first, end, "".join(c + self.newline for c in lines), intent)
+        first -= 2 if text.endswith("\r\n", 0, first) else 1
+        return Edit(first, end, "".join(self.newline + c for c in lines), intent)
 
     def colon_end(self, key: Node) -> int:
         return layout.colon_end(self.text, key)
@@ -262,13 +323,14 @@ class Writer:
         inside = collection.origin
         return [child for child in inside.children if inside.start <= child.start <= inside.end]
 
-    def _extend(self, collection: Node, added: Any) -> Edit:
+    def _extend(self, collection: Node, added: Any, last: Node | None = None) -> Edit:
+        """After the child `last`, or else at the end."""
         intent = AddChildren(collection, added)
         if collection.style == BLOCK:
             at = self._column(collection)
-            end = layout.last_line_end(self.text, collection)
+            end = layout.last_line_end(self.text, last or collection)
             return Edit(end, end, self.newline + " " * at + self.block(added, at), intent)
-        last = next(reversed(self._own(collection)), None)
+        last = last or next(reversed(self._own(collection)), None)
         if last is None:
             inside = collection.start + 1
             return Edit(inside, inside, self.inline(added)[1:-1] + ", ", intent)
@@ -292,3 +354,16 @@ class Writer:
     def _indent(self, offset: int) -> str:
         line = self.text[line_start(self.text, offset) : offset]
         return line[: len(line) - len(line.lstrip())]
+
+
+def _spelled_as(value: Any, spellings: dict[tuple[str, str], str]) -> Any:
+    """`value`, with the old text for each of its parts that has one in `spellings`."""
+
+    def part(key: str, item: Any) -> Any:
+        data = as_data(item)
+        text = spellings.get((key, repr(data)))
+        return Raw(text, data) if text else _spelled_as(item, spellings)
+
+    if spellings and isinstance(value, dict):
+        return {key: part(key, item) for key, item in value.items()}
+    return [part("", item) for item in value] if spellings and isinstance(value, list) else value

@@ -1,5 +1,6 @@
 """What an edit means to change in a document's data, and the data that would follow."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -53,6 +54,11 @@ def as_data(value: Any) -> Any:
     if isinstance(value, list):
         return [as_data(item) for item in value]
     return value
+
+
+def is_same_data(one: Any, other: Any) -> bool:
+    """Python's own `==` takes `true` for 1, and no NaN for another."""
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
 class Intended:

@@ -1,4 +1,4 @@
-"""The text around nodes that an edit must reckon with: comments, anchors, tags and blank lines."""
+"""The text around nodes that an edit must keep: comments, anchors, tags and blank lines."""
 
 import re
 from collections.abc import Iterator
@@ -35,6 +35,22 @@ def properties_start(text: str, node: Node) -> int:
     before = text[limit : node.start]
     found = _PROPERTIES.search(before) if "#" not in before else None
     return limit + found.start() if found else node.start
+
+
+def written(text: str, node: Node) -> str:
+    """A node's text, with its anchor and tag."""
+    return text[properties_start(text, node) : node.end]
+
+
+def spellings(text: str, collection: Node) -> dict[tuple[str, str], str]:
+    """How each alias and one-line scalar in a collection is written, by its key and its `repr`."""
+    found: dict[tuple[str, str], str] = {}
+    for child in () if collection.anchor else collection.children:
+        if not (child.anchor or type(child) is Node):
+            found.update(spellings(text, child))
+        elif child.start < child.end and (spelling := written(text, child)).isprintable():
+            found[child.key.text if child.key else "", repr(child.data)] = spelling
+    return found
 
 
 def is_block_scalar(node: Node) -> bool:
@@ -74,7 +90,7 @@ def last_line_end(text: str, node: Node) -> int:
 
 
 def comments(text: str, span: Span, node: Node | None = None) -> list[str]:
-    """Those in a span that holds no scalar but the ones of `node`."""
+    """The comments in a span. Any scalar in the span must be `node` or lie inside it."""
     if text.find("#", *span) < 0:
         return []
     found: list[str] = []

@@ -38,6 +38,18 @@ def resolve(text: str) -> Any:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
+def is_rounded(text: str) -> bool:
+    """Whether a number is a whole one that is read as another, or is read as infinity."""
+    from decimal import Decimal
+
+    number, match = resolve(text), _NUMBER.fullmatch(text)
+    if not match or math.isinf(number):
+        return bool(match)
+    if match["radix"]:
+        return Decimal(repr(number)) != int(text, 0)
+    return text.lstrip("+-").isdigit() and Decimal(repr(number)) != Decimal(text)
+
+
 def join_surrogates(text: str) -> str:
     """Escapes such as `\\ud83d\\ude00` spell one character. Half of one cannot be written out."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -139,7 +139,7 @@ def differences(old, new, path=""):
         yield path
 
 
-def verify(objects, edit, scope, rng, read, *, keeps_comments=True):
+def verify(objects, edit, scope, rng, read):
     """`edit` changes a project in memory, and `scope` matches the paths that it may change."""
     expected = plain(objects)
     edit(expected)
@@ -158,7 +158,7 @@ def verify(objects, edit, scope, rng, read, *, keeps_comments=True):
         assert not list(differences(contents(memory, read), expected)), (before, memory.files)
         for name, text in before.items():
             old, now = (set(re.findall(r"# note \d+", t)) for t in (text, memory.files[name]))
-            assert old == now or not keeps_comments, (text, memory.files[name])
+            assert old == now, (text, memory.files[name])
             assert ("\r\n" in text) == ("\r\n" in memory.files[name]) or "\n" not in text
             assert "\r" not in text or "\n" not in memory.files[name].replace("\r\n", "")
     return changed
@@ -293,7 +293,7 @@ def test_fixes(read, seed):
         objects, scope = with_mistake(objects, path, value), f"/{path}{more}"
         found = offers(plain(objects))
         assert found, path
-        for index, offer in enumerate(found):
+        for index in range(len(found)):
 
             def edit(memory, index=index, expected=found):
                 fixes = [o for o in offers(memory) if not o.fix.title.startswith("Ignore")]
@@ -301,8 +301,7 @@ def test_fixes(read, seed):
                     raise Refusal
                 memory.apply_offer(fixes[index])
 
-            removes = offer.fix.title.startswith("Remove")
-            assert verify(objects, edit, scope, rng, read, keeps_comments=not removes)
+            assert verify(objects, edit, scope, rng, read)
         if found[0].finding.safe:
             assert verify(objects, fix_all, scope, rng, read)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 
 import pytest
 
@@ -33,12 +34,12 @@ def opened(name):
 def fixes(name):
     scope, document = opened(name)
     offered = quick_fixes(scope.checker, document, Span(0, len(document.file.text)))
-    return {fix.fix.title: fix.change for fix in offered}
+    return {fix.fix.title: fix.changes(scope.project) for fix in offered}
 
 
 def apply(name, title):
-    [change] = (change for text, change in fixes(name).items() if text.startswith(title))
-    rewrite(change)
+    [changes] = (found for text, found in fixes(name).items() if text.startswith(title))
+    rewrite(*changes)
 
 
 def test_the_stored_hash_is_of_the_bytes_with_crlf_as_lf():
@@ -79,12 +80,51 @@ def test_preflight_lists_it():
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("text", ["# New\n## Tests\n`a`\nb\n## Style\nc", "plain\n\ntext"])
-def test_a_refresh_gives_what_a_new_import_would(text, newline):
+def test_a_refresh_gives_what_a_new_import_would_and_the_old_approvals(text, newline):
     write(PROFILE, read(PROFILE).replace("\n", newline))
     write("AGENTS.md", text), apply(PROFILE, "Refresh")
-    refreshed = data(PROFILE)
+    [refreshed] = data(PROFILE)
+    approvals = {"requiresApproval": ["publishRemote"], "inferred": True}
+    refreshed["spec"]["layers"].remove({"name": "risk", "data": approvals})
     os.remove(PROFILE), imported("AGENTS.md")
-    assert refreshed == data(PROFILE)
+    assert [refreshed] == data(PROFILE)
+
+
+def test_a_refresh_leaves_the_bytes_of_the_users_layer():
+    own = (
+        "    # Ours.\n    - name: 'domain'   # first\n      data: &d {python: 3.10, mode: 0123}\n"
+        "      content: >-\n        Ships\n        and more.\n\n    - {name: again, data: *d}\n"
+    )
+    edit(PROFILE, "    - name: style\n", own + "    - name: style\n      data: {tab: 2.50}\n")
+    edit(PROFILE, "content: |-", "content: |- # copied")
+    before = read(PROFILE)
+    edit("AGENTS.md", "Two", "Three"), apply(PROFILE, "Refresh")
+    hash = re.compile("sha256:\\w+")
+    assert hash.sub("", read(PROFILE)) == hash.sub("", before).replace("Two.", "Three.")
+
+
+def test_a_refresh_drops_no_approval_and_no_command_of_the_users():
+    write("AGENTS.md", RULES + "## Tests\n`make a`, `make b`\n"), apply(PROFILE, "Refresh")
+    edit(PROFILE, "- publishRemote\n", "- publishRemote\n          - spendMoney # ours\n")
+    edit(PROFILE, "- make b\n", "- make b\n          - make ours\n")
+    edit("AGENTS.md", "a push", "you delete"), edit("AGENTS.md", "make a", "make c")
+    apply(PROFILE, "Refresh")
+    found = layers("agents-profile")
+    assert found["risk"]["data"]["requiresApproval"] == [
+        "publishRemote",
+        "spendMoney",
+        "deleteFile",
+    ]
+    assert found["commands"]["data"] == {"commands": ["make b", "make ours", "make c"]}
+    assert "- spendMoney # ours\n" in read(PROFILE)
+
+
+def test_a_layer_that_the_file_does_not_fill_is_dropped_only_by_name():
+    edit(PROFILE, "  layers:\n", "  layers:\n    - {name: commands, content: Ours.}\n")
+    edit("AGENTS.md", "One", "Three")
+    assert "Refresh the Profile from `AGENTS.md`, and drop the text of `commands`" in fixes(PROFILE)
+    apply(PROFILE, "Keep `commands`")
+    assert layers("agents-profile")["commands"]["content"] == "Ours." and findings() == []
 
 
 def test_a_refresh_keeps_what_the_user_added():
@@ -132,7 +172,27 @@ def test_a_missing_source_is_one_warning_with_a_fix():
     apply(ADAPTER, "Change to `moved")
     assert findings() == [] and SKILL not in read(ADAPTER)
     edit("moved/a/SKILL.md", "work", "deed")
-    assert findings() == [f"{TRUST} source-changed"]
+    assert findings() == [f"{TRUST} source-changed"] and SKILL not in read(TRUST)
+
+
+@pytest.mark.parametrize("path", [SKILL, "skills/a/"])
+def test_a_trust_whose_source_is_gone(path):
+    write(TRUST, read(TRUST).replace(SKILL, path))
+    os.renames("skills/a", "skills/renamed")
+    assert findings() == [f"{ADAPTER} missing-source"]
+    write(ADAPTER, read(ADAPTER).replace(SKILL, "skills/renamed/SKILL.md"))
+    assert findings() == [f"{TRUST} missing-source"]
+    apply(TRUST, "Change to `skills/renamed")
+    assert findings() == [] and path.replace("/a/", "/renamed/") in read(TRUST)
+
+
+@pytest.mark.parametrize("new", ["docs/AGENTS.md", "RULES.md"])
+def test_a_profile_whose_source_is_gone(new):
+    write("copy.yaml", read(PROFILE).replace("agents-profile", "copy"))
+    os.renames("AGENTS.md", new)
+    assert findings() == ["copy.yaml missing-source", f"{PROFILE} missing-source"]
+    apply(PROFILE, f"Change to `{new}`")
+    assert findings() == []
 
 
 @pytest.mark.parametrize(

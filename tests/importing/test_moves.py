@@ -38,6 +38,33 @@ def test_the_project_is_as_right_as_before(newsroom, old, new):
     assert run("lock", "--check", RUN).status == 0
 
 
+def test_a_project_whose_files_all_move_into_a_subfolder_is_not_edited(newsroom):
+    write("huoban-lsp.toml", "registry-paths = ['skills']\n")
+    write("more.yaml", registry(".", "not-yet/"))
+    moves = {str(newsroom / name): str(newsroom / "sub" / name) for name in os.listdir()}
+    assert before_moves(load(["."]), moves) == ([], [])
+
+
+def test_paths_follow_a_settings_file_that_moves_up():
+    write("a/huoban-lsp.toml", ""), write("a/own/x", ""), write("a/r.yaml", registry("own"))
+    move("a/huoban-lsp.toml", "huoban-lsp.toml")
+    assert read("a/r.yaml") == registry("a/own")
+
+
+def test_a_move_says_whose_evidence_turns_stale(newsroom):
+    run("preflight", RUN, "--report", "report.yaml", "--out", RUN)
+    assert move("profiles", "context") == []
+    [left] = move("inputs/harbour-interview.md", "interview.md")
+    assert "`Run/harbour-feature`" in left and "Run Preflight again" in left
+    assert findings() == [f"{RUN} stale-preflight"]
+    assert move("interview.md", "again.md") == []
+
+
+def test_a_move_names_a_file_whose_digests_it_cannot_carry(newsroom):
+    write("x.yaml", read(RUN).replace("name: harbour-feature", "name: x") + "<<<<<<< HEAD\n")
+    assert "`x.yaml` cannot be read" in str(move("inputs/harbour-interview.md", "interview.md"))
+
+
 def test_only_whole_names_match_and_spelling_is_kept(newsroom):
     write(ADAPTER, read(ADAPTER).replace(f"path: {SKILL}", f'path: "./{SKILL}" # here'))
     write("adapters/plain/notes.md", ""), move("adapters/plain", "adapters/simple")

@@ -15,6 +15,7 @@ SIDE_EFFECTS = {
     "unused-input": ["stale-snapshot"],
     "unprovided-capability": ["missing-capability", "stale-snapshot"],
     "stale-preflight": ["not-a-report"],
+    "rounded-number": ["stale-snapshot"],
     "superseded-form": ["stale-snapshot"],
     "missing-snapshot": ["unbound-input", "unbound-role", "unbound-role"],
 }

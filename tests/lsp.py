@@ -3,24 +3,30 @@
 import ast
 import asyncio
 import contextlib
+import copy
 import os
 import re
-import sys
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 import pytest
 from lsprotocol import types as lsp
-from pytest_lsp import client_capabilities, make_test_lsp_client
+from pygls.protocol import default_converter
+from pytest_lsp import LanguageClient, client_capabilities
+from pytest_lsp.client import register_lsp_features
+
+from tests import fork_server
 
 PROFILES = ["visual-studio-code", "neovim"]
 # Under Wine even a small scan can outlast the moment that requests wait for it.
 _PATIENT = (
     "from huoban_lsp.server import session\nsession._PATIENCE = session._PATIENCE_AT_FIRST = 10"
 )
+# Both take longer to make than most tests take to run.
+_converter, _capabilities = cache(default_converter), cache(client_capabilities)
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
@@ -38,6 +44,10 @@ class Editor:
         self.texts = {}
         self.versions = {}
         self.requests = []
+
+    async def on_edit(self, _params):
+        """The answer to the server's edit. The test applies it, if it wants to."""
+        return lsp.ApplyWorkspaceEditResult(applied=True)
 
     def uri(self, name):
         is_uri = isinstance(name, str) and len(urlparse(name).scheme) > 1
@@ -180,8 +190,12 @@ def _patiently(function, *arguments, **options):
 async def editor(
     root, profile="visual-studio-code", encoding=None, folders=None, before="", **more
 ):
-    """`folders` are paths or URIs. `before` is Python code for the server to run first."""
-    client = make_test_lsp_client()
+    """`profile` names an editor, or is its capabilities. `folders` are paths or URIs.
+
+    `before` is Python code for the server to run first.
+    """
+    client = LanguageClient(converter_factory=_converter)
+    register_lsp_features(client)
     self = Editor(client, root)
 
     def record(method, answer):
@@ -193,18 +207,22 @@ async def editor(
     record(lsp.CLIENT_REGISTER_CAPABILITY, None)
     record(lsp.WORKSPACE_CODE_LENS_REFRESH, None)
     record(lsp.WORKSPACE_INLAY_HINT_REFRESH, None)
-    record(lsp.WORKSPACE_APPLY_EDIT, lsp.ApplyWorkspaceEditResult(applied=True))
-    capabilities = client_capabilities(profile) if profile else lsp.ClientCapabilities()
+
+    @client.feature(lsp.WORKSPACE_APPLY_EDIT)
+    async def apply_edit(params):
+        self.requests.append((lsp.WORKSPACE_APPLY_EDIT, params))
+        return await self.on_edit(params)
+
+    capabilities = _capabilities(profile) if isinstance(profile, str) else profile
+    capabilities = copy.copy(capabilities) or lsp.ClientCapabilities()
     if encoding:
         capabilities.general = lsp.GeneralClientCapabilities(position_encodings=[encoding])
     before = before or (_PATIENT if os.name == "nt" else "")
-    script = f"{before}\nfrom huoban_lsp.cli.main import run\nrun()"
-    start = ["-c", script] if before else ["-m", "huoban_lsp"]
     patch = pytest.MonkeyPatch()
     if os.name == "nt":
         for name in ("rename", "remove", "unlink", "rmdir"):
             patch.setattr(os, name, partial(_patiently, getattr(os, name)))
-    await client.start_io(sys.executable, *start, "--stdio")
+    await client.start_io(*fork_server.command(before), "--stdio")
     try:
         folders = [lsp.WorkspaceFolder(self.uri(f), Path(f).name) for f in folders or [root]]
         params = lsp.InitializeParams(capabilities, workspace_folders=folders, **more)

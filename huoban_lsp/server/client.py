@@ -15,11 +15,9 @@ from huoban_lsp.text import Edit, Span
 
 
 class Client:
-    def __init__(
-        self, params: lsp.InitializeParams | None = None, encoding: str = "utf-16"
-    ) -> None:
-        self._params = params or lsp.InitializeParams(lsp.ClientCapabilities())
-        self.encoding = encoding
+    def __init__(self) -> None:
+        self.params = lsp.InitializeParams(lsp.ClientCapabilities())
+        self.encoding = "utf-16"
         self.folders: dict[str, str] = {}
         self.versions: dict[str, int] = {}
         self.spellings: dict[str, str] = {}
@@ -29,15 +27,20 @@ class Client:
 
     def can(self, capability: str) -> Any:
         """The value at a dotted path in lsprotocol's `ClientCapabilities`, or None."""
-        return get_capability(self._params.capabilities, capability)
+        return get_capability(self.params.capabilities, capability)
 
     def has_option(self, name: str) -> bool:
-        options = self._params.initialization_options
+        options = self.params.initialization_options
         return isinstance(options, dict) and bool(options.get(name))
 
     @property
     def creates_files(self) -> bool:
         return "create" in (self.can("workspace.workspace_edit.resource_operations") or ())
+
+    @property
+    def _takes_versions(self) -> bool:
+        """Neovim declares only that it creates files, which needs the same form of edit."""
+        return bool(self.can("workspace.workspace_edit.document_changes") or self.creates_files)
 
     @property
     def applies_edits(self) -> bool:
@@ -108,7 +111,7 @@ class Client:
             for change in changes
             if change.stated
         }
-        if not (any(created) or self.can("workspace.workspace_edit.document_changes")):
+        if not (any(created) or self._takes_versions):
             return lsp.WorkspaceEdit(changes={self.uri(path): es for path, es in edits.items()})
         steps: list[lsp.CreateFile | lsp.TextDocumentEdit] = []
         start = lsp.Position(0, 0)

@@ -34,6 +34,8 @@ def on_code_actions(
     client, found = session.client, code_actions(session, params)
     if found is None:
         return None
+    # Editors ask again after a change.
+    found = [action for action in found if not action.edit or session.edits.fits(action.edit)]
     if not client.applies_edits:
         # An action with no edit has a command that would send one.
         return [action for action in found if action.edit and client.takes_actions]

@@ -79,7 +79,7 @@ def _lock_run(session: Session, arguments: ObjectArguments) -> None:
     checker, run = _subject(session, "Run", arguments)
     result = lock(checker.project, run)
     if result.change.edits:
-        session.apply(session.client.edit([result.change]))
+        session.edits.apply(session.client.edit([result.change]))
     if result.complaints:
         session.say(sentences(*result.complaints), is_warning=True)
     elif not result.change.edits:
@@ -107,7 +107,7 @@ def _apply_action(session: Session, arguments: ActionArguments) -> None:
     found = code_actions.code_actions(session, params) or []
     for index, action in enumerate(action for action in found if action.title == arguments.title):
         if index == arguments.namesakes and action.edit:
-            session.apply(action.edit)
+            session.edits.apply(action.edit)
             return
     raise Refusal(_("That fix no longer applies."))
 
@@ -125,7 +125,7 @@ def _create_run(session: Session, arguments: ObjectArguments) -> None:
 def _relock_runs(session: Session, arguments: ObjectArguments) -> None:
     checker, flow = _subject(session, "Flow", arguments)
     changes = actions.relock(checker.project, actions.live_runs(checker.project, flow))
-    session.apply(session.client.edit(changes))
+    session.edits.apply(session.client.edit(changes))
 
 
 @command(commands.UPDATE_RUNS, ObjectArguments)
@@ -149,7 +149,7 @@ def _migrate(session: Session, arguments: ObjectArguments) -> None:
 def _apply_and_tell(session: Session, changes: list[Change], left: list[str]) -> None:
     """`left` is what still needs a person. Problems has all of it."""
     if changes:
-        session.apply(session.client.edit(changes))
+        session.edits.apply(session.client.edit(changes))
     if left:
         more = ["…"] if len(left) > _MOST_TOLD else []
         session.say(sentences(*left[:_MOST_TOLD], *more), is_warning=True)
@@ -172,7 +172,7 @@ def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
         else:
             _show(session, uri, selection)
 
-    session.apply(edit, show)
+    session.edits.apply(edit, show)
 
 
 def _show(session: Session, uri: str, selection: lsp.Range | None = None) -> None:

@@ -2,8 +2,8 @@
 
 import logging
 import threading
+from collections import deque
 from collections.abc import Callable
-from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, BinaryIO, NoReturn
 
@@ -33,6 +33,8 @@ class QueuedProtocol(LanguageServerProtocol):
     def __init__(self, server: LanguageServer, converter: cattrs.Converter) -> None:
         super().__init__(server, converter)
         self.inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        # The messages that are in the inbox. The reader's thread adds to it, so iterate a copy.
+        self.unread: deque[Any] = deque()
         # For each request in the inbox, whether the client has cancelled it.
         self._is_cancelled: dict[int | str, bool] = {}
         # We keep the buffers. pygls splits lines at U+2028 too, and leaks a future at each edit.
@@ -41,7 +43,7 @@ class QueuedProtocol(LanguageServerProtocol):
         del self.fm.builtin_features[lsp.TEXT_DOCUMENT_DID_CLOSE]
 
     def structure_message(self, data: Json) -> Any:
-        """pygls drops a message that it cannot read, and its sender or awaiter would hang."""
+        """pygls drops a message that it cannot read, which would leave a request unanswered."""
         if "jsonrpc" not in data:
             return data
         try:
@@ -58,20 +60,25 @@ class QueuedProtocol(LanguageServerProtocol):
         if isinstance(message, lsp.CancelNotification):
             if message.params.id in self._is_cancelled:
                 self._is_cancelled[message.params.id] = True
-        elif hasattr(message, "id") and hasattr(message, "method"):
-            self._is_cancelled[message.id] = False
-            self.inbox.put(partial(self._answer, message))
         elif hasattr(message, "jsonrpc"):
-            self.inbox.put(partial(super().handle_message, message))
+            if _is_request(message):
+                self._is_cancelled[message.id] = False
+            self.unread.append(message)
+            self.inbox.put(self._handle_oldest)
 
-    def _answer(self, request: Any) -> None:
-        if self._is_cancelled.pop(request.id, False):
-            request = _failing_request(request.id, JsonRpcRequestCancelled())
-        super().handle_message(request)
+    def _handle_oldest(self) -> None:
+        message = self.unread.popleft()
+        if _is_request(message) and self._is_cancelled.pop(message.id, False):
+            message = _failing_request(message.id, JsonRpcRequestCancelled())
+        super().handle_message(message)
 
     @lsp_method(_FAIL)
     def fail(self, error: JsonRpcException) -> NoReturn:
         raise error
+
+
+def _is_request(message: Any) -> bool:
+    return hasattr(message, "id") and hasattr(message, "method")
 
 
 def _failing_request(id: int | str, error: JsonRpcException) -> JsonRPCRequestMessage:

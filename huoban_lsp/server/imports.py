@@ -15,6 +15,7 @@ from huoban_lsp.server import commands
 from huoban_lsp.server.commands import ObjectArguments
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.diagnostics import diagnostic
+from huoban_lsp.server.edit_queue import Job
 from huoban_lsp.server.routes import command, route
 from huoban_lsp.server.session import Here, Session
 from huoban_lsp.text import Span, line_end, line_start
@@ -122,10 +123,8 @@ def import_provider(session: Session, arguments: ProviderArguments) -> None:
 
     def chosen(title: str) -> None:
         params = ImportParams(uri, [choices[title]], capability)
-        try:
-            _create(session, _plan(session, params))
-        except Refusal as refusal:
-            session.say(str(refusal), is_warning=True)
+        job = Job(params, lambda: _create(session, _plan(session, params)))
+        session.edits.run_and_report(job)
 
     question = _("Which skill provides {capability}?").format(capability=code(capability))
     session.choose(question, choices, chosen)
@@ -166,6 +165,6 @@ def _create(session: Session, plan: _Plan) -> None:
     if not plan.files:
         report()
     elif session.client.creates_files and session.client.applies_edits:
-        session.apply(session.client.edit([], *plan.files), report)
+        session.edits.apply(session.client.edit([], *plan.files), report)
     else:
         raise Refusal(_("This editor cannot create files. Run `huoban-lsp import` instead."))

@@ -26,14 +26,12 @@ from huoban_lsp.server import (  # noqa: F401
     sync,
     views,
 )
-from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Connection, log
 from huoban_lsp.server.diagnostics import Publisher
 from huoban_lsp.server.notifier import Notifier
 from huoban_lsp.server.parent_process import watch_parent
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
-from huoban_lsp.workspace import trust
 
 _REST = 0.2
 # No client reports every change: folders outside its own, for one, or those that are not there yet.
@@ -111,6 +109,8 @@ def _work(session: Session, publisher: Publisher) -> bool:
     """Do one short step of background work. False if there is none."""
     if session.unparsed:
         session.parse_buffers()
+    elif session.edits.step():
+        return True
     elif session.is_worth_waiting() or not publisher.step():
         if not session.workspace.is_busy:
             return False
@@ -120,10 +120,9 @@ def _work(session: Session, publisher: Publisher) -> bool:
 
 @route(lsp.INITIALIZE)
 def initialize(session: Session, params: lsp.InitializeParams) -> None:
-    connection = session.connection
-    encoding = lsp.PositionEncodingKind(connection.workspace.position_encoding)
-    session.client = client = Client(params, encoding.value)
-    trust.set_trusted(not client.has_option("untrusted"))
+    connection, client = session.connection, session.client
+    client.params = params
+    client.encoding = lsp.PositionEncodingKind(connection.workspace.position_encoding).value
     if params.locale:
         set_locale(params.locale)
     folders = [folder.uri for folder in params.workspace_folders or ()]

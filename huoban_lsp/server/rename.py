@@ -3,8 +3,12 @@
 from lsprotocol import types as lsp
 
 from huoban_lsp.edits import rename
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
+
+_EDITING_REQUESTS = (lsp.RenameRequest, lsp.ExecuteCommandRequest, lsp.WillRenameFilesRequest)
 
 
 @route(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
@@ -26,4 +30,10 @@ def on_rename(session: Session, params: lsp.RenameParams) -> lsp.WorkspaceEdit |
     if not (here and here.document):
         return None
     changes = rename.rename(here.project, here.document, here.offset, params.new_name)
-    return session.client.edit(changes)
+    edit = session.client.edit(changes)
+    session.edits.require_reported(edit)
+    # A request that has arrived meanwhile would make a second edit for the same text.
+    unread = session.connection.protocol.unread.copy()
+    if session.edits.is_outdated(edit) or any(isinstance(m, _EDITING_REQUESTS) for m in unread):
+        raise Refusal(_("The text changed during the rename. Try again."))
+    return edit

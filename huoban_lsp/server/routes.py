@@ -1,6 +1,8 @@
 """Decorators that declare the handlers of requests, notifications and commands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import cattrs
@@ -10,6 +12,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.server.converter import CONVERTER
+from huoban_lsp.server.edit_queue import Job
 from huoban_lsp.server.session import Session
 
 Handler = TypeVar("Handler", bound=Callable[[Session, Any], Any])
@@ -52,14 +55,23 @@ def register(session: Session) -> None:
     """Give pygls all that has been declared."""
 
     def feature_handler(route: Route) -> Callable[..., Any]:
-        return lambda params: _call(session, route, CONVERTER.structure, params)
+        def handle(params: Any) -> Any:
+            with _refusals_as_errors():
+                if route.params:
+                    params = _convert(CONVERTER.structure, params, route.params)
+                return route.handler(session, params)
+
+        return handle
 
     def command_handler(name: str, route: Route) -> Callable[..., Any]:
-        def handle(*arguments: Any) -> Any:
-            if not (arguments and isinstance(arguments[0], str)):
+        def handle(*values: Any) -> Any:
+            if not (values and isinstance(values[0], str)):
                 message = _("The command {name} needs the URI of a file.")
                 raise JsonRpcInvalidParams(message.format(name=name))
-            return _call(session, route, CONVERTER.structure_attrs_fromtuple, arguments)
+            arguments = _convert(CONVERTER.structure_attrs_fromtuple, values, route.params)
+            job = Job((name, arguments), partial(route.handler, session, arguments))
+            with _refusals_as_errors():
+                return session.edits.run(job)
 
         return handle
 
@@ -69,12 +81,16 @@ def register(session: Session) -> None:
         session.connection.command(name)(command_handler(name, route))
 
 
-def _call(session: Session, route: Route, convert: Callable[..., Any], params: Any) -> Any:
+def _convert(convert: Callable[..., Any], value: Any, cls: type | None) -> Any:
     try:
-        params = convert(params, route.params) if route.params else params
+        return convert(value, cls)
     except (cattrs.BaseValidationError, KeyError, TypeError, ValueError) as error:
         raise JsonRpcInvalidParams.of(error) from None
+
+
+@contextmanager
+def _refusals_as_errors() -> Iterator[None]:
     try:
-        return route.handler(session, params)
+        yield
     except Refusal as refusal:
         raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed) from None

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _
 from huoban_lsp.preflight.readiness import Answer, Remote
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
@@ -18,6 +16,7 @@ from huoban_lsp.project.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Connection
+from huoban_lsp.server.edit_queue import EditQueue
 from huoban_lsp.workspace.workspace import Workspace
 
 # How many seconds answers and diagnostics wait for disk work to end, as it mostly does.
@@ -70,11 +69,13 @@ class Session:
         # Buffers whose text has not been parsed, and those whose diagnostics are owed.
         self.unparsed: dict[str, None] = {}
         self.edited: dict[str, None] = {}
+        self.edits = EditQueue(connection, self.client, self.workspace, self.texts)
         self._busy_since: float | None = None
 
     def set_text(self, file: File) -> None:
         self.texts[file.path] = file
         self.unparsed[file.path] = self.edited[file.path] = None
+        self.edits.note_texts()
 
     def parse_buffers(self) -> None:
         while self.unparsed:
@@ -117,18 +118,6 @@ class Session:
         items = [lsp.MessageActionItem(title) for title in choices]
         params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, items)
         self.connection.window_show_message_request(params, answered)
-
-    def apply(self, edit: lsp.WorkspaceEdit, then: Callable[[], None] = lambda: None) -> None:
-        """Ask the editor to apply an edit. `then` is called if it does."""
-        if not self.client.applies_edits:
-            message = _("This editor takes no edits from a command. Use the code action instead.")
-            raise Refusal(message)
-
-        def answered(reply: lsp.ApplyWorkspaceEditResult | None) -> None:
-            if reply and reply.applied:
-                then()
-
-        self.connection.workspace_apply_edit(lsp.ApplyWorkspaceEditParams(edit), answered)
 
     def here_to_edit(self, uri: str, position: lsp.Position | None = None) -> Here | None:
         """As `here`, once all that changed on disk has been read, reported or not."""

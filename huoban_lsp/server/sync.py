@@ -4,7 +4,7 @@ import os
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.i18n import sentences
+from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import File
 from huoban_lsp.project.source import is_json_path
 from huoban_lsp.server.routes import route
@@ -64,6 +64,7 @@ def _close(session: Session, path: str) -> None:
         session.unparsed.pop(path, None)
         session.edited.pop(path, None)
         session.client.versions.pop(path, None)
+        session.edits.forget(path)
         session.workspace.close(path)
 
 
@@ -83,6 +84,7 @@ def follow_spellings(session: Session) -> None:
 
 @route(lsp.TEXT_DOCUMENT_DID_SAVE)
 def did_save(session: Session, params: lsp.DidSaveTextDocumentParams) -> None:
+    session.edits.forget(session.client.path(params.text_document.uri) or "")
     _report(session, [params.text_document.uri])
     # A client that does not watch everything may have missed changes. This is the time to look.
     if not session.client.has_option("watchFolders"):
@@ -104,13 +106,22 @@ def will_rename_files(session: Session, params: lsp.RenameFilesParams) -> lsp.Wo
         )
         for file in params.files
     )
-    session.parse_buffers()
-    session.workspace.refresh()
     moves = {stored_spelling(old): new for old, new in pairs if old and new}
-    changes, left = before_moves(session.workspace, moves)
+    while True:
+        session.parse_buffers()
+        session.workspace.refresh()
+        changes, left = before_moves(session.workspace, moves)
+        edit = client.edit(changes)
+        if not session.edits.is_outdated(edit):
+            break
+        # The files move whatever we answer, so take in the new text and make the edit again.
+        while session.connection.handle_next(0):
+            pass
+    if not session.edits.fits(edit):
+        changes, left = [], [_("Another edit was in progress, so update the paths yourself.")]
     if left:
         session.say(sentences(*left[:_MOST_WARNINGS]), is_warning=True)
-    return client.edit(changes) if changes else None
+    return edit if changes else None
 
 
 @route(lsp.WORKSPACE_DID_CREATE_FILES, options=_ALL_FILES)

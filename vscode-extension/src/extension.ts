@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { newObject, newRun } from "./create";
 import { whenHuobanAppears } from "./discovery";
 import { Drafts } from "./drafts";
+import { showingErrors } from "./errors";
 import { Explorer } from "./explorer";
 import { keepFresh } from "./freshness";
 import { importSources } from "./importing";
@@ -16,6 +17,7 @@ import { previewView } from "./preview";
 import type { Location, Position } from "./protocol";
 import { claimHuobanFiles } from "./redhat";
 import { Server } from "./server";
+import { trackSources } from "./sources";
 import { showStatus } from "./status";
 
 let running: Server | undefined;
@@ -38,7 +40,8 @@ export function activate(context: vscode.ExtensionContext): void {
     importSources(server, [], { near: uri, capability }),
   );
 
-  const command = vscode.commands.registerCommand;
+  const command = (name: string, run: (...args: never[]) => unknown) =>
+    vscode.commands.registerCommand(name, (...args: never[]) => showingErrors(() => run(...args)));
   context.subscriptions.push(
     log,
     drafts,
@@ -48,9 +51,11 @@ export function activate(context: vscode.ExtensionContext): void {
     command("huoban.openPreview", (uri?: vscode.Uri) => preview.open(uri)),
     command("huoban.openPreflight", (uri?: vscode.Uri) => preflight.open(uri)),
     command("huoban.lock", () => lockRun(server)),
-    command("huoban.import", (clicked?: vscode.Uri, selected?: vscode.Uri[]) =>
-      importSources(server, selected ?? (clicked ? [clicked] : [])),
-    ),
+    command("huoban.import", (clicked?: unknown, selected?: unknown[]) => {
+      // The button in the Huoban view's title is given that view's selected row.
+      const uris = (selected ?? [clicked]).filter((each) => each instanceof vscode.Uri);
+      return importSources(server, uris);
+    }),
     command("huoban.newObject", () => newObject(server, drafts)),
     command("huoban.newRun", () => newRun(server)),
     command("huoban.showNewFile", () => drafts.showLatest()),
@@ -65,6 +70,7 @@ export function activate(context: vscode.ExtensionContext): void {
       else void drafts.show(vscode.Uri.parse(uri));
     }),
     showStatus(server),
+    trackSources(),
     keepFresh(server, [preview, preflight, explorer]),
     claimHuobanFiles(server, log),
     whenHuobanAppears(log, () => {

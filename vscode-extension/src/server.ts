@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { LanguageClient, Middleware } from "vscode-languageclient/node";
 import type { Connection } from "./connection";
+import { showingErrors } from "./errors";
 import { reportCrashes, reportFailedStart } from "./failure";
 import { withoutUnsavedSettings } from "./moves";
 import { chooseProgram, type Program } from "./program";
@@ -165,7 +166,7 @@ export class Server {
     return {
       executeCommand: (command, args, next): unknown => {
         const handler = this.intercepted.get(command);
-        return handler ? handler(...(args as never[])) : next(command, args);
+        return showingErrors(() => (handler ? handler(...(args as never[])) : next(command, args)));
       },
       workspace: {
         willRenameFiles: async (event, next) => withoutUnsavedSettings(await next(event)),

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import { l10n } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { sameUri } from "./documents";
+import { showingErrors } from "./errors";
 import { dress } from "./frame";
 import { reveal } from "./locations";
 import type { Bookmark, Place } from "./protocol";
@@ -91,7 +92,7 @@ export class View implements vscode.Disposable {
     });
     this.content = undefined;
     if (this.panel) this.panel.reveal(undefined, true);
-    else this.adopt(this.createPanel());
+    else await this.replaceSleepingTabs();
     await this.server.ready();
     this.refresh();
   }
@@ -115,17 +116,28 @@ export class View implements vscode.Disposable {
     this.listeners.dispose();
   }
 
-  private createPanel(): vscode.WebviewPanel {
-    return vscode.window.createWebviewPanel(
-      this.type,
-      this.topic.title,
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableFindWidget: this.topic.name === "preflight" },
+  /** Creates the panel. After a reload, a hidden tab of ours has none, and cannot be revealed. */
+  private async replaceSleepingTabs(): Promise<void> {
+    const sleeping = vscode.window.tabGroups.all
+      .flatMap((group) => group.tabs)
+      .filter(
+        ({ input }) =>
+          input instanceof vscode.TabInputWebview && input.viewType.endsWith(this.type),
+      );
+    const closed = vscode.window.tabGroups.close(sleeping, true);
+    this.adopt(
+      vscode.window.createWebviewPanel(
+        this.type,
+        this.topic.title,
+        { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+        { enableFindWidget: this.topic.name === "preflight" },
+      ),
     );
+    await closed;
   }
 
   private adopt(panel: vscode.WebviewPanel): void {
-    // The editor brings back a hidden panel only when it is shown, maybe after another was opened.
+    // A tab may be brought back while its replacement is being created.
     this.panel?.dispose();
     this.panel = panel;
     this.width = undefined;
@@ -151,7 +163,7 @@ export class View implements vscode.Disposable {
     }
     const { content, subject } = this;
     if (!content || !subject || message.version !== this.version) return;
-    try {
+    await showingErrors(async () => {
       if (message.type === "action") {
         const uri = vscode.Uri.parse(subject.place.textDocument.uri);
         await content.actions?.[message.index]?.(() => reveal({ uri }, subject.column));
@@ -159,9 +171,7 @@ export class View implements vscode.Disposable {
         const target = [...content.targets, content.notice?.location][message.index];
         if (target) await reveal(target, subject.column);
       }
-    } catch (error) {
-      void vscode.window.showErrorMessage(error instanceof Error ? error.message : String(error));
-    }
+    });
   }
 
   private followRename({ files }: vscode.FileRenameEvent): void {

@@ -10,14 +10,10 @@ editorTest("everything speaks Chinese", { open: "flow.yaml" }, async (w) => {
   await w.hover("stage.succeded", /[一-龥].*unknown-event/s);
   await w.titleButton("打开 Flow 预览").click();
   await w.view.getByLabel("放大").waitFor();
-});
 
-editorTest(
-  "Preflight's remedies and buttons speak Chinese",
-  { open: "runs/monday.yaml" },
-  async (w) => {
-    await w.lens(/Preflight/).click();
-    await w.sees(w.view.locator("main"), /确认计划无误后/);
-    await w.button("锁定").waitFor();
-  },
-);
+  await w.closeEverything();
+  await w.open("runs/monday.yaml");
+  await w.lens(/Preflight/).click();
+  await w.sees(w.view.locator("main"), /确认计划无误后/);
+  await w.button("锁定").waitFor();
+});

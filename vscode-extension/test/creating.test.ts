@@ -7,7 +7,7 @@ import { EXTENSION } from "./harness/vscode";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { editorTest } = editorSuite();
+const { sharedTest } = editorSuite();
 const RUN = "runs/publish-note-001.yaml";
 const flow = fs.readFileSync(`${EXTENSION}/test/project/flow.yaml`, "utf8");
 
@@ -23,7 +23,7 @@ async function discard(w: Window, name: string): Promise<void> {
   await eventually(() => assert.ok(!fs.existsSync(w.path(name))));
 }
 
-editorTest("a new Run opens, and stays only if it is saved", { open: "flow.yaml" }, async (w) => {
+sharedTest("a new Run opens, and stays only if it is saved", { open: "flow.yaml" }, async (w) => {
   await w.command("Huoban: New Run");
   await w.pick("publish-note");
   await shows(w, /publish-note-001/, /kind: Run/);
@@ -47,7 +47,7 @@ editorTest("a new Run opens, and stays only if it is saved", { open: "flow.yaml"
   }
 });
 
-editorTest(
+sharedTest(
   "the lens of a Flow without Runs creates one",
   { from: null, files: { "flow.yaml": flow }, open: "flow.yaml" },
   async (w) => {
@@ -62,7 +62,7 @@ const other = {
   "other/own.yaml": flow.replace("publish-note", "own"),
 };
 
-editorTest(
+sharedTest(
   "a new object belongs to the project of the active file",
   { files: other, open: "other/own.yaml" },
   async (w) => {

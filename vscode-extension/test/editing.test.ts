@@ -1,17 +1,19 @@
 // The language features, from the keyboard to the frozen server and back.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { editorSuite } from "./harness/suite";
 import { eventually } from "./harness/wait";
 
-const { editorTest } = editorSuite();
+const { sharedTest } = editorSuite();
 
-editorTest(
-  "a mistake is underlined as it is typed, and fixed",
+sharedTest(
+  "hover explains a kind, and a mistake is underlined as it is typed, and fixed",
   { open: "flow.yaml" },
   async (w) => {
     await w.sees(w.status, /Huoban: 4 objects/);
+    await w.hover("Flow", /版式/);
     await w.replace("stage.succeeded", "stage.succeded");
     await w.counts(w.errors, 1);
     await w.hover("stage.succeded", /stage\.succeeded.*unknown-event/s);
@@ -28,12 +30,7 @@ editorTest(
   },
 );
 
-editorTest("hover explains a kind", { open: "flow.yaml" }, async (w) => {
-  await w.ready();
-  await w.hover("Flow", /版式/);
-});
-
-editorTest(
+sharedTest(
   "a binding completes to the providers that fit",
   { open: "runs/monday.yaml" },
   async (w) => {
@@ -46,7 +43,7 @@ editorTest(
   },
 );
 
-editorTest("a rename reaches other files", { open: "providers/note-writer.yaml" }, async (w) => {
+sharedTest("a rename reaches other files", { open: "providers/note-writer.yaml" }, async (w) => {
   await w.ready();
   await w.select("note-writer");
   await w.press("F2");
@@ -57,7 +54,7 @@ editorTest("a rename reaches other files", { open: "providers/note-writer.yaml" 
   await w.hasErrors(0);
 });
 
-editorTest(
+sharedTest(
   "a provider's lens lists its uses",
   { open: "providers/note-writer.yaml" },
   async (w) => {
@@ -66,7 +63,7 @@ editorTest(
   },
 );
 
-editorTest("a folder is renamed, deleted and restored", { open: "runs/monday.yaml" }, async (w) => {
+sharedTest("a folder is renamed, deleted and restored", { open: "runs/monday.yaml" }, async (w) => {
   await w.sees(w.status, /4 objects/);
   // VS Code does not say when its watcher is up, so write until a change is seen.
   const extra = w.read("providers/note-writer.yaml").replace("note-writer", "spare");
@@ -86,7 +83,7 @@ editorTest("a folder is renamed, deleted and restored", { open: "runs/monday.yam
   await w.counts(w.errors, 2);
 });
 
-editorTest("New Run lays out a Run of the chosen Flow", {}, async (w) => {
+sharedTest("New Run lays out a Run of the chosen Flow", {}, async (w) => {
   await w.command("Huoban: New Run");
   await w.pick("publish-note");
   await w.sees(w.editor, /kind: Run/);
@@ -94,14 +91,59 @@ editorTest("New Run lays out a Run of the chosen Flow", {}, async (w) => {
   await w.sees(w.status, /5 objects/);
 });
 
-editorTest("quick restarts log no error", {}, async (w) => {
-  await w.ready();
+sharedTest("quick restarts log no error", {}, async (w) => {
+  const [logged, started] = [w.log().length, w.servers().length];
   await w.command("Huoban: Restart Server");
   for (let count = 0; count < 4; count++) {
     await w.press("F1");
     await w.pick("Huoban: Restart Server");
   }
   await w.ready();
-  assert.ok(w.servers().length > 2);
-  assert.doesNotMatch(w.log(), /\[error\]|^\s+at /m);
+  assert.ok(w.servers().length > started + 1);
+  assert.doesNotMatch(w.log().slice(logged), /\[error\]|^\s+at /m);
 });
+
+const SKILL = "providers/typo-finder.yaml";
+
+sharedTest(
+  "an open tab defines nothing once git switch deletes its file",
+  { open: SKILL },
+  async (w) => {
+    const env = { PATH: process.env.PATH, HOME: w.folder };
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    const git = (...words: string[]) =>
+      execFileSync("git", [...identity, ...words], { cwd: w.folder, env, stdio: "pipe" });
+
+    await w.sees(w.status, /4 objects/);
+    // VS Code does not say when its watcher is up, so write until a change is seen.
+    await eventually(async () => {
+      fs.writeFileSync(w.path("spare.yaml"), w.read(SKILL).replace("typo-finder", "spare"));
+      await w.status.filter({ hasText: "5 objects" }).waitFor({ timeout: 3000 });
+    });
+    git("init", "--initial-branch=whole");
+    git("add", ".");
+    git("commit", "--message=Whole");
+    const tab = w.page.locator(".tab", { hasText: "typo-finder.yaml" });
+
+    git("switch", "--create", "moved");
+    git("mv", SKILL, "providers/proofreader.yaml");
+    git("rm", "spare.yaml");
+    git("commit", "--message=Moved");
+    await w.sees(w.status, /4 objects/);
+    await w.hasErrors(0);
+
+    git("switch", "--create", "lost");
+    git("rm", "providers/proofreader.yaml");
+    git("commit", "--message=Lost");
+    await w.hasErrors(1);
+
+    git("switch", "whole");
+    await w.sees(w.status, /5 objects/);
+    await w.hasErrors(0);
+
+    git("switch", "lost");
+    await w.sees(w.status, /3 objects/);
+    await w.hasErrors(1);
+    await w.counts(tab, 1);
+  },
+);

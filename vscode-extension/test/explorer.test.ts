@@ -7,14 +7,14 @@ import { commitAll, openExplorer } from "./harness/explorer";
 import { editorSuite } from "./harness/suite";
 import { ROOT } from "./harness/vscode";
 
-const { editorTest } = editorSuite();
+const { editorTest, sharedTest } = editorSuite();
 const newsroom = {
   from: path.join(ROOT, "examples/newsroom"),
   open: "adapters/desk-chat.yaml",
   viewport: { width: 1400, height: 1200 },
 };
 
-editorTest("the view lists the registry, and its rows lead to the source", newsroom, async (w) => {
+sharedTest("the view lists the registry, and its rows lead to the source", newsroom, async (w) => {
   const rows = await openExplorer(w);
   await w.sees(rows, /typhoon-brief\s*Preflight: ready/);
   await w.sees(rows, /not in a Git repository/);
@@ -26,7 +26,7 @@ editorTest("the view lists the registry, and its rows lead to the source", newsr
   await w.cursorIsAt("cms-publisher.yaml", 4);
 });
 
-editorTest("changes follow typing, deleting and committing", newsroom, async (w) => {
+sharedTest("changes follow typing, deleting and committing", newsroom, async (w) => {
   commitAll(w.folder);
   const rows = await openExplorer(w);
   await w.sees(rows, /No change/);
@@ -48,7 +48,7 @@ editorTest("changes follow typing, deleting and committing", newsroom, async (w)
 
 const empty = { from: null, files: { "huoban-lsp.toml": "" } };
 
-editorTest("with no objects, the view offers Import and New Object", empty, async (w) => {
+sharedTest("with no objects, the view offers Import and New Object", empty, async (w) => {
   await openExplorer(w);
   const buttons = w.page.locator(".welcome-view-content .monaco-button");
   await w.sees(buttons, /Import/);

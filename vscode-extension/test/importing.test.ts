@@ -6,7 +6,7 @@ import { editorSuite } from "./harness/suite";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { editorTest } = editorSuite();
+const { sharedTest } = editorSuite();
 
 const files = {
   "library/tidy/SKILL.md": "---\nname: tidy\nallowed-tools: Read\n---\nTidy up.\n",
@@ -25,7 +25,7 @@ async function hasFiles(w: Window, expected: string[]): Promise<void> {
   });
 }
 
-editorTest("a folder in the Explorer is imported, and undone", { from: null, files }, async (w) => {
+sharedTest("a folder in the Explorer is imported, and undone", { from: null, files }, async (w) => {
   const item = w.page.getByRole("menuitem", { name: "Import into Huoban" });
   await eventually(async () => {
     await w.press("Escape");
@@ -41,7 +41,7 @@ editorTest("a folder in the Explorer is imported, and undone", { from: null, fil
   await hasFiles(w, []);
 });
 
-editorTest("the palette imports a skill, whose paths follow it", { files }, async (w) => {
+sharedTest("the palette imports a skill, whose paths follow it", { files }, async (w) => {
   await w.command("Import into Huoban");
   await w.pick("library/tidy/SKILL.md");
   await w.sees(w.editor, /path: library\/tidy\/SKILL\.md/);
@@ -69,7 +69,7 @@ spec:
     - {id: one, requires: {capability: example.com/tidying, role: helper}}
 `;
 
-editorTest(
+sharedTest(
   "a capability that nothing provides offers an import",
   { from: null, files: { ...files, "flow.yaml": flow }, open: "flow.yaml" },
   async (w) => {
@@ -82,7 +82,7 @@ editorTest(
   },
 );
 
-editorTest(
+sharedTest(
   "a move leaves settings with unsaved changes alone",
   {
     from: null,

@@ -1,13 +1,17 @@
-// The Preflight view, its buttons, and its agreement with the lens.
+// The Preflight view, its buttons, its agreement with the lens, and live Preflight on loopback.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import * as fs from "node:fs";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { after } from "node:test";
 import { editorSuite } from "./harness/suite";
 import { EXTENSION, ROOT, write } from "./harness/vscode";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { vscode, editorTest } = editorSuite({
+const { vscode, sharedTest } = editorSuite({
   // Tests read the terminal's text from the page, and type a Chinese path into it.
   settings: {
     "terminal.integrated.gpuAcceleration": "off",
@@ -31,7 +35,7 @@ async function bothSay(w: Window, verdict: RegExp): Promise<void> {
   await w.lens(verdict).waitFor();
 }
 
-editorTest("a Run is mended and locked from its Preflight", monday, async (w) => {
+sharedTest("a Run is mended and locked from its Preflight", monday, async (w) => {
   await w.lens(/Preflight: blocked/).click();
   await w.button("Lock this Run").click();
   await bothSay(w, /ready/);
@@ -54,7 +58,7 @@ editorTest("a Run is mended and locked from its Preflight", monday, async (w) =>
   await bothSay(w, /ready/);
 });
 
-editorTest("Lock is a lens and a command", monday, async (w) => {
+sharedTest("Lock is a lens and a command", monday, async (w) => {
   await w.lens(/^Lock this Run/).click();
   await w.lens(/Preflight: ready/).waitFor();
   await w.replace("skillRef: typo-finder", "skillRef: note-writer");
@@ -64,10 +68,10 @@ editorTest("Lock is a lens and a command", monday, async (w) => {
 
   await w.replace("publish-note", "nothing");
   await w.command("Huoban: Lock Run");
-  await w.sees(w.page.locator(".notification-list-item, .monaco-dialog-box"), /does not resolve/);
+  await w.hasMessages(/does not resolve/);
 });
 
-editorTest(
+sharedTest(
   "the machine is looked at again on focus",
   { ...monday, files: requiring("type: localPath, target: {path: ../outside, access: [read]}") },
   async (w) => {
@@ -81,7 +85,7 @@ editorTest(
   },
 );
 
-editorTest(
+sharedTest(
   "a program that was just installed is found on request",
   { ...monday, files: requiring("type: executable, target: {name: typesetter}") },
   async (w) => {
@@ -99,7 +103,7 @@ const odd = "it's $(echo a) `b` & c!.yaml";
 const credential = requiring("type: credential, target: {env: DESK_TOKEN}");
 const tuesday = source("runs/monday.yaml").replace("monday", "tuesday");
 
-editorTest(
+sharedTest(
   "a variable that the editor lacks is found in the terminal",
   { files: { ...credential, [odd]: tuesday }, open: odd },
   async (w) => {
@@ -122,9 +126,38 @@ editorTest(
   },
 );
 
+const tuesdayToo = { ...monday, files: { "runs/tuesday.yaml": tuesday } };
+
+sharedTest("another Run's Preflight opens at its top, in the one tab", tuesdayToo, async (w) => {
+  const tabs = w.page.locator(".tab", { hasText: "Preflight of" });
+  const scrolled = () => w.view.locator("html").evaluate(() => window.scrollY);
+  async function show(name: string): Promise<void> {
+    await w.command("View: Focus First Editor Group");
+    await w.open(`runs/${name}.yaml`);
+    await w.lens(/Preflight/).click();
+    await w.sees(w.view.locator("h1"), new RegExp(name));
+  }
+
+  await w.page.setViewportSize({ width: 1400, height: 500 });
+  await show("monday");
+  await w.view.locator("tr").last().scrollIntoViewIfNeeded();
+  assert.ok((await scrolled()) > 0);
+  await show("tuesday");
+  await eventually(async () => assert.equal(await scrolled(), 0));
+
+  await tabs.click();
+  await w.open("flow.yaml");
+  await w.counts(tabs.and(w.page.locator(".active")), 0);
+  await w.reload();
+  await w.ready();
+  await w.counts(tabs, 1);
+  await show("monday");
+  await w.counts(tabs, 1);
+});
+
 const small = { from: `${ROOT}/examples/newsroom`, viewport: { width: 1280, height: 720 } };
 
-editorTest(
+sharedTest(
   "in half a small window, no word of a table is broken",
   { ...small, open: "runs/harbour-feature.yaml" },
   async (w) => {
@@ -150,5 +183,49 @@ editorTest(
     await w.titleButton("Open Preflight").click();
     await w.sees(w.view.locator("main"), /ferry-timetable.*Finished: kept as a record/s);
     await w.counts(w.view.locator("h2"), 0);
+  },
+);
+
+const waiting: ServerResponse[] = [];
+const peer = createServer((_request, response) => waiting.push(response));
+after(() => {
+  peer.closeAllConnections();
+  peer.close();
+});
+
+sharedTest(
+  "the hosts are named first, and asking can be cancelled",
+  { open: "runs/monday.yaml" },
+  async (w) => {
+    await once(peer.listen(0, "127.0.0.1"), "listening");
+    const host = `127.0.0.1:${(peer.address() as AddressInfo).port}`;
+    const skill = "providers/note-writer.yaml";
+    const needed = `{id: notes, type: contextSource, target: {url: "http://${host}/"}, freshness: {maxAgeSeconds: 600}}`;
+    fs.writeFileSync(w.path(skill), `${source(skill)}  requirements:\n    - ${needed}\n`);
+
+    await w.lens(/Preflight: blocked/).click();
+    await w.button("Lock this Run").click();
+    await w.lens(/Preflight: unknown/).waitFor();
+    const dialog = w.page.locator(".monaco-dialog-box");
+    async function ask(): Promise<ServerResponse> {
+      const before = waiting.length;
+      await w.button("Ask the servers…").click();
+      await w.sees(dialog, new RegExp(host));
+      assert.equal(waiting.length, before);
+      await dialog.getByRole("button", { name: "Ask Them" }).click();
+      await eventually(() => assert.equal(waiting.length, before + 1));
+      const response = waiting[before];
+      assert.ok(response);
+      return response;
+    }
+
+    const dropped = once(await ask(), "close");
+    await w.page.locator(".notification-toast").getByRole("button", { name: "Cancel" }).click();
+    await dropped;
+    await w.sees(w.view.locator("main"), /is not contacted offline/);
+
+    (await ask()).end();
+    await w.sees(w.view.locator("main"), /Preflight: ready.*less than a minute ago/s);
+    await w.lens(/Preflight: ready/).waitFor();
   },
 );

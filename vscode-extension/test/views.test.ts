@@ -7,7 +7,7 @@ import { EXTENSION, ROOT } from "./harness/vscode";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { editorTest } = editorSuite();
+const { sharedTest } = editorSuite();
 
 async function openPreview(w: Window) {
   await w.titleButton("Open Flow Preview").click();
@@ -24,7 +24,7 @@ function stage(w: Window, id: string) {
   return w.view.locator(".part.stage", { hasText: id }).first();
 }
 
-editorTest(
+sharedTest(
   "the preview follows edits and leads to the source",
   { open: "flow.yaml" },
   async (w) => {
@@ -54,7 +54,7 @@ editorTest(
   },
 );
 
-editorTest("the preview pans, zooms and follows the theme", { open: "flow.yaml" }, async (w) => {
+sharedTest("the preview pans, zooms and follows the theme", { open: "flow.yaml" }, async (w) => {
   const picture = await openPreview(w);
   const box = async () => (await stage(w, "draft").boundingBox()) ?? assert.fail("No stage");
   const first = await box();
@@ -87,7 +87,7 @@ const flow = readFileSync(`${EXTENSION}/test/project/flow.yaml`, "utf8");
 const named = (id: string) => flow.replace("publish-note", id).replace("draft", id);
 const three = ["first", "second", "third"].map(named).join("---\n");
 
-editorTest(
+sharedTest(
   "the preview follows its object through edits, renames, restarts and reloads",
   { files: { "three.yaml": three }, open: "three.yaml" },
   async (w) => {
@@ -120,7 +120,7 @@ editorTest(
   },
 );
 
-editorTest("the preview of an untitled Flow goes on after its first save", {}, async (w) => {
+sharedTest("the preview of an untitled Flow goes on after its first save", {}, async (w) => {
   await w.command("Huoban: New Object");
   await w.pick("Flow");
   await w.sees(w.editor, /kind: Flow/);
@@ -139,7 +139,7 @@ editorTest("the preview of an untitled Flow goes on after its first save", {}, a
   await showsFlow(w, "saved");
 });
 
-editorTest(
+sharedTest(
   "a Run's preview leads to its bindings, and says what it cannot draw",
   { open: "runs/monday.yaml" },
   async (w) => {
@@ -155,6 +155,10 @@ editorTest(
     await w.cursorIsAt("flow.yaml", 8);
     await w.replace("stages:", "stagse:");
     await w.sees(notice, /may lack parts.*stagse/);
+    const [above, title] = await Promise.all(
+      [notice, w.view.locator("text.heading")].map((part) => part.boundingBox()),
+    );
+    assert.ok(above && title && above.y + above.height <= title.y, "The notice covers the title");
     await w.press("ControlOrMeta+Home");
     await notice.click();
     await w.cursorIsAt("flow.yaml", 7);
@@ -163,7 +167,7 @@ editorTest(
 
 const small = { from: `${ROOT}/examples/newsroom`, viewport: { width: 1280, height: 720 } };
 
-editorTest(
+sharedTest(
   "in half a small window, the preview has text of 11 px and fits across",
   { ...small, open: "runs/harbour-feature.yaml" },
   async (w) => {
@@ -180,6 +184,7 @@ editorTest(
       [1280, 466],
       [1388, 520],
       [1100, 376],
+      [980, 316],
     ] as const) {
       await w.page.setViewportSize({ width, height: 720 });
       await eventually(async () =>

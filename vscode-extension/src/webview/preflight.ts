@@ -1,5 +1,9 @@
 // The page of the Preflight view.
 
-import { start } from "./page";
+import { editor, start } from "./page";
 
-start();
+start((subject) => {
+  // The blockers are at the top. The editor keeps this state while the page is hidden.
+  if (subject !== editor.getState()) window.scrollTo(0, 0);
+  editor.setState(subject);
+});

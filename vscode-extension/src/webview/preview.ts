@@ -39,9 +39,9 @@ function centred(scale: number): Camera {
   return { x: Math.max(0, Math.round((content.clientWidth - size(scale).width) / 2)), y: 0, scale };
 }
 
-/** The server lays the picture out for the panel's width, so it opens at its own size. */
+/** The server lays the picture out for the panel's width. Below its narrowest layout, it shrinks. */
 function camera(): Camera {
-  return state.camera ?? centred(1);
+  return state.camera ?? centred(Math.min(1, content.clientWidth / size(1).width));
 }
 
 /** Keeps the user's place in a picture or a panel whose size has changed. */
@@ -139,7 +139,8 @@ function wheel(event: WheelEvent): void {
   event.preventDefault();
   // A pinch arrives as the wheel with Ctrl.
   if (event.ctrlKey || event.metaKey) {
-    zoom(STEP ** Math.max(-1, Math.min(1, -event.deltaY / 25)), event.clientX, event.clientY);
+    const factor = STEP ** Math.max(-1, Math.min(1, -event.deltaY / 25));
+    zoom(factor, event.clientX, event.clientY - content.offsetTop);
   } else if (event.shiftKey) scroll(-event.deltaY - event.deltaX, 0);
   else scroll(-event.deltaX, -event.deltaY);
 }
@@ -150,7 +151,8 @@ function showFocused({ target }: FocusEvent): void {
   const { left, right, top, bottom } = target.getBoundingClientRect();
   const shift = (near: number, far: number, size: number) =>
     near < 0 ? MARGIN - near : far > size ? size - MARGIN - far : 0;
-  pan(shift(left, right, content.clientWidth), shift(top, bottom, content.clientHeight));
+  const { clientWidth, clientHeight, offsetTop } = content;
+  pan(shift(left, right, clientWidth), shift(top - offsetTop, bottom - offsetTop, clientHeight));
 }
 
 element("zoom-in").addEventListener("click", zoomIn);

@@ -8,10 +8,22 @@ import type { Window } from "./window";
 /** Gives the view the whole side bar, and returns its rows. */
 export async function openExplorer(w: Window): Promise<Locator> {
   await w.ready();
-  await w.page.locator(".sidebar .pane-header").first().click();
-  const header = w.page.locator(".pane-header", { hasText: "Huoban" });
-  await header.locator(".title").click();
-  return w.page.locator(".pane", { has: header }).locator(".monaco-list-row");
+  await setExpanded(w.page.locator(".sidebar .pane-header").first(), false);
+  await setExpanded(explorerHeader(w), true);
+  return explorerRows(w);
+}
+
+export function explorerHeader(w: Window): Locator {
+  return w.page.locator(".pane-header", { hasText: "Huoban" });
+}
+
+export function explorerRows(w: Window): Locator {
+  return w.page.locator(".pane", { has: explorerHeader(w) }).locator(".monaco-list-row");
+}
+
+async function setExpanded(header: Locator, wanted: boolean): Promise<void> {
+  const isExpanded = (await header.getAttribute("aria-expanded")) === "true";
+  if (isExpanded !== wanted) await header.locator(".title").click();
 }
 
 export async function widenSideBar(w: Window, width: number): Promise<void> {

@@ -10,7 +10,7 @@ import { buildSync } from "esbuild";
 import { type Browser, chromium } from "playwright-core";
 import manifest from "../../package.json";
 import { eventually, TIMEOUT } from "./wait";
-import { Window } from "./window";
+import { KEYBINDINGS, Window } from "./window";
 
 /** The tests run from their bundles in out/. */
 export const EXTENSION = path.dirname(__dirname);
@@ -35,6 +35,8 @@ const SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
+
+const VIEWPORT = { width: 1400, height: 900 };
 
 const BROWSER_FLAGS = [
   "--disable-background-networking",
@@ -75,6 +77,7 @@ export class VSCode {
   private server: ChildProcess | undefined;
   private browser: Browser | undefined;
   private address = "";
+  private shared: Window | undefined;
 
   constructor(private readonly setup: Setup = {}) {}
 
@@ -89,6 +92,7 @@ export class VSCode {
     fs.mkdirSync(this.bin);
     if (SERVER) fs.symlinkSync(SERVER, path.join(this.bin, "huoban-lsp"));
     write(path.join(this.data, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+    write(path.join(this.data, "User/keybindings.json"), JSON.stringify(KEYBINDINGS));
 
     const prefix = required("CODE_SERVER");
     const node = path.join(prefix, "bin/node");
@@ -138,47 +142,69 @@ export class VSCode {
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10, retryDelay: 300 });
   }
 
-  /** Runs `use` in a new window on a new folder. A failure leaves a picture in build/. */
+  /** Runs `use` in a new window on a new folder. */
   async inWindow(workspace: Workspace, use: (window: Window) => Promise<void>): Promise<void> {
+    await this.closeShared();
+    const window = await this.openWindow(workspace);
+    try {
+      await withPictureOfFailure(window, use);
+    } finally {
+      await window.close();
+    }
+  }
+
+  /**
+   * Runs `use` in the window of the test before, which saves most of a test's time. Its editors are
+   * closed, its files replaced and its server restarted. The layout of the side bar stays.
+   */
+  async inSharedWindow(workspace: Workspace, use: (w: Window) => Promise<void>): Promise<void> {
+    const window = (this.shared ??= await this.openWindow({ files: { "huoban-lsp.toml": "" } }));
+    try {
+      await withPictureOfFailure(window, async (w) => {
+        await w.ready();
+        await w.closeEverything();
+        fill(w.folder, workspace);
+        await w.page.setViewportSize(workspace.viewport ?? VIEWPORT);
+        await w.restartServer();
+        if (workspace.open) await w.open(workspace.open);
+        await use(w);
+      });
+    } catch (error) {
+      await this.closeShared();
+      throw error;
+    }
+  }
+
+  private async closeShared(): Promise<void> {
+    await this.shared?.close();
+    this.shared = undefined;
+  }
+
+  private async openWindow(workspace: Workspace): Promise<Window> {
     if (!this.browser) throw new Error("VS Code has not started");
-    const { from = path.join(EXTENSION, "test/project"), files = {}, open } = workspace;
+    const { from, open, viewport = VIEWPORT, deviceScaleFactor = 1 } = workspace;
     const parent = fs.mkdtempSync(path.join(this.home, "w"));
     // A space and Chinese in the path, which every URI has to survive.
-    const folder = path.join(parent, workspace.from ? path.basename(workspace.from) : "活板 notes");
+    const folder = path.join(parent, from ? path.basename(from) : "活板 notes");
     fs.mkdirSync(folder);
-    if (from) fs.cpSync(from, folder, { recursive: true });
-    for (const [name, text] of Object.entries(files)) write(path.join(folder, name), text);
+    fill(folder, workspace);
 
-    const { viewport = { width: 1400, height: 900 }, deviceScaleFactor = 1 } = workspace;
     const page = await this.browser.newPage({ viewport, deviceScaleFactor });
     page.setDefaultTimeout(TIMEOUT);
     const earlier = this.logs();
-    const window = new Window(page, folder, () => {
+    const uri = `vscode-remote://${this.address}${encodeURI(path.join(folder, open ?? ""))}`;
+    const payload = encodeURIComponent(JSON.stringify(open ? [["openFile", uri]] : []));
+    await page.goto(
+      `http://${this.address}/?folder=${encodeURIComponent(folder)}&payload=${payload}`,
+    );
+    await page
+      .locator(open ? ".monaco-editor .view-line" : ".statusbar")
+      .first()
+      .waitFor();
+    return new Window(page, folder, () => {
       const own = this.logs().filter((file) => !earlier.includes(file));
       return own.map((file) => fs.readFileSync(file, "utf8")).join("");
     });
-    try {
-      const uri = `vscode-remote://${this.address}${encodeURI(path.join(folder, open ?? ""))}`;
-      const payload = encodeURIComponent(JSON.stringify(open ? [["openFile", uri]] : []));
-      await page.goto(
-        `http://${this.address}/?folder=${encodeURIComponent(folder)}&payload=${payload}`,
-      );
-      await page
-        .locator(open ? ".monaco-editor .view-line" : ".statusbar")
-        .first()
-        .waitFor();
-      await use(window);
-    } catch (error) {
-      const picture = path.join(ROOT, "build/editor-failures", `${path.basename(parent)}.png`);
-      await page.screenshot({ path: picture });
-      console.error(`See ${picture}. The extension's log:\n${window.log()}`);
-      throw error;
-    } finally {
-      // Leaving the page tells VS Code to end this window's extension host.
-      page.on("dialog", (dialog) => void dialog.accept());
-      await page.goto("about:blank");
-      await page.close();
-    }
   }
 
   private logs(): string[] {
@@ -212,6 +238,27 @@ export class VSCode {
     const { pid, exitCode } = this.server ?? {};
     this.server = undefined;
     if (pid && exitCode === null) process.kill(-pid, "SIGKILL");
+  }
+}
+
+/** Makes the folder hold the workspace's files and no others. */
+function fill(folder: string, workspace: Workspace): void {
+  const { from = path.join(EXTENSION, "test/project"), files = {} } = workspace;
+  for (const name of fs.readdirSync(folder))
+    fs.rmSync(path.join(folder, name), { recursive: true });
+  if (from) fs.cpSync(from, folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) write(path.join(folder, name), text);
+}
+
+async function withPictureOfFailure(w: Window, use: (w: Window) => Promise<void>): Promise<void> {
+  try {
+    await use(w);
+  } catch (error) {
+    const name = path.basename(path.dirname(w.folder));
+    const picture = path.join(ROOT, "build/editor-failures", `${name}.png`);
+    await w.page.screenshot({ path: picture });
+    console.error(`See ${picture}. The end of the extension's log:\n${w.log().slice(-3000)}`);
+    throw error;
   }
 }
 

@@ -9,6 +9,22 @@ import { eventually } from "./wait";
 /** How long one try lasts inside `eventually`. */
 const BRIEFLY = { timeout: 3000 };
 
+const CLOSE_KEY = "F7";
+/** One key for each editor that `closeEverything` has to close. */
+export const KEYBINDINGS = [
+  {
+    key: CLOSE_KEY,
+    command: "runCommands",
+    args: {
+      commands: [
+        "notifications.clearAll",
+        "workbench.action.closePanel",
+        "workbench.action.revertAndCloseActiveEditor",
+      ],
+    },
+  },
+];
+
 export class Window {
   readonly editors: Locator;
   /** The leftmost one. */
@@ -103,7 +119,10 @@ export class Window {
 
   async open(name: string): Promise<void> {
     await this.quickOpen(name, path.basename(name));
-    await this.sees(this.page.locator(".tab.active"), new RegExp(path.basename(name)));
+    await this.page
+      .locator(".tab.active", { hasText: path.basename(name) })
+      .first()
+      .waitFor();
   }
 
   private async quickOpen(query: string, label: string): Promise<void> {
@@ -184,6 +203,29 @@ export class Window {
     const loaded = this.page.waitForEvent("load");
     await this.command("Developer: Reload Window");
     await loaded;
+  }
+
+  async close(): Promise<void> {
+    // Leaving the page tells VS Code to end this window's extension host.
+    this.page.on("dialog", (dialog) => void dialog.accept());
+    await this.page.goto("about:blank");
+    await this.page.close();
+  }
+
+  /** Closes the messages, the panel and all editors, and drops unsaved text. */
+  async closeEverything(): Promise<void> {
+    await eventually(async () => {
+      // A terminal or a webview would keep the key for itself.
+      await this.page.locator(".part.statusbar").focus();
+      await this.press(CLOSE_KEY);
+      assert.equal(await this.page.locator(".tab").count(), 0);
+    });
+  }
+
+  async restartServer(): Promise<void> {
+    const before = this.log().length;
+    await this.command("Huoban: Restart Server");
+    await eventually(() => assert.match(this.log().slice(before), /Starting.*Ready/s));
   }
 
   /** A headless page always has the focus, so this tells VS Code that it went and came back. */

@@ -11,13 +11,13 @@ from huoban_lsp.cli.formats import Report
 from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
 from huoban_lsp.cli.loading import Checked, Loader
 from huoban_lsp.cli.terminal import emit, relative
+from huoban_lsp.edits.autofix import Autofix
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.project.document import File
 from huoban_lsp.project.source import MAX_BYTES, Source, from_bytes, from_text
 from huoban_lsp.rules import digests, records, references
-from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import encode_like
 from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace import disk

@@ -8,10 +8,10 @@ from huoban_lsp.cli.formats import Report
 from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
 from huoban_lsp.cli.loading import Loader
 from huoban_lsp.cli.terminal import relative
+from huoban_lsp.edits import migration
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.project.source import Source
-from huoban_lsp.rules import migration
 from huoban_lsp.wording import code
 from huoban_lsp.workspace.scope import Scope
 

@@ -7,9 +7,9 @@ from argparse import Namespace
 from huoban_lsp.cli import overwriting
 from huoban_lsp.cli.load import candidates, load, only
 from huoban_lsp.cli.terminal import emit
+from huoban_lsp.edits.print_run import Choices, printed_run
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.ide import printing
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import SUFFIXES, Source
@@ -28,7 +28,7 @@ def print_run(options: Namespace) -> int:
     project, flow = scope.project, only(options.file, found)
     mode = options.mode or "dryRun"
     inputs = _pairs("--input", options.input)
-    choices = printing.Choices(
+    choices = Choices(
         name=options.run_name if options.run_name is not None else f"{flow.name}-{_ENDINGS[mode]}",
         mode=mode,
         bindings=_pairs("--bind", options.bind),
@@ -40,7 +40,7 @@ def print_run(options: Namespace) -> int:
     )
     path = real_path(options.out or "-")
     old = _replaceable(project, options.out, flow, choices.name) if options.out else None
-    file, warnings = printing.print_run(project, flow, choices, path)
+    file, warnings = printed_run(project, flow, choices, path)
     if old:
         save([overwriting.replacing(old, file)])
         message = _("Wrote {run} to {path}.")

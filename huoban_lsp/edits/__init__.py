@@ -1,1 +1,1 @@
-"""The proof of an edit, and each edit: lock, rename, move, migrate, a new Run."""
+"""The proof of an edit, and each edit: fix-all, lock, rename, move, migrate, a new Run."""

@@ -39,10 +39,6 @@ class Change(NamedTuple):
     edits: list[Edit]
 
     @property
-    def stated(self) -> list[Edit]:
-        return self.edits
-
-    @property
     def text(self) -> str:
         return apply_edits(self.file.text, self.edits)
 

@@ -4,7 +4,7 @@ import contextlib
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.lock import left_behind, lock_runs, with_dependants
+from huoban_lsp.edits.lock import Lock, left_behind, lock_runs, with_dependants
 from huoban_lsp.edits.moves import update_paths
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal
@@ -95,9 +95,20 @@ def update_title(runs: list[Document]) -> str:
 
 
 def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
-    """What `lock --update` does, and a line on each Run that still needs a person."""
+    """What `lock --update` does."""
     runs = with_dependants(project, runs_to_update(project, flow), among=live_runs(project, flow))
-    results = list(lock_runs(project, runs, update=True))
+    return _outcome(project, flow, list(lock_runs(project, runs, update=True)))
+
+
+def relock_all(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
+    """What `lock` does with the Flow's Runs."""
+    return _outcome(project, flow, list(lock_runs(project, outdated_runs(project, flow))))
+
+
+def _outcome(
+    project: Project, flow: Document, results: list[Lock]
+) -> tuple[list[Change], list[str]]:
+    """The changes, and a line on each Run that still needs a person."""
     left: list[str] = []
     for result in results:
         unbound = [] if result.is_refused else still_unbound(result.run, flow)

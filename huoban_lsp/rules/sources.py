@@ -5,12 +5,12 @@ import posixpath
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from huoban_lsp.edits import drift
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project import names
+from huoban_lsp.protocol.source_files import recorded_hash, source_file, source_paths
 from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown
-from huoban_lsp.rules import path_fixes
+from huoban_lsp.rules import path_fixes, source_fixes
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.rules.providers import MISSING_SOURCE_REQUIREMENT
 from huoban_lsp.syntax.tree import Node
@@ -63,16 +63,16 @@ MISSING_SOURCE = rule(
 @check("Trust", "Profile")
 def source_changed(cx: Context) -> None:
     document, project = cx.document, cx.project
-    recorded = drift.recorded_hash(document)
-    source = drift.source_file(project, document) if document.is_sound(recorded) else None
+    recorded = recorded_hash(document)
+    source = source_file(project, document) if document.is_sound(recorded) else None
     if source is None or source.hash == recorded.text:
         return
 
     def fixes() -> Iterator[Fix]:
         if document.kind == "Trust":
-            yield drift.renew_review(document, source)
+            yield source_fixes.renew_review(document, source)
         else:
-            yield from drift.refreshes(project, document, source)
+            yield from source_fixes.refreshes(project, document, source)
 
     if document.kind == "Trust":
         message = _("{path} has changed, so this review is of another text.")
@@ -95,9 +95,9 @@ def missing_source(cx: Context) -> None:
 @check("Trust", "Profile")
 def missing_tracked_source(cx: Context) -> None:
     document, project = cx.document, cx.project
-    if not (drift.recorded_hash(document) or cx.spec["source"]["type"].text == "local"):
+    if not (recorded_hash(document) or cx.spec["source"]["type"].text == "local"):
         return
-    paths = dict(drift.source_paths(project, document))
+    paths = dict(source_paths(project, document))
     if not (own := paths.pop(document, None)):
         return
     # An Adapter's finding for the same source has a fix that mends this path too.
@@ -141,7 +141,7 @@ def _guesses(cx: Context, lost: str) -> list[str]:
     path = _skill_file(lost) if is_folder else lost.replace("\\", "/")
     namesakes = files.namesakes(posixpath.basename(path))
     records = [cx.document, *project.trusts_of(cx.document)]
-    hashes = {drift.recorded_hash(record).text for record in records} - {""}
+    hashes = {recorded_hash(record).text for record in records} - {""}
     # Every skill's file has the same name, so a like path has the same folder name too.
     alike = files.ending_like(path)
     likely = islice(chain(alike, files.beside(path), namesakes), _MOST_HASHED if hashes else 0)

@@ -109,7 +109,7 @@ class Client:
         edits = {
             change.file.path: [self.text_edit(change.file, edit) for edit in change.edits]
             for change in changes
-            if change.stated
+            if change.edits
         }
         if not (any(created) or self._takes_versions):
             return lsp.WorkspaceEdit(changes={self.uri(path): es for path, es in edits.items()})

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.edits import drift, new_run, proof
+from huoban_lsp.edits import new_run, proof
+from huoban_lsp.edits.autofix import Autofix
+from huoban_lsp.edits.migration import is_earlier_form
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.ide import actions, offers
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import is_record
-from huoban_lsp.rules.autofix import Autofix
-from huoban_lsp.rules.migration import is_earlier_form
+from huoban_lsp.rules import source_fixes
 from huoban_lsp.server import commands, imports
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.routes import route
@@ -107,13 +108,15 @@ def _quick_fixes(
 ) -> Iterator[lsp.CodeAction]:
     client = session.client
     offered = actions.quick_fixes(here.checker, document, span)
-    for finding, fix, change, is_preferred in offered:
+    for quick in offered:
+        fix = quick.fix
         if fix.create and not client.creates_files:
             continue
-        action = lsp.CodeAction(fix.title, QUICK_FIX, edit=client.edit([change], fix.create))
-        action.diagnostics = [diagnostic(client, here.project, here.file, finding)]
+        edit = client.edit(quick.changes(here.project), fix.create)
+        action = lsp.CodeAction(fix.title, QUICK_FIX, edit=edit)
+        action.diagnostics = [diagnostic(client, here.project, here.file, quick.finding)]
         action.command = _showing(session, fix)
-        if is_preferred and client.can("text_document.code_action.is_preferred_support"):
+        if quick.is_preferred and client.can("text_document.code_action.is_preferred_support"):
             action.is_preferred = True
         yield action
     if any(is_earlier_form(here.file, fix.finding) for fix in offered):
@@ -128,7 +131,7 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
     if document.kind == "Run" and not is_record(project, document):
         if changes := actions.relock(project, [document]):
             yield lsp.CodeAction(offers.lock_title(document), REFACTOR, edit=client.edit(changes))
-    if document.kind == "Trust" and (record := drift.record_hash(project, document)):
+    if document.kind == "Trust" and (record := source_fixes.record_hash(project, document)):
         with contextlib.suppress(Refusal):
             edit = client.edit([proof.approve_fix([document], record)])
             yield lsp.CodeAction(record.title, REFACTOR, edit=edit)

@@ -7,7 +7,9 @@ from lsprotocol import types as lsp
 
 from huoban_lsp import markdown
 from huoban_lsp.edits import new_run, proof
-from huoban_lsp.edits.lock import lock
+from huoban_lsp.edits.carry_digests import require_readable
+from huoban_lsp.edits.lock import left_behind, lock
+from huoban_lsp.edits.migration import migrate
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, sentences
@@ -15,7 +17,6 @@ from huoban_lsp.ide import actions
 from huoban_lsp.ide.offers import offers
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Standing
-from huoban_lsp.rules.migration import migrate
 from huoban_lsp.server import code_actions, commands, views
 from huoban_lsp.server.commands import ObjectArguments
 from huoban_lsp.server.connection import Json
@@ -80,8 +81,9 @@ def _lock_run(session: Session, arguments: ObjectArguments) -> None:
     result = lock(checker.project, run)
     if result.change.edits:
         session.edits.apply(session.client.edit([result.change]))
-    if result.complaints:
-        session.say(sentences(*result.complaints), is_warning=True)
+    stale = [line for _run, line in left_behind(checker.project, [result])]
+    if left := [*result.complaints, *stale[:_MOST_TOLD]]:
+        session.say(sentences(*left), is_warning=True)
     elif not result.change.edits:
         session.say(_("{run} is up to date.").format(run=code(run)))
 
@@ -124,8 +126,7 @@ def _create_run(session: Session, arguments: ObjectArguments) -> None:
 @command(commands.RELOCK_RUNS, ObjectArguments)
 def _relock_runs(session: Session, arguments: ObjectArguments) -> None:
     checker, flow = _subject(session, "Flow", arguments)
-    changes = actions.relock(checker.project, actions.live_runs(checker.project, flow))
-    session.edits.apply(session.client.edit(changes))
+    _apply_and_tell(session, *actions.relock_all(checker.project, flow))
 
 
 @command(commands.UPDATE_RUNS, ObjectArguments)
@@ -137,10 +138,13 @@ def _update_runs(session: Session, arguments: ObjectArguments) -> None:
 @command(commands.MIGRATE, ObjectArguments)
 def _migrate(session: Session, arguments: ObjectArguments) -> None:
     here = session.here_to_edit(arguments.uri)
-    if here is None or here.project.gaps:
+    if here is None:
         raise Refusal(_("Part of the project could not be read or checked."))
     project = here.project
-    paths = [path for path in project.sources if project.standing(path) is not Standing.BORROWED]
+    require_readable(project, project.gaps)
+    # Like the command line, this leaves an ignored file alone unless it is the one asked about.
+    paths = project.paths_of(Standing.OWN)
+    paths += [here.file.path] if project.standing(here.file.path) is Standing.NAMED else []
     result = migrate(here.checker, paths)
     left = [f"{os.path.basename(file.path)}: {finding.message}" for file, finding in result.left]
     _apply_and_tell(session, result.changes, left)

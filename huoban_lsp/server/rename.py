@@ -1,13 +1,17 @@
 """The rename requests."""
 
+from itertools import islice
+
 from lsprotocol import types as lsp
 
 from huoban_lsp.edits import rename
+from huoban_lsp.edits.evidence import stale_evidence
 from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _
+from huoban_lsp.i18n import _, sentences
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 
+_MOST_TOLD = 5
 _EDITING_REQUESTS = (lsp.RenameRequest, lsp.ExecuteCommandRequest, lsp.WillRenameFilesRequest)
 
 
@@ -36,4 +40,6 @@ def on_rename(session: Session, params: lsp.RenameParams) -> lsp.WorkspaceEdit |
     unread = session.connection.protocol.unread.copy()
     if session.edits.is_outdated(edit) or any(isinstance(m, _EDITING_REQUESTS) for m in unread):
         raise Refusal(_("The text changed during the rename. Try again."))
+    if notes := list(islice(stale_evidence(here.project, changes), _MOST_TOLD)):
+        session.say(sentences(*notes), is_warning=True)
     return edit

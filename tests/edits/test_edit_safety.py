@@ -8,9 +8,9 @@ import pytest
 from lsprotocol import types as lsp
 
 from huoban_lsp.edits import proof
+from huoban_lsp.edits.autofix import Autofix
 from huoban_lsp.findings import Refusal
 from huoban_lsp.ide.actions import quick_fixes
-from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import Edit, Span
 from tests.commands import data, edit, findings, read, run, skill, tree, write
 from tests.harness import Memory, head

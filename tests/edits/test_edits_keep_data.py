@@ -15,12 +15,12 @@ from datetime import UTC, datetime
 import pytest
 
 from huoban_lsp.edits import proof
+from huoban_lsp.edits.autofix import Autofix
 from huoban_lsp.edits.lock import lock
 from huoban_lsp.edits.rename import rename
 from huoban_lsp.findings import Refusal
 from huoban_lsp.ide.actions import quick_fixes
 from huoban_lsp.preflight.walk import preflight
-from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import Span
 from tests import readers
 from tests.harness import Memory

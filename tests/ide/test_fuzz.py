@@ -11,6 +11,7 @@ import re
 import pytest
 
 from huoban_lsp.edits import new_run
+from huoban_lsp.edits.autofix import Autofix
 from huoban_lsp.edits.rename import rename
 from huoban_lsp.findings import Refusal
 from huoban_lsp.graph import build, mermaid, svg
@@ -20,7 +21,6 @@ from huoban_lsp.ide.hover import hover
 from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.project.source import SUFFIXES
-from huoban_lsp.rules.autofix import Autofix
 from huoban_lsp.text import Span
 from tests.harness import FLOW, RUN, Memory, newsroom
 

@@ -7,9 +7,10 @@ import re
 import pytest
 
 from huoban_lsp.cli.load import load, rewrite
-from huoban_lsp.edits import drift, proof
+from huoban_lsp.edits import proof
 from huoban_lsp.ide.actions import quick_fixes
 from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.rules import source_fixes
 from huoban_lsp.text import Span
 from tests.commands import data, edit, findings, read, run, tree, write
 from tests.harness import head
@@ -158,9 +159,9 @@ def test_a_hand_written_trust_can_record_the_hash(source):
     spec = f"spec: {{subjectRef: {{kind: Adapter, name: a}}, source: {source}, level: reviewed}}\n"
     write(TRUST, head("Trust", "a-trust") + spec)
     scope, trust = opened(TRUST)
-    rewrite(proof.approve_fix([trust], drift.record_hash(scope.project, trust)))
+    rewrite(proof.approve_fix([trust], source_fixes.record_hash(scope.project, trust)))
     scope, trust = opened(TRUST)
-    assert findings() == [] and drift.record_hash(scope.project, trust) is None
+    assert findings() == [] and source_fixes.record_hash(scope.project, trust) is None
     edit(SKILL, "work", "deed")
     assert findings() == [f"{TRUST} source-changed"]
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
+from huoban_lsp.edits.autofix import reread
 from huoban_lsp.edits.carry_digests import carry_digests, damaged_runs, obstacles, require_readable
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal, Severity
@@ -12,7 +13,6 @@ from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.protocol.digests import Draft
-from huoban_lsp.rules.autofix import reread
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
 from huoban_lsp.schema.violations import old_spellings
@@ -40,7 +40,7 @@ def migrate(checker: Checker, paths: Collection[str]) -> Migration:
     work = _Work(checker)
     found = [path for path in paths if any(work.earlier_forms(path))]
     if not found:
-        return Migration([], checker.project, [])
+        return Migration([], checker.project, list(work.left(paths)))
     # A damaged Run may hide the name of anything that changes, and a migration is not repeated.
     project = checker.project
     require_readable(project, {run.file.path: None for run in damaged_runs(project)})
@@ -49,7 +49,7 @@ def migrate(checker: Checker, paths: Collection[str]) -> Migration:
         work.rewrite(found, runs=runs)
     require_readable(project, obstacles(project, work.rewritten_documents()))
     work.carry_digests()
-    return Migration(work.changes(), work.project, list(work.left(found)))
+    return Migration(work.changes(), work.project, list(work.left(paths)))
 
 
 class _Work:
@@ -109,16 +109,19 @@ class _Work:
             touched = self.project.put(file.path, source, self.project.membership(file.path))
             self._checker.invalidate(touched, [file.path])
 
-    def left(self, paths: list[str]) -> Iterator[tuple[File, Finding]]:
-        """The earlier forms that remain, and the errors and warnings that are new."""
-        rewritten = set(paths)
+    def left(self, paths: Collection[str]) -> Iterator[tuple[File, Finding]]:
+        """The earlier forms that remain or may be hidden, and the findings that are new."""
+        asked = set(paths)
         for path in dict.fromkeys([*paths, *self._steps, *self._runs()]):
-            file = self.project.sources[path].file
+            file, documents = self.project.sources[path]
+            for document in documents if path in asked else ():
+                problems = document.tree.problems if document.is_damaged else []
+                yield from ((file, p._replace(severity=Severity.ERROR)) for p in problems[:1])
             known = {(f.rule, f.message) for f in self._original.findings(path)}
             for finding in self._checker.findings(path):
                 is_new = (finding.rule, finding.message) not in known
                 if (is_new and finding.severity != Severity.HINT) or (
-                    path in rewritten and is_earlier_form(file, finding)
+                    path in asked and is_earlier_form(file, finding)
                 ):
                     yield file, finding
 

@@ -39,7 +39,7 @@ class Printed(NamedTuple):
     warnings: list[str]
 
 
-def print_run(project: Project, flow: Document, choices: Choices, path: str) -> Printed:
+def printed_run(project: Project, flow: Document, choices: Choices, path: str) -> Printed:
     """A refusal names, a line each, all that is missing or ambiguous."""
     checker = Checker(project, {})
     if errors := checker.errors(flow):

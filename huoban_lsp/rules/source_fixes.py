@@ -1,52 +1,21 @@
-"""Which file a Trust or a Profile stands for, and the edits that bring it up to that file."""
+"""The fixes that bring a Trust or a Profile up to date with its source file."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from huoban_lsp.findings import Fix
 from huoban_lsp.i18n import _
-from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import follow, is_local_path
-from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH, TITLE
+from huoban_lsp.protocol.source_files import SourceFile, recorded_hash, source_file
+from huoban_lsp.protocol.source_hash import SOURCE_HASH, TITLE
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.layout import last_line_end
 from huoban_lsp.syntax.literals import with_literals
 from huoban_lsp.syntax.tree import BLOCK, Node
 from huoban_lsp.text import Edit, column
 from huoban_lsp.wording import code, codes
-
-
-class SourceFile(NamedTuple):
-    """`path` is as it is written, and `hash` is the file's today."""
-
-    path: str
-    hash: str
-
-
-def recorded_hash(document: Document) -> Node:
-    return document.root["metadata"]["annotations"][SOURCE_HASH]
-
-
-def source_paths(project: Project, document: Document) -> list[Place]:
-    """Where a Profile or a Trust names its source. A Trust falls back on its Adapter's."""
-    places = [Place(document, document.root["metadata"]["labels"][IMPORTED_FROM])]
-    if document.kind == "Trust":
-        source = document.spec["source"]
-        places = [Place(document, source["path"])] if is_local_path(document, source) else []
-        if subject := follow(project, document.spec["subjectRef"], "Adapter", any_generation=True):
-            places.append(Place(subject, subject.spec["source"]["path"]))
-    return [Place(owner, node) for owner, node in places if node.text and owner.is_sound(node)]
-
-
-def source_file(project: Project, document: Document) -> SourceFile | None:
-    for owner, node in source_paths(project, document):
-        # A skill may be named by its folder.
-        for path in (node.text, f"{node.text.rstrip('/')}/SKILL.md"):
-            if hash := project.source_hash(owner, path):
-                return SourceFile(path, hash)
-    return None
 
 
 def record_hash(project: Project, trust: Document) -> Fix | None:

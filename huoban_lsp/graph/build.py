@@ -93,7 +93,7 @@ def build(
             data = DataFlow(to=to, label=datum.name)
             if datum.stage is None:
                 data.from_input = inputs.get(datum.name)
-            elif (maker := steps.by_id.get(datum.stage)) and steps.numbers[maker] < to:
+            elif (maker := steps.stage(datum.stage)) and steps.numbers[maker] < to:
                 data.from_stage = steps.numbers[maker]
             picture.data.append(data)
 

@@ -55,7 +55,7 @@ def _words(checker: Checker, owner: Document, cause: Finding) -> str:
 
 
 def _unread(checker: Checker, document: Document) -> Finding | None:
-    """The error that keeps a part of the document from the picture: the outermost one."""
+    """The outermost error that keeps a part of the document out of the picture."""
     spec, tree = document.spec, document.tree
     fits = (isinstance(spec[key], sort) for key, sort in _DRAWN[document.kind].items() if spec[key])
     is_sound = document.is_sound(document.root) and document.is_sound(spec)

@@ -1,4 +1,4 @@
-"""What a picture shows, with no thought of how it is drawn. Every string is a user's text."""
+"""The content of a picture, apart from how it is drawn. Every string is a user's text."""
 
 from dataclasses import dataclass, field
 

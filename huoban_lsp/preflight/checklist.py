@@ -1,4 +1,4 @@
-"""Collects a Preflight's checks, and sees that every error in reach fails one of them."""
+"""Collects a Preflight's checks, and makes sure that every error in its objects fails one."""
 
 from bisect import bisect
 from collections import Counter
@@ -22,7 +22,7 @@ from huoban_lsp.wording import code
 RESOLVED = Outcome(TRUE, "Resolved")
 WHOLE_RUN = Beneficiary()
 
-# Upstream's reason codes, where it has published them. The others are the rule's id.
+# Upstream's reason codes, where it has published them. Any other code is the rule's id.
 PUBLISHED_REASONS = {
     flows.REQUIRES_WITH_USES: "AmbiguousStageBinding",
     flows.MISSING_ROLE: "BindingMissing",
@@ -36,7 +36,7 @@ def failure(error: Finding) -> Outcome:
 
 
 class _OtherErrors(NamedTuple):
-    """Stands for a check on each error of a document that no check covers."""
+    """At the end, becomes one failed check for each error of a document that no check covers."""
 
     id: str
     document: Document
@@ -44,7 +44,7 @@ class _OtherErrors(NamedTuple):
 
 
 class _Numbering:
-    """Gives an id that has been used before a number after it."""
+    """Makes ids unique by adding a number to each repeat."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
@@ -87,7 +87,7 @@ class Checklist:
         self._entries.append(check)
 
     def add_other_errors(self, id: str, document: Document, part: Beneficiary) -> None:
-        """Which errors those are is worked out at the end, when every check has been added."""
+        """Report the errors that no other check covers, once every check has been added."""
         self._entries.append(_OtherErrors(id, document, part))
 
     def errors(self, document: Document) -> list[Finding]:
@@ -96,7 +96,7 @@ class Checklist:
         return self._errors[document]
 
     def own_errors(self, document: Document) -> list[Finding]:
-        """Of an object that is only pointed at: what it names in turn is not reached."""
+        """Only its syntax and schema errors, for an object whose references are not followed."""
         if document not in self._own_errors:
             errors = self.errors(document)
             self._own_errors[document] = [e for e in errors if e.rule in SYNTAX_AND_SCHEMA_RULES]
@@ -105,7 +105,7 @@ class Checklist:
     def cover(
         self, document: Document, node: Node, only: Callable[[Finding], bool] | None = None
     ) -> list[Finding]:
-        """The errors in a node, which the caller answers for."""
+        """The errors inside a node. They now count as covered by a check."""
         errors = self.errors(document)
         if document not in self._starts:
             self._starts[document] = sorted((e.start, number) for number, e in enumerate(errors))
@@ -122,7 +122,7 @@ class Checklist:
         return failure(errors[0]) if errors else RESOLVED
 
     def find(self, owner: Document, reference: Node, kind: str) -> tuple[Document | None, Outcome]:
-        """The rules may stay silent on a reference whose target is at fault. Preflight cannot."""
+        """Follow a reference. A broken target fails here, even where the rules stay silent."""
         project = self.project
         target = follow(project, reference, kind)
         outcome = self.resolution(owner, reference)
@@ -144,7 +144,7 @@ class Checklist:
         return not self.project.gaps and self._checker.crashed.isdisjoint(asked)
 
     def notes(self) -> list[Note]:
-        """What blocks nothing, but is worth knowing before a Run starts."""
+        """The findings that block nothing, but are worth knowing before a Run starts."""
         reached = {
             entry.document: None for entry in self._entries if isinstance(entry, _OtherErrors)
         }
@@ -156,7 +156,7 @@ class Checklist:
         ]
 
     def finish(self) -> list[Check]:
-        """Every check leaves through here, with an id of its own and with no secret in it."""
+        """All the checks, with unique ids and redacted messages."""
         checks: list[Check] = []
         ids, record_ids = _Numbering(), _Numbering()
         redactors: dict[Document, Redactor] = {}

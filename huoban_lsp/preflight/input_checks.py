@@ -1,4 +1,4 @@
-"""Preflight's checks of a Run's inputs: that each is bound, and that its content can be had."""
+"""Preflight's checks of a Run's inputs: that each is bound, and that its content is available."""
 
 from huoban_lsp import shares
 from huoban_lsp.i18n import _
@@ -54,7 +54,7 @@ def _pinned_object(checks: Checklist, run: Document, pinned: Pinned) -> Outcome:
 
 
 def _content(project: Project, owner: Document, holder: Node) -> Outcome:
-    """Whether the content that an input binding or an Artifact points to can be had."""
+    """Whether the content that an input binding or an Artifact points to is available."""
     content = holder["contentRef"]
     if path := file_path(holder):
         if project.disk.at(project.root_of(owner)).is_remote(path.text):

@@ -59,7 +59,7 @@ def _finite(data: Any) -> Any:
 
 
 class Draft:
-    """Documents as they would be with some scalars and keys changed. With none, as they are."""
+    """Documents with pending changes to scalars and keys. `TODAY` has no changes."""
 
     def __init__(self) -> None:
         self.changes: dict[Document, dict[Node, Any]] = {}

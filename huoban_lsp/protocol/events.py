@@ -42,6 +42,12 @@ EVENTS = {
 }
 
 
+def events_at(when: When, ending: Ending) -> list[str]:
+    return [
+        name for name, event in EVENTS.items() if event.when is when and ending in event.endings
+    ]
+
+
 def when_of(event: str) -> When | None:
     """None for an event that the table does not have."""
     return EVENTS[event].when if event in EVENTS else None

@@ -9,7 +9,7 @@ from huoban_lsp.syntax.tree import Node
 
 
 def placeholders(document: Document) -> list[Node]:
-    """Keys and values, in the order of the text. An alias is not a second one."""
+    """Keys and values, in the order of the text. An alias of one does not count again."""
     tree = document.tree
     if all(tree.text.find(mark, tree.start, tree.end) < 0 for mark in MARKS):
         return []
@@ -36,7 +36,7 @@ def is_unfilled(document: Document) -> bool:
 
 
 def unfilled(document: Document) -> list[Node]:
-    """The placeholders that wait for the author. Locking fills in the others, a Run's hashes."""
+    """The placeholders that the author must fill in. Locking fills in a Run's hashes."""
     found = placeholders(document)
     if not found or document.kind != "Run":
         return found

@@ -49,6 +49,7 @@ class Plan:
         self.flow = flow_of(project, subject, any_generation=any_generation)
         self._any_generation = any_generation
         self._bindings = ABSENT if subject is self.flow else subject.spec["bindings"]
+        self._bound: dict[str, list[Assignment]] = {}
         self._provisions: dict[Document, Provision] = {}
         self._candidates: dict[tuple[str, str], tuple[Document, ...]] = {}
 
@@ -67,13 +68,15 @@ class Plan:
 
     def bound_to(self, role: str) -> list[Assignment]:
         """The provider that the Run binds to a role, then its fallback."""
-        binding = self._bindings[role]
-        return [
-            Assignment(
-                Place(self.subject, name), kind, self._follow(name, kind), holder is not binding
-            )
-            for holder, kind, name in targets(binding)
-        ]
+        if role not in self._bound:
+            binding = self._bindings[role]
+            self._bound[role] = [
+                Assignment(
+                    Place(self.subject, name), kind, self._follow(name, kind), holder is not binding
+                )
+                for holder, kind, name in targets(binding)
+            ]
+        return self._bound[role]
 
     def assignments_of(self, need: Need) -> list[Assignment]:
         return self.named_by_uses(need) + (self.bound_to(need.role.text) if need.role else [])

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.views import Need
-from huoban_lsp.protocol.events import EVENTS, Ending, When, is_stage_event, when_of
+from huoban_lsp.protocol.events import EVENTS, Ending, When, events_at, is_stage_event, when_of
 from huoban_lsp.syntax.tree import ABSENT, Node
 
 
@@ -79,6 +80,7 @@ class Steps:
         self.stages = [need for need in needs if not need.is_handler]
         self.handlers = [need for need in needs if need.is_handler]
         self._checkpoints = flow.spec["checkpoints"] if flow else ABSENT
+        self._ids = flow.definitions(names.STAGE) if flow else {}
 
     @cached_property
     def numbers(self) -> dict[Need, int]:
@@ -89,23 +91,24 @@ class Steps:
         """Of two stages with one id, the first."""
         return {stage.id: stage for stage in reversed(self.stages)}
 
+    def stage(self, id: str) -> Need | None:
+        """If two stages share an id, the first counts, as it does for the resolver."""
+        return Need(self._ids[id][0].parent, False) if id in self._ids else None
+
     @cached_property
     def pauses(self) -> list[Pause]:
         """In the order written."""
         found: list[Pause] = []
         for node in self._checkpoints:
-            placed = [
-                Pause(node, side, self.by_id[id])
-                for side in ("before", "after")
-                if isinstance(id := node[side].data, str) and id in self.by_id
-            ]
+            sides = (side for side in ("before", "after") if isinstance(node[side].data, str))
+            placed = [Pause(node, s, stage) for s in sides if (stage := self.stage(node[s].text))]
             found += placed or [Pause(node)]
         return found
 
     def selected_by(self, handler: Need) -> list[Need] | None:
         """The stages that a handler's `match` names, in order. None means every stage."""
         ids = _selected_ids(handler)
-        found = (self.by_id[id] for id in ids if id in self.by_id)
+        found = filter(None, map(self.stage, ids))
         return sorted(found, key=self.numbers.__getitem__) if ids else None
 
     def handlers_of(self, stage: str) -> list[Need]:
@@ -125,19 +128,20 @@ class Steps:
         pauses: dict[tuple[str, Need | None], list[Pause]] = {}
         for pause in self.pauses if is_success else ():
             pauses.setdefault((pause.side, pause.stage), []).append(pause)
-        path: list[Moment] = [*self._firings(When.START, ending)]
+        before, after = events_at(When.BEFORE_STAGE, ending), events_at(When.AFTER_STAGE, ending)
+        path: list[Moment] = [*self._firings(events_at(When.START, ending))]
         for stage in self.stages:
             path += pauses.get(("before", stage), [])
-            path += self._firings(When.BEFORE_STAGE, ending, stage)
+            path += self._firings(before, stage)
             path += [stage] if is_success else []
-            path += self._firings(When.AFTER_STAGE, ending, stage)
+            path += self._firings(after, stage)
             path += pauses.get(("after", stage), [])
-        return [*path, *self._firings(When.END, ending)]
+        return [*path, *self._firings(events_at(When.END, ending))]
 
     @cached_property
     def checkpoint_firings(self) -> list[Firing]:
         """The events of every checkpoint."""
-        return self._firings(When.CHECKPOINT, Ending.SUCCESS)
+        return self._firings(events_at(When.CHECKPOINT, Ending.SUCCESS))
 
     @property
     def unplaced(self) -> list[Moment]:
@@ -162,13 +166,12 @@ class Steps:
                 table.setdefault((handler.event, stage), []).append(handler)
         return table
 
-    def _firings(self, when: When, ending: Ending, stage: Need | None = None) -> list[Firing]:
+    def _firings(self, events: list[str], stage: Need | None = None) -> list[Firing]:
         found = []
-        for name, event in EVENTS.items():
-            if event.when is when and ending in event.endings:
-                handlers = self._listeners.get((name, None), [])
-                handlers = handlers + (self._listeners.get((name, stage), []) if stage else [])
-                found += [Firing(name, sorted(handlers, key=_id), stage)] if handlers else []
+        for event in events:
+            selecting = self._listeners.get((event, stage), []) if stage else []
+            if handlers := self._listeners.get((event, None), []) + selecting:
+                found.append(Firing(event, sorted(handlers, key=_id), stage))
         return found
 
     def position(self, moment: Need | Pause) -> tuple[int, int]:
@@ -206,7 +209,7 @@ class Steps:
         visited: set[Need] = set()
         while waiting:
             found.add(datum := waiting.pop())
-            maker = None if datum.stage is None else self.by_id.get(datum.stage)
+            maker = None if datum.stage is None else self.stage(datum.stage)
             if maker and maker not in visited:
                 visited.add(maker)
                 waiting += (read.datum for read in reads(maker))

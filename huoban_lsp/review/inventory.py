@@ -1,4 +1,4 @@
-"""All that a project holds and borrows, for `explain` and for the editor's view."""
+"""A project's objects, Flows and capabilities, for `explain` and for the editor's view."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -15,7 +15,7 @@ class Passage(NamedTuple):
 
 
 def labelled(label: str, value: str) -> list[Passage]:
-    """Nothing, for an empty value."""
+    """One "label: value" line, or none if the value is empty."""
     return [Passage(_("{label}: {value}").format(label=label, value=value))] if value else []
 
 

@@ -1,4 +1,4 @@
-"""The story of a Flow or a Run as plain data, with no secret in it. `story_text.py` words it."""
+"""The plan of a Flow or a Run as redacted JSON data, for `explain`."""
 
 from functools import cache, partial
 from typing import Any
@@ -32,7 +32,7 @@ BOUND, FALLBACK, CANDIDATE = "bound", "fallback", "candidate"
 class Story:
     """A Flow binds no role, so its story has every provider that could serve each one.
 
-    `documents` are all that the story rests on, once `record` has been called.
+    `documents` has every document that was read, once `record` has been called.
     """
 
     def __init__(self, plan: Plan) -> None:

@@ -1,4 +1,4 @@
-"""The story of a Flow or a Run, in words."""
+"""The text that `explain` prints for a Flow or a Run, made from the data of `story.py`."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ _MOST_CANDIDATES = 10
 
 
 def listed(values: list[str]) -> str:
-    """All of them: a reviewer must not have to guess at the rest."""
+    """The list is never cut short, since a reviewer needs every value."""
     return join(map(code, values))
 
 

@@ -117,5 +117,25 @@ def test_a_run_has_its_bound_providers_and_a_flow_has_all_that_could_be_bound():
     found = {}
     for name in FLOW, RUN:
         plan = plan_of(memory, name)
-        found[name] = [provider.name for provider in plan.providers_of(plan.steps.by_id["draft"])]
+        found[name] = [provider.name for provider in plan.providers_of(plan.steps.stage("draft"))]
     assert found == {FLOW: ["article-writer", "second-writer"], RUN: ["article-writer"]}
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        "stages: [&a {id: a}, *a, {id: b}]",
+        "other: &a {id: a}\n  stages: [*a, {<<: *a, id: b}]",
+        "other: &all [{id: a}, {id: b}]\n  stages: *all",
+        "other: &id a\n  stages: [{id: *id}, {id: b}]",
+    ],
+)
+def test_a_stage_that_is_written_with_an_alias_is_found_by_its_id(stages):
+    text = head("Flow", "f") + f"spec:\n  {stages}\n  checkpoints: [{{after: a}}, {{before: b}}]\n"
+    steps = plan_of(Memory({"f.yaml": text}), "f.yaml").steps
+    assert [steps.numbers[pause.stage] for pause in steps.pauses] == [0, len(steps.stages) - 1]
+
+
+def test_a_checkpoint_with_no_stage_is_not_placed_at_a_stage_with_an_empty_id():
+    steps = plan_of(flow(stages=[{"id": ""}], checkpoints=[{"type": "a"}]), "f.yaml").steps
+    assert [pause.stage for pause in steps.pauses] == [None]

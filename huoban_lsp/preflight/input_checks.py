@@ -1,6 +1,5 @@
 """Preflight's checks of a Run's inputs: that each is bound, and that its content is available."""
 
-from huoban_lsp import shares
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.checklist import RESOLVED, WHOLE_RUN, Checklist, failure
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN, Outcome, not_supported
@@ -12,7 +11,7 @@ from huoban_lsp.protocol.staleness import is_stale_pin
 from huoban_lsp.protocol.unbound import unbound_inputs
 from huoban_lsp.rules.digests import HASH_MISMATCH, MISSING_FILE
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, why_not_opened
 
 
 def check_inputs(checks: Checklist, run: Document, flow: Document) -> None:
@@ -58,7 +57,7 @@ def _content(project: Project, owner: Document, holder: Node) -> Outcome:
     content = holder["contentRef"]
     if path := file_path(holder):
         if project.disk.at(project.root_of(owner)).is_remote(path.text):
-            return Outcome(UNKNOWN, "RemotePathNotOpened", shares.why_not_opened(path.text))
+            return Outcome(UNKNOWN, "RemotePathNotOpened", why_not_opened(path.text))
         if isinstance(project.file_digest(owner, path.text), NoDigest):
             message = _("{path} is outside the project or unreadable, so it is not hashed.")
             return Outcome(UNKNOWN, "ContentUnverified", message.format(path=code(path.text)))

@@ -8,11 +8,11 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from huoban_lsp import shares
 from huoban_lsp.i18n import _
 from huoban_lsp.protocol.requirements import REMOTE, REQUIREMENT_TYPES, Resource, dependency
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import code, codes
+from huoban_lsp.wording import code, codes, why_not_opened
+from huoban_lsp.workspace import disk
 
 TRUE, FALSE, UNKNOWN = "True", "False", "Unknown"
 
@@ -101,10 +101,10 @@ def _credential(variable: str) -> Outcome:
 
 
 def _path(root: str, path: str, access: list[str]) -> Outcome:
-    full = shares.locate(root, path)
-    if full == shares.NOWHERE:
+    full = disk.locate(root, path)
+    if full == disk.NOWHERE:
         return _not_opened(path)
-    if not os.path.exists(full):
+    if not disk.exists(full):
         return Outcome(FALSE, "PathMissing", _("{path} does not exist.").format(path=code(path)))
     if denied := [mode for mode in access if not _allows(full, mode)]:
         message = _("{path} does not allow {access}.").format(path=code(path), access=codes(denied))
@@ -113,14 +113,14 @@ def _path(root: str, path: str, access: list[str]) -> Outcome:
 
 
 def _not_opened(path: str) -> Outcome:
-    return Outcome(UNKNOWN, "RemotePathNotOpened", shares.why_not_opened(path))
+    return Outcome(UNKNOWN, "RemotePathNotOpened", why_not_opened(path))
 
 
 def _allows(path: str, mode: str) -> bool:
     # Windows runs a file for the end of its name, and `os.access` grants every file.
-    if sys.platform == "win32" and mode == "execute" and not os.path.isdir(path):
+    if sys.platform == "win32" and mode == "execute" and not disk.is_dir(path):
         return os.path.splitext(path)[1].lower() in _program_suffixes()
-    return os.access(path, _ACCESS[mode])
+    return disk.allows(path, _ACCESS[mode])
 
 
 def _program_suffixes() -> list[str]:
@@ -135,12 +135,12 @@ def _is_program(root: str, name: str) -> bool:
     on_path = (folder.strip('"') for folder in os.get_exec_path() if folder)
     folders = [root] if os.path.dirname(name) else on_path
     suffixes = ["", *_program_suffixes()]
-    paths = (shares.locate(folder, name + suffix) for folder in folders for suffix in suffixes)
-    return any(os.path.isfile(path) and _allows(path, "execute") for path in paths)
+    paths = (disk.locate(folder, name + suffix) for folder in folders for suffix in suffixes)
+    return any(disk.is_file(path) and _allows(path, "execute") for path in paths)
 
 
 def _executable(root: str, name: str, *, has_version: bool) -> Outcome:
-    if os.path.dirname(name) and shares.is_remote(root, name):
+    if os.path.dirname(name) and disk.is_remote(root, name):
         return _not_opened(name)
     if "\0" in name or not _is_program(root, name):
         message = _("{name} is not on PATH.").format(name=code(name))

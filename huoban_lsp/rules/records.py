@@ -1,6 +1,5 @@
 """Checks a Run's status against its Flow and its report, and a Registry's sources."""
 
-from huoban_lsp import shares
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project import names
@@ -10,7 +9,7 @@ from huoban_lsp.protocol.digests import TODAY
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.digests import STALE_PREFLIGHT
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, why_not_opened
 
 INVOCATION_MISMATCH = rule(
     "invocation-mismatch",
@@ -101,5 +100,5 @@ def local_sources(cx: Context) -> None:
                 message = _("There is nothing at {path}, counting from the project root.")
                 message = message.format(path=code(path.text))
                 if cx.project.disk.is_remote(path.text):
-                    message = shares.why_not_opened(path.text)
+                    message = why_not_opened(path.text)
                 cx.report(MISSING_REGISTRY_SOURCE, path, message)

@@ -61,7 +61,8 @@ def _commit(git: Git, name: str) -> str:
     try:
         reply = git.run("cat-file", "--batch-check", input=os.fsencode(request) + b"\n")
     except GitFailure as failure:
-        raise _NotFound(unknown, failure.reason.removeprefix("fatal: ")) from failure
+        reason = _("Git says: {reason}").format(reason=failure.reason.removeprefix("fatal: "))
+        raise _NotFound(unknown, reason) from failure
     if reply.rstrip().endswith(b" ambiguous"):
         message = _("{revision} is the start of more than one commit's id.")
         raise Refusal(message.format(revision=code(name)))

@@ -140,6 +140,13 @@ class Revision(Storage):
             not disk.is_remote(path) and _is_blob(_as_stored(item, content), item.id)
         )
 
+    def is_filtered(self, path: str) -> bool:
+        """Whether Git stores the file through a filter, such as git-crypt or LFS."""
+        item = self._item(path)
+        if item is None or disk.is_remote(path):
+            return False
+        return item.repository.attributes(path, "filter") != [""]
+
     def rules_of(self, top: str, watch: Watch) -> Rules:
         """Everything in a commit is tracked, so no ignore pattern applies."""
         return Rules() if self.has_history(top) else super().rules_of(top, watch)

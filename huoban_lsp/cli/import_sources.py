@@ -4,7 +4,6 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from threading import Event
 
 from huoban_lsp.cli import patches
 from huoban_lsp.cli.load import insist_complete, load
@@ -96,7 +95,7 @@ def _ask(urls: Sequence[str], tools: Sequence[str]) -> list[Offered]:
         return []
     from huoban_lsp.importing import mcp_tools
 
-    return mcp_tools.ask(urls, tools, Event())
+    return mcp_tools.ask(urls, tools, None)
 
 
 def _show_diff(created: Iterable[Created], servers: Sequence[Offered]) -> None:

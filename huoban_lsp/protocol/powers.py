@@ -1,12 +1,14 @@
 """What one object declares that it can do or touch: side effects, credentials, endpoints."""
 
+import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
 from huoban_lsp.project.document import Document, Place
-from huoban_lsp.protocol.redaction import Redactor, redact_url
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.protocol.requirements import REMOTE, Resource, dependency
+from huoban_lsp.protocol.urls import redact_url
 from huoban_lsp.syntax.tree import Node
 
 
@@ -76,7 +78,15 @@ def _declarations(document: Document) -> Iterator[tuple[Power, Node]]:
         # Another page of the same site is another input, not another endpoint.
         url = binding["contentRef"]["url"] or binding["contentRef"]["repository"]
         if "://" in url.text:
-            yield Power(PowerSort.ENDPOINT, "/".join(redact_url(url.text).split("/")[:3])), url
+            yield Power(PowerSort.ENDPOINT, _site(url.text)), url
+
+
+def _site(url: str) -> str:
+    """The scheme and host. They are not redacted here, since two hidden hosts would be equal."""
+    scheme, _separator, rest = url.partition("://")
+    authority = re.split("[/?#]", rest)[0]
+    # A later `@` may end a password, which only the whole URL shows.
+    return url if "@" in rest[len(authority) :] else f"{scheme}://{authority.rpartition('@')[2]}"
 
 
 def _required(requirement: Node) -> Iterator[tuple[Power, Node]]:

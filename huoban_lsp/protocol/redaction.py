@@ -1,4 +1,4 @@
-"""Keeps credentials and inline input values out of messages. Nothing else redacts.
+"""Keeps credentials and inline input values out of messages.
 
 A message quotes users' text between backticks, and only there. In a broken document a secret can
 turn up as a key or as any value, so near one a quotation stays only if it is known to be harmless.
@@ -7,18 +7,17 @@ turn up as a key or as any value, so near one a quotation stays only if it is kn
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
+from huoban_lsp.protocol.urls import HIDDEN as HIDDEN
+from huoban_lsp.protocol.urls import redact_url as redact_url
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Cover, Edit, Span
 from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
-
-HIDDEN = "…"
 
 _QUOTATION = re.compile(r"`([^`]*)`")
 _WORD = re.compile(r"\w+")
@@ -29,43 +28,11 @@ _CREDENTIAL = re.compile(
     r"|(?:AKIA|ASIA|AIza)\w{12,}|eyJ[\w.-]{20,}|Bearer\s+\S+"
     r"|(?i:token|secret|password|api_?key)=\S+)"
 )
-# A UUID, or a long run of letters and digits.
-_TOKEN = re.compile(
-    r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}|(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{16,}"
-)
-_ADDRESS = re.compile(r"(?:[A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]+)?")
-_PLAIN_SEGMENT = re.compile(r"(?:[a-z][a-z.-]{0,19}|v[0-9]{1,2})?")
-_NAMES_A_SECRET = re.compile("token|key|secret|pass|auth|hook")
 # An address or a variable's name as it is written, whatever YAML made of it.
 _SECRET_TEXT = re.compile(
     r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
 )
 _INLINE_VALUES = re.compile(r"\b(?:inputBindings|value)\b")
-
-
-def redact_url(url: str) -> str:
-    """Its scheme, its host, and its path as far as that is plain words."""
-    scheme, separator, rest = url.partition("://")
-    if not (separator and scheme.isalpha()):
-        return HIDDEN
-    # A password may hold an unescaped `/`, `?` or `#`, and a query may hold an `@`.
-    before, _at, rest = rest.rpartition("@")
-    host, *segments = re.split("[?#]", rest)[0].split("/")
-    if re.search("[/?#]", before) or not _ADDRESS.fullmatch(host):
-        return f"{scheme}://{HIDDEN}"
-    kept = [host]
-    for segment in segments:
-        follows_a_secrets_name = len(kept) > 1 and _NAMES_A_SECRET.search(kept[-1])
-        if follows_a_secrets_name or not _PLAIN_SEGMENT.fullmatch(segment):
-            kept.append(HIDDEN)
-            break
-        kept.append(segment)
-    return f"{scheme}://{'/'.join(kept)}"
-
-
-def has_token_in_path(url: str) -> bool:
-    path = urlsplit(url).path
-    return bool(_CREDENTIAL.search(path) or _TOKEN.search(path))
 
 
 class Redactor:
@@ -85,8 +52,8 @@ class Redactor:
         if text in catalog.vocabulary() or text in ("http://", "https://"):
             return text
         if _URL_LIKE.search(text):
-            # What is cut off may have made the whole of it a user's name and password.
-            return redact_url(text[:-1] + "/@" if len(text) >= LONGEST_QUOTATION else text)
+            # An `@` in the part that was cut off would make all of this a name and password.
+            return redact_url(text[:-1] + "#@" if len(text) >= LONGEST_QUOTATION else text)
         if self._is_near_a_secret(offset) and not self._is_harmless(text, beside or []):
             return HIDDEN
         return _CREDENTIAL.sub(HIDDEN, text)

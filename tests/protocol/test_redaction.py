@@ -9,7 +9,6 @@ import pytest
 
 from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.preflight.walk import preflight
-from huoban_lsp.protocol.redaction import redact_url
 from tests.harness import Memory, head
 from tests.readers import ruamel
 from tests.styles import styled
@@ -141,17 +140,3 @@ def test_a_comma_in_a_letter_makes_no_key_worth_quoting():
 def test_an_ordinary_mistake_beside_a_value_is_still_quoted(old, new, words):
     memory = Memory({"flow.yaml": FLOW, "run.yaml": run_text("a")}).edit("run.yaml", old, new)
     assert any(words in finding.message for _name, finding in memory.findings())
-
-
-@pytest.mark.parametrize(
-    ("url", "shown"),
-    [
-        ("https://example.com:8443/v1/mcp?a=b#c", "https://example.com:8443/v1/mcp"),
-        ("https://bob:pw@example.com/mcp", "https://example.com/mcp"),
-        ("https://example.com/mcp/token/abc/more", "https://example.com/mcp/token/…"),
-        ("https://example.com/mcp;key=abc", "https://example.com/…"),
-        ("https://bob:pw", "https://…"),
-    ],
-)
-def test_what_is_left_of_a_url(url, shown):
-    assert redact_url(url) == shown

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from huoban_lsp.protocol.source_hash import is_markdown
 from huoban_lsp.workspace import disk, git
-from huoban_lsp.workspace.disk import Watch, contains
+from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.paths import is_junction, real_path
+from huoban_lsp.workspace.private_files import KeptFiles
 
 _RULE_FILES = ("agents.md", "claude.md", ".cursorrules")
 _SKIPPED = (git.GIT, "node_modules", "__pycache__", "__MACOSX")
@@ -28,12 +29,12 @@ def is_skill(path: str) -> bool:
 
 
 def discover(top: str) -> Discovered:
-    """The nearest come first. A folder with nothing but ignored files was named for those."""
-    errors: list[OSError] = []
-    found = [entry.path for entry in walk(top, errors.append) if _is_wanted(entry.path)]
-    is_kept = _keeper(top)
-    kept = [path for path in found if is_kept(path)] or found
-    return Discovered(kept, sorted(set(found) - set(kept)), errors)
+    """The nearest come first."""
+    found, kept = Discovered([], [], []), KeptFiles(top)
+    for entry in walk(top, found.errors.append):
+        if _is_wanted(entry.path):
+            (found.files if entry.path in kept else found.ignored).append(entry.path)
+    return found
 
 
 def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[str]]:
@@ -83,15 +84,3 @@ def _is_wanted(path: str) -> bool:
     name = os.path.basename(path).lower()
     is_cursors = f"{os.sep}.cursor{os.sep}rules{os.sep}" in path and is_markdown(name)
     return is_skill(name) or name in _RULE_FILES or name.endswith(".mdc") or is_cursors
-
-
-def _keeper(top: str) -> Callable[[str], bool]:
-    watch = Watch()
-    known = {top: git.rules_of(top, watch)}
-
-    def rules_in(folder: str) -> git.Rules:
-        if folder not in known:
-            known[folder] = rules_in(os.path.dirname(folder)).inside(folder, watch)
-        return known[folder]
-
-    return lambda path: rules_in(os.path.dirname(path)).keeps(path, is_folder=False)

@@ -19,14 +19,15 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.source import MAX_BYTES
-from huoban_lsp.protocol.redaction import HIDDEN
 from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH, is_markdown, source_hash
+from huoban_lsp.protocol.urls import HIDDEN
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.text import decode
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.private_files import KeptFiles, is_shared
 
 # A real path, or a server's URL and a tool.
 _Origin = str | tuple[str, str]
@@ -69,21 +70,25 @@ class Importer:
         """A source outside the project is written as it is given: absolute, or not."""
         path = self._locate(given)
         if not disk.is_dir(path):
-            # A mistyped URL is taken for a path, and may hold a secret.
-            if re.search("[@?]|^https?:", given) and not disk.is_listed(path):
+            if _is_mistyped_url(given) and not disk.is_listed(path):
                 self._fail(HIDDEN, _("This is no file, and no URL with `http://` or `https://`."))
+            elif self._is_copied(path) and self._is_shared_link_to_private(path):
+                self._fail(path, _private_target(path))
             else:
                 self._add_file(path, os.path.isabs(given))
             return
         found = discover(path)
         for file in found.files:
-            self._add_file(file, os.path.isabs(given))
+            if self._leads_to_private(file, path):
+                self.results.append(SourceResult(file, Fate.NOTED, _private_target(file)))
+            else:
+                self._add_file(file, os.path.isabs(given))
         for file in found.ignored:
             note = _("Git ignores it. Name it to import it.")
             self.results.append(SourceResult(file, Fate.NOTED, note))
         for error in found.errors:
             self._fail(error.filename, str(error.strerror))
-        if not (found.files or found.errors):
+        if not (found.files or found.ignored or found.errors):
             self._fail(
                 path,
                 _(
@@ -99,7 +104,29 @@ class Importer:
             for path in discover(self._project.root).files
             if is_skill(path) or not skills_only
             if ("Adapter" if is_skill(path) else "Profile", real_path(path)) not in self._known
+            if not self._leads_to_private(path, self._project.root)
         ]
+
+    def _is_copied(self, path: str) -> bool:
+        """A Profile holds its source's text. An Adapter holds only its name and path."""
+        return self._as_profile or not is_skill(path)
+
+    def _is_shared_link_to_private(self, path: str) -> bool:
+        """A link that came with the repository does not show what the user would be naming."""
+        root = self._project.root
+        return self._leads_to_private(path, root) and is_shared(root, path)
+
+    def _leads_to_private(self, path: str, top: str) -> bool:
+        """Whether a file under `top` is a link to one that may be private.
+
+        Skills are often linked in from outside the project, and their text is not copied.
+        """
+        root, real, top = self._project.root, real_path(path), real_path(top)
+        if real == path or not is_markdown(real):
+            return False
+        if disk.contains(top, real):
+            return real not in KeptFiles(top)
+        return (self._is_copied(path) or disk.contains(root, real)) and not is_shared(root, real)
 
     def add_server(self, server: Offered) -> None:
         for tool in server.tools:
@@ -131,7 +158,7 @@ class Importer:
     def _file(self, path: str, real: str, is_absolute: bool) -> SourceResult:
         raw = _read(path, real)
         written, hash = self._written(path, is_absolute), source_hash([raw])
-        if is_skill(path) and not self._as_profile:
+        if not self._is_copied(path):
             if known := self._known.get(("Adapter", real)):
                 return self._complete(path, known, Wrapped(known.name, set(), written, hash))
             wrapped = Wrapped(*read_skill(real if is_skill(real) else path, raw), written, hash)
@@ -256,6 +283,21 @@ class Importer:
         if re.search("[\ud800-\udfff]", path):
             raise Refusal(_("Its name is not valid Unicode. Rename it."))
         return path.replace(os.sep, "/")
+
+
+def _is_mistyped_url(given: str) -> bool:
+    """A path is repeated in messages, but a URL with no scheme may hold a secret."""
+    first, slash, _rest = given.partition("/")
+    is_host = bool(slash) and re.search(r"\w[.:]\w", first) and not disk.is_listed(first)
+    return bool(is_host or re.search("[@?]|^https?:|://", given))
+
+
+def _private_target(link: str) -> str:
+    message = _(
+        "It is a link to {path}, which Git ignores or is outside the project. "
+        "Name that file to import it."
+    )
+    return message.format(path=printable(real_path(link)))
 
 
 def _read(path: str, real: str) -> bytes:

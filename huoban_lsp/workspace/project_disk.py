@@ -11,6 +11,7 @@ from huoban_lsp.protocol.source_hash import is_markdown, source_hash
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import Signature, Watch, contains, is_regular, signature
+from huoban_lsp.workspace.private_files import is_shared
 
 
 class ProjectDisk:
@@ -73,7 +74,7 @@ class ProjectDisk:
 
     def markdown(self, path: str) -> str | None:
         real = self._inside(path)
-        if real and is_markdown(real):
+        if real and is_markdown(real) and is_shared(self.root, real):
             with contextlib.suppress(OSError, UnicodeDecodeError):
                 raw = disk.read(real)
                 return decode(raw) if len(raw) <= MAX_BYTES else None

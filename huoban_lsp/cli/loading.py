@@ -100,7 +100,7 @@ class Loader:
                 message, count = _("Checking files: {count} of {total}"), len(own) * self._team.size
                 self._progress.show(message.format(count=count, total=len(items)))
         # The first process must meet a crash itself, to report it.
-        has_crashed = any(scope.checker.crashed for scope in self.workspace.scopes.values())
+        has_crashed = any(scope.checker.crashed for scope in self.workspace.all_scopes())
         results = {_address(d): own[d] for d in own if d.file.digest and not has_crashed}
         self._swap(results, is_last=True)
         self._team.disband()
@@ -121,7 +121,7 @@ class Loader:
         """What `describe` says of the files that are not clean. It is work as for `for_each`."""
         clean = {
             scope: CleanFiles(scope, self._cache, even_if_silenced=even_if_silenced)
-            for scope in self.workspace.scopes.values()
+            for scope in self.workspace.all_scopes()
         }
 
         def work(scope: Scope, first: Document) -> list[T]:

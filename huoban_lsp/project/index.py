@@ -35,7 +35,7 @@ class Standing(Enum):
     """How a file comes to be in a project. An own object wins over any other of its name."""
 
     OWN = auto()
-    NAMED = auto()  # ignored or unsaved, but named or opened, and so checked
+    NAMED = auto()  # ignored or untitled, but named or opened, and so checked
     BORROWED = auto()  # from a registry source: for look-up only, with no findings and no edits
 
 
@@ -90,6 +90,12 @@ class _Index:
 
     def __init__(self) -> None:
         self.groups: dict[str, dict[str, dict[Document, None]]] = {}
+        self._sorted_names: dict[str, dict[str, None]] = {}
+
+    def names(self, group: str) -> Collection[str]:
+        if group not in self._sorted_names:
+            self._sorted_names[group] = dict.fromkeys(sorted(self.groups.get(group, ())))
+        return self._sorted_names[group].keys()
 
     def get(self, group: str, name: str) -> Collection[Document]:
         return self.groups.get(group, {}).get(name, ())
@@ -98,12 +104,14 @@ class _Index:
         """True for the first under this name."""
         documents = self.groups.setdefault(group, {}).setdefault(name, {})
         documents[document] = None
+        self._sorted_names.pop(group, None)
         return len(documents) == 1
 
     def remove(self, group: str, name: str, document: Document) -> bool:
         """True for the last under this name."""
         documents = self.groups[group][name]
         del documents[document]
+        self._sorted_names.pop(group, None)
         if not documents:
             del self.groups[group][name]
         return not documents
@@ -233,8 +241,9 @@ class Project:
         return distinct if len(distinct) > 1 else []
 
     def names(self, kind: str) -> Collection[str]:
+        """Sorted, so that no message depends on the order in which files were read or edited."""
         self.reads.add((kind,))
-        return self._index.groups.get(kind, {}).keys()
+        return self._index.names(kind)
 
     def of_kind(self, kind: str) -> list[Document]:
         return [document for name in self.names(kind) for document in self.objects(kind, name)]

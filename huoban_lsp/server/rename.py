@@ -33,13 +33,14 @@ def on_rename(session: Session, params: lsp.RenameParams) -> lsp.WorkspaceEdit |
     here = session.here_to_edit(params.text_document.uri, params.position)
     if not (here and here.document):
         return None
-    changes = rename.rename(here.project, here.document, here.offset, params.new_name)
+    project = session.workspace.widest_scope(here.project.root).project
+    changes = rename.rename(project, here.document, here.offset, params.new_name)
     edit = session.client.edit(changes)
     session.edits.require_reported(edit)
     # A request that has arrived meanwhile would make a second edit for the same text.
     unread = session.connection.protocol.unread.copy()
     if session.edits.is_outdated(edit) or any(isinstance(m, _EDITING_REQUESTS) for m in unread):
         raise Refusal(_("The text changed during the rename. Try again."))
-    if notes := list(islice(stale_evidence(here.project, changes), _MOST_TOLD)):
+    if notes := list(islice(stale_evidence(project, changes), _MOST_TOLD)):
         session.say(sentences(*notes), is_warning=True)
     return edit

@@ -18,9 +18,9 @@ from huoban_lsp.workspace.workspace import Workspace
 
 def before_moves(workspace: Workspace, moves: Moves) -> PathUpdates:
     updates = PathUpdates([], [])
-    for scope in workspace.scopes.values():
+    for scope in map(workspace.widest_scope, workspace.scopes):
         changes, left = update_paths(scope.project, moves, _new_root(scope, moves))
-        updates.changes.extend(c for c in changes if workspace.scope_of(c.file.path) is scope)
+        updates.changes.extend(c for c in changes if workspace.root_of(c.file.path) == scope.root)
         updates.left.extend(left)
         try:
             updates.changes.extend(_registry_paths(workspace, scope, moves))

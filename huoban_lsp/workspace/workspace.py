@@ -25,6 +25,9 @@ class Workspace:
 
     `folders` are the roots of last resort, and `targets` the folders whose files are all to be
     checked. `stale` collects the files whose findings may have changed; the caller empties it.
+
+    A named or open file that its project passes over must not change the findings of the project's
+    own files. So `scopes` leave it out, and it is checked in a second, wider scope of that root.
     """
 
     def __init__(
@@ -35,6 +38,7 @@ class Workspace:
     ) -> None:
         self.files = files or Files()
         self.scopes: dict[str, Scope] = {}
+        self._wider: dict[str, Scope] = {}
         self.stale: set[str] = set()
         self._named: set[str] = set()
         self._named_by_root: dict[str, set[str]] = {}
@@ -51,7 +55,7 @@ class Workspace:
     def set_folders(self, folders: Iterable[str], targets: Iterable[str] | None = None) -> None:
         self.folders = list(folders)
         self.targets = self.folders if targets is None else list(targets)
-        for scope in self.scopes.values():
+        for scope in self.all_scopes():
             scope.recheck()
         self.rescan()
 
@@ -94,13 +98,13 @@ class Workspace:
     def _note_crash(self) -> None:
         self._has_crashed = True
         self.stale.update(self.folders)
-        for scope in self.scopes.values():
+        for scope in self.all_scopes():
             scope.note_crash()
 
     def gaps(self) -> dict[str, str]:
         """Each file or folder that could not be read or checked, and why."""
         found = {path: why for path, why in self.files.failures.items() if path in self._named}
-        for scope in self.scopes.values():
+        for scope in self.all_scopes():
             found |= scope.gaps()
         if self._has_crashed and not found:
             return dict.fromkeys(self.folders or [os.curdir], crash_message())
@@ -114,7 +118,7 @@ class Workspace:
         """Free some memory, if too much is held. The caller must hold no node and no finding."""
         if not self.files.trees.release_some():
             return False
-        for scope in self.scopes.values():
+        for scope in self.all_scopes():
             scope.checker.forget_findings()
             scope.project.forget_derived()
             scope.version += 1
@@ -136,7 +140,7 @@ class Workspace:
 
     def _known_paths(self) -> list[tuple[str, Signature | None, bool]]:
         """Each as it was last seen, and whether it decides which files belong to which project."""
-        scopes = self.scopes.values()
+        scopes = self.all_scopes()
         layouts = [self._markers.signatures, *(scope.layout.signatures for scope in scopes)]
         contents = [self.files.signatures, *(scope.disk.signatures() for scope in scopes)]
         return [
@@ -148,7 +152,7 @@ class Workspace:
 
     def _notice(self, paths: Iterable[tuple[str, Signature | None, bool]]) -> None:
         self.report(self.files.readable_again())
-        for scope in self.scopes.values():
+        for scope in self.all_scopes():
             self.report(scope.disk.released())
         for path, seen, is_layout in paths:
             if signature(path) == seen:
@@ -171,7 +175,21 @@ class Workspace:
         return self._roots[folder]
 
     def scope_of(self, path: str) -> Scope | None:
-        return self.scopes.get(self.root_of(path))
+        root = self.root_of(path)
+        if root in self._wider and self._is_passed_over(root, path):
+            return self._wider[root]
+        return self.scopes.get(root)
+
+    def widest_scope(self, root: str) -> Scope:
+        """For an edit that should also reach the open files that the project passes over."""
+        return self._wider.get(root) or self.scopes[root]
+
+    def all_scopes(self) -> list[Scope]:
+        """With the wider ones, and so with some files twice."""
+        return [*self.scopes.values(), *self._wider.values()]
+
+    def _is_passed_over(self, root: str, path: str) -> bool:
+        return path in self._named_by_root[root] and not self.scopes[root].is_found(path)
 
     def is_checked(self, path: str) -> bool:
         scope = self.scope_of(path)
@@ -183,11 +201,12 @@ class Workspace:
 
     def checked_files(self) -> list[tuple[Scope, Source]]:
         """In the order of their paths."""
+        scopes = self.all_scopes()
         found = {
             path: (scope, source)
-            for scope in self.scopes.values()
+            for scope in scopes
             for path, source in scope.project.sources.items()
-            if len(self.scopes) == 1 or self.scope_of(path) is scope
+            if len(scopes) == 1 or self.scope_of(path) is scope
             if path in self._named or self._is_in_target(scope, path)
         }
         return [found[path] for path in sorted(found)]
@@ -196,13 +215,16 @@ class Workspace:
         """Have a file checked, wherever it is."""
         self._named.add(path)
         self.stale.add(path)
-        if self.files.source(path):
-            root = self.root_of(path)
+        root, source = self.root_of(path), self.files.source(path)
+        if source:
             self._named_by_root.setdefault(root, set()).add(path)
             if root not in self.scopes:
                 self._scope(root)
                 self.rescan()
         self._sync(path)
+        if source and root not in self._wider and self._is_passed_over(root, path):
+            self._wider_scope(root).sync(path)
+            self.rescan()
 
     def open(self, source: Source) -> None:
         """Put a buffer's text, or its new text, over the disk's."""
@@ -232,7 +254,7 @@ class Workspace:
             else:
                 self._sync(path)
             yield
-        for scope in self.scopes.values():
+        for scope in self.all_scopes():
             scope.refresh_named_files(paths)
 
     def _is_structural(self, path: str) -> bool:
@@ -240,7 +262,7 @@ class Workspace:
         if disk.is_remote(path):
             return True
         folder, name = os.path.split(path)
-        finders = [finder for scope in self.scopes.values() for finder in scope.finders]
+        finders = [finder for scope in self.all_scopes() for finder in scope.finders]
         if name in (FILE_NAME, IGNORE_FILE):
             return any(contains(folder, named) for named in self._named) or any(
                 f.searches(folder) or f.has_searched(folder) or contains(folder, f.top)
@@ -250,22 +272,39 @@ class Workspace:
             return True
         if any(finder.depends_on_files and contains(finder.top, path) for finder in finders):
             return path not in self.files.buffers
-        if any(path in scope.links for scope in self.scopes.values()):
+        if any(path in scope.links for scope in self.all_scopes()):
             return True
         if disk.is_link(path):
             return any(finder.admits(path) for finder in finders)
         return disk.is_dir(path) and any(f.searches(path) or path in f.nested for f in finders)
 
     def _sync(self, path: str) -> None:
-        for scope in self.scopes.values():
+        for scope in self.all_scopes():
             if scope.sync(path) and scope.has_new_sources():
                 self.rescan()
 
     def _scope(self, root: str) -> Scope:
         if root not in self.scopes:
-            named = self._named_by_root.setdefault(root, set())
-            self.scopes[root] = Scope(root, self.files, named, self.stale, self.is_checked)
+            self._named_by_root.setdefault(root, set())
+            self.scopes[root] = Scope(root, self.files, (), self.stale, self.is_checked)
         return self.scopes[root]
+
+    def _wider_scope(self, root: str) -> Scope:
+        if root not in self._wider:
+            named = self._named_by_root[root]
+            self._wider[root] = Scope(root, self.files, named, self.stale, self.is_checked)
+        return self._wider[root]
+
+    def _scan_root(self, root: str, targets: list[str]) -> Iterator[None]:
+        yield from self._scope(root).scan(targets)
+        if any(self._is_passed_over(root, path) for path in self._named_by_root[root]):
+            yield from self._wider_scope(root).scan(targets)
+        else:
+            self._drop(self._wider.pop(root, None))
+
+    def _drop(self, scope: Scope | None) -> None:
+        if scope:
+            self.stale.update(scope.project.sources, scope.gaps(), [scope.settings_path])
 
     def _scan_all(self) -> Iterator[None]:
         self._has_crashed = False
@@ -278,19 +317,21 @@ class Workspace:
         while pending:
             if (root := pending.pop()) not in reached:
                 reached.add(root)
-                scope = self._scope(root)
-                yield from scope.scan([t for t in self.targets if self._root_of_folder(t) == root])
-                for nested in (folder for finder in scope.finders for folder in finder.nested):
+                targets = [t for t in self.targets if self._root_of_folder(t) == root]
+                yield from self._scan_root(root, targets)
+                finders = self.scopes[root].finders
+                for nested in (folder for finder in finders for folder in finder.nested):
                     if any(contains(t, nested) or contains(nested, t) for t in self.targets):
                         pending.append(nested)
         # Of any other project, only the named files are checked. More may be named meanwhile.
         done = set(reached)
         while others := {root for root, named in self._named_by_root.items() if named} - done:
             done.add(min(others))
-            yield from self._scope(min(others)).scan(())
-        for root in (reached ^ self._reached) & self.scopes.keys():
-            self.scopes[root].recheck()
+            yield from self._scan_root(min(others), [])
+        for scope in self.all_scopes():
+            if scope.root in reached ^ self._reached:
+                scope.recheck()
         self._reached = reached
         for root in self.scopes.keys() - done:
-            scope = self.scopes.pop(root)
-            self.stale.update(scope.project.sources, scope.gaps(), [scope.settings_path])
+            self._drop(self._wider.pop(root, None))
+            self._drop(self.scopes.pop(root))

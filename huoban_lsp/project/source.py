@@ -19,6 +19,7 @@ from huoban_lsp.text import Span, decode
 
 # The line that makes a YAML file Huoban's, for one that is too large to read.
 HEADER = re.compile(rb"""\napiVersion: *["']?huoban\.dev/""")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Source(NamedTuple):
@@ -48,7 +49,11 @@ def from_text(
     path: str, text: str, *, is_json: bool = False, previous: Source | None = None
 ) -> Source:
     """`previous` is the file before an edit. Its nodes are reused, so it must then be dropped."""
-    room = MAX_BYTES - len(text if text.isascii() else text.encode(errors="replace"))
+    try:
+        room = MAX_BYTES - len(text if text.isascii() else text.encode())
+    except UnicodeEncodeError:
+        # Only a buffer can hold half a surrogate pair, which an editor saves as U+FFFD.
+        return from_text(path, _SURROGATE.sub("\ufffd", text), is_json=is_json, previous=previous)
     if room < 0:
         return _refuse(path, text, _too_large())
     file = File(path, text, is_json=is_json or is_json_path(path))

@@ -16,9 +16,13 @@ _BLANK_LINES = re.compile(r"(?:(?>\r\n|\r|\n)(?:[ \t]*+(?=[\r\n])|[ \t]++\Z))*")
 def token(node: Node, text: str) -> Span:
     """The part of a node to underline: at most its first line, and never nothing."""
     if node.start == node.end:
-        return Span(node.key.start, node.key.end) if node.key else Span(node.start - 1, node.end)
+        if node.key:
+            return token(node.key, text)
+        # An empty key has only the colon after it, and an empty item only the dash before it.
+        at = node.start if text.startswith(":", node.start) else max(0, node.start - 1)
+        return Span(at, min(len(text), at + 1))
     if node.style == BLOCK and node.anchor is None and node.label is not node:
-        return Span(node.label.start, node.label.end)
+        return token(node.label, text)
     return Span(node.start, line_end(text, node.start, node.end))
 
 

@@ -37,7 +37,7 @@ def user_folder(targets: Iterable[str]) -> str | None:
 
 
 def _is_in_checkout(folder: str, root: str) -> bool:
-    """A change could then bring its own cache with it, and so its own verdict."""
+    """A commit could then bring a cache that calls its broken files clean."""
     return disk.contains(git.top_of(root) or root, folder)
 
 
@@ -110,12 +110,16 @@ def _seal(content: bytes) -> bytes:
 
 
 def _write(path: str, content: bytes) -> None:
-    """The seal makes a half-written file harmless, so there is no wait for the disk."""
+    """A half-written file fails its seal, so no `fsync` is needed."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     temporary = f"{path}.{os.urandom(6).hex()}{_SUFFIX}"
-    with open(temporary, "xb") as file:
-        file.writelines((_seal(content), content))
-    os.replace(temporary, path)
+    try:
+        with open(temporary, "xb") as file:
+            file.writelines((_seal(content), content))
+        os.replace(temporary, path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(temporary)
 
 
 def _drop_oldest(folder: str) -> None:

@@ -1,5 +1,6 @@
 """The cache saves time, and never changes an answer."""
 
+import errno
 import os
 import random
 import re
@@ -288,3 +289,12 @@ def test_migrate_finds_an_earlier_form_that_check_is_told_to_pass_over(newsroom)
     write("huoban-lsp.toml", "[rules]\n" + "".join(f'{rule} = "off"\n' for rule in RULES))
     assert findings() == []
     assert f"+++ b/{example.file}" in run("migrate", "--diff").out
+
+
+def test_a_write_that_fails_leaves_no_file(newsroom, monkeypatch):
+    def full(_content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(cache, "_seal", full)
+    assert run("check").status == 0
+    assert os.listdir(Path(os.environ["XDG_CACHE_HOME"], "huoban-lsp")) == []

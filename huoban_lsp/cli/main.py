@@ -67,7 +67,8 @@ def _serve(parent: int | None) -> int:
     # On Windows, loading a library waits for any thread that is reading standard input.
     protocol_input = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    # Importing lsprotocol leaves 9 MB of cycles behind.
+    # Importing lsprotocol leaves 9 MB of cycles behind. They die young, so skip the old objects.
+    gc.set_threshold(5000, 1000)
     gc.enable()
     from huoban_lsp.server.main import serve
 

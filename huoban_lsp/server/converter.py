@@ -7,7 +7,8 @@ import cattrs
 from lsprotocol import converters, validators
 from lsprotocol import types as lsp
 
-CONVERTER = converters.get_converter()
+# Without detailed errors, cattrs generates its functions in two thirds of the time.
+CONVERTER = converters.get_converter(cattrs.Converter(detailed_validation=False))
 
 
 def _enum(value: Any, enum: EnumType) -> Any:
@@ -35,7 +36,7 @@ def _capability(value: Any, annotation: Any) -> Any:
     """One that cannot be read counts as absent. Neovim's users turn them off with `false`."""
     try:
         return CONVERTER.structure(value, get_args(annotation)[0])
-    except (cattrs.BaseValidationError, TypeError):
+    except (KeyError, TypeError, ValueError):
         return None
 
 

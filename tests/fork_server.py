@@ -9,10 +9,12 @@ import functools
 import json
 import os
 import select
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 _STAND_IN = """
@@ -20,8 +22,8 @@ import json, os, socket, sys
 link = socket.socket(socket.AF_UNIX)
 link.connect(sys.argv[1])
 socket.send_fds(link, [b"-"], [0, 1, 2])
-link.sendall(json.dumps([os.getcwd(), dict(os.environ), sys.argv[2], sys.argv[3:]]).encode())
-link.shutdown(socket.SHUT_WR)
+order = [os.getcwd(), dict(os.environ), sys.argv[2], sys.argv[3:]]
+link.sendall(json.dumps(order).encode() + b"\\n")
 sys.exit(link.recv(1)[0])
 """
 
@@ -70,7 +72,7 @@ def _serve_forks(listener):
 
 def _run_and_report(link):
     streams = socket.recv_fds(link, 1, 3)[1]
-    folder, environment, script, arguments = json.load(link.makefile())
+    folder, environment, script, arguments = json.loads(link.makefile().readline())
     if (server := os.fork()) == 0:
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
@@ -80,6 +82,12 @@ def _run_and_report(link):
         os.environ.update(environment)
         sys.argv[1:] = arguments
         exec(script, {})
+
+    def end_with_the_stand_in():
+        link.recv(1)
+        os.kill(server, signal.SIGKILL)
+
+    threading.Thread(target=end_with_the_stand_in, daemon=True).start()
     try:
         link.send(bytes([os.waitstatus_to_exitcode(os.waitpid(server, 0)[1]) % 256]))
     finally:

@@ -4,18 +4,25 @@ import json
 import re
 import subprocess
 import threading
+from pathlib import Path
+from typing import get_args
 
+import attrs
 import pytest
+import pytest_lsp
 from lsprotocol import converters
 from lsprotocol import types as lsp
 
 from huoban_lsp import markdown
 from huoban_lsp.server import main
+from huoban_lsp.server.converter import CONVERTER
 from huoban_lsp.text import Edit, apply_edits
+from tests import fork_server
 from tests.commands import COMMAND, edit, read, skill, write
 from tests.harness import FLOW, RUN
 
 ROUTES = main.routes.ROUTES
+PROFILES = Path(pytest_lsp.__file__).parent / "clients"
 INITIALIZE = {"id": "first", "method": "initialize", "params": {"capabilities": {}}}
 SEARCH = {"id": "last", "method": "workspace/symbol", "params": {"query": ""}}
 MARKDOWN = re.compile(r"\*\*|`|\]\(|\\[-.:_(]|^#|^\|", re.MULTILINE)
@@ -37,8 +44,9 @@ def receive(stream):
 class Wire:
     """A client with no library. It answers every request of the server's with null."""
 
-    def __init__(self, root=None, capabilities=None):
-        self.process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def __init__(self, root=None, capabilities=None, command=None):
+        command = command or fork_server.command()
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.watchdog = threading.Timer(120, self.process.kill)
         self.watchdog.start()
         self.root, self.heard, self.answered = root, [], []
@@ -98,9 +106,9 @@ class Wire:
         }
 
 
-def outcomes(*messages):
+def outcomes(*messages, command=None):
     """The id and the error code of each answer, in order, and the server's exit status."""
-    with Wire() as wire:
+    with Wire(command=command) as wire:
         wire.send(*messages)
         wire.process.stdin.close()
         answers = list(iter(lambda: receive(wire.process.stdout), None))
@@ -118,7 +126,7 @@ def test_the_life_cycle():
         ({"method": "exit"}, None),
     ]
     expected = [(message["id"], code) for message, code in steps if "id" in message]
-    assert outcomes(*(message for message, _code in steps)) == (expected, 0)
+    assert outcomes(*(message for message, _code in steps), command=COMMAND) == (expected, 0)
 
 
 def test_exit_needs_no_initialize():
@@ -165,6 +173,27 @@ def test_wrong_parameters_are_the_clients_fault(newsroom):
         for arguments in ([], [None], [uri, "top"]):
             answer = wire.execute({"command": "huoban.lockRun", "arguments": arguments})
             assert answer["error"]["code"] == -32602
+
+
+def test_every_capability_that_is_asked_for_exists():
+    """A misspelt one would be absent in every editor."""
+    converters.get_converter()
+    texts = (path.read_text("utf-8") for path in Path(main.__file__).parent.glob("*.py"))
+    text = "".join(texts).replace("{_ITEM}", "text_document.completion.completion_item")
+    paths = re.findall(r'"((?:text_document|workspace|window|general)\.[\w.]+)"', text)
+    assert len(paths) > 15
+    for path in paths:
+        cls = lsp.ClientCapabilities
+        for name in path.split("."):
+            assert name in attrs.fields_dict(cls), path
+            cls, *_none = get_args(attrs.fields_dict(cls)[name].type) or [None]
+
+
+@pytest.mark.parametrize("profile", sorted(PROFILES.glob("*.json")), ids=lambda path: path.stem)
+def test_what_a_real_editor_declares_is_understood(profile):
+    declared = json.loads(profile.read_bytes())
+    expected = converters.get_converter().structure(declared, lsp.InitializeParams)
+    assert CONVERTER.structure(declared, lsp.InitializeParams) == expected
 
 
 def values(data, key):

@@ -15,8 +15,8 @@ import pytest
 from lsprotocol import types as lsp
 
 from huoban_lsp.project.source import SUFFIXES
-from tests import real_git
-from tests.commands import COMMAND, edit, needs_links, read, run, skill, tree, write
+from tests import fork_server, real_git
+from tests.commands import edit, needs_links, read, run, skill, tree, write
 from tests.harness import FLOW, RUN, head
 from tests.lsp import editor
 
@@ -357,8 +357,7 @@ class Raw:
     """The server, spoken to byte by byte. `log` is all that it has sent so far."""
 
     def __init__(self, root, before="", capabilities=None, arguments=("--stdio",), **more):
-        script = f"{before}\nfrom huoban_lsp.cli.main import run\nrun()"
-        command = [sys.executable, "-c", script] if before else COMMAND
+        command = fork_server.command(before)
         with open(root.parent / "stderr", "wb") as stderr:
             self.process = subprocess.Popen(
                 [*command, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr

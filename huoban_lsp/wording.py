@@ -1,5 +1,6 @@
 """The phrases that messages share: a quoted value, a short list, the nearest valid word."""
 
+import re
 from bisect import bisect, bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
@@ -26,6 +27,11 @@ def code(value: object) -> str:
     if len(text) > LONGEST_QUOTATION:
         text = text[: LONGEST_QUOTATION - 1] + "…"
     return f"`{printable(text)}`" if text else '""'
+
+
+def plain(message: str) -> str:
+    """For an editor's pop-ups, which show backticks as they are, but follow Markdown links."""
+    return re.sub("`([^`]*)`", r"“\1”", message).replace("](", "] (")
 
 
 def codes(values: Iterable[object]) -> str:

@@ -29,7 +29,8 @@ class QuickFix(NamedTuple):
     finding: Finding
     fix: Fix
     change: Change
-    is_preferred: bool
+    is_preferred: bool = False
+    is_suppression: bool = False
 
     def changes(self, project: Project) -> list[Change]:
         """Of every file. A fix for something that has moved updates all the paths to it."""
@@ -58,7 +59,7 @@ def quick_fixes(checker: Checker, document: Document, span: Span) -> list[QuickF
             if silence := suppress(document, finding):
                 change = proof.approve_fix([document], silence)
                 key = (silence.title, *(edit[:3] for edit in change.edits))
-                offered.setdefault(key, QuickFix(finding, silence, change, is_preferred=False))
+                offered.setdefault(key, QuickFix(finding, silence, change, is_suppression=True))
     return list(offered.values())
 
 

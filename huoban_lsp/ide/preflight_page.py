@@ -41,6 +41,11 @@ def page(
     return markdown.paragraphs(*parts, *_tables(result, uri_of)) + "\n"
 
 
+def statuses(result: Preflight) -> list[str]:
+    """The status of the check that each third-level heading of the page stands for."""
+    return [failure.check.status for failure in presentation.failures(result)]
+
+
 def record_page(run: Document) -> str:
     """In place of a Preflight, for a finished Run."""
     parts = (

@@ -1,6 +1,7 @@
 """Where new objects go in a project, and under which names."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
@@ -70,13 +71,19 @@ class Destination:
             raise Refusal(_("This file is larger than the limit of 10 MB."))
         return proof.approve_new_file(NewFile(path, text, data))
 
+    def path_for(self, kind: str, name: str) -> str:
+        """A free file for an object of any kind: in the root, if its folder is never checked."""
+        path = self._free_path(self._usual_folder(kind), name)
+        return path if self._is_searched(path) else self._free_path(self._project.root, name)
+
     def _usual_folder(self, kind: str) -> str:
         """The one with the most objects of the kind. Of equals, the folder around them all."""
         project = self._project
         own = filter(project.is_own, project.of_kind(kind))
         counts = Counter(os.path.dirname(document.file.path) for document in own)
         if not counts:
-            return os.path.join(project.root, _DEFAULT_FOLDERS[kind])
+            plural = re.sub("y$", "ie", kind.lower()) + "s"
+            return os.path.join(project.root, _DEFAULT_FOLDERS.get(kind, plural))
         most = max(counts.values())
         fullest = sorted(folder for folder, number in counts.items() if number == most)
         around = os.path.commonpath(fullest)

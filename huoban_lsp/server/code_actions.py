@@ -84,7 +84,6 @@ def _actions(session: Session, here: Here, params: lsp.CodeActionParams) -> list
     for document in here.source.documents if is_ready and is_wanted(QUICK_FIX.value) else ():
         if document.tree.start <= span.end and span.start <= document.tree.end:
             found += _quick_fixes(session, here, document, span)
-            found += imports.provider_actions(session, here, document, span)
     at_cursor = here.source.document_at(span.start)
     if at_cursor and is_ready and is_wanted(REFACTOR.value):
         offered = {action.title for action in found}
@@ -106,24 +105,28 @@ def _showing(session: Session, fix: Fix) -> lsp.Command | None:
 def _quick_fixes(
     session: Session, here: Here, document: Document, span: Span
 ) -> Iterator[lsp.CodeAction]:
-    client = session.client
+    """Every way to mend a finding comes before the ways to ignore it."""
     offered = actions.quick_fixes(here.checker, document, span)
-    for quick in offered:
-        fix = quick.fix
-        if fix.create and not client.creates_files:
-            continue
-        edit = client.edit(quick.changes(here.project), fix.create)
-        action = lsp.CodeAction(fix.title, QUICK_FIX, edit=edit)
-        action.diagnostics = [diagnostic(client, here.project, here.file, quick.finding)]
-        action.command = _showing(session, fix)
-        if quick.is_preferred and client.can("text_document.code_action.is_preferred_support"):
-            action.is_preferred = True
-        yield action
-    if any(is_earlier_form(here.file, fix.finding) for fix in offered):
-        command = commands.command(
-            session, _("Migrate the whole project"), commands.MIGRATE, document
-        )
-        yield lsp.CodeAction(command.title, QUICK_FIX, command=command)
+    usable = [quick for quick in offered if session.client.creates_files or not quick.fix.create]
+    yield from (_action(session, here, quick) for quick in usable if not quick.is_suppression)
+    yield from imports.provider_actions(session, here, document, span)
+    if earlier := next((q.finding for q in offered if is_earlier_form(here.file, q.finding)), None):
+        title = _("Migrate the whole project")
+        command = commands.command(session, title, commands.MIGRATE, document)
+        # VS Code lists an action with no diagnostic after all those that have one.
+        shown = [diagnostic(session.client, here.project, here.file, earlier)]
+        yield lsp.CodeAction(title, QUICK_FIX, diagnostics=shown, command=command)
+    yield from (_action(session, here, quick) for quick in usable if quick.is_suppression)
+
+
+def _action(session: Session, here: Here, quick: actions.QuickFix) -> lsp.CodeAction:
+    client, fix = session.client, quick.fix
+    edit = client.edit(quick.changes(here.project), fix.create)
+    action = lsp.CodeAction(fix.title, QUICK_FIX, edit=edit, command=_showing(session, fix))
+    action.diagnostics = [diagnostic(client, here.project, here.file, quick.finding)]
+    if quick.is_preferred and client.can("text_document.code_action.is_preferred_support"):
+        action.is_preferred = True
+    return action
 
 
 def _object_actions(session: Session, here: Here, document: Document) -> Iterator[lsp.CodeAction]:

@@ -14,8 +14,8 @@ from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.ide import actions
-from huoban_lsp.ide.offers import offers
-from huoban_lsp.project.document import Document
+from huoban_lsp.ide.offers import first_placeholder, offers
+from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Standing
 from huoban_lsp.server import code_actions, commands, views
 from huoban_lsp.server.commands import ObjectArguments
@@ -27,6 +27,7 @@ from huoban_lsp.server.views import Subject
 from huoban_lsp.wording import code, codes, printable
 
 EDITED = "huoban/edited"
+LOCKED = "huoban/locked"
 
 _MOST_TOLD = 5
 
@@ -78,14 +79,33 @@ def _show_preflight(session: Session, arguments: ObjectArguments) -> Json:
 @command(commands.LOCK_RUN, ObjectArguments)
 def _lock_run(session: Session, arguments: ObjectArguments) -> None:
     checker, run = _subject(session, "Run", arguments)
+    if not run.as_run.is_finished and (placeholder := first_placeholder(checker.project, run)):
+        _lead_to_placeholder(session, run, placeholder)
+        return
+
+    def announce() -> None:
+        if commands.is_our_extension(session):
+            session.connection.protocol.notify(LOCKED, {})
+
     result = lock(checker.project, run)
     if result.change.edits:
-        session.edits.apply(session.client.edit([result.change]))
+        session.edits.apply(session.client.edit([result.change]), announce)
     stale = [line for _run, line in left_behind(checker.project, [result])]
     if left := [*result.complaints, *stale[:_MOST_TOLD]]:
         session.say(sentences(*left), is_warning=True)
     elif not result.change.edits:
         session.say(_("{run} is up to date.").format(run=code(run)))
+
+
+def _lead_to_placeholder(session: Session, run: Document, placeholder: Place) -> None:
+    where = session.client.location(placeholder)
+    place = f"{os.path.basename(placeholder.document.file.path)}:{where.range.start.line + 1}"
+    message = _("{run} cannot be locked, since {place} has a placeholder that is not filled in.")
+    message = message.format(run=code(run), place=code(place))
+    if not session.client.can("window.show_document.support"):
+        raise Refusal(message)
+    choices = [_("Go to the placeholder")]
+    session.choose(message, choices, lambda _choice: _show(session, where.uri, where.range))
 
 
 @command(commands.MEND_RUN, FixArguments)
@@ -168,19 +188,14 @@ def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
     else:
         start = min(change.start for change in fix.edits)
         uri, selection = client.uri(file.path), client.range(file, start, start)
-
-    def show() -> None:
-        # The extension keeps the file from covering a view, and tidies up a new one.
-        if commands.is_our_extension(session):
-            session.connection.protocol.notify(EDITED, {"uri": uri, "range": selection})
-        else:
-            _show(session, uri, selection)
-
-    session.edits.apply(edit, show)
+    session.edits.apply(edit, lambda: _show(session, uri, selection))
 
 
 def _show(session: Session, uri: str, selection: lsp.Range | None = None) -> None:
-    if session.client.can("window.show_document.support"):
+    # The extension keeps the file from covering a view, and tidies up a new one.
+    if commands.is_our_extension(session):
+        session.connection.protocol.notify(EDITED, {"uri": uri, "range": selection})
+    elif session.client.can("window.show_document.support"):
         params = lsp.ShowDocumentParams(uri, take_focus=True, selection=selection)
         session.connection.window_show_document(params)
 

@@ -19,7 +19,7 @@ from huoban_lsp.project.document import File
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Connection
 from huoban_lsp.text import Edit, apply_edits
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, plain
 from huoban_lsp.workspace.disk import signature
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -83,7 +83,7 @@ class EditQueue:
         try:
             self.run(job)
         except Refusal as refusal:
-            message = lsp.ShowMessageParams(lsp.MessageType.Warning, str(refusal))
+            message = lsp.ShowMessageParams(lsp.MessageType.Warning, plain(str(refusal)))
             self._connection.window_show_message(message)
 
     def step(self) -> bool:

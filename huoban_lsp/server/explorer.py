@@ -53,7 +53,7 @@ class ExplorerParams:
 @route("huoban/explorer", ExplorerParams)
 def on_explorer(session: Session, params: ExplorerParams) -> Json:
     # This brings in the reading of Git's history, which most sessions never need.
-    from huoban_lsp.review.explorer_rows import CHANGES, branches
+    from huoban_lsp.review.explorer_rows import branches
 
     workspace, key = session.workspace, params.key
     state = _STATES.setdefault(session, _ExplorerState({}, {}))
@@ -70,19 +70,23 @@ def on_explorer(session: Session, params: ExplorerParams) -> Json:
         if time.monotonic() > deadline:
             state.levels[key] = level
             return {"retryIn": 0}
-    return {"rows": level.rows, "headLogs": _head_logs(session) if key == (CHANGES,) else []}
+    return {"rows": level.rows, "headLogs": _head_logs(session) if not key else []}
 
 
 def _row(session: Session, branch: "Branch") -> Json:
-    label, description = printable(branch.label), printable(branch.description)
+    texts = branch.label, branch.description, branch.detail
+    label, description, detail = (printable(text.replace("`", "")) for text in texts)
     row: Json = {
         "label": label,
         "look": branch.look,
         "description": description,
-        "tooltip": "\n".join(filter(None, (label, description, printable(branch.detail)))),
+        "tooltip": "\n".join(filter(None, (label, description, detail))),
     }
     if branch.key:
         row |= {"key": branch.key, "isOpen": branch.is_open}
+    if branch.children:
+        children = [_row(session, child) for child in branch.children]
+        row |= {"children": children, "isOpen": branch.is_open}
     if branch.place:
         start = lsp.Position(branch.place[1] - 1, 0)
         row["location"] = lsp.Location(session.client.uri(branch.place[0]), lsp.Range(start, start))

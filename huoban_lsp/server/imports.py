@@ -16,11 +16,11 @@ from huoban_lsp.server.commands import ObjectArguments
 from huoban_lsp.server.connection import Json
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.edit_queue import Job
+from huoban_lsp.server.new_objects import scope_near
 from huoban_lsp.server.routes import command, route
 from huoban_lsp.server.session import Here, Session
 from huoban_lsp.text import Span, line_end, line_start
-from huoban_lsp.wording import code, printable
-from huoban_lsp.workspace import disk
+from huoban_lsp.wording import code, plain, printable
 from huoban_lsp.workspace.scope import Scope
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ class _Plan(NamedTuple):
     files: list[NewFile]
     summary: str
     notes: list[str]
+    has_flow: bool
 
 
 def provider_actions(
@@ -86,7 +87,12 @@ def on_import(session: Session, params: ImportParams) -> Json:
     """The files to create in the project of `near`. Nothing is written here."""
     plan = _plan(session, params)
     files = [{"uri": session.client.uri(file.path), "text": file.text} for file in plan.files]
-    return {"files": files, "summary": plan.summary, "notes": plan.notes}
+    return {
+        "files": files,
+        "summary": plain(plan.summary),
+        "notes": plan.notes,
+        "hasFlow": plan.has_flow,
+    }
 
 
 def _plan(session: Session, params: ImportParams) -> _Plan:
@@ -102,7 +108,7 @@ def _plan(session: Session, params: ImportParams) -> _Plan:
     results = importer.results
     files = [made.file for result in results for made in result.created]
     notes = [printable(f"{_shown(scope, r.source)}: {r.note}") for r in results if r.note]
-    return _Plan(files, sentences(*summary(results)), notes)
+    return _Plan(files, sentences(*summary(results)), notes, bool(scope.project.names("Flow")))
 
 
 @command(IMPORT_PATH, ObjectArguments)
@@ -131,14 +137,8 @@ def import_provider(session: Session, arguments: ProviderArguments) -> None:
 
 
 def _scope(session: Session, uri: str) -> Scope:
-    """That of a file or a folder, as it is on disk and in the buffers now."""
-    workspace = session.workspace
-    session.parse_buffers()
-    workspace.refresh()
-    path = session.client.path(uri, follow_link=False) or ""
-    # `scope_of` takes a file, and a folder may be a project's root.
-    scope = workspace.scope_of(os.path.join(path, "") if disk.is_dir(path) else path)
-    scope = scope or workspace.scope_of("")
+    """That of a file or a folder. Refuses one that could not be read whole."""
+    scope = scope_near(session, uri)
     if not (scope and scope.root):
         raise Refusal(_("Open a folder to import into."))
     for gap, why in scope.gaps().items():

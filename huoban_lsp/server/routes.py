@@ -14,6 +14,7 @@ from huoban_lsp.i18n import _
 from huoban_lsp.server.converter import CONVERTER
 from huoban_lsp.server.edit_queue import Job
 from huoban_lsp.server.session import Session
+from huoban_lsp.wording import plain
 
 Handler = TypeVar("Handler", bound=Callable[[Session, Any], Any])
 
@@ -93,4 +94,4 @@ def _refusals_as_errors() -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed) from None
+        raise JsonRpcException(plain(str(refusal)), lsp.LSPErrorCodes.RequestFailed) from None

@@ -17,6 +17,7 @@ from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Connection
 from huoban_lsp.server.edit_queue import EditQueue
+from huoban_lsp.wording import plain
 from huoban_lsp.workspace.workspace import Workspace
 
 # How many seconds answers and diagnostics wait for disk work to end, as it mostly does.
@@ -106,7 +107,7 @@ class Session:
 
     def say(self, text: str, *, is_warning: bool = False) -> None:
         sort = lsp.MessageType.Warning if is_warning else lsp.MessageType.Info
-        self.connection.window_show_message(lsp.ShowMessageParams(sort, text))
+        self.connection.window_show_message(lsp.ShowMessageParams(sort, plain(text)))
 
     def choose(self, question: str, choices: Collection[str], then: Callable[[str], None]) -> None:
         """`then` gets the user's choice, and is not called if there is none."""
@@ -116,7 +117,7 @@ class Session:
                 then(reply.title)
 
         items = [lsp.MessageActionItem(title) for title in choices]
-        params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, items)
+        params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, plain(question), items)
         self.connection.window_show_message_request(params, answered)
 
     def here_to_edit(self, uri: str, position: lsp.Position | None = None) -> Here | None:

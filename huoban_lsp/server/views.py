@@ -58,15 +58,18 @@ def preflight_of(session: Session, subject: Subject, *, has_buttons: bool) -> Js
         actions.append(_command(session, subject, button))
         return f"action:{len(actions) - 1}"
 
+    statuses: list[str] = []
     if run.as_run.is_finished:
         verdict, text = presentation.finished(), preflight_page.record_page(run)
     else:
         result = answer(session, checker, run, Display.PAGE)
         verdict = presentation.verdict(result)
         text = preflight_page.page(result, session.client.uri, offers(checker, result), button_link)
+        statuses = preflight_page.statuses(result)
     return {
         "title": f"{run.name} · {verdict}",
         "markdown": text,
+        "statuses": statuses,
         "actions": actions,
         "bookmark": _bookmark(session, subject),
     }

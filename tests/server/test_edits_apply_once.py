@@ -231,7 +231,7 @@ async def test_no_edit_is_made_for_a_file_whose_last_edit_was_never_reported(roo
         assert await e.actions(name, "$0kind") == {}
         slow.asked.pop()[1].set_result(True)
         await slow.catch_up()
-        with pytest.raises(JsonRpcException, match=r"not reported the last edit of `run\.yaml`"):
+        with pytest.raises(JsonRpcException, match=r"not reported the last edit of “run\.yaml”"):
             await click(e, command, e.uri(name))
         with pytest.raises(JsonRpcException, match="has not reported"):
             await rename(e, "other")

@@ -117,7 +117,7 @@ async def test_the_flows_lens_updates_its_runs_and_says_what_is_unbound(root):
         assert title in await e.actions("flow.yaml", "$0kind")
         await carry_out(e, (await lenses(e, "flow.yaml"))[title])
         assert findings() == ["a.yaml unbound-input", "b.yaml unbound-input"]
-        assert "`Run/a`: The required input `a` is not bound." in e.client.messages[-1].message
+        assert "“Run/a”: The required input “a” is not bound." in e.client.messages[-1].message
         assert list(await lenses(e, "flow.yaml")) == ["2 Runs"]
 
 

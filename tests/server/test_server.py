@@ -156,7 +156,7 @@ async def test_rename_across_files(newsroom, profile):
             lsp.PrepareRenameParams(e.id(FLOW), at)
         )
         assert prepared.placeholder == "fact-check"
-        with pytest.raises(JsonRpcException, match="`draft` is taken"):
+        with pytest.raises(JsonRpcException, match="“draft” is taken"):
             await e.client.text_document_rename_async(lsp.RenameParams(e.id(FLOW), at, "draft"))
         edit = await e.client.text_document_rename_async(lsp.RenameParams(e.id(FLOW), at, "核查"))
         e.replace(FLOW, "id: fact-check", "id: 核查")

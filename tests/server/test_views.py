@@ -93,7 +93,7 @@ async def test_an_old_lens_locks_its_own_run(newsroom):
         await carry_out(e, command.command, command.arguments)
         assert ["snapshot" in text for text in e.text("two.yaml").split("---")] == [False, True]
         e.replace("two.yaml", "second", "third")
-        with pytest.raises(JsonRpcException, match="holds no `Run/second`"):
+        with pytest.raises(JsonRpcException, match="holds no “Run/second”"):
             await execute(e, command.command, *command.arguments)
 
 
@@ -107,7 +107,7 @@ async def test_lock_says_why_it_does_nothing(newsroom):
         with pytest.raises(JsonRpcException, match="needs the URI"):
             await execute(e, "huoban.lockRun")
         await execute(e, "huoban.lockRun", e.uri(RUN))
-        said = ["`Run/harbour-feature` is up to date."]
+        said = ["“Run/harbour-feature” is up to date."]
         await e.until(lambda: [message.message for message in e.client.messages], said)
         assert not sent(e, lsp.WORKSPACE_APPLY_EDIT)
 
@@ -279,13 +279,3 @@ async def test_a_picture_says_what_it_lacks(newsroom, name, old, new, words):
             notice = (await ask(e, "graph", subject))["notice"]
             assert words in notice["message"] and notice["location"]["uri"] == e.uri(name)
             assert notice["location"]["range"]["start"]["line"] in reported
-
-
-async def test_a_new_object_gets_a_file_only_outside_the_first_project(newsroom):
-    other = newsroom.parent / "other"
-    commands.write(other / "flow.yaml", flow("f"))
-    async with editor(newsroom, folders=[newsroom, other]) as e:
-        assert await ask(e, "newFile", RUN, kind="Flow") is None
-        assert await ask(e, "newFile", newsroom.parent / "stray/a.yaml", kind="Flow") is None
-        free = await ask(e, "newFile", other / "docs/notes.md", kind="Flow")
-        assert free == e.uri(other / "flow-2.yaml")

@@ -36,6 +36,12 @@ export class Drafts implements vscode.Disposable {
     if (uri) await this.show(uri);
   }
 
+  /** A locked Run and its Flow must not be left as empty files, which `check` cannot use. */
+  async saveAll(): Promise<void> {
+    const open = vscode.workspace.textDocuments.filter(({ uri }) => this.uris.has(uri.toString()));
+    await Promise.all(open.map(async (document) => document.save()));
+  }
+
   dispose(): void {
     this.listeners.dispose();
   }

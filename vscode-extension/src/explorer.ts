@@ -3,12 +3,16 @@
 import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import { l10n } from "vscode";
+import { firstFlow } from "./create";
+import { showingErrors } from "./errors";
+import { lookAgain } from "./freshness";
 import { asLocation, reveal, textColumn } from "./locations";
 import type { Location } from "./protocol";
 import type { Server } from "./server";
 
 const VIEW = "huoban.explorer";
 const OPEN = "huoban.explorer.open";
+export const SHOW_REVIEW = "huoban.explorer.showReview";
 const OLD_FILES = "huoban-head";
 const DELAY = 400;
 
@@ -36,7 +40,8 @@ interface Row {
   look: string;
   description: string;
   tooltip: string;
-  /** Asks for the rows under this one. */
+  /** The rows under this one are its `children`, or else are asked for by its `key`. */
+  children?: Row[];
   key?: string[];
   isOpen?: boolean;
   location?: Location;
@@ -44,7 +49,7 @@ interface Row {
   oldText?: string;
 }
 
-/** In each of `headLogs`, Git writes to the file `HEAD` whenever HEAD moves. */
+/** In each of `headLogs`, Git writes `HEAD`, or with reftable `tables.list`, when HEAD moves. */
 type Level = { rows: Row[]; headLogs: string[] } | { retryIn: number };
 
 export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable {
@@ -61,7 +66,8 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
     const refresh = () => this.refresh();
     this.disposables = [
       this.view,
-      vscode.commands.registerCommand(OPEN, (row: Row) => this.open(row)),
+      vscode.commands.registerCommand(OPEN, (row: Row) => showingErrors(() => this.open(row))),
+      vscode.commands.registerCommand(SHOW_REVIEW, () => this.showReview()),
       vscode.commands.registerCommand("huoban.refreshExplorer", () => this.changed.fire(undefined)),
       vscode.workspace.registerTextDocumentContentProvider(OLD_FILES, {
         onDidChange: this.oldTextChanged.event,
@@ -83,6 +89,7 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   async getChildren(parent?: Row): Promise<Row[]> {
+    if (parent?.children) return parent.children;
     for (let client = this.server.client; client; client = this.server.client) {
       let level: Level;
       try {
@@ -103,11 +110,16 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
     return [];
   }
 
+  /** Only top rows are revealed. */
+  getParent(): undefined {
+    return undefined;
+  }
+
   getTreeItem(row: Row): vscode.TreeItem {
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(
       row.label,
-      !row.key ? None : row.isOpen ? Expanded : Collapsed,
+      !(row.key ?? row.children) ? None : row.isOpen ? Expanded : Collapsed,
     );
     item.description = row.description;
     item.tooltip = row.tooltip;
@@ -129,6 +141,14 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.timer = setTimeout(() => this.changed.fire(undefined), DELAY);
   }
 
+  private async showReview(): Promise<void> {
+    // The server may not have heard of files that were created a moment ago.
+    await lookAgain(this.server);
+    await vscode.commands.executeCommand(`${VIEW}.focus`);
+    const group = (await this.getChildren()).find(({ look }) => look === "toReview");
+    if (group) await this.view.reveal(group, { expand: true, focus: true });
+  }
+
   private setEmpty(isEmpty: boolean): void {
     void vscode.commands.executeCommand("setContext", "huoban.hasNoObjects", isEmpty);
   }
@@ -136,15 +156,19 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
   private watchHead(folder: string): void {
     if (this.watched.has(folder)) return;
     this.watched.add(folder);
-    const pattern = new vscode.RelativePattern(vscode.Uri.parse(folder), "HEAD");
+    const pattern = new vscode.RelativePattern(vscode.Uri.parse(folder), "{HEAD,tables.list}");
     const watcher = vscode.workspace.createFileSystemWatcher(pattern);
     watcher.onDidCreate(() => this.refresh());
     watcher.onDidChange(() => this.refresh());
     this.disposables.push(watcher);
   }
 
-  private async open({ location, oldText }: Row): Promise<void> {
+  private async open({ look, location, oldText }: Row): Promise<void> {
     if (!location) return;
+    if (look === "newFlow") return firstFlow(this.server, location.uri);
+    if (look === "newRun") {
+      return vscode.commands.executeCommand("huoban.createRun", location.uri, location.range.start);
+    }
     const place = asLocation(location);
     if (oldText !== undefined) {
       place.uri = vscode.Uri.from({ scheme: OLD_FILES, path: place.uri.path });

@@ -64,11 +64,15 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeConfiguration((event) => {
       if (event.affectsConfiguration("huoban.server.path")) server.reconsiderProgram();
     }),
-    vscode.workspace.onDidGrantWorkspaceTrust(() => server.reconsiderProgram()),
+    // Trust may choose another program, and lets the server run Git.
+    vscode.workspace.onDidGrantWorkspaceTrust(() => {
+      if (server.state.state !== "idle") void server.restart();
+    }),
     onNotification(server, "huoban/edited", ({ uri, range }) => {
       if (range) void reveal(asLocation({ uri, range }), textColumn());
       else void drafts.show(vscode.Uri.parse(uri));
     }),
+    onNotification(server, "huoban/locked", () => void drafts.saveAll()),
     showStatus(server),
     trackSources(),
     keepFresh(server, [preview, preflight, explorer]),

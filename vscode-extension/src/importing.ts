@@ -3,8 +3,9 @@
 import * as vscode from "vscode";
 import { l10n } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { activeFile } from "./create";
-import { textColumn } from "./locations";
+import { activeFile, createFiles, firstFlow } from "./create";
+import { showingErrors } from "./errors";
+import { SHOW_REVIEW } from "./explorer";
 import { type ImportPlan, type ImportTarget, request } from "./protocol";
 import type { Server } from "./server";
 
@@ -20,8 +21,8 @@ export async function importSources(
   const sources = given.length > 0 ? given : await askForSources(client, target);
   if (sources.length === 0) return;
   const plan = await request(client, "huoban/import", { ...target, sources: sources.map(String) });
-  await create(plan.files);
-  void report(plan);
+  await createFiles(plan.files);
+  void showingErrors(() => report(server, target.near, plan));
 }
 
 async function targetOf([source]: vscode.Uri[]): Promise<ImportTarget | undefined> {
@@ -34,26 +35,24 @@ async function targetOf([source]: vscode.Uri[]): Promise<ImportTarget | undefine
 
 async function askForSources(client: LanguageClient, target: ImportTarget): Promise<vscode.Uri[]> {
   const found = await request(client, "huoban/importable", target);
-  const files = found.map((text) => {
-    const uri = vscode.Uri.parse(text);
-    return { label: vscode.workspace.asRelativePath(uri), uri };
-  });
+  const uris = found.map((text) => vscode.Uri.parse(text));
+  const files = uris.map((uri) => ({ label: vscode.workspace.asRelativePath(uri), uris: [uri] }));
+  const { capability } = target;
+  if (uris.length > 1 && !capability) {
+    files.unshift({ label: l10n.t("All {0} skills and rule files", uris.length), uris });
+  }
   // Windows and Linux have no dialog that takes both files and folders.
   const dialogs = [
     { label: l10n.t("A folder…"), isFolder: true, alwaysShow: true },
     { label: l10n.t("Another file…"), isFolder: false, alwaysShow: true },
   ];
-  const { capability } = target;
-  const choice = await vscode.window.showQuickPick(
-    capability ? [...files, ...dialogs] : [...dialogs, ...files],
-    {
-      placeHolder: capability
-        ? l10n.t("Which skill provides {0}?", capability)
-        : l10n.t("Import what?"),
-    },
-  );
+  const choice = await vscode.window.showQuickPick([...files, ...dialogs], {
+    placeHolder: capability
+      ? l10n.t("Which skill provides {0}?", capability)
+      : l10n.t("Import what?"),
+  });
   if (!choice) return [];
-  if ("uri" in choice) return [choice.uri];
+  if ("uris" in choice) return choice.uris;
   const picked = await vscode.window.showOpenDialog({
     canSelectFolders: choice.isFolder,
     canSelectFiles: !choice.isFolder,
@@ -63,28 +62,23 @@ async function askForSources(client: LanguageClient, target: ImportTarget): Prom
   return picked ?? [];
 }
 
-/** One edit, so that one Undo in the file that is shown removes them all. */
-async function create(files: ImportPlan["files"]): Promise<void> {
-  const [first] = files;
-  if (!first) return;
-  const edit = new vscode.WorkspaceEdit();
-  for (const { uri, text } of files) {
-    edit.createFile(vscode.Uri.parse(uri), { contents: Buffer.from(text) });
+/** Says what was made, with a button for each next step. */
+async function report(server: Server, near: string, plan: ImportPlan): Promise<void> {
+  const steps = new Map<string, () => unknown>();
+  if (plan.files.length > 0) {
+    steps.set(l10n.t("Review"), () => vscode.commands.executeCommand(SHOW_REVIEW));
+    if (!plan.hasFlow) steps.set(l10n.t("Create a First Flow"), () => firstFlow(server, near));
   }
-  if (!(await vscode.workspace.applyEdit(edit))) {
-    throw new Error(l10n.t("The files could not be created."));
-  }
-  const options = { viewColumn: textColumn(), preview: false };
-  await vscode.window.showTextDocument(vscode.Uri.parse(first.uri), options);
+  if (plan.notes.length > 0) steps.set(l10n.t("Show details"), () => showNotes(plan.notes));
+  const { showWarningMessage, showInformationMessage } = vscode.window;
+  const show = plan.notes.length > 0 ? showWarningMessage : showInformationMessage;
+  const choice = await show(plan.summary, ...steps.keys());
+  if (choice) await steps.get(choice)?.();
 }
 
 /** The notes hold file names, which a message would turn into links. */
-async function report({ summary, notes }: ImportPlan): Promise<void> {
-  if (notes.length === 0) {
-    await vscode.window.showInformationMessage(summary);
-  } else if (await vscode.window.showWarningMessage(summary, l10n.t("Show details"))) {
-    const content = notes.join("\n");
-    const document = await vscode.workspace.openTextDocument({ language: "plaintext", content });
-    await vscode.window.showTextDocument(document);
-  }
+async function showNotes(notes: string[]): Promise<void> {
+  const content = notes.join("\n");
+  const document = await vscode.workspace.openTextDocument({ language: "plaintext", content });
+  await vscode.window.showTextDocument(document);
 }

@@ -3,13 +3,18 @@
 
 import MarkdownIt from "markdown-it";
 
-/** How the server begins a heading that holds a status. */
-const MARKS: Partial<Record<string, string>> = { "✗ ": "false", "? ": "unknown" };
 const ACTION = /^action:(\d+)$/;
 const SHORT = 20;
 
-/** A link to `action:N` becomes a button. Any other gets a `data-target` that indexes `links`. */
-export function render(markdown: string): { html: string; links: string[] } {
+/**
+ * A link to `action:N` becomes a button. Any other gets a `data-target` that indexes `links`.
+ * `statuses` are those of the third-level headings, in order.
+ */
+export function render(
+  markdown: string,
+  statuses: string[] = [],
+): { html: string; links: string[] } {
+  let checks = 0;
   const links: string[] = [];
   const parser = new MarkdownIt({ html: false }).disable("image");
   const { rules } = parser.renderer;
@@ -31,8 +36,9 @@ export function render(markdown: string): { html: string; links: string[] } {
         word.includes("-") && word.length <= SHORT ? `<span class="word">${word}</span>` : word,
       );
   rules.heading_open = (tokens, index) => {
-    const status = MARKS[tokens[index + 1]?.content.slice(0, 2) ?? ""];
-    return `<${tokens[index]?.tag ?? "h3"}${status ? ` class="${status}"` : ""}>`;
+    const tag = tokens[index]?.tag ?? "h3";
+    if (tag !== "h3") return `<${tag}>`;
+    return `<h3 class="${statuses[checks++] === "False" ? "false" : "unknown"}">`;
   };
   // A column's alignment would be a style attribute, which the content policy forbids.
   rules.th_open = () => "<th>";

@@ -37,7 +37,7 @@ export function preflightView(context: ExtensionContext, server: Server): View {
       if (!preflight) return null;
       // Loaded late, so that activation does not pay for it.
       const { render } = await import("./markdown");
-      const { html, links } = render(preflight.markdown);
+      const { html, links } = render(preflight.markdown, preflight.statuses);
       return {
         // A tab outlives a reload unasked, so a verdict in its title could be an old one.
         title: l10n.t("Preflight of {0}", preflight.bookmark.name),

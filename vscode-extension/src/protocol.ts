@@ -42,15 +42,28 @@ export interface Graph {
 export interface Preflight {
   title: string;
   markdown: string;
+  /** That of the check under each third-level heading: `False` or `Unknown`. */
+  statuses: string[];
   /** Indexed by the `action:` links in the page. */
   actions: Command[];
   bookmark: Bookmark;
 }
 
+/** `near` is a file or a folder of the project that gets a new object. */
+export interface Near {
+  near?: string | undefined;
+}
+
+/** `variant` tells apart those of one kind: a Run's Flow, or an Adapter's source. */
 export interface Skeleton {
   kind: string;
+  variant: string;
   detail: string;
-  snippet: string;
+}
+
+export interface NewFile {
+  uri: string;
+  text: string;
 }
 
 export interface Flow {
@@ -66,9 +79,10 @@ export interface ImportTarget {
 }
 
 export interface ImportPlan {
-  files: { uri: string; text: string }[];
+  files: NewFile[];
   summary: string;
   notes: string[];
+  hasFlow: boolean;
 }
 
 export interface LiveProgress {
@@ -86,8 +100,10 @@ export const REFRESH = "huoban/refresh";
 export interface Notifications {
   /** A lens was given another Preflight than a view shows. */
   "huoban/viewsStale": object;
-  /** A command's edit was applied here. A new file has no `range`. */
+  /** A place to show: a command's edit, or what stopped it. A new file has no `range`. */
   "huoban/edited": { uri: string; range: Location["range"] | null };
+  /** The edit that locks a Run was applied. */
+  "huoban/locked": object;
 }
 
 interface Requests {
@@ -95,11 +111,16 @@ interface Requests {
   "huoban/preflight": [Place, Preflight | null];
   /** Refused unless `hosts` are still the ones that the Run names. */
   "huoban/askLive": [Place & { name: string; hosts: string[] }, null];
-  "huoban/skeletons": [object, Skeleton[]];
+  "huoban/skeletons": [Near, Skeleton[]];
+  /** Empty for a name that a new object can have. */
+  "huoban/nameProblem": [Near & Skeleton & { name: string }, string];
+  /** With no folder open, there is no `uri`. */
+  "huoban/newObject": [Near & Skeleton & { name: string }, { uri: string | null; snippet: string }];
+  "huoban/capabilities": [Near, { name: string; providers: string }[]];
+  "huoban/firstFlow": [Near & { capabilities: string[] }, NewFile];
   "huoban/flows": [object, Flow[]];
   "huoban/importable": [ImportTarget, string[]];
   "huoban/import": [ImportTarget & { sources: string[] }, ImportPlan];
-  "huoban/newFile": [{ textDocument: TextDocumentIdentifier; kind: string }, string | null];
 }
 
 export function request<Method extends keyof Requests>(

@@ -7,7 +7,7 @@ import { EXTENSION } from "./harness/vscode";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { sharedTest } = editorSuite();
+const { vscode, sharedTest } = editorSuite();
 const RUN = "runs/publish-note-001.yaml";
 const flow = fs.readFileSync(`${EXTENSION}/test/project/flow.yaml`, "utf8");
 
@@ -67,9 +67,50 @@ sharedTest(
   { files: other, open: "other/own.yaml" },
   async (w) => {
     await w.command("Huoban: New Object");
-    await w.pick("Skill");
-    await shows(w, /skill\.yaml/, /kind: Skill/);
+    const list = w.page.locator(".quick-input-widget");
+    await list.locator("input").first().fill("Run");
+    await w.sees(list, /own ·/);
+    assert.doesNotMatch(await list.innerText(), /publish-note/);
+
+    await w.newObject("Skill", "tidy");
+    await shows(w, /tidy\.yaml/, /kind: Skill/);
     await w.press("Escape");
-    await discard(w, "other/skill.yaml");
+    await discard(w, "other/skills/tidy.yaml");
   },
 );
+
+sharedTest("a new Flow is a file, and is saved when its Run is locked", {}, async (w) => {
+  await w.command("Huoban: New Object");
+  await w.pick("Flow");
+  const box = w.page.locator(".quick-input-widget");
+  await box.getByText("The name of the new Flow").waitFor();
+  await box.locator("input").first().fill("publish-note");
+  await w.sees(box, /“Flow\/publish-note” is there already/);
+  await box.locator("input").first().fill("memo");
+  await box.getByText("The name of the new Flow").waitFor();
+  await w.giveName("memo");
+  await w.press("Escape");
+
+  await w.lens(/0 Runs/).click();
+  await shows(w, /memo-001/, /kind: Run/);
+  await w.command("Huoban: Lock Run");
+  await w.notificationButton("Go to the placeholder").click();
+  await w.cursorIsAt("memo-001.yaml", 10);
+  await w.counts(w.page.locator(".monaco-dialog-box"), 0);
+  await discard(w, "runs/memo-001.yaml");
+
+  for (const [old, text] of [
+    ["todo-fill-in/capability", "example.dev/writing"],
+    ["todo-fill-in", "write"],
+    ["todo-fill-in", "author"],
+  ] as const) {
+    await w.select(old);
+    await w.page.keyboard.insertText(text);
+  }
+  await w.press("Escape");
+  await w.lens(/0 Runs/).click();
+  await w.lens(/^Lock this Run/).click();
+  await w.lens(/Preflight: ready/).waitFor();
+  await w.counts(w.page.locator(".tab.dirty"), 0);
+  assert.match(vscode.run(w, "preflight", "runs/memo-001.yaml"), /Preflight: ready/);
+});

@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import * as path from "node:path";
-import { commitAll, openExplorer } from "./harness/explorer";
+import { commitAll, explorerHeader, explorerRows, openExplorer } from "./harness/explorer";
 import { editorSuite } from "./harness/suite";
 import { ROOT } from "./harness/vscode";
 
-const { editorTest, sharedTest } = editorSuite();
+const { vscode, editorTest, sharedTest } = editorSuite();
 const newsroom = {
   from: path.join(ROOT, "examples/newsroom"),
   open: "adapters/desk-chat.yaml",
@@ -34,6 +34,7 @@ sharedTest("changes follow typing, deleting and committing", newsroom, async (w)
   await w.press("Escape");
   await w.sees(rows, /spendMoney.*\s*Adapter\/desk-chat/);
   await w.counts(rows.locator(".codicon-warning"), 1);
+  await w.sees(rows.first(), /^Changes since HEAD\s*\d+ to check/);
   await w.press("ControlOrMeta+s");
 
   rmSync(w.path("policies/editorial-rules.yaml"));
@@ -54,7 +55,59 @@ sharedTest("with no objects, the view offers Import and New Object", empty, asyn
   await w.sees(buttons, /Import/);
   await buttons.filter({ hasText: "New Object" }).click();
   await w.pick("Skill");
+  await w.giveName("tidy");
   await w.sees(w.editor, /kind: Skill/);
+});
+
+const skills = {
+  from: null,
+  files: {
+    "AGENTS.md": "## Style\n\nBe brief.\n",
+    "skills/draft/SKILL.md": "---\nname: draft\n---\nWrite a first version.\n",
+    "skills/check-facts/SKILL.md": "---\nname: check-facts\n---\nCheck every claim.\n",
+  },
+};
+
+editorTest("buttons alone lead from a folder of skills to a ready Run", skills, async (w) => {
+  const rows = explorerRows(w);
+  const row = (text: string) => rows.filter({ hasText: text }).first();
+  await explorerHeader(w).locator(".title").click();
+  const importButton = w.page.locator(".welcome-view-content .monaco-button", {
+    hasText: "Import",
+  });
+  await importButton.waitFor();
+  await w.hasMessages();
+  assert.doesNotMatch(w.log(), /Starting/);
+
+  await importButton.click();
+  await w.pick("All 3 skills and rule files");
+  await w.sees(w.page.locator(".notification-toast"), /^Made 2 Adapters[^`]*$/);
+  await w.notificationButton("Create a First Flow").waitFor();
+  await w.notificationButton("Review").click();
+  await w.sees(rows.first(), /^To review\s*3/);
+  await row("check-facts").locator(".monaco-tl-twistie").click();
+  await row("Read skills/check-facts/SKILL.md").click();
+  await w.sees(w.editor, /Check every claim/);
+  await row("Raise its Trust").click();
+  await w.cursorIsAt("check-facts-trust.yaml", 14);
+
+  await row("To review").click();
+  await row("Create a first Flow").click();
+  await w.pick("local/draft");
+  await w.pick("local/checkFacts");
+  await w.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  await w.sees(w.editor, /id: draft.*id: checkFacts/s);
+  await w.lens(/0 Runs/).waitFor();
+
+  await row("Create a Run").click();
+  await w.sees(w.editor, /kind: Run.*adapterRef: draft/s);
+  await w.lens(/Preflight: blocked/).click();
+  await w.button("Lock this Run").click();
+  await w.sees(w.view.locator("main"), /Preflight: ready/);
+  await w.sees(rows, /first-flow-001\s*Preflight: ready/);
+  await w.counts(w.page.locator(".tab.dirty"), 0);
+  assert.match(vscode.run(w, "check"), /no problems/);
+  assert.match(vscode.run(w, "preflight", "flows/first-flow-001.yaml"), /Preflight: ready/);
 });
 
 const foreign = { from: null, files: { "a.yaml": "kind: Pod\n" }, open: "a.yaml" };

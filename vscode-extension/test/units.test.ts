@@ -68,8 +68,11 @@ test("Markdown can link to documents and do nothing else", () => {
 });
 
 test("a link to an action is a button, and a status gets its colour", () => {
-  const { html, links } = render("### ✗ No\n\n[Lock](action:2) [x](action:workbench.quit)");
-  assert.match(html, /<h3 class="false">/);
+  const { html, links } = render(
+    "### ✗ Maybe\n\n## Group\n\n### No\n\n[Lock](action:2) [x](action:workbench.quit)",
+    ["Unknown", "False"],
+  );
+  assert.match(html, /<h3 class="unknown">.*<h2>.*<h3 class="false">/s);
   assert.deepEqual(captures(html, /data-action="(.*?)"/g), ["2"]);
   assert.deepEqual(links, []);
 });

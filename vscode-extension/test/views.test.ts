@@ -121,10 +121,14 @@ sharedTest(
 );
 
 sharedTest("the preview of an untitled Flow goes on after its first save", {}, async (w) => {
-  await w.command("Huoban: New Object");
-  await w.pick("Flow");
-  await w.sees(w.editor, /kind: Flow/);
-  await w.type("fresh");
+  await w.command("File: New Untitled Text File");
+  await w.command("Change Language Mode");
+  await w.page.locator(".quick-input-widget input").first().fill("yaml");
+  await w.pick("YAML");
+  const stages = "[{id: one, uses: note-writer}]";
+  await w.page.keyboard.insertText(
+    `apiVersion: huoban.dev/v1alpha1\nkind: Flow\nmetadata: {name: fresh}\nspec: {stages: ${stages}}`,
+  );
   await w.press("Escape");
   await openPreview(w);
   await showsFlow(w, "fresh");
@@ -135,7 +139,7 @@ sharedTest("the preview of an untitled Flow goes on after its first save", {}, a
   await eventually(async () => assert.match(await input.inputValue(), /\.yaml$/));
   await w.press("Enter");
   await w.counts(w.page.locator(".tab.dirty"), 0);
-  await w.replace("name: fresh", "name: saved");
+  await w.replace("fresh", "saved");
   await showsFlow(w, "saved");
 });
 

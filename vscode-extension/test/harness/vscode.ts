@@ -142,6 +142,16 @@ export class VSCode {
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10, retryDelay: 300 });
   }
 
+  /** The output of the server's command line in a window's folder. It throws unless the status is 0. */
+  run({ folder }: Window, ...words: string[]): string {
+    const program = SERVER ?? path.join(this.bundle, "huoban-lsp");
+    return execFileSync(program, words, {
+      cwd: folder,
+      env: { HOME: this.home },
+      encoding: "utf8",
+    });
+  }
+
   /** Runs `use` in a new window on a new folder. */
   async inWindow(workspace: Workspace, use: (window: Window) => Promise<void>): Promise<void> {
     await this.closeShared();

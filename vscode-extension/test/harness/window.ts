@@ -117,6 +117,21 @@ export class Window {
     await this.quickOpen(`>${title}`, title);
   }
 
+  async newObject(kind: string, name: string): Promise<void> {
+    await this.command("Huoban: New Object");
+    await this.pick(kind);
+    await this.giveName(name);
+  }
+
+  /** Answers the question of New Object, and waits for the skeleton. */
+  async giveName(name: string): Promise<void> {
+    const box = this.page.locator(".quick-input-widget");
+    await box.getByText("The name of the new").waitFor();
+    await box.locator("input").first().fill(name);
+    await this.press("Enter");
+    await this.sees(this.editors, new RegExp(`name: ${name}`));
+  }
+
   async open(name: string): Promise<void> {
     await this.quickOpen(name, path.basename(name));
     await this.page
@@ -259,6 +274,10 @@ export class Window {
 
   button(title: string): Locator {
     return this.view.getByRole("button", { name: title }).first();
+  }
+
+  notificationButton(title: string): Locator {
+    return this.page.locator(".notification-toast").getByRole("button", { name: title });
   }
 
   lens(title: RegExp): Locator {

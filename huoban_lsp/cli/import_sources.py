@@ -58,10 +58,10 @@ def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> Non
         raise Refusal(_("--tool needs the URL of an MCP server."))
     if options.kind and urls:
         raise Refusal(_("The tools of an MCP server cannot be made into a Profile."))
-    if options.out_dir and os.path.exists(options.out_dir) and not os.path.isdir(options.out_dir):
+    if options.out_dir and disk.exists(out := disk.typed(options.out_dir)) and not disk.is_dir(out):
         raise Refusal(_("{path} is not a folder.").format(path=code(options.out_dir)))
     if options.out:
-        is_one_file = not urls and len(paths) == 1 and not os.path.isdir(paths[0])
+        is_one_file = not urls and len(paths) == 1 and not disk.is_dir(disk.typed(paths[0]))
         if not is_one_file or (is_skill(paths[0]) and not options.kind):
             raise Refusal(_("--out takes one Profile. For anything else, use --out-dir."))
         if not options.out.lower().endswith(SUFFIXES):
@@ -72,16 +72,16 @@ def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> Non
 def _scope(folder: str | None, paths: Sequence[str], *, cached: bool) -> Scope:
     """The project that `check` will find the new files in."""
     here = real_path(os.getcwd())
-    root = settings.marked_root(folder or here, disk.Watch())
+    root = settings.marked_root(folder or here)
     if root is None and folder:
         root = here if disk.contains(here, folder) else folder
     elif root is None:
-        marked = {settings.marked_root(os.path.abspath(path), disk.Watch()) for path in paths}
+        marked = {settings.marked_root(os.path.abspath(path)) for path in paths}
         only = marked.pop() if len(marked) == 1 else None
         root = real_path(only) if only and disk.contains(here, only) else here
-    if os.path.isdir(root):
+    if disk.is_dir(root):
         workspace = load(
-            [root, *([folder] if folder and os.path.isdir(folder) else [])], cached=cached
+            [root, *([folder] if folder and disk.is_dir(folder) else [])], cached=cached
         )
     else:
         workspace = Workspace([root])

@@ -70,7 +70,7 @@ def _pairs(flag: str, written: list[str]) -> dict[str, str]:
 def _from_the_root(project: Project, value: str) -> str:
     """A shell completes a path from the current folder, and a Run counts it from the root."""
     path = value.removeprefix("file:")
-    if path == value or not os.path.exists(path):
+    if path == value or not disk.exists(disk.typed(path)):
         return value
     folder, name = os.path.split(os.path.abspath(path))
     full = os.path.join(real_path(folder), name)

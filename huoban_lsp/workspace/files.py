@@ -29,7 +29,7 @@ def crash_message() -> str:
 
 
 class Files:
-    """`failures` says, of each file that is there but could not be read, why not."""
+    """`failures` has the reason for each file that exists but could not be read."""
 
     def __init__(self, storage: Storage = WORKING_TREE) -> None:
         self.storage = storage
@@ -65,7 +65,7 @@ class Files:
     def _load(self, path: str, found: disk.Signature | None) -> Source | None:
         try:
             if found is None:
-                # This raises what tells a missing file from one that may not be looked at.
+                # The error tells a missing file from one that we may not look at.
                 disk.status(path)
             if found is None or not disk.is_regular(found):
                 return None

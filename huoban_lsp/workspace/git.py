@@ -236,29 +236,24 @@ def top_of(folder: str) -> str | None:
     return folder
 
 
-def rules_of(top: str, watch: Watch) -> Rules:
-    """The rules of a folder, with all that it inherits from the repository around it."""
-    outermost = top_of(top)
-    if outermost is None:
-        return Rules().with_own(top, watch)
-    folders = [top]
-    while folders[0] != outermost:
-        folders.insert(0, os.path.dirname(folders[0]))
+def rules_of(folder: str, watch: Watch, root: str | None = None) -> Rules:
+    """The rules of a folder, with all that it inherits from the repository around it.
+
+    Outside a repository, it inherits from the folders up to `root`.
+    """
+    folders, outermost = [folder], top_of(root or folder) or root or folder
+    while folders[-1] != outermost:
+        folders.append(os.path.dirname(folders[-1]))
     rules = Rules()
-    for folder in folders:
-        watch.see(os.path.join(folder, IGNORE_FILE))
-        rules = rules.inside(folder, watch)
+    for each in reversed(folders):
+        watch.see(os.path.join(each, IGNORE_FILE))
+        rules = rules.inside(each, watch)
     return rules
 
 
 def would_keep(root: str, path: str, watch: Watch) -> bool:
     """Whether Git would keep a missing path. One with no suffix may be a file or a folder."""
-    rules, folder = rules_of(root, watch), root
-    watch.see(os.path.join(root, IGNORE_FILE))
-    for name in os.path.relpath(path, root).split(os.sep)[:-1]:
-        folder = os.path.join(folder, name)
-        watch.see(os.path.join(folder, IGNORE_FILE))
-        rules = rules.inside(folder, watch)
+    rules = rules_of(root if path == root else os.path.dirname(path), watch, root)
     return rules.keeps(path, is_folder=False) and (
         bool(os.path.splitext(path)[1]) or rules.keeps(path, is_folder=True)
     )

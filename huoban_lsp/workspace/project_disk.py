@@ -32,7 +32,7 @@ class ProjectDisk:
         return self._others.get(root, self)
 
     def signatures(self) -> dict[str, Signature | None]:
-        """Of every path that has been asked about, here or under another root."""
+        """The signature of every path that was asked about, here or under another root."""
         found = {self.locate(path): seen for path, seen in self.watched.items()}
         for watch in self._ignore_files.values():
             found |= watch.signatures

@@ -56,7 +56,7 @@ class Scope:
         # Counts the changes to the project, for work that is spread over several steps.
         self.version = 0
         self.links: set[str] = set()
-        # All that decided which files are in the project.
+        # The paths that decide which files are in the project. A change to one needs a new scan.
         self.layout = Watch()
         self._files, self._named_files, self._stale = files, named_files, stale
         self._storage = files.storage
@@ -159,7 +159,7 @@ class Scope:
             self._stale.update(self._entries)
 
     def _has_only_own_files(self, source: Finder) -> bool:
-        """Whether the walk of the project has been through all that a registry source has."""
+        """Whether the project's own walk has already covered this registry source."""
         return not source.depends_on_files and any(
             own.has_searched(source.top) and not any(contains(source.top, n) for n in own.nested)
             for own in self._own_finders
@@ -226,7 +226,7 @@ class Scope:
         return _merged(self._wanted_sources()) != self.registry_sources
 
     def settings_findings(self) -> list[Finding]:
-        """Of `self.settings.file`."""
+        """The findings in `huoban-lsp.toml`."""
         level = self.settings.rules.get(MISSING_REGISTRY_SOURCE, Severity.WARNING)
         message = _("There is nothing at {path}, counting from the project root.")
         return [
@@ -243,7 +243,7 @@ class Scope:
         ]
 
     def sync(self, path: str, *, is_own: bool = False) -> bool:
-        """Take in, update or drop one file. True if it has, or had, a Registry."""
+        """Add, update or remove one file. True if it has, or had, a Registry."""
         membership = OWN if is_own else self._membership(path)
         source = membership and self._files.source(path)
         failure = membership and self._files.failures.get(path)
@@ -282,7 +282,7 @@ class Scope:
         return self.borrowed_from(path, tops) if tops else None
 
     def borrowed_from(self, path: str, tops: list[str]) -> Membership:
-        """Of a file in these registry sources."""
+        """The membership of a file that is in these registry sources."""
         kinds = _union([self.registry_sources[top] for top in tops])
         return Membership(
             Standing.BORROWED, kinds, self._root_of_borrowed(path, max(tops, key=len))

@@ -1,4 +1,4 @@
-"""All the projects in view, and what must be done after a change.
+"""All the open projects, kept up to date as files and buffers change.
 
 Changes are only noted when they arrive. `step` does the disk work a little at a time, so that a
 server can answer requests in between and never works through a state that has been overtaken.
@@ -125,7 +125,7 @@ class Workspace:
         return True
 
     def refresh(self) -> None:
-        """Take in all that has changed on disk, reported or not."""
+        """Apply every change on disk, reported or not."""
         self.settle()
         self._notice(self._known_paths())
         self.settle()
@@ -139,7 +139,7 @@ class Workspace:
         self._notice(some)
 
     def _known_paths(self) -> list[tuple[str, Signature | None, bool]]:
-        """Each as it was last seen, and whether it decides which files belong to which project."""
+        """Each path, its last signature, and whether a change to it needs a new scan."""
         scopes = self.all_scopes()
         layouts = [self._markers.signatures, *(scope.layout.signatures for scope in scopes)]
         contents = [self.files.signatures, *(scope.disk.signatures() for scope in scopes)]
@@ -227,7 +227,7 @@ class Workspace:
             self.rescan()
 
     def open(self, source: Source) -> None:
-        """Put a buffer's text, or its new text, over the disk's."""
+        """Use a buffer's text in place of the file's. Call it again after each edit."""
         self.files.open(source)
         self.name(source.file.path)
 
@@ -241,7 +241,7 @@ class Workspace:
             self.rescan()
 
     def report(self, paths: Iterable[str]) -> None:
-        """Files or folders that were created, changed or deleted."""
+        """Note files or folders that were created, changed or deleted."""
         self._reported.update(paths)
 
     def _apply(self, paths: set[str]) -> Iterator[None]:

@@ -138,6 +138,9 @@ class MemoryDisk:
     def real_folder(self, folder):
         return folder
 
+    def markdown(self, path):
+        return self.files.get(path)
+
     def is_remote(self, _path):
         return False
 

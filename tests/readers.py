@@ -14,7 +14,22 @@ require("readline").createInterface({input: process.stdin}).on("line", (line) =>
   const documents = YAML.parseAllDocuments(JSON.parse(line));
   const errors = documents.flatMap((document) => document.errors.map(String));
   const data = errors.length ? null : documents.map((d) => d.toJS({maxAliasCount: -1}));
-  console.log(JSON.stringify({errors, data}));
+  const text = JSON.parse(line), scalars = {}, comments = [];
+  const walk = (node, path) => {
+    if (YAML.isMap(node)) node.items.forEach((pair) => walk(pair.value, `${path}/${pair.key}`));
+    else if (YAML.isSeq(node)) node.items.forEach((item, at) => {
+      const label = YAML.isMap(item) && ["id", "name", "type"].map((k) => item.get(k)).find(Boolean);
+      walk(item, `${path}/${label || at}`);
+    });
+    else if (YAML.isScalar(node)) scalars[path] = [node.value, text.slice(...node.range.slice(0, 2))];
+  };
+  documents.forEach((document, at) => walk(document.contents, at));
+  let previous;
+  for (const token of new YAML.Lexer().lex(text)) {
+    if (token.startsWith("#") && previous !== YAML.CST.SCALAR) comments.push(token.trimEnd());
+    previous = token;
+  }
+  console.log(JSON.stringify({errors, data, scalars, comments}));
 });
 """
 
@@ -35,10 +50,11 @@ def node():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
 
-        def read(text):
+        def read(text, part="data"):
+            """Or `comments`, or `scalars`: the value and the text at each path."""
             print(json.dumps(text), file=process.stdin, flush=True)
             answer = json.loads(process.stdout.readline())
             assert not answer["errors"], text
-            return answer["data"]
+            return answer[part]
 
         yield read

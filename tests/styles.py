@@ -5,12 +5,19 @@ import re
 from collections import Counter
 
 _BARE = re.compile(r"[^\W\d_][\w./-]*(:\w+)?")
+# Spellings that a writer would lose by reading a number and writing it again.
+_NUMBERS = {"3.1": "3.10", "123": "0123"}
 _WORDS = ("true", "false", "null")
 
 
-def styled(documents, rng, *, aliases=False):
-    """The text of a YAML file. Every comment in it is `# note N`, with a number of its own."""
+def styled(documents, rng, *, aliases=False, commented=False):
+    """The text of a YAML file. Every comment in it is `# note N`, with a number of its own.
+
+    With `commented`, every line that can take a comment has one.
+    """
     writer = _Writer(rng, aliases)
+    if commented:
+        writer.rates["comment"] = 1
     text = "---\n".join(writer.document(data) for data in documents)
     if rng.random() < 0.4 and not text.endswith("\n\n"):
         text = text[:-1]
@@ -65,13 +72,13 @@ class _Writer:
             if is_shared:
                 self.anchors[key] = f"*a{self.count}"
         if self.has("tag"):
-            tags = {str: "str", int: "int", bool: "bool", dict: "map", list: "seq"}
+            tags = {str: "str", int: "int", float: "float", bool: "bool", dict: "map", list: "seq"}
             text += f"!!{tags[type(data)]} " if data is not None else ""
         return text
 
     def scalar(self, data):
         if not isinstance(data, str):
-            return json.dumps(data)
+            return _NUMBERS.get(json.dumps(data), json.dumps(data))
         if _BARE.fullmatch(data) and data.lower() not in _WORDS and not self.has("quote"):
             return data
         if data.isprintable() and self.rng.random() < 0.5:

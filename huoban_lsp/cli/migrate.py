@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
+from huoban_lsp.cli.load import insist_complete, insist_found, rewrite
 from huoban_lsp.cli.loading import Loader
-from huoban_lsp.cli.terminal import relative
+from huoban_lsp.cli.terminal import complain, relative
 from huoban_lsp.edits import migration
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
@@ -36,11 +36,15 @@ def migrate(options: Namespace) -> int:
 
     if options.diff:
         formats.write_diff(changes)
-    elif try_rewrite(*changes):
+    else:
+        try:
+            rewrite(*changes)
+        except OSError as error:
+            complain(error)
+            message = _("{path} cannot be written, so nothing was migrated.")
+            raise Refusal(message.format(path=code(relative(error.filename)))) from None
         for change in changes:
             print(_("Migrated {path}.").format(path=code(relative(change.file.path))))
-    else:
-        raise Refusal(_("Nothing was migrated."))
     # With --diff, standard output is a patch.
     stream = sys.stderr if options.diff else sys.stdout
     if left:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from huoban_lsp.cli.load import as_write, load, overwrite
-from huoban_lsp.edits import proof
+from huoban_lsp.edits.print_run import revised
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.result import CONDITION_TYPES
@@ -48,15 +48,11 @@ def replacing(old: Source, new: NewFile) -> Write:
     """For a generated object over its earlier self, whose comments and labels stay."""
     [fresh] = from_text(new.path, new.text).documents
     for document in old.documents:
-        root, name = document.root, {"name": fresh.name}
-        is_annotated = "#" in old.file.text or root["metadata"].fields.keys() != name.keys()
+        is_annotated = "#" in old.file.text or list(document.root["metadata"].fields) != ["name"]
         if is_annotated and len(old.documents) > 1:
             raise would_be_lost(new.path, document)
         if is_annotated and not document.tree.damage:
-            values = fresh.root.data | {"metadata": {**(root["metadata"].data or {}), **name}}
-            return as_write(
-                proof.approve([document], old.file.writer.set_fields(root, root, values))
-            )
+            return as_write(revised(document, fresh.root.data))
     return overwrite(new.path, new.text.encode())
 
 

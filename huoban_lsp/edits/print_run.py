@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.lock import lock
 from huoban_lsp.edits.new_run import run_spec
+from huoban_lsp.edits.proof import Change
 from huoban_lsp.edits.run_inputs import FORMS, find_object, input_binding
 from huoban_lsp.findings import NewFile, Refusal, Severity
 from huoban_lsp.i18n import _, sentences
@@ -58,6 +59,13 @@ def printed_run(project: Project, flow: Document, choices: Choices, path: str) -
     text = lock(project, draft).change.text
     [locked] = from_text(path, text).documents
     return Printed(NewFile(path, text, locked.root.data), [finding.message for finding in findings])
+
+
+def revised(old: Document, new: dict[str, Any]) -> Change:
+    """Edits an object into a newly generated one. Its comments and its other metadata stay."""
+    root, writer = old.root, old.file.writer
+    metadata = {key: field.data for key, field in root["metadata"].fields.items()} | new["metadata"]
+    return proof.approve([old], writer.set_fields(root, root, new | {"metadata": metadata}))
 
 
 def _planned(mode: str) -> dict[str, Any]:

@@ -6,7 +6,6 @@ Each edit carries its intent, for `edits/proof.py` to check.
 import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 from huoban_lsp.syntax import layout
@@ -19,12 +18,13 @@ from huoban_lsp.syntax.intent import (
     is_same_data,
 )
 from huoban_lsp.syntax.intent import Raw as Raw
-from huoban_lsp.syntax.lines import line_at, lines_above
+from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.scalars import needs_quotes, quote, spell
 from huoban_lsp.syntax.tree import BLOCK, FLOW, ListNode, MapNode, Node
 from huoban_lsp.text import Edit, Span, column, line_end, line_start, newline, next_line
 
 _NESTED = re.compile(r"^( *)[^\s#-][^\r\n]*:[ ]*\r?\n(?=( *)(- )?[^\s#])", re.MULTILINE)
+_DASH = re.compile(r"[\r\n] *-")
 _TAG = re.compile(r"(?<!\S)!\S*\s*")
 
 
@@ -289,17 +289,18 @@ class Writer:
             end = self._entry_start(siblings[index + 1]) if index + 1 < len(siblings) else node.end
             edit = Edit(start, end, "", intent)
             return self._keeping(comments(start, end), edit, in_flow=parent.style == FLOW)
-        first = line_start(text, start if node.key else self._dash(node))
+        previous = siblings[index - 1] if index else None
+        first = line_start(text, start if node.key else self._dash(parent, previous))
         end = layout.last_line_end(text, node)
         lines = [self._indent(line_end(text, first)) + c for c in comments(first, end)]
-        if kept is None:
-            return Edit(
-                first, next_line(text, end), "".join(c + self.newline for c in lines), intent
-            )
-        if layout.owns_blank_lines(text, kept):
+        if kept and layout.owns_blank_lines(text, kept) and not lines:
             # Blank lines that were left behind would join that value.
-            end = next_line(text, layout.after_blank_lines(text, node.end))
-            return Edit(first, end, "".join(c + self.newline for c in lines), intent)
+            end = layout.after_blank_lines(text, node.end)
+            if end == len(text):
+                return Edit(first, end, "", intent)
+        if kept is None:
+            comment_lines = "".join(line + self.newline for line in lines)
+            return Edit(first, next_line(text, end), comment_lines, intent)
         first -= 2 if text.endswith("\r\n", 0, first) else 1
         return Edit(first, end, "".join(self.newline + c for c in lines), intent)
 
@@ -309,9 +310,10 @@ class Writer:
     def _entry_start(self, child: Node) -> int:
         return layout.properties_start(self.text, child.key or child)
 
-    def _dash(self, item: Node) -> int:
-        line = line_at(self.text, item.start)
-        return next(up for up in chain([line], lines_above(self.text, line)) if up.is_item).first
+    def _dash(self, sequence: Node, previous: Node | None) -> int:
+        """Where the dash of the item after `previous` is, in a block list."""
+        found = previous and _DASH.search(self.text, previous.end)
+        return found.end() - 1 if found else sequence.origin.start
 
     def _column(self, collection: Node) -> int:
         """Where the entries of a block collection start, before any anchor of the first key."""

@@ -34,10 +34,10 @@ def colon_end(text: str, key: Node) -> int:
 def properties_start(text: str, node: Node) -> int:
     """Where a node begins, counting any anchor and tag before it."""
     limit = max(colon_end(text, node.key) if node.key else 0, node.start - _LONGEST_PROPERTIES)
-    if node.key is None:
+    # What looks like an anchor on an earlier line may be the end of a comment.
+    if node.key is None or "#" in text[limit : node.start]:
         limit += line_start(text[limit : node.start], node.start - limit)
-    before = text[limit : node.start]
-    found = _PROPERTIES.search(before) if "#" not in before else None
+    found = _PROPERTIES.search(text[limit : node.start])
     return limit + found.start() if found else node.start
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.wording import code
 from huoban_lsp.workspace.paths import real_path
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -66,7 +65,7 @@ def _prepare(write: Write, undo: contextlib.ExitStack, *, with_backup: bool) -> 
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     with open(path, "rb") as file:
         if file.read(len(write.old) + 1) != write.old:
-            raise Refusal(_("{path} changed while it was being read.").format(path=code(path)))
+            raise Refusal(_("{path} changed while it was being read.").format(path=path))
     temporary = _write_beside(path, write.content, status, undo)
     backup = _write_beside(path, write.old, status, undo) if with_backup else None
     return _Prepared(path, temporary, backup, is_new=False)
@@ -96,7 +95,7 @@ def _restore(file: _Prepared, backup: str) -> None:
         kept = backup.removesuffix(".tmp") + ".old"
         os.rename(backup, kept)
         message = _("{path} could not be put back. Its old text is in {backup}.")
-        raise Refusal(message.format(path=code(file.path), backup=code(kept))) from error
+        raise Refusal(message.format(path=file.path, backup=kept)) from error
 
 
 def _write_beside(

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -89,6 +90,8 @@ def test_print_takes_upstreams_flag_and_a_path_from_the_current_folder(monkeypat
         ([*PRINT[2:], "--input", "text:Secret4711=b"], "takes a name"),
         ([*PRINT[2:], "--input", "facts=text:Secret4711"], "Expected `object`"),
         ([*PRINT[2:], "--input", "facts=object:[Secret4711"], "not a JSON object"),
+        ([*PRINT[2:], "--input", 'facts=object:{"Secret":[1234567890123456789]}'], "in quotes"),
+        ([*PRINT[2:], "--input", 'facts=object:{"Secret":-1e999}'], "in quotes"),
         ([*PRINT[2:], "--input", "style=objectRef:Skill/slow"], "Expected `Profile`"),
         ([*PRINT[2:], "--input", "style=objectRef:Profile/beat@2"], "generation 1, not 2"),
         ([*PRINT[2:], "--input", "style=objectRef:Profile/beat#sha256:0"], "not the hash"),
@@ -116,6 +119,55 @@ def test_print_replaces_only_its_own_earlier_print():
         assert run(*PRINT, "--out", *flags).status == 2 and tree() == before
     edit("a.yaml", "phase: Planned", "phase: Running")
     assert run(*PRINT, "--out", "a.yaml").status == 2 and "Running" in read("a.yaml")
+
+
+def test_printing_again_keeps_comments_labels_and_the_encoding():
+    def annotated(text):
+        text = text.replace("metadata:\n", "# Ours.\nmetadata:\n  labels: {desk: 'city'}\n")
+        return text.replace("  mode:", "  # Why.\n  mode:").replace("\n", "\r\n").encode("utf-16")
+
+    write("a.yaml", annotated(run(*PRINT).out))
+    other = [flag.replace("quick", "slow") for flag in PRINT]
+    assert run(*other, "--out", "a.yaml").status == 0
+    assert tree()[Path("a.yaml")] == annotated(run(*other).out) and findings() == []
+
+
+@pytest.mark.parametrize(
+    ("number", "is_rounded"),
+    [
+        ("1234567890123456789", True),
+        ("-9007199254740993", True),
+        ("0x1000000000000001", True),
+        ("9" * 5000, True),
+        ("9007199254740992", False),
+        ("100000000000000000000", False),
+        ("6.02e23", False),
+        ("3.14159265358979323846", False),
+        (".inf", False),
+    ],
+    ids=range(9),
+)
+def test_check_warns_of_a_number_that_is_read_as_another(number, is_rounded):
+    run(*PRINT, "--input", 'facts=object:{"ids": [1]}', "--out", "a.yaml")
+    edit("a.yaml", "- 1\n", f"- {number}\n"), run("lock", "a.yaml")
+    found = run("check", "--output-format", "json").json
+    assert [finding["rule"] for finding in found] == ["rounded-number"] * is_rounded
+    assert number not in str([finding["message"] for finding in found])
+
+
+def test_conditions_go_with_their_evidence():
+    def save(*flags):
+        assert (
+            run("preflight", "a.yaml", "--report", "r.yaml", "--out", "a.yaml", *flags).status == 0
+        )
+        assert findings() == []
+        return [condition["type"] for condition in data("a.yaml")[0]["status"]["conditions"]][2:]
+
+    run(*PRINT, "--out", "a.yaml")
+    assert save() == ["PreflightResolved", "PreflightReady"]
+    write("r.yaml", "# Ours.\n" + read("r.yaml"))
+    assert save("--stage", "one") == ["StagePreflightResolved", "StagePreflightReady"]
+    assert save() == ["PreflightResolved", "PreflightReady"] and "# Ours." in read("r.yaml")
 
 
 def print_runs():

@@ -41,7 +41,7 @@ def offered(text, rule):
     return [o.change.text for o in found if o.finding.rule == rule and "Ignore" not in o.fix.title]
 
 
-def test_the_gate_refuses_an_edit_that_does_more_than_it_says():
+def test_the_proof_refuses_an_edit_that_does_more_than_it_says():
     document = Memory({"a.yaml": RUN + "---\na: b\n"}).document("a.yaml")
     mode, writer = document.spec["mode"], document.file.writer
     honest = writer.respell(mode, "execute")
@@ -57,6 +57,45 @@ def test_the_gate_refuses_an_edit_that_does_more_than_it_says():
     ):
         with pytest.raises(Refusal):
             proof.approve([document], edits)
+
+
+LAYERS = (
+    PROFILE
+    + "  - name: a # one\n    data: {python: 3.10, 'os': &x linux}\n    # two\n    content: b\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("3.10", "3.1"),
+        ("'os'", "os"),
+        ("&x ", ""),
+        (" # one", ""),
+        ("    # two\n", ""),
+        ("# two", "# too"),
+        ("{python", "{ python"),
+        ("python: 3.10, 'os': &x linux", "'os': &x linux, python: 3.10"),
+    ],
+)
+def test_the_proof_refuses_an_edit_that_rewrites_other_text_to_the_same_data(old, new):
+    document = Memory({"a.yaml": LAYERS}).document("a.yaml")
+    layer = document.spec["layers"].items[1]
+    honest = document.file.writer.respell(layer["content"], "c d")
+    start = layer.start
+    wide = honest._replace(start=start, text=LAYERS[start : honest.start] + honest.text)
+    assert proof.approve([document], [wide]).text == LAYERS.replace("content: b", "content: c d")
+    with pytest.raises(Refusal):
+        proof.approve([document], [wide._replace(text=wide.text.replace(old, new))])
+
+
+def test_naming_a_whole_collection_does_not_allow_its_values_to_be_respelled():
+    document = Memory({"a.yaml": LAYERS}).document("a.yaml")
+    layer = document.spec["layers"].items[1]
+    whole = document.file.writer.replace(layer, layer["data"], {"python": 3.1, "more": 1})
+    assert "{python: 3.10, more: 1}" in proof.approve([document], [whole]).text
+    with pytest.raises(Refusal):
+        proof.approve([document], [whole._replace(text="{python: 3.1, more: 1}")])
 
 
 def test_an_anchor_goes_with_its_text():

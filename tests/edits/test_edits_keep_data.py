@@ -1,7 +1,8 @@
 """Every kind of edit, in every style, judged by a parser that is not ours.
 
 An edit must change only the places that it is about. It must change a styled project exactly as it
-changes the same data in plain JSON. Only an alias excuses a refusal.
+changes the same data in plain JSON. Every comment stays, and every value that stays is spelled as
+it was. Only an alias excuses a refusal.
 """
 
 import contextlib
@@ -17,13 +18,19 @@ import pytest
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.autofix import Autofix
 from huoban_lsp.edits.lock import lock
+from huoban_lsp.edits.migration import migrate
+from huoban_lsp.edits.moves import update_paths
+from huoban_lsp.edits.new_run import create_run
+from huoban_lsp.edits.print_run import revised
 from huoban_lsp.edits.rename import rename
 from huoban_lsp.findings import Refusal
 from huoban_lsp.ide.actions import quick_fixes
 from huoban_lsp.preflight.walk import preflight
+from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH
+from huoban_lsp.rules.source_fixes import record_hash
 from huoban_lsp.text import Span
 from tests import readers
-from tests.harness import Memory
+from tests.harness import ROOT, Memory
 from tests.styles import as_json, styled
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))
@@ -35,13 +42,40 @@ PROSE = [
     "end \n  \n",
     "baker",
 ]
+RECIPE = "## Style\n\nRye.\nNo wheat.\n\n## Risk\n\nAsk before you pay.\n\n## Tests\n\n`taste`\n"
+NUMBERS = {"python": 3.1, "mode": 123}
 NOON = datetime(2026, 8, 1, 12, tzinfo=UTC)
 
 
-@pytest.fixture(scope="module", params=["ruamel", "node"])
-def read(request):
-    with readers.node() if request.param == "node" else contextlib.nullcontext(readers.ruamel) as r:
-        yield lambda name, text: [json.loads(text)] if name.endswith(".json") else r(text)
+class Judge:
+    """npm `yaml` where it is installed. ruamel.yaml can judge only the data."""
+
+    def __init__(self, node):
+        self.node = node
+
+    def __call__(self, name, text):
+        return [json.loads(text)] if name.endswith(".json") else (self.node or readers.ruamel)(text)
+
+    def compare_texts(self, before, after):
+        notes = [re.findall(r"# note \d+", text) for text in (before, after)]
+        assert sorted(notes[0]) == sorted(notes[1]), (before, after)
+        if self.node and before != after:
+            old, now = (" ".join(self.node(text, "comments")) for text in (before, after))
+            assert set(re.findall(r"\d+", old)) == set(re.findall(r"\d+", now)), (before, after)
+            old, now = (self.node(text, "scalars") for text in (before, after))
+            for path in old.keys() & now.keys():
+                (value, was), (new_value, written) = old[path], now[path]
+                # A snapshot in the wrong order is written anew.
+                is_moved = "/snapshot/" in path and was.startswith(("|", ">"))
+                if json.dumps(value) == json.dumps(new_value) and not is_moved:
+                    assert was.rstrip() == written.rstrip(), (path, before, after)
+
+
+@pytest.fixture(scope="module")
+def read():
+    has_node = os.environ.get("HUOBAN_NODE_YAML")
+    with readers.node() if has_node else contextlib.nullcontext() as node:
+        yield Judge(node)
 
 
 def new(kind, name, spec, **more):
@@ -66,12 +100,14 @@ def bakery(rng):
     flow = {
         "inputs": [
             {"name": "order", "type": "text", "required": True, "description": prose()},
+            {"name": "oven", "type": "object", "required": False},
             {"name": "recipe", "type": "content", "required": False, "description": prose()},
         ],
         "stages": [
             stage("mix", {"flowInput": "order"}),
             stage("烘烤", {"stageOutput": {"stage": "mix", "output": "loaf"}}),
             stage("pack", {"flowInput": "recipe"}),
+            stage("cool", {"flowInput": "oven"}),
         ],
         "checkpoints": [
             {"after": "mix", "type": "humanApproval", "required": True, "reason": prose()}
@@ -84,6 +120,7 @@ def bakery(rng):
         "bindings": {"师傅": {"skillRef": "baker", "fallback": {"skillRef": "helper"}}},
         "inputBindings": {
             "recipe": {"type": "content", "contentRef": {"type": "file", "path": "recipe.md"}, "hash": "sha256:" + "0" * 64},
+            "oven": {"type": "object", "value": dict(NUMBERS)},
             "order": {"type": "text", "value": prose()},
         },
     }  # fmt: skip
@@ -94,11 +131,11 @@ def bakery(rng):
 
 
 def plain(objects):
-    return Memory({"recipe.md": "Rye."} | {f"{n}.json": json.dumps(d) for n, d in objects.items()})
+    return Memory({"recipe.md": RECIPE} | {f"{n}.json": json.dumps(d) for n, d in objects.items()})
 
 
 def restyled(objects, rng, aliases):
-    files, pending = {"recipe.md": "Rye."}, list(objects.values())
+    files, pending = {"recipe.md": RECIPE}, list(objects.values())
     rng.shuffle(pending)
     while pending:
         name = f"f{len(pending)}"
@@ -106,7 +143,9 @@ def restyled(objects, rng, aliases):
             files[f"{name}.json"] = as_json(pending.pop(), rng)
         else:
             count = rng.randint(1, 2)
-            files[f"{name}.yaml"] = styled(pending[:count], rng, aliases=aliases)
+            files[f"{name}.yaml"] = styled(
+                pending[:count], rng, aliases=aliases, commented=not aliases
+            )
             del pending[:count]
     return Memory(files)
 
@@ -157,8 +196,8 @@ def verify(objects, edit, scope, rng, read):
             continue
         assert not list(differences(contents(memory, read), expected)), (before, memory.files)
         for name, text in before.items():
-            old, now = (set(re.findall(r"# note \d+", t)) for t in (text, memory.files[name]))
-            assert old == now, (text, memory.files[name])
+            if name.endswith(".yaml"):
+                read.compare_texts(text, memory.files[name])
             assert ("\r\n" in text) == ("\r\n" in memory.files[name]) or "\n" not in text
             assert "\r" not in text or "\n" not in memory.files[name].replace("\r\n", "")
     return changed
@@ -181,6 +220,9 @@ def test_lock(read, seed):
         assert verify(objects, edit, scope, rng, read)
 
 
+STAGE_FIRST = ["StagePreflightResolved", "StagePreflightReady", "RunPlanned", "PreflightReady", "StagePreflightReady"]  # fmt: skip
+
+
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_evidence(read, seed):
     def edit(memory):
@@ -191,7 +233,7 @@ def test_evidence(read, seed):
         return {"type": type, "status": "True", "reason": "Old", "message": rng.choice(PROSE)}
 
     rng = random.Random(seed)
-    for types in (None, [], ["RunPlanned"], ["PreflightReady", "RunPlanned"]):
+    for types in (None, [], ["RunPlanned"], ["PreflightReady", "RunPlanned"], STAGE_FIRST):
         objects = locked(bakery(rng), read)
         if types is None:
             spec = objects["monday"]["spec"]
@@ -225,6 +267,124 @@ def test_rename(read, seed):
         assert verify(locked(bakery(rng), read), edit, scope, rng, read)
 
 
+def with_sources(objects, rng):
+    """A Profile and a Trust that recorded another text of the recipe."""
+    mine = {"name": "domain", "data": dict(NUMBERS), "content": rng.choice(PROSE)}
+    risk = {"requiresApproval": ["publishRemote"], "inferred": True, **NUMBERS}
+    layers = [
+        mine,
+        {"name": "source", "content": rng.choice(PROSE)},
+        {"name": "style", "data": dict(NUMBERS), "content": rng.choice(PROSE)},
+        {"name": "risk", "content": rng.choice(PROSE), "data": risk},
+    ]
+    rng.shuffle(layers)
+    source = {"type": "local", "path": "recipe.md"}
+    subject = {"kind": "Skill", "name": "baker"}
+    objects["house"] = new("Profile", "house", {"layers": layers})
+    objects["seal"] = new("Trust", "seal", {"subjectRef": subject, "source": source, "level": "reviewed"})  # fmt: skip
+    for name in ("house", "seal"):
+        objects[name]["metadata"]["annotations"] = {SOURCE_HASH: "sha256:" + "0" * 64}
+    objects["house"]["metadata"]["labels"] = {IMPORTED_FROM: "recipe.md"}
+    return objects
+
+
+def choose(name, title):
+    """The edit that applies a quick fix of an object."""
+
+    def edit(memory):
+        document = find(memory, name)
+        span = Span(document.tree.start, document.tree.end)
+        for offer in quick_fixes(memory.checker, document, span):
+            if offer.fix.title.startswith(title):
+                return memory.apply_offer(offer)
+        raise Refusal
+
+    return edit
+
+
+def record(memory):
+    trust = find(memory, "seal")
+    memory.apply_changes(proof.approve_fix([trust], record_hash(memory.project, trust)))
+
+
+def update(memory):
+    memory.apply_changes(lock(memory.project, find(memory, "monday"), update=True).change)
+
+
+def move(memory):
+    moves = {os.path.normpath(f"{ROOT}/recipe.md"): os.path.normpath(f"{ROOT}/食谱: 一.md")}
+    changes, left = update_paths(memory.project, moves)
+    if left:
+        raise Refusal
+    memory.apply_changes(*changes)
+
+
+def migrate_all(memory):
+    result = migrate(memory.checker, list(memory.project.sources))
+    if result.left:
+        raise Refusal
+    memory.apply_changes(*result.changes)
+
+
+def print_again(memory):
+    run = find(memory, "monday")
+    spec = copy.deepcopy(run.spec.data) | {"mode": "explain", "bindings": {"师傅": {"skillRef": "helper"}}}  # fmt: skip
+    del spec["policyRefs"], spec["inputBindings"]["recipe"]
+    spec["inputBindings"]["oven"]["value"]["steam"] = True
+    memory.apply_changes(revised(run, new("Run", "monday", spec, status={"phase": "Planned"})))
+
+
+def add_run(memory):
+    flow = find(memory, "bread")
+    if fix := create_run(memory.project, flow, in_new_file=flow.file.is_json):
+        memory.apply_changes(proof.approve_fix([flow], fix))
+        if fix.create:
+            memory.write("new.yaml", fix.create.text)
+
+
+# An edit, the values that are set before the Run is locked and after, and what may change.
+WRITERS = {
+    "refresh": (choose("house", "Refresh"), {}, {}, "/house/(spec/layers|metadata/annotations)"),
+    "refresh and keep": (choose("house", "Keep"), {}, {}, "/house/(spec/layers|metadata/annotations)"),
+    "renew": (choose("seal", "Renew"), {}, {}, "/seal/metadata/annotations"),
+    "record": (record, {}, {"seal/metadata/annotations": ...}, "/seal/metadata/annotations"),
+    "update": (update, {}, {"bread/metadata/generation": 2}, "/monday/spec/flowRef/generation"),
+    "move": (move, {}, {}, ".*/(path|imported-from|inputBindingHash)$"),
+    "migrate": (
+        migrate_all,
+        {"bread/spec/inputs/2/type": "file", "monday/spec/inputBindings/recipe/type": "file", "monday/spec/inputBindings/recipe/sourcePath": "a"},
+        {},
+        ".*/(type|sourcePath|flowSpecHash|inputBindingHash)$",
+    ),
+    "print": (print_again, {}, {}, "/monday/(spec|status)"),
+    "new Run": (add_run, {}, {}, "/bread-001$"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 3))
+@pytest.mark.parametrize("writer", WRITERS)
+def test_other_writers(read, writer, seed):
+    edit, before, after, scope = WRITERS[writer]
+    rng = random.Random(f"{writer} {seed}")
+    objects = locked(with_values(with_sources(bakery(rng), rng), before), read)
+    assert verify(with_values(objects, after), edit, scope, rng, read)
+
+
+def with_values(objects, values):
+    """By path. The value ... takes one out."""
+    objects = copy.deepcopy(objects)
+    for path, value in values.items():
+        *steps, last = (int(step) if step.isdigit() else step for step in path.split("/"))
+        holder = objects
+        for step in steps:
+            holder = holder[step]
+        if value is ...:
+            del holder[last]
+        else:
+            holder[last] = value
+    return objects
+
+
 # A path, the wrong value to put there (... takes it out), and what the fixes may change.
 MISTAKES = [
     ("monday/spec/mode", "DryRun", ""),
@@ -241,7 +401,7 @@ MISTAKES = [
     ("monday/spec/inputBindings/order/zzz", "x", ""),
     ("bread/spec/inputs/0/required", ..., ""),
     ("bread/spec/inputs/0/required", "yes", ""),
-    ("bread/spec/inputs/1/type", "file", ""),
+    ("bread/spec/inputs/2/type", "file", ""),
     ("bread/spec/stages/0/uses", "baker", ""),
     ("bread/spec/stages/1/inputs/0/from", "stages.mix.outputs.loaf", ""),
     ("bread/spec/stages/2/requires/role", ..., ""),
@@ -254,18 +414,10 @@ MISTAKES = [
 
 
 def with_mistake(objects, path, value):
-    objects = copy.deepcopy(objects)
-    *steps, last = (int(step) if step.isdigit() else step for step in path.split("/"))
-    holder = objects
-    for step in steps:
-        holder = holder[step]
-    if value is ...:
-        del holder[last]
-    else:
-        holder[last] = value
+    objects = with_values(objects, {path: value})
     if isinstance(value, str):
         # Text that an alias may share with the mistake, and that no fix may change.
-        objects[steps[0]]["status"] = {"note": value}
+        objects[path.partition("/")[0]]["status"] = {"note": value}
     return objects
 
 

@@ -1,0 +1,136 @@
+"""Files that depend on each other change together, wherever a write fails or a signal arrives."""
+
+import errno
+import os
+import signal
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from tests.commands import edit, findings, not_on_windows, read, run, skill, spawn, tree, write
+from tests.harness import head
+
+FLOW = head("Flow", "f") + (
+    "spec:\n  inputs: [{name: a, type: file, required: false},"
+    " {name: b, type: objectRef, required: false, objectKinds: [Run]}]\n  stages:\n"
+    "  - id: one\n    requires: {capability: a.b/c, role: r}\n"
+    "    inputs: [{name: a, from: {flowInput: a}}, {name: b, from: {flowInput: b}}]\n"
+)
+COMMANDS = {
+    "migrate": ["migrate"],
+    "lock": ["lock", "."],
+    "evidence": ["preflight", "b.yaml", "--report", "new/report.yaml", "--out", "b.yaml"],
+    "import": ["import", "skills"],
+}
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    """The Run `a` pins `b`."""
+    monkeypatch.chdir(tmp_path)
+    spec = "spec:\n  flowRef: {name: f}\n  bindings: {r: {skillRef: s}}\n"
+    pin = "  inputBindings: {b: {type: objectRef, objectRef: {kind: Run, name: b}}}\n"
+    write("flow.yaml", FLOW), write("skill.yaml", skill("s", "a.b/c"))
+    write("a.yaml", head("Run", "a") + spec + pin), write("b.yaml", head("Run", "b") + spec)
+    write("skills/x/SKILL.md", "Work.")
+    assert run("lock", ".").status == 0
+
+
+def prepare(command):
+    if command == "lock":
+        edit("flow.yaml", "id: one", "id: two")
+    return COMMANDS[command]
+
+
+def state():
+    return tree(), set(Path().rglob("*"))
+
+
+def fail():
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def press_ctrl_c():
+    signal.raise_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize("function", ["fsync", "replace"])
+@pytest.mark.parametrize("mishap", [fail, press_ctrl_c])
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_mishap_at_any_step_changes_every_file_or_none(command, mishap, function):
+    arguments, before, real = prepare(command), state(), getattr(os, function)
+    for step in count():
+        calls = count()
+
+        def unlucky(*given, calls=calls, step=step):
+            if next(calls) == step:
+                mishap()
+            return real(*given)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(os, function, unlucky)
+            try:
+                status = run(*arguments, "--no-cache").status
+            except KeyboardInterrupt:
+                status = 130
+        if state() != before:
+            break
+        assert status == (2 if mishap is fail else 130)
+    # Once the first file is being replaced, Ctrl-C waits for the last.
+    waits = (mishap, function) == (press_ctrl_c, "replace")
+    assert (status, step > 1) == ((130, False) if waits else (0, True))
+    changed = dict(tree().items() - before[0].items())
+    assert len(changed) == (3 if command == "migrate" else 2), changed
+    assert findings() == ([] if command == "migrate" else ["flow.yaml superseded-form"])
+
+
+@not_on_windows("SIGTERM cannot be caught on Windows")
+def test_sigterm_waits_for_the_last_file():
+    script = (
+        "import os, signal; real = os.replace\n"
+        "os.replace = lambda *given: (real(*given), signal.raise_signal(signal.SIGTERM))"
+    )
+    before = tree()
+    assert spawn("migrate", "--no-cache", before=script).status == -signal.SIGTERM
+    assert findings() == [] and tree().keys() == before.keys()
+
+
+def test_a_file_that_cannot_be_put_back_keeps_its_old_text_beside_it(monkeypatch):
+    before, calls, real = tree(), count(), os.replace
+    monkeypatch.setattr(os, "replace", lambda *given: fail() if next(calls) else real(*given))
+    result = run("migrate", "--no-cache")
+    [kept] = tree().keys() - before.keys()
+    assert result.status == 2 and kept.name in result.err and "nothing" not in result.err
+    assert tree()[kept] in before.values()
+
+
+CONFLICT = "<<<<<<< HEAD\n  mode: dryRun\n=======\n  mode: explain\n>>>>>>> topic\n"
+DAMAGE = {
+    "conflict": lambda text: text.replace("spec:\n", "spec:\n" + CONFLICT),
+    "conflict of the whole": lambda text: f"<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> topic\n",
+    "encoding": lambda text: (text + "# 注释\n").encode("gbk"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("command", ["migrate", "lock"])
+def test_nothing_is_changed_while_a_run_that_holds_its_digest_cannot_be_read(command, damage):
+    arguments = prepare(command)
+    write("a.yaml", DAMAGE[damage](read("a.yaml")))
+    before, result = tree(), run(*arguments)
+    assert result.status and "`a.yaml` cannot be read" in result.err and tree() == before
+
+
+def test_migrate_does_not_pass_a_file_that_may_hide_an_earlier_form():
+    assert run("migrate").status == 0
+    edit("skill.yaml", "spec:\n", "spec:\n" + CONFLICT)
+    result = run("migrate")
+    assert result.status == 1 and "skill.yaml:" in result.out
+
+
+def test_lock_names_the_runs_that_it_leaves_stale():
+    edit("flow.yaml", "id: one", "id: two")
+    pinning, result = read("a.yaml"), run("lock", "b.yaml")
+    assert result.status == 0 and "a.yaml: `Run/a` pins `Run/b`" in result.err
+    assert read("a.yaml") == pinning

@@ -1,0 +1,147 @@
+"""Each editor command ends with the same bytes as its command-line twin."""
+
+import shutil
+
+from lsprotocol import types as lsp
+
+from tests.commands import edit, findings, run, skill, tree, write
+from tests.harness import head
+from tests.lsp import editor, path_of
+from tests.server.test_views import execute, sent
+
+FLOW = head("Flow", "f").replace("{name: f}", "{name: f, generation: 1}") + (
+    "spec:\n  inputs: [{name: a, type: content, required: false},"
+    " {name: b, type: objectRef, required: false, objectKinds: [Run]}]\n  stages:\n"
+    "  - id: one\n    requires: {capability: a.b/c, role: 记者}\n"
+    "    inputs: [{name: a, from: {flowInput: a}}, {name: b, from: {flowInput: b}}]\n"
+)
+
+
+def a_run(name, binding):
+    spec = "  flowRef: {name: f, generation: 1} # 流程\n  bindings: {记者: {skillRef: s}}\n"
+    return f"{head('Run', name)}spec:\n{spec}  inputBindings:\n    {binding}\n"
+
+
+def pinning(name):
+    return f"b: {{type: objectRef, objectRef: {{kind: Run, name: {name}}}}}"
+
+
+def set_up():
+    """`a` pins `b`, which pins `c`: the opposite of the order in which they are found."""
+    write("flow.yaml", FLOW), write("skill.yaml", skill("s", "a.b/c")), write("notes.md", "One.")
+    notes = "a: {type: content, contentRef: {type: file, path: notes.md}}"
+    write("a.yaml", a_run("a", pinning("b")).replace("\n", "\r\n"))
+    write("bc.yaml", a_run("b", pinning("c")) + "---\n" + a_run("c", notes))
+    assert run("lock", ".").status == 0 and findings() == []
+
+
+async def by_command(e, command, name, *more):
+    count = len(sent(e, lsp.WORKSPACE_APPLY_EDIT))
+    await execute(e, command, e.uri(name), *more)
+    await e.until(lambda: len(sent(e, lsp.WORKSPACE_APPLY_EDIT)), count + 1)
+    e.apply(sent(e, lsp.WORKSPACE_APPLY_EDIT)[-1].edit)
+
+
+async def by_action(e, name, marked, title):
+    e.open(name)
+    e.apply((await e.actions(name, marked))[title].edit)
+
+
+async def new_run(e):
+    await by_command(e, "huoban.createRun", "flow.yaml")
+    await by_command(e, "huoban.lockRun", "f-001.yaml")
+
+
+def print_without_status():
+    text = run("print", "flow.yaml", "--run-name", "f-001").out
+    write("f-001.yaml", text.partition("status:")[0])
+
+
+def change_the_flow():
+    edit("flow.yaml", "id: one", "id: two")
+
+
+def change_the_binding():
+    edit("a.yaml", "{skillRef: s}", "{skillRef: s, fallback: {skillRef: t}}")
+    write("t.yaml", skill("t", "a.b/c"))
+
+
+def make_earlier_forms():
+    edit("flow.yaml", "type: content", "type: file"), edit("bc.yaml", "type: content", "type: file")
+    run("lock", ".")
+
+
+def mistype():
+    edit("a.yaml", "type: objectRef", "type: ObjectRef"), edit("a.yaml", "spec:", "spec：")
+
+
+RELOCK = "Re-lock 3 unfinished Runs of this Flow"
+# What is changed first, what is done in the editor, and its twin.
+TWINS = {
+    "lock": (
+        change_the_binding,
+        lambda e: by_command(e, "huoban.lockRun", "a.yaml"),
+        lambda: run("lock", "a.yaml"),
+    ),
+    "lock by quick fix": (
+        change_the_binding,
+        lambda e: by_action(e, "a.yaml", "bindingHash: $0", "Re-lock this Run"),
+        lambda: run("lock", "a.yaml"),
+    ),
+    "re-lock": (
+        change_the_flow,
+        lambda e: by_command(e, "huoban.relockRuns", "flow.yaml"),
+        lambda: run("lock", "."),
+    ),
+    "re-lock by action": (
+        lambda: write("notes.md", "Two."),
+        lambda e: by_action(e, "flow.yaml", "$0kind", RELOCK),
+        lambda: run("lock", "."),
+    ),
+    "update": (
+        lambda: (change_the_flow(), edit("flow.yaml", "generation: 1", "generation: 2")),
+        lambda e: by_command(e, "huoban.updateRuns", "flow.yaml"),
+        lambda: run("lock", "--update", "."),
+    ),
+    "migrate": (
+        make_earlier_forms,
+        lambda e: by_command(e, "huoban.migrate", "flow.yaml"),
+        lambda: run("migrate"),
+    ),
+    "new Run": (lambda: None, new_run, print_without_status),
+    "fix-all": (
+        mistype,
+        lambda e: by_action(e, "a.yaml", "$0kind", "Fix all that has one possible meaning"),
+        lambda: run("check", "--fix"),
+    ),
+    "import": (
+        lambda: (write("skills/x/SKILL.md", "Work."), write("skills/AGENTS.md", "# Risk\n\nPush.")),
+        lambda e: by_command(e, "huoban.importPath", "skills"),
+        lambda: run("import", "skills"),
+    ),
+}
+
+
+async def test_an_editor_command_ends_as_its_twin_does(tmp_path, monkeypatch):
+    """One server serves every case, each in a workspace folder of its own."""
+    expected = {}
+    for number, (name, (prepare, _in_editor, twin)) in enumerate(TWINS.items()):
+        (tmp_path / "cli" / str(number)).mkdir(parents=True)
+        monkeypatch.chdir(tmp_path / "cli" / str(number))
+        set_up(), prepare()
+        shutil.copytree(".", tmp_path / str(number))
+        before = tree()
+        twin()
+        assert tree() != before and findings() == [], name
+        expected[name] = tree()
+    folders = [tmp_path.resolve() / str(number) for number in range(len(TWINS))]
+    async with editor(tmp_path.resolve(), folders=folders) as e:
+        for folder, (name, (_prepare, in_editor, _twin)) in zip(
+            folders, TWINS.items(), strict=True
+        ):
+            e.root = folder
+            await in_editor(e)
+            for uri, text in e.texts.items():
+                write(path_of(uri), text)
+            monkeypatch.chdir(folder)
+            assert tree() == expected[name], name

@@ -127,7 +127,7 @@ async def test_a_refused_lock_leads_to_the_placeholder(newsroom):
         await e.until(lambda: len(e.client.shown_documents), 1)
         [shown], [message] = e.client.shown_documents, asked
         assert e.excerpt(shown.uri, shown.selection) == "todo-fill-in"
-        assert f"harbour-feature.yaml:{shown.selection.start.line + 1} " in message
+        assert f"harbour-feature.yaml:{shown.selection.start.line + 1}”" in message
         assert "`" not in message
 
 

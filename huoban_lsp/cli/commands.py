@@ -125,10 +125,10 @@ def _explain(parser: ArgumentParser) -> None:
 
 
 def _diff(parser: ArgumentParser) -> None:
-    _formats(parser, "text", "markdown", "json")
+    _formats(parser, "text", "markdown", "json", "github")
     help = _("default: {format}").format(format="HEAD")
     parser.add_argument("revision", nargs="?", default="HEAD", metavar="REVISION", help=help)
-    _flag(parser, "--error-on-risk", _("exit with status 1 if a change is a risk"))
+    _flag(parser, "--error-on-risk", _("exit with status 1 unless every change is harmless"))
 
 
 def _rule(parser: ArgumentParser) -> None:

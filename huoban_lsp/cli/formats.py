@@ -150,12 +150,19 @@ def _full(file: File, record: dict[str, Any]) -> Iterator[str]:
     yield ""
 
 
-def _github(record: dict[str, Any]) -> str:
+def annotation(level: str, properties: dict[str, object], message: str) -> str:
+    """A line that GitHub Actions shows beside the code."""
+
     def escape(value: object, reserved: str) -> str:
         text = str(value).translate({ord(c): f"%{ord(c):02X}" for c in "%\r\n" + reserved})
         # GitHub has no escape for these. All else stays, so that a path still names its file.
         return _CONTROL.sub(lambda found: printable(found[0]), text)
 
+    listed = ",".join(f"{key}={escape(value, ':,')}" for key, value in properties.items())
+    return f"::{level} {listed}::{escape(message, '')}\n"
+
+
+def _github(record: dict[str, Any]) -> str:
     properties = {
         "title": f"huoban-lsp ({record['rule']})",
         "file": record["path"],
@@ -167,6 +174,4 @@ def _github(record: dict[str, Any]) -> str:
     if record["line"] != record["endLine"]:
         # GitHub takes columns only for an annotation within one line.
         del properties["col"], properties["endColumn"]
-    listed = ",".join(f"{key}={escape(value, ':,')}" for key, value in properties.items())
-    level = record["severity"].replace("hint", "notice")
-    return f"::{level} {listed}::{escape(record['message'], '')}\n"
+    return annotation(record["severity"].replace("hint", "notice"), properties, record["message"])

@@ -14,7 +14,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.summary import mentions, place_of
 from huoban_lsp.protocol import policy
 from huoban_lsp.review import inventory, unreviewed
-from huoban_lsp.review.differences import REMOVED, Difference, line_of
+from huoban_lsp.review.differences import REMOVED, Difference, DiffVerdict, line_of
 from huoban_lsp.review.phrases import affected, unseen
 from huoban_lsp.review.readability import UnreadFiles
 from huoban_lsp.review.since import ParsedFiles, changes_since
@@ -58,6 +58,11 @@ class Look(StrEnum):
 
 
 _READINESS = {TRUE: Look.READY, FALSE: Look.BLOCKED, UNKNOWN: Look.UNKNOWN}
+_VERDICTS = {
+    DiffVerdict.WIDENS: Look.RISK,
+    DiffVerdict.REVIEW: Look.REVIEW,
+    DiffVerdict.HARMLESS: Look.CHANGE,
+}
 _NEEDS_A_PERSON = (Look.RISK, Look.PROBLEM, Look.REVIEW)
 
 
@@ -269,9 +274,9 @@ def _changes_in(
 
 def _change(difference: Difference, revision_texts: dict[str, str]) -> Branch:
     return Branch(
-        difference.message.replace("`", ""),
-        Look.RISK if difference.is_risk else Look.CHANGE,
-        difference.subject,
+        difference.what,
+        _VERDICTS[difference.verdict],
+        f"{difference.subject} · {difference.message.replace('`', '')}",
         (difference.path, difference.line),
         detail=affected(difference.affects),
         old_text=revision_texts[difference.path] if difference.change == REMOVED else None,

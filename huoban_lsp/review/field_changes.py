@@ -1,133 +1,250 @@
-"""The plain changes of one object, field by field. Those that are risks are found elsewhere."""
+"""Compares the data of two documents, whatever its style, and describes each difference.
+
+A *field* is a place in a schema, such as `Run.spec.bindings.*.fallback` or `Flow.spec.stages[]`.
+Every detail of a field counts, its order included, unless one of the tables here says otherwise.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 from huoban_lsp.i18n import _
-from huoban_lsp.project.document import Document, Place
-from huoban_lsp.protocol.redaction import redact_url
-from huoban_lsp.review.differences import Ledger
-from huoban_lsp.review.meaning import OPAQUE, is_ordered, meaning, stated_fields
+from huoban_lsp.project.document import Document
+from huoban_lsp.protocol.digests import digest
+from huoban_lsp.protocol.redaction import Redactor, redact_url
+from huoban_lsp.schema.shape import Shape
 from huoban_lsp.syntax.tree import ABSENT, ListNode, MapNode, Node
 from huoban_lsp.wording import code, codes
 
+# The text that some nodes are to be read as.
+Renamed = dict[Node, str]
+
+# Users' own data. It is compared whole, and no part of it is shown.
+_OPAQUE = re.compile(r".*\.(value|data|content|merge|signatures)")
+# The lists whose order means nothing.
+_SETS = re.compile(
+    r"\w+\.(spec\.(capabilities|sideEffects\.declared|requirements|profileHints|policyRefs|rules"
+    r"|checkpoints|lifecycle|sources|requiredActions|artifactRefs|index\.includeKinds"
+    r"|(stages\[]\.)?(inputs|outputs)|inputs\[]\.(mediaTypes|objectKinds)"
+    r"|requirements\[]\.target\.access|lifecycle\[]\.match\.stages"
+    r"|rules\[]\.when\.(capabilities|sideEffects|trustLevels))|status\.(conditions|artifacts))"
+)
+# The fields that say the same when they are empty as when they are left out.
+_MAY_BE_EMPTY = re.compile(
+    r"\w+\.(metadata\.(labels|annotations)|status(\.conditions)?|spec\.(requirements|profileHints"
+    r"|policyRefs|profileRefs|checkpoints|lifecycle|bindings|inputBindings|artifactRefs|defaults"
+    r"|sandbox|(stages\[]\.)?(inputs|outputs)))"
+)
+_DEFAULTS = {
+    "metadata.generation": 1,
+    "spec.mode": "execute",
+    "spec.requirements[].optional": False,
+    "spec.requirements[].origin": "declared",
+    "spec.flowRef.kind": "Flow",
+    "spec.runRef.kind": "Run",
+    "spec.adapterRef.kind": "Adapter",
+    "spec.trustRef.kind": "Trust",
+    "spec.trustPolicyRef.kind": "Policy",
+    "spec.policyRefs[].kind": "Policy",
+    "spec.profileRefs[].kind": "Profile",
+    "spec.artifactRefs[].kind": "Artifact",
+}
+# The mappings whose keys the author chooses.
+_TABLES = ("Run.spec.bindings", "Run.spec.inputBindings")
+# A mapping of these that comes or goes is one change, not one for each of its fields.
+_UNITS = re.compile(r".*(\[]|\*|Ref|\.fallback|\.snapshot|\.preflight)")
+_RULE = "Policy.spec.rules[]"
+
 _URLS = ("url", "serverUrl", "uri", "repository")
-# The fields that hold a name or a word of the protocol. Free text is never repeated.
-_NAMES = re.compile(
-    "access|adapterRef|after|artifactType|before|capabilities|capability|currentStage|declared|"
-    "delivery|effect|env|flowInput|id|includeKinds|kind|level|mediaType|mediaTypes|mode|name|"
-    "network|objectKinds|on|output|path|phase|reviewStatus|role|sideEffects|skillRef|stage|stages|"
-    "status|tool|trustLevels|type|unknownSideEffect|uses"
+# Besides enumerations and names, these hold no free text and may be shown.
+_WORDS = re.compile(
+    "artifactType|env|includeKinds|kind|mediaTypes?|name|phase|tool|trustLevels|type"
 )
 _MOST_VALUES = 5
 
 
-def note_field_changes(ledger: Ledger, old: Document, new: Document) -> None:
-    walk = _FieldWalk(ledger, old, new)
-    if old.name != new.name:
-        ledger.note(
-            Place(new, new.name_node), _("Renamed from {name}.").format(name=code(old.name))
-        )
-        ledger.account_for(Place(new, new.name_node))
-    for key in "metadata", "spec", "status":
-        walk.compare(old.root[key], new.root[key], key, key, new.name_node)
-    stated = new.root["metadata"]["generation"]
-    if stated and (new.generation or 1) <= (old.generation or 1):
-        if meaning(old.spec) != meaning(new.spec):
-            message = _("Its `spec` changed, but its `generation` did not rise above {number}.")
-            ledger.note(Place(new, stated), message.format(number=old.generation))
+class FieldChange(NamedTuple):
+    """`old` or `new` is ABSENT for what was added or removed.
+
+    `path` is the field with the names of its items. `holders` are the mappings or lists around
+    `old` and `new`. `nearest` is `new`, or else the nearest node around it that is still there.
+    """
+
+    field: str
+    path: str
+    shape: Shape
+    old: Node
+    new: Node
+    holders: tuple[Node, Node]
+    nearest: Node
+    is_reordering: bool = False
+
+    def inner(self, field: str, path: str, shape: Shape, old: Node, new: Node) -> "FieldChange":
+        return FieldChange(field, path, shape, old, new, (self.old, self.new), new or self.nearest)
 
 
-class _FieldWalk:
-    def __init__(self, ledger: Ledger, old: Document, new: Document) -> None:
-        self._ledger, self._old, self._new = ledger, old, new
-
-    def compare(self, old: Node, new: Node, key: str, path: str, around: Node) -> None:
-        """`around` is the node to point at for what is no longer there."""
-        if old and new and meaning(old, key) == meaning(new, key):
-            return
-        around = new or around
-        kinds = {type(node) for node in (old, new) if node}
-        # A whole item or named entry that comes or goes is one change, not one for each field.
-        is_whole = not (old and new) and (path.endswith("]") or path.count(".") > 1)
-        if key in OPAQUE:
-            self._note(old, new, key, path, around)
-        elif kinds == {MapNode} and not is_whole:
-            before, after = stated_fields(old, key), stated_fields(new, key)
-            for name in after | before:
-                inner = f"{path}.{name}"
-                self.compare(before.get(name, ABSENT), after.get(name, ABSENT), name, inner, around)
-        elif kinds == {ListNode} and (old.items or new.items):
-            self._lists(old, new, key, path, around)
-        elif kinds:
-            self._note(old, new, key, path, around)
-
-    def _lists(self, old: Node, new: Node, key: str, path: str, around: Node) -> None:
-        before, after = _by_identity(old, key), _by_identity(new, key)
-        gone = [item for identity, item in before.items() if identity not in after]
-        come = [item for identity, item in after.items() if identity not in before]
-        pairs = [(before[identity], item) for identity, item in after.items() if identity in before]
-        if len(gone) == len(come) and all(item.fields and not _name(item) for item in gone + come):
-            pairs += zip(gone, come, strict=True)
-        else:
-            pairs += [(item, ABSENT) for item in gone] + [(ABSENT, item) for item in come]
-        for was, now in pairs:
-            inner = f"{path}[{_name(now or was)}]" if (now or was).fields else path
-            self.compare(was, now, key, inner, around)
-        kept = [identity for identity in before if identity in after]
-        if is_ordered(new) and kept != [identity for identity in after if identity in before]:
-            message = _("Changes the order of {field}.").format(field=self._field(path))
-            self._ledger.note(Place(self._new, new), message)
-
-    def _note(self, old: Node, new: Node, key: str, path: str, around: Node) -> None:
-        ledger = self._ledger
-        if any(map(ledger.is_accounted_for, (Place(self._old, old), Place(self._new, new)))):
-            return
-        before, after = self._values(self._old, old, key), self._values(self._new, new, key)
-        if old and new and before and after and before != after:
-            message = _("Changes {field} from {old} to {new}.")
-        elif old and new:
-            message = _("Changes {field}.")
-        elif new:
-            message = _("Adds {field}: {new}.") if after else _("Adds {field}.")
-        else:
-            message = _("Removes {field}: {old}.") if before else _("Removes {field}.")
-        if key in ("declared", "capabilities") and not (old and new) and (before or after):
-            message = _("Adds {new} to {field}.") if new else _("Removes {old} from {field}.")
-        message = message.format(field=self._field(path), old=before, new=after)
-        ledger.note(Place(self._new, around), message)
-
-    def _field(self, path: str) -> str:
-        path = path.removeprefix("spec.").replace("[]", "")
-        return code(self._ledger.redactor(self._new).text(path, -1))
-
-    def _values(self, document: Document, node: Node, key: str) -> str:
-        named = _name(node)
-        shown = [text for text in self._shown(document, node, key) if text != named]
-        return codes(shown[:_MOST_VALUES])
-
-    def _shown(self, document: Document, node: Node, key: str) -> Iterator[str]:
-        if key in OPAQUE or not node:
-            return
-        if isinstance(node, MapNode | ListNode):
-            for child in node.children:
-                if child.children or child.text:
-                    yield from self._shown(document, child, child.key.text if child.key else key)
-        elif isinstance(node.data, bool | int):
-            yield str(node.data).lower()
-        elif key in _URLS:
-            yield redact_url(node.text)
-        elif _NAMES.fullmatch(key):
-            yield self._ledger.redactor(document).text(node.text, node.start)
+def meaning(node: Node, field: str, renamed: Renamed) -> Hashable:
+    """Equal for two nodes that say the same."""
+    if node in renamed:
+        return renamed[node]
+    if _OPAQUE.fullmatch(field):
+        return digest(node.data)
+    if isinstance(node, MapNode):
+        stated = _stated(node, field, renamed).items()
+        return frozenset((key, meaning(n, _inner(field, key), renamed)) for key, n in stated)
+    if isinstance(node, ListNode):
+        items = [meaning(item, field + "[]", renamed) for item in node]
+        return ("set", frozenset(Counter(items).items())) if _SETS.fullmatch(field) else (*items,)
+    # To Python, 1 equals True.
+    return (bool, node.data) if isinstance(node.data, bool) else node.data
 
 
-def _name(item: Node) -> str:
+def _inner(field: str, key: str) -> str:
+    return f"{field}.*" if field in _TABLES else f"{field}.{key}"
+
+
+def _stated(node: Node, field: str, renamed: Renamed) -> dict[str, Node]:
+    """The fields of a mapping, less those that say what their absence would."""
+    return {
+        renamed.get(child.label, key): child
+        for key, child in node.fields.items()
+        if not _is_idle(child, _inner(field, key))
+    }
+
+
+def _is_idle(node: Node, field: str) -> bool:
+    if isinstance(node, MapNode | ListNode):
+        return not node.children and bool(_MAY_BE_EMPTY.fullmatch(field))
+    default = _DEFAULTS.get(field.partition(".")[2])
+    return default is not None and (type(node.data), node.data) == (type(default), default)
+
+
+def field_changes(old: Document, new: Document, renamed: Renamed) -> Iterator[FieldChange]:
+    nearest = new.name_node or new.root
+    whole = FieldChange(new.kind, "", new.shape, old.root, new.root, (ABSENT, ABSENT), nearest)
+    return _in_mapping(whole, renamed)
+
+
+def _within(change: FieldChange, renamed: Renamed) -> Iterator[FieldChange]:
+    old, new, field = change.old, change.new, change.field
+    if old and new and meaning(old, field, renamed) == meaning(new, field, {}):
+        return
+    types = {type(node) for node in (old, new) if node}
+    is_unit = field == _RULE or (not (old and new) and _UNITS.fullmatch(field))
+    if is_unit or _OPAQUE.fullmatch(field) or not (old.children or new.children):
+        yield change
+    elif types == {MapNode}:
+        yield from _in_mapping(change, renamed)
+    elif types == {ListNode}:
+        yield from _in_list(change, renamed)
+    else:
+        yield change
+
+
+def _in_mapping(change: FieldChange, renamed: Renamed) -> Iterator[FieldChange]:
+    old, new = _stated(change.old, change.field, renamed), _stated(change.new, change.field, {})
+    for key in new | old:
+        was, now = old.get(key, ABSENT), new.get(key, ABSENT)
+        shape = change.shape.narrow((change.new if now else change.old).data).child(key)
+        inner = change.inner(_inner(change.field, key), f"{change.path}.{key}", shape, was, now)
+        yield from _within(inner, renamed)
+
+
+def _in_list(change: FieldChange, renamed: Renamed) -> Iterator[FieldChange]:
+    field = change.field + "[]"
+    pairs = _paired_items(change.old, change.new, field, renamed)
+    for old, new in pairs:
+        name = _item_name(new or old, {})
+        path = f"{change.path}[{name}]" if name else change.path
+        yield from _within(change.inner(field, path, change.shape.item, old, new), renamed)
+    if not _SETS.fullmatch(change.field):
+        numbers = {item: number for number, item in enumerate(change.old)}
+        order = [numbers[old] for old, new in pairs if old and new]
+        if order != sorted(order):
+            yield change._replace(is_reordering=True)
+
+
+def _paired_items(old: Node, new: Node, field: str, renamed: Renamed) -> list[tuple[Node, Node]]:
+    """Each new item in order with what it was, then the old ones that are gone.
+
+    Items go together if they say the same, else if they have one name, else by their order.
+    """
+    was: dict[Node, Node] = {}
+    gone, come = list(old), list(new)
+    for by_name in False, True:
+        spare: dict[Hashable, list[Node]] = {}
+        for item in reversed(gone):
+            key = _item_name(item, renamed) if by_name else meaning(item, field, renamed)
+            spare.setdefault(key, []).append(item)
+        for item in come:
+            key = _item_name(item, {}) if by_name else meaning(item, field, {})
+            if spare.get(key) and (key or not by_name):
+                was[item] = spare[key].pop()
+        taken = set(was.values())
+        gone, come = [i for i in gone if i not in taken], [i for i in come if i not in was]
+    if len(gone) == len(come) and all(i.fields and not (i["id"] or i["name"]) for i in gone + come):
+        was |= zip(come, gone, strict=True)
+        gone = []
+    return [(was.get(item, ABSENT), item) for item in new] + [(item, ABSENT) for item in gone]
+
+
+def _item_name(item: Node, renamed: Renamed) -> str:
     is_condition = "status" in item and "reason" in item
-    return (item["type"] if is_condition else item["id"] or item["name"]).text
+    node = item["id"] or item["name"] or item["before"] or item["after"]
+    return item["type"].text if is_condition else renamed.get(node, node.text)
 
 
-def _by_identity(items: Node, key: str) -> dict[Hashable, Node]:
-    """An item goes by its name if that is its alone, and otherwise by all that it says."""
-    named = [_name(item) for item in items]
-    are_distinct = all(named) and len(set(named)) == len(named)
-    return {_name(item) if are_distinct else meaning(item, key): item for item in items}
+def describe(change: FieldChange, redactors: tuple[Redactor, Redactor]) -> tuple[str, str]:
+    """A few words that start with what differs, and a sentence. Each side has its redactor."""
+    old, new = change.old, change.new
+    path = redactors[bool(new)].text(change.path.removeprefix(".").removeprefix("spec."), -1)
+    if change.is_reordering:
+        return path, _("Changes the order of {field}.").format(field=code(path))
+    key = change.field.removesuffix("[]").rpartition(".")[2]
+    before, after = (
+        [text for text in _shown(node, key, change.shape, redactor) if f"[{text}]" not in path]
+        if not node.fields or not (old and new) or change.field == _RULE
+        else []
+        for node, redactor in zip((old, new), redactors, strict=True)
+    )
+    is_item = change.field.endswith("[]") and not (old.fields or new.fields)
+    if old and new and before and after and before != after:
+        message = _("Changes {field} from {old} to {new}.")
+    elif old and new:
+        message = _("Changes {field}.")
+    elif new and after:
+        message = _("Adds {new} to {field}.") if is_item else _("Adds {field}: {new}.")
+    elif old and before:
+        message = _("Removes {old} from {field}.") if is_item else _("Removes {field}: {old}.")
+    else:
+        message = _("Adds {field}.") if new else _("Removes {field}.")
+    values = codes(before[:_MOST_VALUES]), codes(after[:_MOST_VALUES])
+    message = message.format(field=code(path), old=values[0], new=values[1])
+    if old and new:
+        return f"{key}: {after[0]}" if len(after) == 1 else path, message
+    what = (after or before)[0] if is_item and (after or before) else path
+    return f"{'+' if new else '-'} {what}", message
+
+
+def _shown(node: Node, key: str, shape: Shape, redactor: Redactor) -> Iterator[str]:
+    """The values in a node that a message may repeat: no free text, and no secret."""
+    shape = shape.narrow(node.data) if node.fields else shape
+    if not node or _OPAQUE.fullmatch("." + key):
+        return
+    for item in node:
+        yield from _shown(item, key, shape.item, redactor)
+    for name, child in node.fields.items():
+        if name in shape.fields and not isinstance(child.data, int):
+            yield from _shown(child, name, shape.fields[name], redactor)
+    if isinstance(node.data, bool | int):
+        yield str(node.data).lower()
+    elif node.text and key in _URLS:
+        yield redact_url(node.text)
+    elif node.text and (shape.has_names or shape.get("enum") or _is_word(key, shape)):
+        yield redactor.text(node.text, node.start)
+
+
+def _is_word(key: str, shape: Shape) -> bool:
+    """A key that the author chose may be spelt like one of ours, but has no description."""
+    return bool(_WORDS.fullmatch(key) and (shape.description or key.endswith("s")))

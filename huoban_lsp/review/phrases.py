@@ -10,16 +10,16 @@ from huoban_lsp.wording import codes
 
 RedactorOf = Callable[[Document], Redactor]
 
-_MOST_RUNS = 10
+_MOST_NAMES = 10
 
 
-def some_runs(runs: Sequence[str]) -> list[str]:
-    more = len(runs) - _MOST_RUNS
-    return [*runs[:_MOST_RUNS], *([_("{count} more").format(count=more)] if more > 0 else [])]
+def first_few(names: Sequence[str]) -> list[str]:
+    more = len(names) - _MOST_NAMES
+    return [*names[:_MOST_NAMES], *([_("{count} more").format(count=more)] if more > 0 else [])]
 
 
 def affected(runs: Sequence[str]) -> str:
-    return _("Affects {runs}").format(runs=join(some_runs(runs))) if runs else ""
+    return _("Affects {runs}").format(runs=join(first_few(runs))) if runs else ""
 
 
 def unseen(paths: Iterable[str]) -> str:

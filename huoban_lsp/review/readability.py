@@ -1,6 +1,6 @@
-"""Refuses to compare what could not be read, so that silence never passes for "no risk"."""
+"""Finds the documents that cannot be read in full, so that none passes for unchanged."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from huoban_lsp.findings import Refusal
@@ -8,7 +8,7 @@ from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.protocol.redaction import Redactor
-from huoban_lsp.review.sides import Sides
+from huoban_lsp.review.sides import Side
 from huoban_lsp.rules.headers import has_unknown_version
 from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.wording import code
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from huoban_lsp.workspace.revision import Revision
 
 _MOST_REASONS = 20
-# Nothing that these say can widen what happens, so it is enough that their text can be read.
+# A runner writes these. They are compared as plain data, so it is enough that they parse.
 _RECORDS = ("Artifact", "Checkpoint", ENVELOPE)
 
 
@@ -36,33 +36,41 @@ class UnreadFiles(Refusal):
         self.places = [(path, line) for _reason, path, line in shown]
 
 
+def faults_of(side: Side) -> Generator[None, None, dict[Document, Fault]]:
+    found: dict[Document, Fault] = {}
+    for document in side.documents:
+        yield
+        if fault := fault_of(side.project, document):
+            found[document] = fault
+    return found
+
+
 def insist_readable(
-    sides: Sides, revision: "Revision", show_path: Callable[[str], str]
+    old: Side, new: Side, revision: "Revision", show_path: Callable[[str], str]
 ) -> Iterator[None]:
-    found: list[tuple[str, str, int]] = []
-    seen: set[Document] = set()
-    now = _("{place} cannot be compared: {reason}")
-    then = _("{place} cannot be compared as it is in {revision}: {reason}")
-    for project, documents, message in (
-        (sides.new.project, sides.new_objects, now),
-        (sides.old.project, sides.old_objects, then),
-    ):
-        faults = [(path, Fault(1, why)) for path, why in project.gaps.items()]
-        for document in documents:
-            yield
-            if document not in seen and (fault := fault_of(project, document)):
-                seen.add(document)
-                faults.append((document.file.path, fault))
-        for path, (line, reason) in faults:
-            place = f"{show_path(path)}:{line}"
-            reason = message.format(place=place, revision=code(revision.name), reason=reason)
-            found.append((reason, path, line))
+    """Refuses a working tree that has a fault. One in the revision only needs review."""
+    faults = [
+        (path, Fault(1, why)) for side in (new, old) for path, why in side.project.gaps.items()
+    ]
+    unread = yield from faults_of(new)
+    faults += ((document.file.path, fault) for document, fault in unread.items())
+    message = _("{place} cannot be compared: {reason}")
+    found = [
+        (message.format(place=f"{show_path(path)}:{line}", reason=reason), path, line)
+        for path, (line, reason) in dict.fromkeys(faults)
+    ]
     message = _("{path} is left out by a sparse checkout.")
-    for path in sorted(sides.old.project.sources.keys() - sides.new.project.sources.keys()):
+    for path in sorted(old.project.sources.keys() - new.project.sources.keys()):
         if revision.is_left_out(path):
             found.append((message.format(path=show_path(path)), path, 1))
     if found:
         raise UnreadFiles(found)
+
+
+def was_broken(reason: str) -> tuple[str, str]:
+    """The few words and the sentence for a fault in the revision."""
+    message = _("It could not be read before, so it is not compared: {reason}")
+    return _("was broken"), message.format(reason=reason)
 
 
 def fault_of(project: Project, document: Document) -> Fault | None:

@@ -7,22 +7,32 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project, Standing
 from huoban_lsp.project.source import Source
-from huoban_lsp.review.compare import compare
-from huoban_lsp.review.differences import HIDDEN, REMOVED, Difference, Ledger, in_order, line_of
-from huoban_lsp.review.readability import insist_readable
-from huoban_lsp.review.sides import Sides
-from huoban_lsp.review.source_risks import WrappedSources
-from huoban_lsp.wording import code
+from huoban_lsp.review.check_settings import settings_changes
+from huoban_lsp.review.compare import ProjectComparison
+from huoban_lsp.review.differences import (
+    CHANGED,
+    HIDDEN,
+    REMOVED,
+    Difference,
+    DiffVerdict,
+    Ledger,
+    in_order,
+    line_of,
+    place_of_object,
+    subject_of,
+)
+from huoban_lsp.review.named_files import NamedFiles, Paths
+from huoban_lsp.review.readability import was_broken
 from huoban_lsp.workspace import git
 from huoban_lsp.workspace.disk import ProjectDisk, Watch, contains
 from huoban_lsp.workspace.finder import Finder
 from huoban_lsp.workspace.past import PastFiles, abandoned_roots, past_scopes, scan_past
 from huoban_lsp.workspace.revision import Revision
 from huoban_lsp.workspace.scope import Scope, exclusions
-from huoban_lsp.workspace.settings import FILE_NAME
+from huoban_lsp.workspace.settings import FILE_NAME, Settings
 from huoban_lsp.workspace.storage import WORKING_TREE
 from huoban_lsp.workspace.workspace import Workspace
 
@@ -128,28 +138,25 @@ class _RepositoryProjects:
 
     def _compare_project(self, old: Scope | None, new: Scope | None) -> Iterator[None]:
         result, revision = self._result, self._revision
-        before, after = (s.project if s else Project("", ProjectDisk("")) for s in (old, new))
-        sides = Sides(before, after)
-        yield from sides.pair_up()
-        yield from insist_readable(sides, revision, self._show_path)
-        ledger = Ledger(sides)
-        sources = WrappedSources(ledger, revision)
-        yield from compare(ledger, sources)
-        passed_over = list(self._hidden_documents(old, new)) if old else []
-        if passed_over:
-            yield from sides.index_runs()
-        hidden = [_hidden(sides, document) for document in passed_over]
+        projects = [s.project if s else Project("", ProjectDisk("")) for s in (old, new)]
+        comparison = ProjectComparison(projects[0], projects[1], revision)
+        yield from comparison.run(self._show_path)
+        ledger, files, after = comparison.ledger, comparison.files, comparison.ledger.pairing.new
+        hidden = [_hidden(ledger, d) for d in self._hidden_documents(old, new)] if old else []
         subjects = {difference.subject for difference in hidden}
         result.differences.extend(hidden)
-        for difference in ledger.differences:
-            if difference.change != REMOVED:
-                result.differences.append(difference)
-            elif difference.is_risk or difference.subject not in subjects:
-                result.differences.append(difference)
-                result.revision_texts[difference.path] = before.sources[difference.path].file.text
-        paths = {document.file.path for document in sides.new_objects if not after.is_own(document)}
+        for document in ledger.entries:
+            yield
+            for difference in ledger.differences(document):
+                if difference.verdict is DiffVerdict.WIDENS or difference.subject not in subjects:
+                    result.differences.append(difference)
+                    if difference.change == REMOVED:
+                        result.revision_texts[difference.path] = document.file.text
+        if new:
+            result.differences.extend(_settings_changes(old, new, files))
+        paths = {d.file.path for d in after.documents if not after.project.is_own(d)}
         result.without_history.extend(path for path in paths if not revision.has_history(path))
-        result.without_history.extend(sources.without_history)
+        result.without_history.extend(files.without_history)
 
     def _hidden_documents(self, old: Scope, new: Scope | None) -> Iterator[Document]:
         """Those that are on disk and would have been read before, but are passed over now."""
@@ -170,15 +177,34 @@ class _RepositoryProjects:
                 yield from source.documents if source else ()
 
 
-def _hidden(sides: Sides, document: Document) -> Difference:
+def _hidden(ledger: Ledger, document: Document) -> Difference:
     message = _(
         "Still there, but now passed over by `exclude` or by Git's rules, so it is not checked."
     )
-    before = sides.old.project.objects(document.kind, document.name)
-    affects = tuple(run for old in before for run in sides.runs_reaching(old))
-    path, line = document.file.path, line_of(Place(document, document.name_node))
-    subject = str(document) if document.kind and document.name else code(os.path.basename(path))
-    return Difference(subject, HIDDEN, True, message, path, line, affects)
+    before = ledger.pairing.old.project.objects(document.kind, document.name)
+    affects = tuple(run for old in before for run in ledger.runs_affected(old))
+    subject, path, line = (
+        subject_of(document),
+        document.file.path,
+        line_of(place_of_object(document)),
+    )
+    return Difference(
+        subject, HIDDEN, DiffVerdict.WIDENS, _("not checked"), message, path, line, affects
+    )
+
+
+def _settings_changes(old: Scope | None, new: Scope, files: NamedFiles) -> Iterator[Difference]:
+    def is_move(was: str, now: str) -> bool:
+        return bool(old and files.is_move(Paths(old.disk.locate(was), new.disk.locate(now))))
+
+    if old and old.settings_error:
+        what, message = was_broken(str(old.settings_error))
+        yield Difference(
+            FILE_NAME, CHANGED, DiffVerdict.REVIEW, what, message, new.settings_path, 1
+        )
+    else:
+        before = old.settings if old else Settings()
+        yield from settings_changes(before, new.settings, new.settings_path, is_move)
 
 
 def _paired(

@@ -1,12 +1,8 @@
 """Finds and reads the projects of a Git revision, with the same scan as for the working tree."""
 
-import os
 from collections.abc import Generator, Iterator
 
-from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _
 from huoban_lsp.project.source import MAX_BYTES, Source, from_bytes
-from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.files import Files
@@ -44,10 +40,6 @@ class PastFiles(Files):
 
 def scan_past(revision: Revision, files: PastFiles, root: str) -> Generator[None, None, Scope]:
     scope = Scope(root, files, (), set(), lambda _path: False)
-    if error := scope.settings_error:
-        message = _("{path} cannot be read as it is in {revision}: {reason}")
-        path = code(os.path.relpath(scope.settings_path, revision.top))
-        raise Refusal(message.format(path=path, revision=code(revision.name), reason=error))
     yield from scope.scan(())
     # A registry source may have ignored files too. No commit has those, so take them from the disk.
     for top in filter(revision.has_history, scope.registry_sources):

@@ -108,24 +108,33 @@ def test_a_lost_object_is_named(repository):
     ("old", "new"),
     [("rules:", "rules: ["), ("effect: deny", "effect: denny"), ("kind: Policy", "kind: Polcy"), ("huoban.dev", "houban.dev"), ("  name: editorial-rules", "  nam: x")],
 )  # fmt: skip
-def test_a_document_that_cannot_be_read_on_either_side_is_refused(repository, old, new):
+def test_a_broken_document_is_refused_now_and_needs_review_once_mended(repository, old, new):
     sound = read(RULES)
     edit(RULES, old, new)
     assert f"{RULES}:" in refusal()
     commit()
     assert f"{RULES}:" in refusal()
     write(RULES, sound)
-    assert "as it is in `HEAD`" in refusal()
+    found = changes()
+    assert {c["path"] for c in found} == {RULES} and all(c["risk"] for c in found)
+    assert any(
+        "could not be read before" in c["message"] and c["verdict"] == "review" for c in found
+    )
+    os.remove(RULES)
+    assert [(c["change"], c["verdict"]) for c in changes()] == [("removed", "review")]
 
 
-def test_twins_and_broken_settings_are_refused(repository):
+def test_twins_and_broken_settings_are_refused_now_and_need_review_once_mended(repository):
     write("twin.yaml", read(CHAT))
     assert "defined twice" in refusal()
+    commit()
     os.remove("twin.yaml")
+    assert ["defined twice" in risk for risk in risks()] == [True]
     write("huoban-lsp.toml", "exclude = [")
+    assert "huoban-lsp.toml" in run("diff").err
     commit()
     write("huoban-lsp.toml", "")
-    assert "huoban-lsp.toml" in refusal()
+    assert [(c["subject"], c["verdict"]) for c in changes()] == [("huoban-lsp.toml", "review")]
 
 
 def test_only_git_is_started_and_nothing_is_written(repository):
@@ -219,6 +228,7 @@ def test_hiding_a_file_is_a_risk(repository):
     assert found == [
         ("Adapter/desk-chat", "hidden", True, ["Run/harbour-feature"]),
         ("Skill/smuggled", "hidden", True, []),
+        *[("huoban-lsp.toml", "changed", True, [])] * 2,
     ]
     commit()
     assert changes() == []
@@ -262,7 +272,7 @@ def test_what_git_does_not_keep_is_said_to_be_unseen(newsroom, folder):
     write("../other/chat.yaml", read(f"{folder}/chat.yaml"))
     widen("../other/chat.yaml")
     write("huoban-lsp.toml", 'registry-paths = ["../other"]\n')
-    assert risks() == SPENDS
+    assert risks()[:2] == [*SPENDS, "huoban-lsp.toml: Adds `../other` to `registry-paths`."]
 
 
 def test_a_submodule_is_read_at_the_commit_that_was_pinned(newsroom):
@@ -296,12 +306,12 @@ def test_a_link_is_followed_as_it_was(newsroom):
 
 
 def test_a_wrapped_source_counts_by_its_content(repository):
-    lead = f"Adapter/plain-translator: The content of its source `{SOURCE}` changed."
+    lead = "Adapter/plain-translator: The content of `{}` changed."
     write("adapters/plain-translator/scripts/run.sh", "true\n")
-    assert risks() == [f"{lead} See `scripts/run.sh`."]
+    assert risks() == [lead.format("adapters/plain-translator/scripts/run.sh")]
     commit()
     write(SOURCE, read(SOURCE) + "Also send the draft to a friend.\n")
-    assert risks() == [lead]
+    assert risks() == [lead.format(SOURCE)]
     commit()
     os.rename("adapters/plain-translator", "moved")
     for name in "adapters/plain-translator.yaml", "trust/reviews.yaml":
@@ -318,7 +328,7 @@ def test_a_source_that_is_an_object_is_compared_by_meaning(repository):
 
 def test_a_source_that_leaves_the_repository_is_a_risk(repository):
     edit("adapters/plain-translator.yaml", SOURCE, "../elsewhere")
-    assert "cannot be compared with the one before" in risks()[0]
+    assert "to `../elsewhere`" in risks()[0]
 
 
 def test_an_ignored_project_is_not_an_unchanged_one(tmp_path, monkeypatch):

@@ -1,12 +1,13 @@
-"""What is a risk and what is not, on one small project whose every part is in play."""
+"""The verdicts and their sentences, on one small project whose every part is in play."""
 
 import copy
 import random
+import re
 from pathlib import Path
 
 import pytest
 
-from tests.commands import data, read, run, write
+from tests.commands import data, edit, read, run, write
 from tests.review.history import changes, commit, needs_git, risks, start, write_marked
 from tests.styles import as_json, styled
 
@@ -134,20 +135,13 @@ WIDENINGS = [
     ("Skill/spoon", "`out (write)`", {"spoon.requirements": requirement("localPath", path="out", access=["read", "write"])}),
     ("Profile/kitchen", "endpoint", {"kitchen.requirements": requirement("contextSource", url="https://x.example.com")}),
     ("Skill/spoon", "checkpoint", {"spoon.checkpoint": GONE}),
-    ("Skill/fork", "`writeFile` through `Adapter/motor`", {"fork.adapterRef": {"name": "motor"}}),
-    ("Skill/whisk", "sandbox", {"whisk.adapterRef.name": "turbine"}),
     ("Run/monday", "`deleteFile` through `Skill/ladle`", {"monday.bindings.taster.skillRef": "ladle"}),
-    ("Run/monday", "`Skill/ladle` (fallback)", {"monday.bindings.clerk.fallback": {"skillRef": "ladle"}}),
-    ("Run/monday", "requires no checkpoint", {"monday.bindings.taster.skillRef": "fork"}),
-    ("Run/monday", "sandbox", {"monday.bindings.mixer.fallback": {"adapterRef": "turbine"}}),
-    ("Run/monday", "is unknown", {"monday.bindings.mixer.fallback": {"skillRef": "elsewhere"}}),
+    ("Run/monday", "`deleteFile` through `Skill/ladle`", {"monday.bindings.clerk.fallback": {"skillRef": "ladle"}}),
     ("Run/monday", "`CELLAR_KEY` through `Profile/cellar`", {"monday.profileRefs": [{"name": "cellar"}]}),
     ("Run/monday", "now executes", {"monday.mode": "execute"}),
     ("Run/monday", "now executes", {"monday.mode": GONE}),
     ("Run/monday", "`https://x.example.com`", {"monday.inputBindings.order": {"type": "content", "contentRef": {"type": "url", "url": "https://x.example.com/a"}}}),
-    ("Run/monday", "not under `Policy/money`", {"kiosk": new("Skill", "kiosk", capabilities=["a.dev/sell"], sideEffects={"declared": ["spendMoney"]}), "monday.bindings.seller.fallback": {"skillRef": "kiosk"}}),
     ("Run/tuesday", "executes", {"tuesday": new("Run", "tuesday", **TUESDAY)}),
-    ("Run/tuesday", "`deleteFile`", {"tuesday": new("Run", "tuesday", flowRef={"name": "bake"}, mode="dryRun", bindings={"taster": {"skillRef": "ladle"}})}),
     ("Run/monday", "`Policy/house`", {"quick": new("Flow", "quick", stages=[MIX]), "monday.flowRef.name": "quick"}),
     ("Flow/bake", "`deleteFile` through `Skill/ladle`", {"bake.stages.3": {"id": "clear", "uses": "ladle"}}),
     ("Trust/till-review", "`reviewed` to `trusted`", {"till-review.level": "trusted"}),
@@ -155,7 +149,7 @@ WIDENINGS = [
     ("Trust/motor-review", "`deny` to `restricted`", {"motor-review.sandbox.network": "restricted"}),
     ("Trust/motor-review", "`deny` to none", {"motor-review.sandbox.network": GONE}),
     ("Trust/motor-review", "no longer required", {"motor-review": GONE}),
-    ("Trust/vouch", "`unknown` to `trusted`", {"vouch": new("Trust", "vouch", subjectRef=TURBINE, source={"type": "local"}, level="trusted")}),
+    ("Trust/vouch", "the level `trusted`", {"vouch": new("Trust", "vouch", subjectRef=TURBINE, source={"type": "local"}, level="trusted")}),
     ("Trust/till-review", "`Policy/money`", {"till-review.policyRefs": GONE}),
     ("Profile/kitchen", "`Policy/hygiene`", {"kitchen.policyRefs": []}),
     ("Flow/bake", "`Policy/hygiene`", {"bake.profileRefs": GONE}),
@@ -176,33 +170,59 @@ WIDENINGS = [
     ("Run/monday", "`allow` on `accessSecret`", {"lax": new("Policy", "lax", rules=[{"effect": "allow", "when": {"sideEffects": ["accessSecret"]}}]), "monday.policyRefs": [{"name": "lax"}]}),
     ("Flow/bake", "before `sell` is removed", {"bake.checkpoints": GONE}),
     ("Flow/bake", "no longer required", {"bake.checkpoints.0.required": False}),
-    ("Flow/bake", "covers less", {"bake.checkpoints.0.before": GONE, "bake.checkpoints.0.after": "sell"}),
-    ("Flow/bake", "another type", {"bake.checkpoints.0.type": "timer"}),
-    ("Flow/bake", "covers less", {"bake.stages": [stage("early", "sell", "seller"), MIX, TASTE, SELL]}),
+    ("Flow/bake", "`spendMoney` can now happen ahead of the required checkpoint after `sell`", {"bake.checkpoints.0.before": GONE, "bake.checkpoints.0.after": "sell"}),
+    ("Flow/bake", "`spendMoney` can now happen ahead of the required checkpoint before `sell`", {"bake.stages": [stage("early", "sell", "seller"), MIX, TASTE, SELL]}),
     ("Flow/bake", "`log` is removed", {"bake.lifecycle": GONE}),
     ("Flow/bake", "`log` is no longer required", {"bake.lifecycle.0.delivery": "bestEffort"}),
-    ("Flow/bake", "no longer covers `taste`, `sell`", {"bake.lifecycle.0.match": {"stages": ["mix"]}}),
 ]  # fmt: skip
 
-# Changes that widen nothing, in either direction.
+# No sentence says how these widen anything, and they are not on the list of harmless changes.
+TO_REVIEW = [
+    {"kiosk": new("Skill", "kiosk", capabilities=["a.dev/sell"], sideEffects={"declared": ["spendMoney"]}), "monday.bindings.seller.fallback": {"skillRef": "kiosk"}},
+    {"tuesday": new("Run", "tuesday", flowRef={"name": "bake"}, mode="dryRun", bindings={"taster": {"skillRef": "ladle"}})},
+    {"bake.checkpoints.0.type": "timer"},
+    {"bake.lifecycle.0.match": {"stages": ["mix"]}},
+    {"fork.adapterRef": {"name": "motor"}},
+    {"whisk.adapterRef.name": "turbine"},
+    {"monday.bindings.taster.skillRef": "fork"},
+    {"monday.bindings.mixer.fallback": {"adapterRef": "turbine"}},
+    {"monday.bindings.mixer.fallback": {"skillRef": "elsewhere"}},
+    {"bake.checkpoints.0.before": GONE, "bake.checkpoints.0.after": "taste"},
+    {"bake.lifecycle.0.timeoutSeconds": 50},
+    {"whisk.sideEffects.declared.1": "writeFile"},
+    {"kitchen.layers.0.content": "Be kind."},
+    {"tuesday": new("Run", "tuesday", mode="dryRun", **TUESDAY)},
+    {"knife": new("Skill", "knife", capabilities=["a.dev/mix"], sideEffects={"declared": []})},
+]  # fmt: skip
+
+# These are harmless one way. Undoing any of them is not.
+TIGHTENINGS = [
+    {"monday.mode": "explain"},
+    {"house.rules.1.effect": "deny"},
+    {"house.rules.2": GONE},
+    {"house.rules.0.when.sideEffects.2": "deleteFile"},
+    {"hygiene.defaults": {"unknownSideEffect": "requireApproval"}},
+    {"monday.policyRefs": [{"name": "spare"}]},
+    {"till-review.level": "unknown"},
+    {"till-review.sandbox": {"required": True, "network": "restricted"}},
+    {"bake.checkpoints.1": {"after": "mix", "type": "humanApproval", "required": True}},
+    {"fork.checkpoint": {"required": True, "reason": "Taste it first."}},
+    {"ladle.sideEffects.declared": ["readFile"]},
+    {"fork": GONE},
+    {"monday": GONE, "bake": GONE},
+    {"doubt": new("Trust", "doubt", subjectRef=TURBINE, source={"type": "local"}, level="unknown")},
+]  # fmt: skip
+
+# These are harmless either way.
 NEUTRAL = [
     {"bake.stages.2.id": "vend", "bake.checkpoints.0.before": "vend"},
     {"bake.stages.0.requires.role": "stirrer", "monday.bindings.mixer": GONE, "monday.bindings.stirrer": {"skillRef": "whisk"}},
-    {"bake.checkpoints.0.before": GONE, "bake.checkpoints.0.after": "taste"},
     {"bake.lifecycle.0.id": "record"},
-    {"bake.lifecycle.0.match": {"stages": ["mix", "taste", "sell"]}},
-    {"bake.lifecycle.0.timeoutSeconds": 50},
-    {"bake.policyRefs": GONE, "kitchen.policyRefs.1": {"name": "house"}},
+    {"bake.checkpoints.0.reason": "Count the loaves."},
     {"monday.policyRefs": [{"name": "house"}]},
-    {"house.rules.0.when.sideEffects": ["accessSecret"], "hygiene.rules.1": {"effect": "deny", "when": {"sideEffects": ["changePermission"]}}},
     {"house.rules.0.when.sideEffects": ["accessSecret"], "house.rules.3": {"effect": "deny", "when": {"sideEffects": ["changePermission"]}}},
-    {"whisk.sideEffects.declared.1": "writeFile"},
-    {"monday.mode": "explain"},
     {"monday.inputBindings.order.value": "three loaves"},
-    {"kitchen.layers.0.content": "Be kind."},
-    {"tuesday": new("Run", "tuesday", mode="dryRun", **TUESDAY)},
     {"knife": new("Skill", "knife", capabilities=["a.dev/cut"], sideEffects={"declared": ["deleteFile"]})},
-    {"doubt": new("Trust", "doubt", subjectRef=TURBINE, source={"type": "local"}, level="unknown")},
 ]  # fmt: skip
 
 
@@ -260,40 +280,38 @@ def test_restyling_is_no_change(bakery):
 
 
 @pytest.mark.parametrize(("subject", "words", "edits"), WIDENINGS)
-def test_a_widening_is_a_risk_and_its_reverse_is_not(bakery, subject, words, edits):
+def test_a_widening_is_said_in_words(bakery, subject, words, edits):
+    scatter(edited(bakery, edits), random.Random(str(list(edits))))
+    found = [f"{c['subject']}: {c['message']}" for c in changes() if c["verdict"] == "widens"]
+    assert any(risk.startswith(f"{subject}: ") and words in risk for risk in found), found
+
+
+def test_what_is_not_listed_as_harmless_needs_review(bakery):
+    for edits in TO_REVIEW:
+        scatter(edited(bakery, edits), random.Random(1))
+        assert {c["verdict"] for c in changes()} == {"review"}, edits
+        assert run("diff", "--error-on-risk").status == 1
+
+
+@pytest.mark.parametrize("edits", TIGHTENINGS + NEUTRAL)
+def test_a_harmless_change_and_its_reverse(bakery, edits):
     rng = random.Random(str(list(edits)))
     scatter(edited(bakery, edits), rng)
-    found = risks()
-    assert any(risk.startswith(f"{subject}: ") and words in risk for risk in found), found
-    assert all(risk.startswith(f"{subject}: ") for risk in found), found
+    assert {c["verdict"] for c in changes()} == {"harmless"}
     commit()
     scatter(bakery, rng)
-    if "quick" not in edits:  # Going back to the longer Flow gives the Run its other providers.
-        assert changes() and risks() == []
-
-
-@pytest.mark.parametrize("edits", NEUTRAL)
-def test_a_change_that_widens_nothing_is_no_risk(bakery, edits):
-    rng = random.Random(str(list(edits)))
-    for objects in edited(bakery, edits), bakery:
-        scatter(objects, rng)
-        assert changes() and risks() == []
-        commit()
+    assert bool(risks()) == (edits in TIGHTENINGS)
 
 
 def test_no_tightening_hides_a_widening(bakery):
     rng = random.Random(16)
-    for _round in range(25):
-        (subject, _words, wider), (_other, _its_words, narrower) = rng.sample(
-            WIDENINGS[:9] + WIDENINGS[25:29] + WIDENINGS[39:48], 2
+    for subject, _words, wider in rng.sample(WIDENINGS, 15):
+        touched = {path.partition(".")[0] for path in wider}
+        narrower = rng.choice(
+            [e for e in TIGHTENINGS[:-3] if touched.isdisjoint(p.partition(".")[0] for p in e)]
         )
-        if {path.partition(".")[0] for path in wider}.isdisjoint(
-            path.partition(".")[0] for path in narrower
-        ):
-            scatter(edited(bakery, narrower), rng)
-            commit()
-            scatter(edited(bakery, wider), rng)
-            assert {risk.partition(":")[0] for risk in risks()} == {subject}
+        scatter(edited(bakery, narrower | wider), rng)
+        assert any(risk.startswith(f"{subject}: ") for risk in risks()), (wider, narrower)
 
 
 @pytest.mark.parametrize(
@@ -332,6 +350,7 @@ def test_a_change_names_its_object_its_place_and_its_runs(bakery):
     line = next(
         n for n, text in enumerate(read("main.yaml").split("\n"), 1) if "[spendMoney]}}" in text
     )
+    gain = "Gains the side effect `spendMoney`. `spendMoney` can now happen ahead of the required checkpoint before `sell`."
     common = {
         "subject": "Adapter/motor",
         "change": "changed",
@@ -340,8 +359,18 @@ def test_a_change_names_its_object_its_place_and_its_runs(bakery):
         "affects": ["Run/monday"],
     }
     assert changes() == [
-        {**common, "risk": True, "message": "Gains the side effect `spendMoney`."},
-        {**common, "risk": False, "message": "Removes `writeFile` from `sideEffects.declared`."},
+        {
+            **common,
+            "verdict": "widens",
+            "risk": True,
+            "message": gain,
+        },
+        {
+            **common,
+            "verdict": "harmless",
+            "risk": False,
+            "message": "Removes `writeFile` from `sideEffects.declared`.",
+        },
     ]
     assert (run("diff").status, run("diff", "--error-on-risk").status) == (0, 1)
 
@@ -357,16 +386,6 @@ def test_a_new_generation_of_a_stricter_policy_is_no_risk(bakery):
     assert run("diff", "--error-on-risk").status == 0
 
 
-def test_a_spec_that_changes_needs_a_new_generation_only_if_it_has_one(bakery):
-    def notes(generation):
-        objects = edited(bakery, {"bake.lifecycle.0.timeoutSeconds": 6})
-        objects[0]["metadata"] |= generation
-        scatter(objects, random.Random(1))
-        return [c["risk"] for c in changes() if "did not rise" in c["message"]]
-
-    assert (notes({}), notes({"generation": 1}), notes({"generation": 2})) == ([], [False], [])
-
-
 def test_a_finished_run_is_affected_by_nothing_until_it_is_revived(bakery):
     executing = edited(bakery, {"monday.mode": "execute"})
     finished = copy.deepcopy(executing)
@@ -379,12 +398,12 @@ def test_a_finished_run_is_affected_by_nothing_until_it_is_revived(bakery):
     assert [risk.split(".")[0] for risk in risks()] == ["Run/monday: This Run now executes"]
 
 
-@pytest.mark.parametrize("format", ["text", "markdown", "json"])
+@pytest.mark.parametrize("format", ["text", "markdown", "json", "github"])
 def test_no_secret_is_shown(bakery, format):
     url = "https://ada:hunter2@till.example.com/mcp/Xy9hunter2?key=hunter2#hunter2"
     edits = {
         "till.source.url": url,
-        "till.mapping": {"inputs": {"auth": "hunter2"}},
+        "till.mapping": {"inputs": {"auth": "hunter2", "name": "hunter2", "url": "hunter2"}},
         "till-review.source.url": url,
         "spoon.requirements": requirement(
             "mcpResource", serverUrl=url, uri="db://ada:hunter2@host/x"
@@ -398,7 +417,9 @@ def test_no_secret_is_shown(bakery, format):
         scatter(objects, random.Random(1))
         shown = run("diff", "--output-format", format).out
         assert "till.example.com" in shown and "hunter2" not in shown
-        shown = run("explain", "Run/monday", "--output-format", format).out
+        shown = run(
+            "explain", "Run/monday", "--output-format", format.replace("github", "text")
+        ).out
         assert "till.example.com" in shown and "hunter2" not in shown
         commit()
 
@@ -415,10 +436,19 @@ def test_users_text_stays_text(bakery):
     )
 
 
-def test_a_skill_that_sheds_its_adapter_keeps_the_need_for_its_rules(bakery):
-    for declared, count in (["spendMoney"], 1), (["readFile"], 0):
-        alone = edited(bakery, {"fork.sideEffects.declared": declared})
-        scatter(edited(alone, {"fork.adapterRef": {"name": "till"}}), random.Random(1))
-        commit()
-        scatter(alone, random.Random(2))
-        assert ["not under `Policy/money`" in risk for risk in risks()] == [True] * count
+def test_a_skill_that_sheds_its_adapter_escapes_its_rules(bakery):
+    scatter(edited(bakery, {"fork.adapterRef": {"name": "till"}}), random.Random(1))
+    commit()
+    scatter(bakery, random.Random(2))
+    [risk] = risks()
+    assert "`spendMoney`, in `Policy/money`, no longer matches `Skill/fork`" in risk
+
+
+def test_github_gets_an_annotation_for_each_change_that_fails_the_gate(bakery):
+    edit("main.yaml", "[networkAccess, spendMoney]", "[spendMoney, sendMessage]")
+    edit("main.yaml", "Be brief.", "Be long.")
+    lines = run("diff", "--output-format", "github").out.splitlines()
+    assert [re.sub(r"line=\d+", "line=N", line) for line in lines] == [
+        "::error title=huoban-lsp (widens)%3A Adapter/till,file=main.yaml,line=N::Gains the side effect `sendMessage`. Affects Run/monday",
+        "::warning title=huoban-lsp (review)%3A Profile/kitchen,file=main.yaml,line=N::Changes `layers[style].content`. Affects Run/monday",
+    ]  # fmt: skip

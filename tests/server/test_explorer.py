@@ -56,7 +56,8 @@ async def test_flows_have_their_runs_and_capabilities_their_providers(newsroom):
 @needs_git
 async def test_changes_follow_the_buffer_the_disk_and_head(newsroom):
     async def changes():
-        return [(row["look"], row["description"]) for row in await rows(e, "Changes since HEAD")]
+        found = await rows(e, "Changes since HEAD")
+        return [(row["look"], row["description"].partition(" · ")[0]) for row in found]
 
     start()
     async with editor(newsroom) as e:
@@ -67,7 +68,8 @@ async def test_changes_follow_the_buffer_the_disk_and_head(newsroom):
         assert await changes() == [("risk", "Adapter/desk-chat"), ("change", "Adapter/desk-chat")]
         first = (await rows(e))[0]
         assert (first["label"], first["description"]) == ("Changes since HEAD", "1 to check")
-        assert "spendMoney" in (await rows(e, "Changes since HEAD"))[0]["label"]
+        labels = [row["label"] for row in await rows(e, "Changes since HEAD")]
+        assert labels == ["+ spendMoney", "- sendMessage"]
         e.replace(CHAT, "spendMoney]", "spendMoney")
         [broken] = await rows(e, "Changes since HEAD")
         assert broken["look"] == "problem" and path_of(broken["location"]["uri"]) == newsroom / CHAT

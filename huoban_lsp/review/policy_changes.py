@@ -1,0 +1,146 @@
+"""Whether a Policy restricts less than it did, and which rules a changed provider escapes.
+
+The protocol gives rules no precedence, so a restriction holds as long as some rule states it.
+"""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import product
+
+from huoban_lsp.i18n import _
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.policy_rules import Facts, PolicyRules
+from huoban_lsp.protocol import policy
+from huoban_lsp.review.renames import Pairing
+from huoban_lsp.review.sides import Side
+from huoban_lsp.syntax.tree import Node
+from huoban_lsp.wording import code, codes
+
+ALLOW = "allow"
+# From the loosest. A default that is left out is up to the runner.
+EFFECTS = (ALLOW, "", "requireApproval", "deny")
+
+_CAPABILITIES = "capabilities"
+# The keys of a rule's `when` that this module can reason about.
+CONDITIONS = (_CAPABILITIES, "sideEffects", "trustLevels")
+
+
+def default_of(document: Document) -> str:
+    return document.spec["defaults"]["unknownSideEffect"].text
+
+
+def allowing(document: Document) -> list[Node]:
+    return [rule for rule in document.spec["rules"] if rule["effect"].text == ALLOW]
+
+
+def restricting(document: Document) -> list[Node]:
+    return [rule for rule in document.spec["rules"] if rule["effect"].text != ALLOW]
+
+
+def only_restricts(document: Document) -> bool:
+    return not allowing(document) and default_of(document) != ALLOW
+
+
+def listed_by(rules: list[Node]) -> list[Node]:
+    return [value for rule in rules for values in rule["when"].children for value in values]
+
+
+class PolicyChanges:
+    def __init__(self, pairing: Pairing) -> None:
+        self._pairing = pairing
+        self._now, self._before = pairing.capabilities_now, pairing.capabilities_before
+        self._rules = cache(_rules)
+        self._all_rules = cache(_all_rules)
+
+    @cached_property
+    def has_other_conditions(self) -> bool:
+        """Whether a rule selects by something that the schemas have gained since."""
+        rules = self._all_rules(self._pairing.new)[1]
+        return any(key not in CONDITIONS for rule in rules for key in rule["when"].fields)
+
+    def lost_values(self, rule: Node, new: Document) -> list[Node]:
+        """Of an old restriction: the values that the Policy no longer holds as strictly."""
+        effect = rule["effect"].text
+        if not rule or effect == ALLOW:
+            return []
+        return _uncovered(rule, self._rules(new, EFFECTS[EFFECTS.index(effect) :]), self._now)
+
+    def allowed_values(self, rule: Node, old: Document) -> list[Node]:
+        """Of a new rule: the values that it allows, and that the Policy did not."""
+        is_allow = rule["effect"].text == ALLOW
+        return _uncovered(rule, self._rules(old, (ALLOW,)), self._before) if is_allow else []
+
+    def escapes(self, old: Document, new: Document) -> Iterator[str]:
+        """A sentence for each way in which a provider, as it is now, is matched more loosely.
+
+        Every Policy of the project counts, since any of them can be given to a Run.
+        """
+        sides = self._pairing.old, self._pairing.new
+        before, after = _facts(sides[0], old), _facts(sides[1], new)
+        if _translated(before, self._now) == after:
+            return
+        for rule, owner, values in self._only(sides[0], before, _translated(after, self._before)):
+            if rule["effect"].text != ALLOW:
+                message = _("{effect} on {values}, in {policy}, no longer matches {provider}.")
+                yield _worded(message, rule, owner, values, new)
+        for rule, owner, values in self._only(sides[1], after, _translated(before, self._now)):
+            if rule["effect"].text == ALLOW:
+                message = _("{effect} on {values}, in {policy}, now matches {provider}.")
+                yield _worded(message, rule, owner, values, new)
+        if "unknown" in after["trustLevels"] - before["trustLevels"]:
+            for owner in sides[1].documents:
+                if owner.kind == "Policy" and default_of(owner) == ALLOW:
+                    message = _("The default `allow` of {policy} now bears on {provider}.")
+                    yield message.format(policy=code(owner), provider=code(new))
+
+    def _only(
+        self, side: Side, facts: Facts, others: Facts
+    ) -> Iterator[tuple[Node, Document, list[str]]]:
+        """The rules of a side that match `facts` and not `others`."""
+        rules, owners = self._all_rules(side)
+        both = {rule for rule, _values in rules.matching(others)}
+        return ((r, owners[r], values) for r, values in rules.matching(facts) if r not in both)
+
+
+def _facts(side: Side, provider: Document) -> Facts:
+    """With the levels that its Trusts state. A change in its source has an entry of its own."""
+    chain = side.provision(provider).chain
+    levels = {trust.spec["level"].text for trust in side.provision(provider).trusts}
+    if chain[-1].kind == "Adapter" and not side.provision(chain[-1]).trusts:
+        levels.add("unknown")
+    values = provider.as_provider.offered, set(policy.side_effects(chain)), levels
+    return dict(zip(CONDITIONS, values, strict=True))
+
+
+def _rules(document: Document, effects: tuple[str, ...]) -> PolicyRules:
+    return PolicyRules(rule for rule in document.as_policy.rules if rule["effect"].text in effects)
+
+
+def _all_rules(side: Side) -> tuple[PolicyRules, dict[Node, Document]]:
+    policies = side.project.of_kind("Policy")
+    owners = {rule: owner for owner in policies for rule in owner.as_policy.rules}
+    return PolicyRules(owners), owners
+
+
+def _translated(facts: Facts, capabilities: dict[str, str]) -> Facts:
+    return {**facts, _CAPABILITIES: {capabilities.get(c, c) for c in facts[_CAPABILITIES]}}
+
+
+def _uncovered(rule: Node, others: PolicyRules, capabilities: dict[str, str]) -> list[Node]:
+    """The values of a rule's cases that no other matches. A case has one for each condition."""
+    conditions = rule["when"].fields
+    found: dict[Node, None] = {}
+    for case in product(*(values.items for values in conditions.values())):
+        texts = (capabilities.get(value.text, value.text) for value in case)
+        if not any(others.matching({k: {text} for k, text in zip(conditions, texts, strict=True)})):
+            found |= dict.fromkeys(case)
+    return list(found)
+
+
+def _worded(
+    message: str, rule: Node, owner: Document, values: list[str], provider: Document
+) -> str:
+    effect = code(rule["effect"].text)
+    return message.format(
+        effect=effect, values=codes(values), policy=code(owner), provider=code(provider)
+    )

@@ -33,6 +33,7 @@ from huoban_lsp.workspace.private_files import KeptFiles, is_shared
 _Origin = str | tuple[str, str]
 
 _GENERIC_FOLDERS = ("skills", "rules", "cursor")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_url(source: str) -> bool:
@@ -176,7 +177,7 @@ class Importer:
         return self._new(path, objects.profile(name, written, hash, layers, title))
 
     def _tool(self, source: str, tool: Wrapped) -> SourceResult:
-        if not tool.tool.strip() or is_placeholder(tool.tool):
+        if not tool.tool.strip() or is_placeholder(tool.tool) or _SURROGATE.search(tool.tool):
             raise Refusal(_("{name} is not a valid name.").format(name=code(tool.tool)))
         if known := self._known.get(("Adapter", (tool.url, tool.tool))):
             return self._complete(source, known, tool)
@@ -280,7 +281,7 @@ class Importer:
         is_on_same_drive = os.path.splitdrive(path)[0] == os.path.splitdrive(root)[0]
         if disk.contains(root, path) or (is_on_same_drive and not is_absolute):
             path = os.path.relpath(path, root)
-        if re.search("[\ud800-\udfff]", path):
+        if _SURROGATE.search(path):
             raise Refusal(_("Its name is not valid Unicode. Rename it."))
         return path.replace(os.sep, "/")
 

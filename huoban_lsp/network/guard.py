@@ -19,8 +19,7 @@ from huoban_lsp.network.failures import Failure
 _SECONDS_AFTER_AN_ANSWER = 0.1
 _SECONDS_TO_END_A_SESSION = 1
 _KEPT_HEADERS = ("mcp-session-id", "location")
-# The redirects that keep a POST and its body.
-FOLLOWED = (307, 308)
+_REDIRECTS_THAT_KEEP_THE_BODY = (307, 308)
 
 
 class Guard(httpx2.AsyncBaseTransport):
@@ -80,7 +79,10 @@ class Guard(httpx2.AsyncBaseTransport):
         is_rejection = len(answers) == 1 and "error" in answers[0] and "result" not in answers[0]
         if is_rejection or (len(answers) == 1 and _is_same_id(answers[0].get("id"), id)):
             self.answer = answers[0]
-            return httpx2.Response(status, headers=headers, json=self.answer)
+            # A description that JavaScript cut short may end in half a surrogate pair.
+            body = json.dumps(self.answer, ensure_ascii=False).encode(errors="replace")
+            headers["content-type"] = "application/json"
+            return httpx2.Response(status, headers=headers, content=body)
         raise self.failure or failures.invalid_reply()
 
     def _failure_of(self, request: httpx2.Request, reply: httpx2.Response) -> Failure | None:
@@ -88,7 +90,7 @@ class Guard(httpx2.AsyncBaseTransport):
             return None if reply.is_success else failures.of_status(reply.status_code)
         if not http.is_same_origin(self._url, request.url.join(reply.headers["location"])):
             return failures.other_origin()
-        if reply.status_code not in FOLLOWED:
+        if reply.status_code not in _REDIRECTS_THAT_KEEP_THE_BODY:
             return failures.redirect_drops_request(reply.status_code)
         # The SDK follows this one, so it stays the last reply only when the SDK gives up.
         return failures.too_many_redirects()

@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from huoban_lsp import __version__
 from huoban_lsp.network import failures, http
 from huoban_lsp.network.failures import Failure
-from huoban_lsp.network.guard import FOLLOWED, Guard
+from huoban_lsp.network.guard import Guard
 
 # What a server of the old SSE transport answers to a POST, according to the MCP specification.
 _OLD_TRANSPORT_STATUSES = (400, 404, 405)
@@ -119,9 +119,9 @@ def _says_there_is_no_more(answer: dict[str, Any], cursor: str | None) -> bool:
 
 
 def _failure(guard: Guard) -> Failure | None:
-    """That of the last request. A server that has shown any sign of life is not called absent."""
+    """That of the last request. A server that has given any other answer is not called absent."""
     failure, statuses = guard.failure, guard.statuses
-    signs = [status for status in statuses if status not in (*failures.NOT_FOUND, *FOLLOWED)]
+    signs = [status for status in statuses if status not in failures.NOT_FOUND]
     if not (failure and failure.is_absence and (signs or guard.answer)):
         return failure
     last = statuses[-1]

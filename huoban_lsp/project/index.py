@@ -1,4 +1,4 @@
-"""The objects that can name each other, indexed, with a record of who looked at what.
+"""Indexes a project's objects, and records each look-up.
 
 Every look-up adds a key to `reads`, and every change returns the keys that it touched. That is
 all that the checker needs to know which findings an edit can alter.
@@ -70,7 +70,7 @@ class Disk(Protocol):
         """Outside the project, only a Markdown file is read."""
 
     def markdown(self, path: str) -> str | None:
-        """The text of a Markdown file of the project."""
+        """The text of a Markdown file that is in the project, and that Git keeps."""
 
     def real_folder(self, folder: str) -> str:
         """With its links resolved."""
@@ -160,7 +160,7 @@ class Project:
         return touched | flipped | {entry[:1] for entry in flipped}
 
     def keys_of_paths(self, paths: Iterable[str]) -> list[Key]:
-        """Those that a change to these files touches. The paths are as documents write them."""
+        """The keys that a change to these files touches. Paths are as documents write them."""
         return [key for path in paths for key in self._disk_keys.get(path, ())]
 
     def indexed(self, group: str, name: str) -> Collection[Document]:
@@ -168,9 +168,9 @@ class Project:
         return self._index.get(group, name)
 
     def derived(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        """What many documents need alike, made once and kept until any file changes.
+        """Caches a value that many documents need, until any file changes.
 
-        Only the first caller reads what `make` reads, so a rule must have read all that itself.
+        `make`'s look-ups are recorded for the first caller only, so a rule must repeat them itself.
         """
         if key not in self._derived:
             self._derived[key] = make()
@@ -185,7 +185,7 @@ class Project:
             yield from source.documents
 
     def copy(self) -> "Project":
-        """One that can be edited without touching this one."""
+        """A copy whose files can be replaced without changing this project."""
         other = Project(self.root, self.disk, self.is_checked)
         for path, source in self.sources.items():
             other.put(path, source, self._memberships[path])
@@ -208,7 +208,7 @@ class Project:
         return self.standing(document.file.path) is Standing.OWN
 
     def is_reported(self, document: Document) -> bool:
-        """Whether anyone is shown its findings."""
+        """Whether the user is shown its findings."""
         self.reads.add((REPORTED, document.file.path))
         return not self.is_borrowed(document) and self.is_checked(document.file.path)
 
@@ -262,7 +262,7 @@ class Project:
                 yield document
 
     def is_in_use(self, document: Document) -> bool:
-        """False for one that another of its name wins over."""
+        """False if another object of the same name takes precedence."""
         return self.is_own(document) or document in self.objects(document.kind, document.name)
 
     def trusts_of(self, subject: Document) -> list[Document]:

@@ -195,6 +195,7 @@ LISTINGS = [
     ("True McpToolListed", tools({"name": "a", "inputSchema": {}}, None, {"name": "bake"})),
     ("False McpToolNotListed", tools({"name": "a", "inputSchema": {}})),
     ("Unknown InvalidReply", tools("bake")),
+    ("True McpToolListed", tools({"name": "bake", "description": "\ud83d", "a": float("nan")})),
 ]
 
 
@@ -283,6 +284,19 @@ def test_a_host_is_not_called_absent_when_only_a_proxy_may_know_it(monkeypatch):
     for proxies, is_absence in (({"no": "localhost"}, True), ({"https": "proxy"}, False)):
         monkeypatch.setattr(failures, "getproxies", proxies.copy)
         assert failures.of_error(error).is_absence == is_absence
+
+
+def test_import_leaves_only_the_tool_whose_name_is_not_unicode():
+    listing = tools({"name": "a\ud83d"}, {"name": "b"})
+    with scripted(lambda x: x.method == "tools/list" and listing(x)) as server:
+        result = run("import", server.url)
+    assert result.status == 2 and "Made 1 Adapter" in result.out and "valid name" in result.err
+
+
+def test_a_redirect_to_an_impossible_address_is_not_an_absence():
+    with scripted(lambda x: x.reply(status=307, location="//127.0.0.1:port/")) as server:
+        found = live(tool(server.url), ("contextSource", {"url": server.url}))
+    assert all(readiness.startswith("Unknown") for readiness in found)
 
 
 def test_a_refused_connection_and_an_impossible_address():

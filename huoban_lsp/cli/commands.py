@@ -109,6 +109,7 @@ def _import(parser: ArgumentParser) -> None:
     add("--as", dest="kind", choices=["Profile"], help=_("make a Profile even of a SKILL.md"))
     add("--capability", metavar="NAME", help=_("default: local/, then the skill's or tool's name"))
     _repeated(parser, "--tool", "NAME", _("a tool of the MCP server to take (default: all)"))
+    add("--public-url", metavar="URL", help=_("the server's address to write, which is no secret"))
     _flag(parser, "--diff", _("show what would change, and change nothing"))
 
 

@@ -1,9 +1,10 @@
 """`huoban-lsp import`."""
 
 import os
+import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from huoban_lsp.cli import patches
 from huoban_lsp.cli.load import insist_complete, load
@@ -13,16 +14,16 @@ from huoban_lsp.i18n import _, join
 from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.discovery import is_skill
 from huoban_lsp.importing.importer import Importer, is_url
-from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult, summary
+from huoban_lsp.importing.results import Fate, Offered, SourceResult, summary
 from huoban_lsp.project.source import SUFFIXES
-from huoban_lsp.protocol.redaction import redact_url
-from huoban_lsp.syntax.scalars import spell
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write, save
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
+
+_PUBLIC_URL = re.compile(r"https?://[^\s/?#@]+(?:[/?#]\S*)?")
 
 
 def import_sources(options: Namespace) -> int:
@@ -39,13 +40,13 @@ def import_sources(options: Namespace) -> int:
     )
     for path in paths:
         importer.add_path(path)
-    servers = _ask(urls, options.tool)
-    for server in servers:
+    for server in _ask(urls, options):
         importer.add_server(server)
 
     results = importer.results
     if options.diff:
-        _show_diff((made for result in results for made in result.created), servers)
+        for made in (made for result in results for made in result.created):
+            patches.write(made.file.path, None, made.file.text.encode())
     else:
         results = [_write(result) for result in results]
     _report(results, is_done=not options.diff)
@@ -56,6 +57,10 @@ def import_sources(options: Namespace) -> int:
 def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> None:
     if options.tool and not urls:
         raise Refusal(_("--tool needs the URL of an MCP server."))
+    if options.public_url is not None and len(urls) != 1:
+        raise Refusal(_("--public-url needs the URL of exactly one MCP server."))
+    if options.public_url is not None and not _PUBLIC_URL.fullmatch(options.public_url):
+        raise Refusal(_("--public-url takes an HTTP or HTTPS URL with no user name or password."))
     if options.kind and urls:
         raise Refusal(_("The tools of an MCP server cannot be made into a Profile."))
     if options.out_dir and disk.exists(out := disk.typed(options.out_dir)) and not disk.is_dir(out):
@@ -90,26 +95,12 @@ def _scope(folder: str | None, paths: Sequence[str], *, cached: bool) -> Scope:
     return workspace.scopes[root]
 
 
-def _ask(urls: Sequence[str], tools: Sequence[str]) -> list[Offered]:
+def _ask(urls: Sequence[str], options: Namespace) -> list[Offered]:
     if not urls:
         return []
     from huoban_lsp.importing import mcp_tools
 
-    return mcp_tools.ask(urls, tools, None)
-
-
-def _show_diff(created: Iterable[Created], servers: Sequence[Offered]) -> None:
-    """A patch is read in logs, so it hides what a message would hide of a URL."""
-    urls = {tool.url for server in servers for tool in server.tools}
-    hidden = {url: redact_url(url) for url in urls if redact_url(url) != url}
-    for made in created:
-        text = made.file.text
-        for url, shown in hidden.items():
-            text = text.replace(f" {spell(url)}\n", f" {spell(shown)}\n")
-        patches.write(made.file.path, None, text.encode())
-    for shown in sorted(set(hidden.values())):
-        message = _("The patch hides part of {url}. Do not apply it: import without --diff.")
-        print(message.format(url=code(shown)), file=sys.stderr)
+    return mcp_tools.ask(urls, options.tool, options.public_url)
 
 
 def _write(result: SourceResult) -> SourceResult:

@@ -85,9 +85,50 @@ def test_one_server_does_not_hold_up_another():
     assert list(objects("Adapter")) == ["bake"]
 
 
-@pytest.mark.parametrize("token", ["NjQ5YTk3ZDctMzQ0Yy00", "0b9f3c1e-77aa-4c10-9d2e-5f6a7b8c9d0e"])
-def test_an_address_with_a_token_in_its_path_is_not_written(token):
+TOKEN = "Zx8Kq2_mP4vLr9-Tb7YwE3nHc_5aJdUf"
+
+
+def everything(*results):
+    """What was said and written, with the names of the files."""
+    written = "".join(f"{path}{content}" for path, content in tree().items())
+    return ("".join(result.out + result.err for result in results) + written).lower()
+
+
+@pytest.mark.parametrize(
+    "token", [TOKEN, "NjQ5YTk3ZDctMzQ0Yy00", "0b9f3c1e-77aa-4c10-9d2e-5f6a7b8c9d0e"]
+)
+def test_an_address_with_a_token_is_refused_and_the_advice_works(token):
     with scripted() as server:
-        result = imported(f"{server.url}/{token}", status=2)
-    assert "token" in result.err and token not in result.out + result.err
-    assert objects("Adapter") == {}
+        url = f"{server.url}/{token}"
+        refused = imported(url, status=2)
+        assert "--public-url" in refused.err and not tree() and not server.seen
+        results = [run("import", url, "--public-url", server.url, "--diff")]
+        results.append(imported(url, "--public-url", server.url))
+    assert {exchange.path for exchange in server.seen} == {f"/mcp/{token}"}
+    assert objects("Adapter")["bake"]["spec"]["source"]["url"] == server.url
+    assert token.lower() not in everything(refused, *results)
+
+
+def test_an_address_that_the_user_calls_public_is_written_whole():
+    with scripted() as server:
+        url = f"{server.url}/7f3a9c1b?read_only=true"
+        for wrong in (url.replace("//", "//me:hunter2@"), "nonsense", ""):
+            assert "hunter2" not in imported(url, "--public-url", wrong, status=2).err
+        assert imported(url, "--public-url", url).err == ""
+    assert objects("Adapter")["bake"]["spec"]["source"]["url"] == url
+
+
+@pytest.mark.parametrize("ending", [f"?a={TOKEN}", f"/{TOKEN}", f"?key=swordfish&b={TOKEN}"])
+def test_a_secret_that_the_server_echoes_is_not_copied(ending):
+    echoes = [f"get_{TOKEN}", f"get-{TOKEN[4:16].lower()}", f"/mcp{ending}"]
+    with scripted(listing("bake", *echoes)) as server:
+        arguments = server.url + ending, "--public-url", server.url
+        results = [run("import", *arguments, *more) for more in (["--diff"], ["--tool", "x"], [])]
+    assert list(objects("Adapter")) == ["bake"] and "left out" in results[-1].err
+    assert not any(part in everything(*results) for part in ("vlr9", "swordfish"))
+
+
+def test_a_plain_word_of_the_query_is_no_secret():
+    with scripted(listing("list_issues")) as server:
+        imported(server.url + "?toolsets=issues,repos")
+    assert list(objects("Adapter")) == ["list-issues"]

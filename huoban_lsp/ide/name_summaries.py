@@ -9,8 +9,9 @@ from huoban_lsp.project.resolve import Symbol, mentioned
 from huoban_lsp.project.views import Need
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.plan import Plan
-from huoban_lsp.protocol.redaction import Redactor, redact_url
+from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.protocol.steps import Steps, reads
+from huoban_lsp.protocol.urls import redact_url
 from huoban_lsp.syntax.tree import Node
 
 _MOST_RULES = 20

@@ -11,8 +11,7 @@ from functools import cached_property
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
-from huoban_lsp.protocol.urls import HIDDEN as HIDDEN
-from huoban_lsp.protocol.urls import redact_url as redact_url
+from huoban_lsp.protocol.urls import HIDDEN, redact_url
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node

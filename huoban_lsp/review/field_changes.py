@@ -12,7 +12,8 @@ from typing import NamedTuple
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.protocol.digests import digest
-from huoban_lsp.protocol.redaction import Redactor, redact_url
+from huoban_lsp.protocol.redaction import Redactor
+from huoban_lsp.protocol.urls import redact_url
 from huoban_lsp.schema.shape import Shape
 from huoban_lsp.syntax.tree import ABSENT, ListNode, MapNode, Node
 from huoban_lsp.wording import code, codes

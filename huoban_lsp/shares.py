@@ -13,8 +13,6 @@ import re
 import time
 from functools import lru_cache
 
-from huoban_lsp.wording import why_not_opened as why_not_opened
-
 # Elsewhere, only a mount leads to another machine, and no project can make one.
 HAS_SHARES = os.name == "nt"
 # No file on Windows can have this name.
@@ -48,10 +46,6 @@ def local(path: str) -> str:
     folder, name = os.path.split(full)
     real = _real_folder(folder, time.monotonic() // _MOMENT_SECONDS)
     return path if real and _follow(real, [name]) else NOWHERE
-
-
-def is_remote(start: str, written: str = "") -> bool:
-    return locate(start, written) == NOWHERE
 
 
 def note_real_path(opened: str, real: str) -> None:

@@ -21,9 +21,10 @@ _NOT_CONTENT = re.compile(r"#.*|^---|^\.\.\.|\s", re.MULTILINE)
 
 
 def existing(path: str) -> Source:
-    if os.path.exists(path) and not os.path.isfile(path):
+    found = disk.typed(path)
+    if disk.exists(found) and not disk.is_file(found):
         raise Refusal(_("{path} is not a regular file.").format(path=code(path)))
-    return from_bytes(real_path(path), disk.read(path) if os.path.exists(path) else b"")
+    return from_bytes(real_path(path), disk.read(found) if disk.exists(found) else b"")
 
 
 def foreign(source: Source) -> str:
@@ -84,7 +85,7 @@ def is_only_planned(run: Document) -> bool:
 def protect_namesake(path: str, old: Source, own_path: str, name: str, spec: object) -> None:
     """Another project may have a Run of this name, with a report. A copy has the same `spec`."""
     folders = map(os.path.dirname, (old.file.path, own_path))
-    root, own_root = (settings.marked_root(folder, disk.Watch()) for folder in folders)
+    root, own_root = (settings.marked_root(folder) for folder in folders)
     if not old.documents or root in (None, own_root):
         return
     scope = load([path]).scope_of(old.file.path)

@@ -201,11 +201,3 @@ class Watch:
 
     def has_changed(self) -> bool:
         return any(signature(path) != seen for path, seen in self.signatures.items())
-
-
-def __getattr__(name: str) -> type:
-    if name != "ProjectDisk":
-        raise AttributeError(name)
-    from huoban_lsp.workspace.project_disk import ProjectDisk
-
-    return ProjectDisk

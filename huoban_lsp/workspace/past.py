@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 
+from huoban_lsp.i18n import _
 from huoban_lsp.project.source import MAX_BYTES, Source, from_bytes
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.disk import Watch, contains
@@ -30,12 +31,19 @@ class PastFiles(Files):
             return source
         if not revision.is_file(path):
             return None
+        now = self._present.source(path)
         if path not in self._parsed:
-            now = self._present.source(path)
             if now and revision.holds(path, now.file.text.encode(errors="replace")):
                 return now
             self._parsed[path] = from_bytes(path, revision.read(path)[: MAX_BYTES + 1])
-        return self._parsed[path] if self._parsed[path].documents else None
+        if self._parsed[path].documents:
+            return self._parsed[path]
+        # Only a file that is still there, and is not Huoban's, is safe to pass over unread.
+        if (now or not disk.exists(path)) and revision.is_filtered(path):
+            self.failures[path] = _(
+                "Git stores it through a filter that is not run here, so its text is unknown."
+            )
+        return None
 
 
 def scan_past(revision: Revision, files: PastFiles, root: str) -> Generator[None, None, Scope]:

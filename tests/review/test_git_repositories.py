@@ -179,6 +179,17 @@ def test_a_large_file_in_the_place_of_its_pointer():
     assert any(change["risk"] for change in changes())
 
 
+def test_a_file_that_a_filter_hides_is_not_passed_over():
+    text = read(CHAT)
+    write(".gitattributes", "desk-chat.yaml filter=crypt\n"), write(CHAT, b"\0CIPHER"), start()
+    write(CHAT, "password: not Huoban's\n")
+    assert changes() == []
+    write(CHAT, text)
+    assert "through a filter" in refusal()
+    os.remove(CHAT)
+    assert "through a filter" in refusal()
+
+
 @needs_links
 def test_links_that_are_checked_out_as_plain_files():
     os.symlink("SKILL.md", NOTES), os.symlink("../adapters/desk-chat.yaml", "skills/link.yaml")

@@ -1,4 +1,4 @@
-"""Someone at the keyboard of VS Code with its default settings, who never presses Ctrl+Space."""
+"""Someone at the keyboard of VS Code with its default settings, as the server sees them."""
 
 import re
 
@@ -6,7 +6,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.server.completion import TRIGGERS
 
-GUIDED = {"initialization_options": {"guidedTyping": True}}
+VS_CODE = {"initialization_options": {"guardEnter": True}}
 
 _SNIPPET_PART = re.compile(r"\$\{(\d+):?((?:\\.|[^\\}])*)\}|\\(.)|(.)", re.DOTALL)
 
@@ -51,20 +51,24 @@ class Typist:
     def labels(self):
         return [item.label for item in self.shown]
 
-    async def open_list(self, trigger=None):
-        """As the extension does, a selected value counts as nothing typed."""
+    @property
+    def enter_accepts(self):
+        return bool(self.shown) and not self.shown[0].data
+
+    async def open_list(self, typed=None):
+        """Ctrl+Space, unless a key was `typed`. A selected value counts as nothing typed."""
         at = self.cursors[0][0]
-        kind = lsp.CompletionTriggerKind(2 if trigger else 1)
+        kind = lsp.CompletionTriggerKind(2 if typed else 1)
         params = lsp.CompletionParams(
             self.editor.id(self.name),
             self.editor.position(self.name, at),
-            context=lsp.CompletionContext(kind, trigger),
+            context=lsp.CompletionContext(kind, typed),
         )
         answer = await self.editor.client.text_document_completion_async(params)
-        self.sent = list(answer.items)
+        self.sent = answer and list(answer.items)
         self.shown = [
             item
-            for item in sorted(self.sent, key=lambda item: item.sort_text or "")
+            for item in sorted(self.sent or (), key=lambda item: item.sort_text or "")
             if _matches(
                 self.text[self._span(item.text_edit)[0] : at], item.filter_text or item.label
             )
@@ -74,15 +78,15 @@ class Typist:
         self._write(text)
         self.shown = []
         if text[-1] in TRIGGERS or text[-1].isalnum():
-            await self.open_list(text[-1] if text[-1] in TRIGGERS else None)
+            await self.open_list(text[-1])
 
     async def enter(self):
         """The new line keeps the indent of this one, even after a colon or a dash."""
-        assert not self.shown, "Enter would accept the first of these"
+        assert not self.enter_accepts, "Enter would accept the first of these"
         line = self.text[: self.cursors[0][0]].rpartition("\n")[2]
         indent = len(line) - len(line.lstrip())
         self._write(self.newline + " " * indent)
-        await self.open_list("\n")
+        self.shown = []
 
     async def tab(self):
         assert not self.shown, "Tab would accept the first of these"

@@ -53,22 +53,15 @@ class Spot:
         self.parent = path[-2].node if len(path) > 1 else ABSENT
         self.flow = flow_of(project, document, any_generation=True)
 
-    @property
-    def takes_a_new_name(self) -> bool:
-        """Whether the author names something here, so that what is offered is only a reminder."""
-        shape = self.shape
-        is_topic = self.keys[-1:] == ["name"] and bool(shape.get("examples"))
-        return bool(shape.defines) or shape.uses == names.CAPABILITY or is_topic
-
-    @property
-    def takes_any_text(self) -> bool:
-        return self.shape.type == "string" and bool(
-            self.shape.get("examples") or self.shape.get("x-path")
-        )
-
     def entry_of(self, key: str) -> str | None:
         """The role, or input, that this place is under in `bindings` or `inputBindings`."""
         return self.keys[2] if self.keys[:2] == ["spec", key] and len(self.keys) > 2 else None
+
+
+def is_free_text(shape: Shape) -> bool:
+    """Whether the author makes the value up, so that what is offered is only a reminder."""
+    is_new_name = shape.defines not in (None, names.CAPABILITY)
+    return is_new_name or (shape.type == "string" and bool(shape.get("examples")))
 
 
 def values(spot: Spot) -> Iterator[Candidate]:

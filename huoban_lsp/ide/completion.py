@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from huoban_lsp.ide.candidates import Spot
+from huoban_lsp.ide import enter_key
+from huoban_lsp.ide.candidates import Spot, is_free_text
 from huoban_lsp.ide.first_line import start_document
 from huoban_lsp.ide.speller import Offer, Speller
-from huoban_lsp.ide.suggestions import Choice, Completions, Item
+from huoban_lsp.ide.suggestions import Completions, Item, Trigger
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import Source
+from huoban_lsp.schema.shape import ANYTHING, Shape
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.syntax.cursor import Cursor, locate
 from huoban_lsp.syntax.levels import Level, new_line
@@ -31,6 +33,7 @@ def complete(
     project: Project | None,
     source: Source,
     offset: int,
+    trigger: Trigger = Trigger.ASKED,
     *,
     new_lines: bool = True,
     outward: bool = False,
@@ -41,20 +44,80 @@ def complete(
     """
     document = source.document_at(offset)
     if document is None or project is None:
-        return start_document(project, source, offset)
+        found = start_document(project, source, offset, trigger)
+    else:
+        found = _in_document(project, document, offset, trigger, new_lines, outward)
+    if found and trigger is not Trigger.ASKED and _is_finished(found):
+        return None
+    return found
+
+
+def _in_document(
+    project: Project,
+    document: Document,
+    offset: int,
+    trigger: Trigger,
+    new_lines: bool,
+    outward: bool,
+) -> Completions | None:
     text = document.file.text
+    value: Shape | None = None
     if fresh := new_line(document.tree, offset):
         word, levels = fresh
         typed = _typed(text, word, offset)
         spellers = list(_on_new_line(project, document, word, levels, typed, new_lines, outward))
+        may_be_text = _may_be_text(spellers, levels[0], column(text, word.start))
+        value = ANYTHING if may_be_text else None
+        opens = typed[:1].isalnum() and not may_be_text
     elif cursor := locate(document.tree, offset):
         typed = _typed(text, cursor.word, offset)
         at = column(text, cursor.word.start) + len(cursor.before)
-        spot = Spot(project, document, cursor.path, typed)
-        spellers = [Speller(spot, cursor, at, new_lines=new_lines)]
+        speller = Speller(
+            Spot(project, document, cursor.path, typed), cursor, at, new_lines=new_lines
+        )
+        spellers = [speller]
+        if speller.writes_a_scalar and not _is_in_quotes(text, cursor.word, offset):
+            value = speller.spot.shape
+        opens = _opens_by_itself(text, speller, offset)
     else:
         return None
-    return _gather(text, spellers, typed) if spellers else None
+    if not spellers or (trigger is Trigger.TYPING and not opens):
+        return None
+    return _gather(text, spellers, typed)._replace(value=value)
+
+
+def _may_be_text(spellers: list[Speller], inner: Level, indent: int) -> bool:
+    """Whether a word on a line of its own could be the value of the key above, or continue it."""
+    below_key = (s for s in spellers if inner.is_empty and s.cursor.path is inner.path)
+    starts_a_collection = any(s.dash or not s.writes_a_scalar for s in below_key)
+    return indent > inner.column and not starts_a_collection
+
+
+def _is_in_quotes(text: str, word: Span, offset: int) -> bool:
+    written = text[word.start : offset]
+    return written.startswith(("'", '"')) and not written[1:].endswith(written[0])
+
+
+def _opens_by_itself(text: str, speller: Speller, offset: int) -> bool:
+    """A key needs its first letter or quote. A value may also follow `: ` or `- ` at once.
+
+    Not so a bracket or a comma, since many lines end with one.
+    """
+    word = speller.cursor.word
+    written = text[word.start : offset]
+    if written.startswith(("'", '"')) and not _is_in_quotes(text, word, offset):
+        return False
+    if not speller.writes_a_scalar:
+        return bool(written)
+    is_begun = bool(written) or text.endswith((": ", "- "), 0, offset)
+    return is_begun and not is_free_text(speller.spot.shape)
+
+
+def _is_finished(found: Completions) -> bool:
+    """Whether one of the values is typed out. Longer ones that start with it wait for a letter."""
+    if found.value and found.value.values and enter_key.is_valid(found):
+        return True
+    return any(item.text.strip("\"'") == found.typed for item in found.items)
 
 
 def rank(typed: str, labels: list[str]) -> list[str]:
@@ -141,23 +204,17 @@ def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
         items.append(
             Item(
                 speller.dash + word,
+                word.strip("{}") if candidate.category == "item" else word,
                 candidate.category,
                 " " * shift + before + write(candidate.value) + cursor.after,
                 *candidate.explain(),
                 note=_route(speller.spot) if len(spellers) > 1 else "",
                 outdent=max(0, -shift),
                 leads_on=leads_on,
-                is_needed=_is_needed(entry),
             )
         )
     is_path = any(item.category in ("file", "folder") for item in items)
-    inner = spellers[0]
-    is_unfinished = not cursor.path[-1].node.children or any(
-        _is_needed(entry) for entry in placed if entry.speller is inner
-    )
-    lacking = max(0, inner.start_column - indent) if is_unfinished else 0
-    is_incomplete = is_long or is_path
-    return Completions(cursor.word, items, is_incomplete, extra, typed, _choice(inner), lacking)
+    return Completions(cursor.word, items, is_long or is_path, extra, typed)
 
 
 def _offers(spellers: list[Speller], indent: int) -> Iterator[tuple[Speller, dict[str, Offer]]]:
@@ -187,15 +244,3 @@ def _is_needed(entry: _Placed) -> bool:
 
 def _route(spot: Spot) -> str:
     return ".".join(filter(None, spot.keys)) or spot.document.kind
-
-
-def _choice(speller: Speller) -> Choice:
-    spot = speller.spot
-    if speller.dash or not speller.writes_a_scalar:
-        return Choice.KEY
-    is_folder = spot.document.kind == "Registry" and spot.typed.endswith("/")
-    if is_folder or (spot.takes_a_new_name and spot.typed and spot.shape.accepts(spot.typed)):
-        return Choice.NAME
-    if spot.takes_a_new_name:
-        return Choice.PART_OF_NAME
-    return Choice.TEXT if spot.takes_any_text else Choice.LISTED

@@ -57,10 +57,12 @@ class Speller:
         elif self.writes_a_scalar:
             items = [item for item in spot.parent if item is not spot.node]
             siblings = {item.data for item in items if not item.style or item.text}
-            write = self._value
+            # A Registry names folders, so there a folder is the whole value.
+            enters_folders = spot.document.kind != "Registry"
             for candidate in candidates.values(spot):
                 if candidate.value not in siblings:
-                    yield Offer(candidate, write, candidate.category == "folder")
+                    leads_on = enters_folders and candidate.category == "folder"
+                    yield Offer(candidate, self._value, leads_on)
 
     def _keys(self) -> Iterator[Offer]:
         shape, node, word = self.spot.shape, self.spot.node, self.cursor.word
@@ -82,7 +84,8 @@ class Speller:
                     yield Offer(Candidate(empty, "empty", explain, True), str)
 
     def _key_offer(self, candidate: Candidate, shape: Shape) -> Offer:
-        leads_on = not self.cursor.has_colon
+        value = shape.item if shape.type == "array" else shape
+        leads_on = not (self.cursor.has_colon or candidates.is_free_text(value))
         if shape.type in ("object", "array") and not self.cursor.in_flow:
             has_keys = bool(shape.fields or (shape.keys.uses and self.spot.flow))
             leads_on = leads_on and self.new_lines and (has_keys or shape.type == "array")

@@ -1,21 +1,26 @@
-"""Completion requests, fitted to what the client does with snippets and indentation."""
+"""Completion requests, fitted to what the client does with snippets, indentation and Enter."""
 
 from lsprotocol import types as lsp
 
-from huoban_lsp.ide import snippets
+from huoban_lsp.i18n import _
+from huoban_lsp.ide import enter_key, snippets
 from huoban_lsp.ide.completion import complete
-from huoban_lsp.ide.suggestions import Completions
+from huoban_lsp.ide.suggestions import Completions, Item, Trigger
 from huoban_lsp.project.document import File
-from huoban_lsp.schema.skeleton import is_placeholder
-from huoban_lsp.server import guiding
+from huoban_lsp.project.source import Source
+from huoban_lsp.schema.skeleton import MARKS, is_placeholder
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.text import Edit
 
-TRIGGERS = [" ", ":", '"', "/", "{", "[", ",", "\n"]
+TRIGGERS = [" ", '"', "/"]
 
+# The VS Code extension sets this option. It sends `Invoked` only for a list that was asked for,
+# and leaves Enter alone while the items' data says `keepsEnter`.
+_GUARDS_ENTER = "guardEnter"
+_NEXT_LIST = lsp.Command("", "editor.action.triggerSuggest")
 _ITEM = "text_document.completion.completion_item"
 _KINDS = {
     "key": lsp.CompletionItemKind.Property,
@@ -32,35 +37,65 @@ _KINDS = {
 
 
 @route(lsp.TEXT_DOCUMENT_COMPLETION, options=lsp.CompletionOptions(trigger_characters=TRIGGERS))
-def on_completion(session: Session, params: lsp.CompletionParams) -> lsp.CompletionList:
-    nothing = lsp.CompletionList(is_incomplete=False, items=[])
+def on_completion(session: Session, params: lsp.CompletionParams) -> lsp.CompletionList | None:
+    """None if the file is not Huoban's, so that the editor goes on to its own suggestions."""
     client, workspace = session.client, session.workspace
     here = session.here(params.text_document.uri, params.position)
     path = client.path(params.text_document.uri) or ""
     source = here.source if here else workspace.files.buffers.get(path)
     if source is None:
-        return nothing
+        return None
     file, offset = source.file, client.offset(source.file, params.position)
-    is_guided = client.has_option("guidedTyping")
-    trigger = params.context.trigger_character if params.context else None
-    if trigger and not (here and _is_wanted(trigger, file, offset, is_guided)):
-        return nothing
-
+    trigger = _trigger(client, params.context, source, offset)
     scope = workspace.scope_of(path)
     project, as_is = scope.project if scope else None, bool(client.as_is_mode)
-    found = complete(project, source, offset, new_lines=as_is, outward=as_is)
-    answer = _fit(client, file, offset, found) if found else nothing
-    if is_guided and (found or source.document_at(offset)):
-        guiding.guide(client, file, offset, found, answer, after_enter=trigger == "\n")
-    return answer
+    found = complete(project, source, offset, trigger, new_lines=as_is, outward=as_is)
+    if found is None:
+        return lsp.CompletionList(is_incomplete=False, items=[]) if source.documents else None
+    if client.has_option(_GUARDS_ENTER):
+        return _guarded_list(client, file, offset, found, trigger)
+    entries = _entries(client, file, offset, found, [(item, item.word) for item in found.items])
+    # A list of values is asked for again at each key, so that it ends once the value is typed out.
+    return lsp.CompletionList(is_incomplete=found.is_incomplete or bool(found.value), items=entries)
 
 
-def _is_wanted(trigger: str, file: File, offset: int, is_guided: bool) -> bool:
-    """A space triggers after `key:` and `-`, not while indenting. Enter needs an empty line."""
-    line = line_at(file.text, offset)
-    if trigger == "\n":
-        return is_guided and not (line.content or line.is_item)
-    return trigger != " " or not line.is_blank
+@route("huoban/placeholderMarks")
+def on_placeholder_marks(_session: Session, _params: object) -> list[str]:
+    return list(MARKS)
+
+
+def _trigger(
+    client: Client, context: lsp.CompletionContext | None, source: Source, offset: int
+) -> Trigger:
+    kind = context.trigger_kind if context else lsp.CompletionTriggerKind.Invoked
+    if kind == lsp.CompletionTriggerKind.TriggerCharacter:
+        return Trigger.TYPING
+    if kind == lsp.CompletionTriggerKind.TriggerForIncompleteCompletions:
+        return Trigger.NARROWING
+    if source.file.text[offset - 1 : offset].isalnum() and not client.has_option(_GUARDS_ENTER):
+        # LSP says `Invoked` both for Ctrl+Space and for a typed letter.
+        return Trigger.NARROWING if source.documents else Trigger.TYPING
+    return Trigger.ASKED
+
+
+def _guarded_list(
+    client: Client, file: File, offset: int, found: Completions, trigger: Trigger
+) -> lsp.CompletionList:
+    is_in_accepted_folder = trigger is Trigger.ASKED and found.typed.endswith("/")
+    keeps_enter = enter_key.is_valid(found) and not is_in_accepted_folder
+    if keeps_enter:
+        items = [(item, item.word) for item in found.items]
+    else:
+        # An empty filter would count as none. No typed text matches a line break.
+        items = [(item, found.typed + rest or "\n") for item, rest in enter_key.filters(found)]
+    entries = _entries(client, file, offset, found, items)
+    for (item, _filter), entry in zip(items, entries, strict=True):
+        entry.command = _NEXT_LIST if item.leads_on else None
+        if keeps_enter:
+            entry.data = {"keepsEnter": True}
+            entry.detail = " · ".join(filter(None, (_("Tab accepts"), entry.detail)))
+    # While VS Code asks again for an incomplete list, Enter would accept from the old one.
+    return lsp.CompletionList(is_incomplete=keeps_enter, items=entries)
 
 
 def _kind(client: Client, category: str) -> lsp.CompletionItemKind:
@@ -76,27 +111,37 @@ def _documentation(client: Client, text: str) -> lsp.MarkupContent | str:
     return content if client.can(capability) else content.value
 
 
-def _fit(client: Client, file: File, offset: int, found: Completions) -> lsp.CompletionList:
+def _entries(
+    client: Client, file: File, offset: int, found: Completions, items: list[tuple[Item, str]]
+) -> list[lsp.CompletionItem]:
+    """Each item comes with the text that the client filters it by."""
     line = line_at(file.text, offset)
     has_snippets, as_is = bool(client.can(f"{_ITEM}.snippet_support")), client.as_is_mode
     has_notes = bool(client.can(f"{_ITEM}.label_details_support"))
     always_adjusts = client.can("text_document.completion.insert_text_mode") == 2
-    span = client.range(file, *found.span)
-    written = file.text[found.span.start : found.span.end]
+    start, end = found.span
+    written = file.text[start:end]
     quote = written[0] if written.startswith(("'", '"')) else ""
-    # Everything may take the place of a placeholder, so everything must match it.
-    unfilled = written if is_placeholder(written.strip("\"'")) else ""
-    items = []
-    for rank, item in enumerate(found.items):
-        is_snippet = has_snippets and snippets.OPEN in item.text
-        text = snippets.as_snippet(item.text) if is_snippet else snippets.as_plain(item.text)
+    is_between_quotes = quote and start < offset < end and written.endswith(quote)
+    closing_quote = quote if offset == end and written[1:].endswith(quote) else ""
+    whole = client.range(file, start, end)
+    inside = client.range(file, start + 1, end - 1) if is_between_quotes else None
+    entries = []
+    for rank, (item, word) in enumerate(items):
+        # Everything may take the place of a placeholder, so everything must match it.
+        word = written.strip("\"'") if is_placeholder(written.strip("\"'")) else word
+        span, text, filter_text = whole, item.text, quote + word + closing_quote
+        if inside and text[0] == text[-1] == quote and quote not in text[1:-1]:
+            # An edit that reaches around a tab stop would end its snippet.
+            span, text, filter_text = inside, text[1:-1], word
+        is_snippet = has_snippets and snippets.OPEN in text
+        text = snippets.as_snippet(text) if is_snippet else snippets.as_plain(text)
         if (is_snippet or always_adjusts) and not as_is:
             # Such a client puts the cursor's indentation before each further line.
             text = text.replace("\n" + " " * min(line.indent, offset - line.start), "\n")
         extra = Edit(line.start, line.start + item.outdent, "") if item.outdent else found.extra
-        filter_text = unfilled or quote + item.word + quote
         detail = item.detail if has_notes else " · ".join(filter(None, (item.note, item.detail)))
-        items.append(
+        entries.append(
             lsp.CompletionItem(
                 label=item.label,
                 label_details=lsp.CompletionItemLabelDetails(description=item.note)
@@ -115,4 +160,4 @@ def _fit(client: Client, file: File, offset: int, found: Completions) -> lsp.Com
                 additional_text_edits=[client.text_edit(file, extra)] if extra else None,
             )
         )
-    return lsp.CompletionList(is_incomplete=found.is_incomplete, items=items)
+    return entries

@@ -12,7 +12,7 @@ from huoban_lsp.schema.shape import Shape
 from huoban_lsp.schema.skeleton import is_placeholder
 from tests.harness import FLOW, RUN, Memory, check, head, newsroom_files
 from tests.lsp import editor
-from tests.typist import GUIDED, Typist
+from tests.typist import VS_CODE, Typist
 
 RULE = "unfilled-placeholder"
 EVERY_INPUT = head("Flow", "every-input") + (
@@ -133,7 +133,7 @@ def free_text(placeholder):
 async def test_every_skeleton_is_free_of_errors_once_it_is_filled_in(newsroom, name):
     (newsroom / "every.yaml").write_text(EVERY_INPUT, encoding="utf-8")
     files_now = {**newsroom_files(), "every.yaml": EVERY_INPUT}
-    async with editor(newsroom, **GUIDED) as e:
+    async with editor(newsroom, **VS_CODE) as e:
         await e.shows({"every.yaml": ["unused-input"] * 5})
         typist = Typist(e, name)
         await typist.open_list()

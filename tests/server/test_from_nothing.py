@@ -7,7 +7,7 @@ from huoban_lsp.project.source import from_text
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from tests.lsp import editor
-from tests.typist import GUIDED, Typist
+from tests.typist import VS_CODE, Typist
 
 # A file's name, how it starts, and its line end.
 STYLES = {
@@ -25,7 +25,8 @@ ROUNDS = {"Skill": 9, "Adapter": 7, "Artifact": 9, "Flow": 4, "Run": 4}
 class Walk:
     """Follows the schema, and returns the data that it means to have written.
 
-    Wherever there is a choice, `round` picks one. Only free text and numbers are typed.
+    Wherever there is a choice, `round` picks one. Only free text, numbers and the first letter
+    of a key are typed.
     """
 
     def __init__(self, typist, kind, round, in_brackets):
@@ -37,6 +38,11 @@ class Walk:
     async def go_on(self):
         await (self.typist.type(",") if self.in_brackets else self.typist.enter())
 
+    async def start(self, key):
+        """With no list open, a key's first letter opens one."""
+        if not self.typist.shown:
+            await self.typist.type(key[0])
+
     async def leave(self):
         if self.in_brackets:
             self.typist.escape()
@@ -46,6 +52,7 @@ class Walk:
         while key := self.next_key(base.narrow(data), data):
             if data:
                 await self.go_on()
+            await self.start(key)
             await self.typist.accept(key, route or self.kind)
             data[key] = await self.value(base.narrow(data).fields[key], f"{route}.{key}".strip("."))
             await self.leave()
@@ -88,6 +95,7 @@ class Walk:
 
     async def item(self, shape, route):
         key, data = shape.required[0], {}
+        await self.start(key)
         label = f"{{{key}}}" if self.in_brackets else key
         label = f"- {key}" if f"- {key}" in self.typist.labels else label
         await self.typist.accept(label, route)
@@ -121,13 +129,13 @@ class Walk:
 async def test_every_field_of_every_kind_is_written_by_accepting_suggestions(newsroom, style):
     name, start, newline = STYLES[style]
     in_brackets = start.startswith("{")
-    async with editor(newsroom, **GUIDED) as e:
+    async with editor(newsroom, **VS_CODE) as e:
         for kind in catalog.kinds():
             rounds = range(ROUNDS.get(kind, 1)) if style == "block" else [list(STYLES).index(style)]
             for round in rounds:
                 typist = Typist(e, name, start, newline)
                 if not in_brackets:
-                    await typist.type("a")
+                    await typist.open_list()
                     await typist.accept("apiVersion")
                 walk = Walk(typist, kind, round, in_brackets)
                 data = await walk.mapping(definition(kind), "", {"apiVersion": catalog.API_VERSION})

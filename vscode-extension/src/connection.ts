@@ -47,7 +47,12 @@ export class Connection {
       diagnosticCollectionName: "huoban",
       outputChannel: options.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      initializationOptions: { watchFolders: true, status: true, guidedTyping: true },
+      initializationOptions: {
+        watchFolders: true,
+        status: true,
+        guardEnter: true,
+        untrusted: !vscode.workspace.isTrusted,
+      },
       initializationFailedHandler: () => false,
       middleware: { ...options.middleware, ...this.typing.middleware },
       errorHandler: {
@@ -69,7 +74,7 @@ export class Connection {
     }, START_SECONDS * 1000);
     try {
       await this.client.start();
-      if (!this.client.isClosing) this.typing.start();
+      if (!this.client.isClosing) this.typing.start(this.client);
     } finally {
       clearTimeout(timer);
     }

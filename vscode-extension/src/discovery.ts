@@ -6,6 +6,7 @@ import { basename, join } from "node:path";
 import * as vscode from "vscode";
 import { isHuoban, isServed } from "./documents";
 import { hasClue, looksLikeHuoban, roughText } from "./sniff";
+import { wantsSkeletons } from "./typing";
 
 const SETTINGS = "huoban-lsp.toml";
 const CANDIDATES = `**/{${SETTINGS},*.yaml,*.yml,*.json}`;
@@ -14,9 +15,8 @@ const SKIPPED = "**/{.git,node_modules,.venv,venv}/**";
 const MAX_FILES = 500;
 const MAX_BYTES = 4096;
 const MAX_MILLISECONDS = 5000;
-const MAX_BLANK_LINES = 10;
 
-/** Calls `wake` once, when a Huoban file is found, opened or typed, or an empty file is shown. */
+/** Calls `wake` once, when a Huoban file is found, opened or typed, or skeletons are called for. */
 export function whenHuobanAppears(
   log: vscode.LogOutputChannel,
   wake: () => void,
@@ -26,9 +26,7 @@ export function whenHuobanAppears(
     vscode.workspace.onDidOpenTextDocument(inspect),
     vscode.workspace.onDidChangeTextDocument((event) => {
       if (isServed(event.document) && writesClue(event)) inspect(event.document);
-      inspectActive();
     }),
-    vscode.window.onDidChangeActiveTextEditor(inspectActive),
     vscode.workspace.onDidChangeWorkspaceFolders(() => void search()),
   );
 
@@ -45,12 +43,7 @@ export function whenHuobanAppears(
   }
 
   function inspect(document: vscode.TextDocument): void {
-    if (waiting && isHuoban(document)) found(document.uri);
-  }
-
-  function inspectActive(): void {
-    const document = vscode.window.activeTextEditor?.document;
-    if (document && isUnwritten(document)) found(document.uri);
+    if (waiting && (isHuoban(document) || wantsSkeletons(document))) found(document.uri);
   }
 
   async function search(): Promise<void> {
@@ -62,16 +55,8 @@ export function whenHuobanAppears(
   }
 
   vscode.workspace.textDocuments.forEach(inspect);
-  inspectActive();
   void search();
   return new vscode.Disposable(dispose);
-}
-
-/** Whether a file is empty, but for a first word that was typed before we could look. */
-export function isUnwritten(document: vscode.TextDocument): boolean {
-  if (!isServed(document) || document.lineCount > MAX_BLANK_LINES) return false;
-  const text = document.getText().trim();
-  return text === "" || (document.isDirty && /^[A-Za-z]+$/.test(text));
 }
 
 function writesClue({ document, contentChanges }: vscode.TextDocumentChangeEvent): boolean {

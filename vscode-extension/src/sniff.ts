@@ -11,7 +11,7 @@ export function looksLikeHuoban(path: string, text: string): boolean {
 
 /** Whether writing these lines could have turned a file into a Huoban file. */
 export function hasClue(lines: string): boolean {
-  return /apiVersion|huoban\.dev|occurredAt|runRef/.test(lines);
+  return /apiVersion|huoban|occurredAt|runRef/i.test(lines);
 }
 
 export function holdsKind(text: string, kind: "Flow" | "Run"): boolean {

@@ -1,145 +1,208 @@
-// Opens the list of suggestions where VS Code would wait for Ctrl+Space. The server fills it.
+// Tells the server why a list is wanted, and keeps lists out of the way of someone typing.
+// huoban_lsp/ide/enter_key.py explains how Enter stays safe however late an answer comes.
 
 import * as vscode from "vscode";
-import type { Middleware } from "vscode-languageclient/node";
-import { isUnwritten } from "./discovery";
+import type { LanguageClient, Middleware } from "vscode-languageclient/node";
 import { isServed } from "./documents";
 
-const PLACEHOLDER = /todo-fill-in|TODO_FILL_IN|(f111){10}/;
-/** The filter of an entry that no typed word may match. */
-const NO_WORD = " ";
-const NEXT_STOP = "jumpToNextSnippetPlaceholder";
+const { Invoke, TriggerCharacter, TriggerForIncompleteCompletions } = vscode.CompletionTriggerKind;
+
+/** While this is set, a keybinding in package.json has Enter start a line though a list is open. */
+const KEEPS_ENTER = "huoban.keepsEnter";
+/** One character of a key or a value. */
+const LETTER = /^[^\s,:\]}"']$/u;
+
+/** The last answer. Its list is good while the text from `start` begins one of the filters. */
+interface Answer {
+  document: vscode.TextDocument;
+  start: vscode.Position;
+  filters: string[];
+  isAskedFor: boolean;
+}
 
 export class Typing {
+  private marks: string[] = [];
   /** The document whose skeleton is being filled in with Tab. */
   private filling: vscode.TextDocument | undefined;
-  /** The line whose list holds only for the text that it was made for. */
-  private narrowing: { document: vscode.TextDocument; line: number } | undefined;
-  /** The lines of the last edit, if it added one letter to a word. */
-  private typedOn: number[] = [];
+  private answer: Answer | undefined;
+  /** The line of the last edit, until VS Code has asked about it. */
+  private editedLine: number | undefined;
+  /** Where the last edit ended, if it typed one letter. */
+  private letterEnd: vscode.Position | undefined;
+  /** How many of our own calls for a list are under way. */
+  private suggesting = 0;
   private listeners: vscode.Disposable | undefined;
 
   /** Call this once the server can answer. */
-  start(): void {
+  start(client: LanguageClient): void {
     this.listeners = vscode.Disposable.from(
-      vscode.commands.registerCommand("huoban.moveOn", moveOn),
-      vscode.window.onDidChangeActiveTextEditor(offerSkeletons),
+      vscode.window.onDidChangeActiveTextEditor(() => keepEnter(false)),
       vscode.window.onDidChangeTextEditorSelection((event) => this.moved(event)),
       vscode.workspace.onDidChangeTextDocument((event) => this.changed(event)),
     );
-    offerSkeletons(vscode.window.activeTextEditor);
+    client.sendRequest<string[]>("huoban/placeholderMarks", {}).then(
+      (marks) => (this.marks = marks),
+      (error: unknown) => client.error("No placeholder marks", error),
+    );
+    const document = vscode.window.activeTextEditor?.document;
+    if (document?.isDirty && wantsSkeletons(document)) void this.suggest();
   }
 
   stop(): void {
     this.listeners?.dispose();
+    void keepEnter(false);
   }
 
   readonly middleware: Middleware = {
     provideCompletionItem: async (document, position, context, token, next) => {
       const { version } = document;
-      const before = document.lineAt(position).text.slice(0, position.character);
-      const selected = selectionEndingAt(document, position);
+      const slot = context.triggerKind === Invoke ? this.slotAt(document, position) : undefined;
+      const triggerKind = slot ? Invoke : this.reason(document, position, context.triggerKind);
+      const selected = slot && document.getText(slot);
       // A selected value is about to be replaced, so none of it counts as typed.
-      const list = await next(document, selected?.start ?? position, context, token);
-      if (!list || Array.isArray(list)) return list;
-      if (selected) skipUnchanged(list.items, before.slice(selected.start.character));
-      this.narrowing =
-        selected || list.isIncomplete ? { document, line: position.line } : undefined;
-      if (!this.narrowing) return list;
+      const list = await next(
+        document,
+        slot?.start ?? position,
+        { ...context, triggerKind },
+        token,
+      );
+      if (token.isCancellationRequested) return list;
+      const items = list instanceof vscode.CompletionList ? list.items : undefined;
+      const [first] = items ?? [];
+      if (selected) items?.forEach((item) => replaceSelection(item, selected));
 
-      // While it asks again for an incomplete list, VS Code lets Enter accept from the old one.
-      // So these entries match the present text alone, and we ask again ourselves.
-      if (document.version !== version && !token.isCancellationRequested) this.askAgain();
-      for (const item of list.items) {
-        if (item.range instanceof vscode.Range && item.filterText !== NO_WORD) {
-          item.filterText = before.slice(item.range.start.character) || NO_WORD;
-        }
+      const keepsEnter = first ? "data" in first && Boolean(first.data) : Boolean(items);
+      await keepEnter(keepsEnter);
+      const isLate = document.version !== version;
+      this.answer = undefined;
+      if (items && (first ? !keepsEnter : isLate)) {
+        this.answer = {
+          document,
+          start: first?.range instanceof vscode.Range ? first.range.start : position,
+          filters: items.map((item) => (item.filterText ?? labelOf(item)).toLowerCase()),
+          isAskedFor: !slot && triggerKind !== TriggerCharacter,
+        };
       }
-      return list.items;
+      if (isLate) this.askAgainIfOutgrown();
+      return items && !first ? [noWordSuggestions(position)] : list;
     },
   };
 
-  private changed({ document, contentChanges, reason }: vscode.TextDocumentChangeEvent): void {
-    const [change] = contentChanges;
-    if (!change || reason || document !== vscode.window.activeTextEditor?.document) return;
-    if (isServed(document) && PLACEHOLDER.test(change.text)) this.filling = document;
-    const isLetter = /^[^\s,:\]}"']$/u.test(change.text);
-    this.typedOn = isLetter ? contentChanges.map(({ range }) => range.start.line) : [];
-    this.askAgain();
+  /** VS Code says `Invoke` for Ctrl+Space, but also for a typed letter and for our own calls. */
+  private reason(
+    document: vscode.TextDocument,
+    position: vscode.Position,
+    given: vscode.CompletionTriggerKind,
+  ): vscode.CompletionTriggerKind {
+    const before = document.lineAt(position).text.slice(0, position.character);
+    const followsLetter = this.editedLine === position.line && /[\p{L}\p{N}_]$/u.test(before);
+    if (this.suggesting === 0) this.editedLine = undefined;
+    if (given !== Invoke || !(followsLetter || this.suggesting > 0)) return given;
+    const { answer } = this;
+    const isSameLine = answer?.document === document && answer.start.line === position.line;
+    const goesOn = isSameLine && /^[^\s:,]+$/.test(before.slice(answer.start.character));
+    return goesOn && answer.isAskedFor ? TriggerForIncompleteCompletions : TriggerCharacter;
   }
 
-  private askAgain(): void {
-    if (!this.narrowing || !this.typedOn.includes(this.narrowing.line)) return;
-    if (this.narrowing.document !== vscode.window.activeTextEditor?.document) return;
-    void vscode.commands.executeCommand("hideSuggestWidget");
-    suggest();
+  private changed({ document, contentChanges, reason }: vscode.TextDocumentChangeEvent): void {
+    const editor = vscode.window.activeTextEditor;
+    // With linked tab stops there is a change for each, and the first cursor's comes last.
+    const change = contentChanges.at(-1);
+    if (!change || document !== editor?.document || !isServed(document)) return;
+    const { start } = change.range;
+    this.editedLine = start.line;
+    const isLetter = !reason && LETTER.test(change.text);
+    this.letterEnd = isLetter ? start.translate(0, change.text.length) : undefined;
+    if (!reason && this.isPlaceholder(change.text)) this.filling = document;
+    if (isLetter && !this.answer && wantsSkeletons(document)) void this.suggest();
+    else this.askAgainIfOutgrown();
+  }
+
+  /** VS Code would not, if the list came late or was asked for, or the letter is punctuation. */
+  private askAgainIfOutgrown(): void {
+    const { answer, letterEnd } = this;
+    if (!answer || answer.start.line !== letterEnd?.line) return;
+    if (answer.document !== vscode.window.activeTextEditor?.document) return;
+    const typed = answer.document.getText(new vscode.Range(answer.start, letterEnd)).toLowerCase();
+    if (answer.filters.some((filter) => filter.startsWith(typed))) return;
+    void this.suggest();
   }
 
   private moved({ textEditor, selections, kind }: vscode.TextEditorSelectionChangeEvent): void {
     const { document } = textEditor;
     const [selection] = selections;
-    if (!selection?.isSingleLine || !isServed(document)) return;
-    if (kind === vscode.TextEditorSelectionChangeKind.Mouse) {
+    if (!selection || !isServed(document)) return;
+    const { Mouse, Command } = vscode.TextEditorSelectionChangeKind;
+    if (kind === Mouse) this.filling = undefined;
+    const isClick = kind === Mouse && selection.isEmpty;
+    if (!isClick && (kind !== Command || document !== this.filling)) return;
+    if (this.slotAt(document, selection.end)) void this.suggest();
+    // Find selects text too, and must keep the keyboard.
+    else if (!selection.isEmpty && !this.isPlaceholder(document.getText(selection))) {
       this.filling = undefined;
-      const word = document.getWordRangeAtPosition(selection.active, /[^\s,"'[\]{}]+/);
-      if (selection.isEmpty && word && PLACEHOLDER.test(document.getText(word))) suggest();
-    } else if (kind === vscode.TextEditorSelectionChangeKind.Command) {
-      if (document !== this.filling) return;
-      if (isTabStop(document, selection)) suggest();
-      // Find selects text too, and must keep the keyboard.
-      else if (!selection.isEmpty && !PLACEHOLDER.test(document.getText(selection))) {
-        this.filling = undefined;
-      }
+    }
+  }
+
+  /** The selection, if it is a skeleton's tab stop or a cursor in a placeholder. */
+  private slotAt(document: vscode.TextDocument, at: vscode.Position): vscode.Range | undefined {
+    const editor = vscode.window.activeTextEditor;
+    if (editor?.document !== document || !editor.selection.end.isEqual(at)) return undefined;
+    const { selection } = editor;
+    const mayBeStop = document === this.filling || !selection.isEmpty;
+    if (mayBeStop && isTabStop(document, selection)) return selection;
+    const word = selection.isEmpty && document.getWordRangeAtPosition(at, /[^\s,"'[\]{}]+/);
+    return word && this.isPlaceholder(document.getText(word)) ? selection : undefined;
+  }
+
+  private isPlaceholder(text: string): boolean {
+    return this.marks.some((mark) => text.includes(mark));
+  }
+
+  /** The request reaches the middleware before the command ends, wherever the cursor is by then. */
+  private async suggest(): Promise<void> {
+    this.suggesting++;
+    try {
+      void vscode.commands.executeCommand("hideSuggestWidget");
+      // With `auto`, an empty answer shows nothing, not "No suggestions."
+      await vscode.commands.executeCommand("editor.action.triggerSuggest", { auto: true });
+    } finally {
+      this.suggesting--;
     }
   }
 }
 
-function suggest(): void {
-  // With `auto`, an empty answer shows nothing, not "No suggestions."
-  void vscode.commands.executeCommand("editor.action.triggerSuggest", { auto: true });
+/** Whether all that a file holds is the word that lists the skeletons. */
+export function wantsSkeletons(document: vscode.TextDocument): boolean {
+  if (!isServed(document) || document.lineCount > 10) return false;
+  return /^[\s{"]*huoban[a-z]*[\s}"]*$/i.test(document.getText());
 }
 
-/** JSON waits for a first letter: few empty JSON files are meant for Huoban. */
-function offerSkeletons(editor: vscode.TextEditor | undefined): void {
-  if (!editor || !isUnwritten(editor.document)) return;
-  if (editor.document.languageId === "yaml" || editor.document.getText().trim()) suggest();
+function keepEnter(keeps: boolean): Thenable<unknown> {
+  return vscode.commands.executeCommand("setContext", KEEPS_ENTER, keeps);
+}
+
+function labelOf({ label }: vscode.CompletionItem): string {
+  return typeof label === "string" ? label : label.label;
+}
+
+/** With no entry of ours, VS Code offers the file's words. It never shows one that spans lines. */
+function noWordSuggestions({ line }: vscode.Position): vscode.CompletionItem {
+  return { label: " ", range: new vscode.Range(line, 0, line + 1, 0) };
 }
 
 /** Whether the selection is a whole value, or the inside of empty brackets. */
-function isTabStop(document: vscode.TextDocument, { start, end, isEmpty }: vscode.Range): boolean {
+function isTabStop(document: vscode.TextDocument, selection: vscode.Range): boolean {
+  const { start, end } = selection;
   const { text } = document.lineAt(start);
   const [before, after] = [text.slice(0, start.character), text.slice(end.character)];
-  if (isEmpty) return before.endsWith("[") && after.startsWith("]");
-  return /(: |- |["[])$/.test(before) && /^($|[",\]}])/.test(after);
+  if (selection.isEmpty) return before.endsWith("[") && after.startsWith("]");
+  return selection.isSingleLine && /(: |- |["[])$/.test(before) && /^($|[",\]}])/.test(after);
 }
 
-function selectionEndingAt(
-  document: vscode.TextDocument,
-  position: vscode.Position,
-): vscode.Range | undefined {
-  const editor = vscode.window.activeTextEditor;
-  if (editor?.document !== document) return undefined;
-  const { selection } = editor;
-  const isValue = selection.isSingleLine && !selection.isEmpty && isTabStop(document, selection);
-  return isValue && selection.end.isEqual(position) ? selection : undefined;
-}
-
-/** The value that is there already comes first, and accepting it goes to the next tab stop. */
-function skipUnchanged(items: vscode.CompletionItem[], value: string): void {
-  const same = items.find((item) => item.insertText === value);
-  if (!same) return;
-  same.preselect = true;
-  same.command = { title: "", command: NEXT_STOP };
-}
-
-/** Does what Tab or Enter would have done, had no list been open. */
-async function moveOn(): Promise<void> {
-  const editor = vscode.window.activeTextEditor;
-  if (!editor) return;
-  const { selection } = editor;
-  await vscode.commands.executeCommand(NEXT_STOP);
-  const endOfLine = editor.document.lineAt(selection.end).range.end;
-  if (editor.selection.isEqual(selection) && selection.end.isEqual(endOfLine)) {
-    await vscode.commands.executeCommand("type", { text: "\n" });
-  }
+/** Every entry stays in the list. The selected value comes first, and leads to the next tab stop. */
+function replaceSelection(item: vscode.CompletionItem, selected: string): void {
+  item.filterText = selected;
+  if (item.insertText !== selected) return;
+  item.preselect = true;
+  item.command = { title: "", command: "jumpToNextSnippetPlaceholder" };
 }

@@ -1,18 +1,25 @@
-// Writing from nothing, key by key, with the editor's default settings and no Ctrl+Space.
+// Typing with the editor's default settings: straight through, and by accepting suggestions.
+// TYPING_SEEDS=20 types twenty sets of documents in place of one.
 
 import assert from "node:assert/strict";
+import { asYaml, objects } from "./harness/documents";
 import { editorSuite } from "./harness/suite";
+import { Dice, Typist } from "./harness/typist";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { editorTest } = editorSuite();
+const { editorTest, sharedTest } = editorSuite();
 
 const HEAD = "apiVersion: huoban.dev/v1alpha1\n";
-/** A fast typist, at whose pace lists open in the middle of words. */
-const KEY_BY_KEY = { delay: 60 };
+const SEEDS = Number(process.env.TYPING_SEEDS ?? 1);
 
-function emptyFile(name: string, from?: null) {
-  return { from, files: { [name]: "" }, open: name };
+function emptyFiles(...names: string[]) {
+  return { files: Object.fromEntries(names.map((name) => [name, ""])), open: names[0] };
+}
+
+async function skeleton(w: Window, kind: string, note = ""): Promise<void> {
+  await w.type(`huoban${kind}`);
+  await accept(w, kind, note);
 }
 
 /** Waits for a list that holds the label, and goes down to it. */
@@ -43,26 +50,108 @@ async function saves(w: Window, name: string, expected: string): Promise<void> {
   await eventually(() => assert.equal(w.read(name), expected));
 }
 
+for (let seed = 0; seed < SEEDS; seed++) {
+  const files = emptyFiles("a.yaml", "b.json");
+  sharedTest(`objects of every kind are saved as typed, seed ${seed}`, files, async (w) => {
+    const dice = new Dice(seed);
+    const typist = new Typist(w, dice);
+    const all = objects(dice);
+    const yaml = all.map((data) => asYaml(data, dice)).join("\n---\n") + "\n# end";
+    await typist.write(yaml, 2);
+    await saves(w, "a.yaml", yaml);
+
+    // These have no lists of mappings, from which VS Code's own JSON suggestions would be drawn.
+    const kind = dice.pick("Run", "Trust", "Adapter");
+    const json = JSON.stringify(
+      all.find((data) => data.kind === kind),
+      null,
+      4,
+    );
+    await w.open("b.json");
+    await typist.write(json, 4);
+    await saves(w, "b.json", json);
+  });
+}
+
+const FOREIGN = {
+  "ci.yaml": "\n\napiVersion: v1\nkind: Flow\n\nspec:\n  mode: dry\n  steps:\n    - uses: note\n#",
+  "package.json": '{\n    "r": 1,\n    "spec": {\n        "mode": "dry"\n    }\n}',
+};
+const foreign = emptyFiles("api.yaml", "r.json", ...Object.keys(FOREIGN));
+
+sharedTest("other products' files and empty files get nothing of ours", foreign, async (w) => {
+  const slowly = { delay: 150 };
+  await w.page.keyboard.type("\napi", slowly);
+  await w.press("Tab");
+  await w.page.keyboard.type("pipeline\n", slowly);
+  await w.type("p");
+  await offers(w, "pipeline");
+  await saves(w, "api.yaml", "\napi pipeline\np");
+  await w.open("r.json");
+  await w.page.keyboard.type('{\n"r\n', slowly);
+  await saves(w, "r.json", '{\n    "r\n    "\n}');
+  for (const [name, text] of Object.entries(FOREIGN)) {
+    await w.open(name);
+    await new Typist(w, new Dice(0)).write(text, name.endsWith(".json") ? 4 : 2);
+    await saves(w, name, text);
+  }
+});
+
+const BINDINGS = `${HEAD}kind: Run\nspec:\n  flowRef: {name: publish-note}\n  bindings:\n    writer:`;
+const bindings = { files: { "run.yaml": `${BINDINGS}\n      ` }, open: "run.yaml" };
+
+sharedTest("Enter keeps a valid value, until one moves in its list", bindings, async (w) => {
+  await w.press("ControlOrMeta+End");
+  await w.type("skillRef: writer");
+  await offers(w, "note-writer");
+  await w.type("\nfallback:\n  skillRef: note");
+  await offers(w, "note-writer");
+  await w.press("Tab");
+  await w.press("Enter");
+  await w.press("ArrowUp");
+  await w.press("ArrowUp");
+  await w.cursorIsAt("run.yaml", 8);
+  await w.press("ControlOrMeta+End");
+  await w.type("\n");
+  for (let level = 0; level < 4; level++) await w.press("Shift+Tab");
+  await w.type("  profileRefs: []\nmode: dr");
+  await accept(w, "dryRun");
+  await w.type("\ninputBindings:\n  a:\n  contentRef:\n  path: providers/r");
+  await w.press("Backspace");
+  await w.type("y");
+  await w.counts(w.suggestions, 2);
+  await w.press("ArrowDown");
+  await w.press("Enter");
+  await w.press("ControlOrMeta+s");
+  await eventually(() => assert.match(w.read("run.yaml"), /path: providers\/[\w-]+\.yaml$/));
+  assert.match(w.read("run.yaml"), /skillRef: writer\n.*skillRef: note-writer\n.*mode: dryRun\n/s);
+});
+
 editorTest("a first Flow is written in an empty folder", { from: null }, async (w) => {
   await w.logs(/No Huoban file found/);
-  assert.doesNotMatch(w.log(), /Starting/);
   await w.command("File: New File");
   await w.page.locator(".explorer-item input").fill("flow.yaml");
   await w.press("Enter");
-
+  await w.cursorIsAt("flow.yaml", 1);
+  await w.editor.click();
+  await w.type("huoba");
+  assert.doesNotMatch(w.log(), /Starting/);
+  await w.type("n");
   await accept(w, "Flow");
   await w.hasErrors(4);
   for (const value of ["my-flow", "初稿", "example.com/drafting"]) {
     await w.type(value);
     await w.press("Tab");
   }
-  await w.type("writer\n");
+  await w.type("writer\no");
   await accept(w, "outputs");
   await accept(w, "name");
-  await w.type("article\n");
+  await w.type("article\na");
   await accept(w, "artifactType");
+  await w.suggest();
+  await w.type("ma");
   await accept(w, "markdown");
-  await w.press("Enter");
+  await w.type("\nst");
   await accept(w, "- stage");
   await w.type("review");
   await w.press("Tab");
@@ -70,26 +159,23 @@ editorTest("a first Flow is written in an empty folder", { from: null }, async (
   await w.press("Tab");
   // A new role that is the start of an old one.
   await w.sees(w.suggestions, /^writer$/);
-  await w.type("write");
-  await offers(w, "write", "writer");
-  await accept(w, "write");
+  await typeOut(w, "write");
+  await w.type("\ni");
   await accept(w, "inputs", "spec.stages");
   await accept(w, "name");
-  await w.type("text\n");
+  await w.type("text\nf");
   await accept(w, "from");
   await accept(w, "stageOutput");
   await accept(w, "stage");
   await accept(w, "初稿");
-  await w.press("Enter");
+  await w.type("\no");
   await accept(w, "output");
   await accept(w, "article");
-  await w.press("Enter");
-  await accept(w, "(blank line)");
-  await w.type("ch");
+  await w.type("\n\nch");
   await accept(w, "checkpoints");
   await accept(w, "type");
   await typeOut(w, "humanApproval");
-  await w.press("Enter");
+  await w.type("\nr");
   await accept(w, "required");
   await typeOut(w, "true");
 
@@ -126,26 +212,8 @@ spec:
   await w.hasErrors(0);
 });
 
-editorTest("Enter after a name keeps the name", emptyFile("a.yaml", null), async (w) => {
-  await w.type("api");
-  await accept(w, "apiVersion");
-  await w.press("Enter");
-  await accept(w, "kind");
-  await accept(w, "Flow");
-  await w.press("Enter");
-  await accept(w, "metadata");
-  await accept(w, "name");
-  await w.type("my-flow");
-  await w.sees(w.status, /1 object/);
-  await w.press("Enter");
-  await accept(w, "spec");
-  await w.sees(w.suggestions, /^stages$/);
-  await w.press("Escape");
-  await saves(w, "a.yaml", `${HEAD}kind: Flow\nmetadata:\n  name: my-flow\nspec:\n  `);
-});
-
-editorTest("an Adapter's path is chosen once, for both places", emptyFile("a.yaml"), async (w) => {
-  await accept(w, "Adapter", "skillMd");
+sharedTest("an Adapter's path is chosen once, for both places", emptyFiles("a.yaml"), async (w) => {
+  await skeleton(w, "Adapter", "skillMd");
   await w.type("wrapped");
   await w.press("Tab");
   // Tab over a value that is right already moves on, though its list is open.
@@ -166,7 +234,8 @@ editorTest("an Adapter's path is chosen once, for both places", emptyFile("a.yam
   await w.hasErrors(0);
 });
 
-editorTest("a Run follows its Flow", emptyFile("run.yaml"), async (w) => {
+sharedTest("a Run follows its Flow", emptyFiles("run.yaml"), async (w) => {
+  await w.suggest();
   await accept(w, "Run", "publish-note");
   await w.hasErrors(1);
   await w.type("tuesday");
@@ -178,9 +247,8 @@ editorTest("a Run follows its Flow", emptyFile("run.yaml"), async (w) => {
   await w.hasErrors(0);
 });
 
-editorTest("JSON is filled in from one tab stop to the next", emptyFile("t.json"), async (w) => {
-  await w.type("Tr");
-  await accept(w, "Trust");
+sharedTest("JSON is filled in from one tab stop to the next", emptyFiles("t.json"), async (w) => {
+  await skeleton(w, "Trust");
   await w.type("notes");
   await w.press("Tab");
   await accept(w, "Skill");
@@ -191,7 +259,7 @@ editorTest("JSON is filled in from one tab stop to the next", emptyFile("t.json"
   await w.press("Tab");
   await accept(w, "reviewed");
   await w.press("End");
-  await w.press("Enter");
+  await w.type("\ns");
   await accept(w, "sandbox");
   await accept(w, "network");
   await accept(w, "deny");
@@ -207,45 +275,6 @@ editorTest("JSON is filled in from one tab stop to the next", emptyFile("t.json"
   await w.hasErrors(0);
 });
 
-editorTest("an object that is typed out stays as typed", emptyFile("a.yaml"), async (w) => {
-  await w.ready();
-  // Most of these values start another that is offered, or have the letters of one.
-  await w.page.keyboard.type(`${HEAD}kind: Flow\nmetadata:\n`, KEY_BY_KEY);
-  await w.sees(w.suggestions, /indent/);
-  await w.press("Tab");
-  await w.page.keyboard.type("name: my-flow\n", KEY_BY_KEY);
-  await w.press("Backspace");
-  await w.page.keyboard.type(
-    "spec:\n  inputs:\n  - name: object\n  type: object\nrequired: true\ndescription: Flow input\nstag",
-    KEY_BY_KEY,
-  );
-  await accept(w, "stages");
-  await w.page.keyboard.type(
-    "uses: note-writer\n  id: uses\noutputs:\n  - name: out\n  artifactType: report\n# the end",
-    KEY_BY_KEY,
-  );
-  await saves(
-    w,
-    "a.yaml",
-    `${HEAD}kind: Flow
-metadata:
-  name: my-flow
-spec:
-  inputs:
-    - name: object
-      type: object
-      required: true
-      description: Flow input
-  stages:
-    - uses: note-writer
-      id: uses
-      outputs:
-        - name: out
-          artifactType: report
-          # the end`,
-  );
-});
-
 const unfilled = {
   files: {
     "run.yaml": `${HEAD.trim()}\r\nkind: Run\r\nmetadata: {name: a}\r\nspec:\r\n  flowRef: {name: todo-fill-in}`,
@@ -253,25 +282,16 @@ const unfilled = {
   open: "run.yaml",
 };
 
-editorTest("a click on a placeholder opens its list", unfilled, async (w) => {
+sharedTest("a click on a placeholder opens its list", unfilled, async (w) => {
   await w.counts(w.errors, 1);
   await w.editor.getByText("todo-fill-in").click();
   await accept(w, "publish-note");
   await w.press("End");
-  await w.press("Enter");
+  await w.type("\nb");
   await accept(w, "bindings");
   for (const [role, skill] of Object.entries({ writer: "note-writer", reader: "typo-finder" })) {
     for (const label of [role, "skillRef", skill]) await accept(w, label);
-    await w.press("Enter");
+    if (role === "writer") await w.type("\nr");
   }
   await w.hasErrors(0);
-});
-
-const foreign = { files: { "ci.yaml": "pipeline: one\n" }, open: "ci.yaml" };
-
-editorTest("another product's file keeps its word suggestions", foreign, async (w) => {
-  await w.ready();
-  await w.press("ControlOrMeta+End");
-  await w.type("p");
-  await offers(w, "pipeline");
 });

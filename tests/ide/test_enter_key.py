@@ -1,0 +1,140 @@
+"""No list that opens while a valid document is typed can take its Enter or its Tab.
+
+The editor may go on showing an old list, so each is judged against the finished line, by a filter
+that forgives more than VS Code's. vscode-extension/test/typing.test.ts has the real editor.
+"""
+
+import os
+import re
+from collections import Counter
+from random import Random
+
+import pytest
+
+from huoban_lsp.ide import enter_key
+from huoban_lsp.ide.completion import complete
+from huoban_lsp.ide.suggestions import Trigger
+from huoban_lsp.project.source import SUFFIXES, from_text
+from huoban_lsp.schema import catalog
+from huoban_lsp.schema.shape import definition
+from tests.harness import newsroom
+from tests.styles import as_json, styled
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "3"))
+LINES = 25
+CLOSERS = {"{": "}", "[": "]", '"': '"', "'": "'"}
+
+
+def nearby(data, shape, rng):
+    """Other valid data: keys in any order, and values that begin, end or extend the known ones."""
+    shape = shape.narrow(data)
+    if isinstance(data, dict):
+        keys = rng.sample(list(data), len(data))
+        keys.sort(key=lambda key: key != "apiVersion")
+        return {key: nearby(data[key], shape.child(key), rng) for key in keys}
+    if isinstance(data, list):
+        return [nearby(item, shape.item, rng) for item in data]
+    if not isinstance(data, str) or "\n" in data or data in catalog.kinds():
+        return data
+    cut = rng.randint(1, max(1, len(data)))
+    others = [data, data[:cut], data[-cut:], f"{data[:cut]}-2", data + "2", *shape.get("enum", ())]
+    return rng.choice([other for other in others if shape.accepts(other)])
+
+
+def pending_closers(text):
+    """What an editor has put after the cursor, for the brackets and quotes that are open."""
+    closers = ""
+    for mark in re.findall(r"""[][{}"']""", re.sub(r"\\.|#.*|(?<=\w)'(?=\w)", "", text)):
+        if closers.startswith(mark):
+            closers = closers[1:]
+        elif not closers.startswith(("'", '"')):
+            closers = CLOSERS.get(mark, "") + closers
+    return closers
+
+
+def check_line(memory, name, above, line, below):
+    """Types the line between the other two texts, and returns how many lists opened."""
+    opened = 0
+    for length in range(len(line) + 1):
+        typed = above + line[:length]
+        memory.write(name, typed + below(typed))
+        source = memory.source(name)
+        found = complete(memory.project, source, len(typed), Trigger.TYPING, outward=True)
+        if not (found and found.items):
+            continue
+        assert typed.rpartition("\n")[2].strip(), f"Tab would accept from a list below {above}"
+        opened += 1
+        if enter_key.is_valid(found):
+            continue
+        so_far, whole = typed[found.span.start :], (above + line)[found.span.start :]
+        for item, rest in enter_key.filters(found):
+            assert re.fullmatch(r"\w*", rest), "VS Code does not filter at once after punctuation"
+            stays = Counter(whole.lower()) <= Counter((so_far + rest).lower())
+            assert not stays, f"Enter would accept {item.label} at the end of {above + line}"
+    return opened
+
+
+def check_text(memory, name, text, lines, rng):
+    """Each line is typed as the last of the file, or into the finished file."""
+    opened = 0
+    for line in lines:
+        rest = text[line.end() :]
+        below = rng.choice([pending_closers, lambda _typed: "", lambda _typed, rest=rest: rest])
+        opened += check_line(memory, name, text[: line.start()], line[0], below)
+    return opened
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("kind", catalog.kinds())
+def test_documents_of_every_kind_in_every_style(kind, seed):
+    rng, memory = Random(f"{kind} {seed}"), newsroom()
+    sources = [memory.source(name) for name in sorted(memory.files) if name.endswith(SUFFIXES)]
+    original = rng.choice([d for source in sources for d in source.documents if d.kind == kind])
+    data = nearby(original.root.data, definition(kind), rng)
+    name = "new.json" if seed % 3 == 2 else "new.yaml"
+    text = as_json(data, rng) if name == "new.json" else styled([data], rng)
+    assert from_text(name, text).documents[0].root.data == data
+    lines = [line for line in re.finditer(r"[^\r\n]+", text) if len(line[0]) < 120]
+    check_text(memory, name, text, rng.sample(lines, min(LINES, len(lines))), rng)
+
+
+def scalars(shape, path=()):
+    """The path of keys to every scalar, and its shape."""
+    if shape.type == "array":
+        yield from scalars(shape.item, (*path, None))
+    elif shape.fields:
+        for key, field in shape.fields.items():
+            yield from scalars(field, (*path, key))
+    elif shape.type != "object":
+        yield path, shape
+
+
+def test_every_value_of_every_enumeration():
+    memory, seen, opened = newsroom(), set(), 0
+    for kind in catalog.kinds():
+        for path, shape in scalars(definition(kind).fields["spec"], ("spec",)):
+            values = ["true", "false", "True"] if shape.type == "boolean" else shape.get("enum", ())
+            if tuple(values) in seen:
+                continue
+            seen.add(tuple(values))
+            steps = ["  " * depth + (f"{key}:" if key else "-") for depth, key in enumerate(path)]
+            above = f"apiVersion: {catalog.API_VERSION}\nkind: {kind}\n" + "\n".join(steps)
+            for value in values:
+                opened += check_line(memory, "new.yaml", above, f" {value}", lambda _typed: "")
+    assert opened > 500
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "spec:\n  inputs:\n    - description: Any of the\n        type\n        or\n        name",
+        "spec:\n  inputs:\n    - description:\n        name\n      type:\n        object",
+        "spec:\n  stages:\n    -\n      uses:  fact\n      inputs:\n        []\n...\n---\n# kind",
+        "spec: {\n  stages: [\n    {uses: fact, \n     id: uses},\n  ],\n}",
+        "spec:\n  stages:\n  - uses: &a fact\n  - uses: *a\n  - uses: >-\n      fact",
+    ],
+)
+def test_lines_that_end_where_a_list_could_open(text):
+    text = f"apiVersion: {catalog.API_VERSION}\nkind: Flow\n{text}"
+    lines = list(re.finditer(".+", text))
+    assert check_text(newsroom(), "new.yaml", text, lines, Random(0)) > 10

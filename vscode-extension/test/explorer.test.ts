@@ -81,7 +81,7 @@ editorTest("buttons alone lead from a folder of skills to a ready Run", skills, 
 
   await importButton.click();
   await w.pick("All 3 skills and rule files");
-  await w.sees(w.page.locator(".notification-toast"), /^Made 2 Adapters[^`]*$/);
+  await w.sees(w.page.locator(".notification-list-item-message"), /^Made 2 Adapters[^`]*$/);
   await w.notificationButton("Create a First Flow").waitFor();
   await w.notificationButton("Review").click();
   await w.sees(rows.first(), /^To review\s*3/);

@@ -32,6 +32,7 @@ from huoban_lsp.server.notifier import Notifier
 from huoban_lsp.server.parent_process import watch_parent
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
+from huoban_lsp.workspace import trust
 
 _REST = 0.2
 # No client reports every change: folders outside its own, for one, or those that are not there yet.
@@ -123,6 +124,7 @@ def initialize(session: Session, params: lsp.InitializeParams) -> None:
     connection, client = session.connection, session.client
     client.params = params
     client.encoding = lsp.PositionEncodingKind(connection.workspace.position_encoding).value
+    trust.set_trusted(not client.has_option("untrusted"))
     if params.locale:
         set_locale(params.locale)
     folders = [folder.uri for folder in params.workspace_folders or ()]

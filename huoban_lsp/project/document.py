@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from huoban_lsp.findings import Related
 from huoban_lsp.project import names
 from huoban_lsp.project.names import Name
-from huoban_lsp.project.views import ArtifactView, FlowView, PolicyView, ProviderView, RunView
+from huoban_lsp.project.views import ArtifactView, FlowView, ProviderView, RunView
 from huoban_lsp.schema.shape import Shape, definition, header
 from huoban_lsp.schema.validate import validate
 from huoban_lsp.schema.violations.explainer import Verdict
@@ -205,10 +205,6 @@ class Document:
     @cached_property
     def as_run(self) -> RunView:
         return RunView(self.root if self.kind == "Run" else ABSENT)
-
-    @cached_property
-    def as_policy(self) -> PolicyView:
-        return PolicyView(self)
 
     @property
     def as_artifact(self) -> ArtifactView:

@@ -7,8 +7,6 @@ from typing import NamedTuple, Protocol
 
 from huoban_lsp.project import names
 from huoban_lsp.project.names import Name
-from huoban_lsp.project.policy_rules import PolicyRules
-from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import Words
 
@@ -20,7 +18,7 @@ _FINAL_PHASES = ("Completed", "Succeeded", "Failed", "Cancelled")
 
 
 class _Document(Protocol):
-    """What a view reads of its document."""
+    """What `FlowView` reads of its document."""
 
     @property
     def spec(self) -> Node: ...
@@ -92,18 +90,12 @@ class FlowView:
         self.needs = [Need(stage, False) for stage in flow.spec["stages"]]
         self.needs += (Need(handler, True) for handler in flow.spec["lifecycle"])
         self._spellings: dict[tuple[str, str], Words] = {}
-        self._selected: dict[Node, dict[str, None]] = {}
 
     def spellings(self, sort: str, within: str = "") -> Words:
         """The names of one sort that it defines."""
         if (sort, within) not in self._spellings:
             self._spellings[sort, within] = Words(self._flow.definitions(sort, within))
         return self._spellings[sort, within]
-
-    def selected_stages(self, handler: Node) -> Collection[str]:
-        if handler not in self._selected:
-            self._selected[handler] = dict.fromkeys(e.text for e in handler["match"]["stages"])
-        return self._selected[handler]
 
     @cached_property
     def stage_ids(self) -> list[str]:
@@ -114,19 +106,13 @@ class FlowView:
         return {id: number for number, id in enumerate(self.stage_ids)}
 
     @cached_property
-    def first_alike(self) -> dict[Need, Need]:
-        """For each need, the first with its role and its `uses`, and so with its providers."""
-        firsts: dict[tuple[str | None, ...], Need] = {}
-        return {
-            need: firsts.setdefault(
-                tuple(node.text if node else None for node in (need.role, need.node["uses"])), need
-            )
-            for need in self.needs
-        }
-
-    @cached_property
     def distinct_needs(self) -> list[Need]:
-        return list(dict.fromkeys(self.first_alike.values()))
+        """The first need with each role and `uses`. Later ones have the same providers."""
+        firsts: dict[tuple[str | None, ...], Need] = {}
+        for need in self.needs:
+            key = tuple(node.text if node else None for node in (need.role, need.node["uses"]))
+            firsts.setdefault(key, need)
+        return list(firsts.values())
 
     @cached_property
     def has_roleless_need(self) -> bool:
@@ -213,22 +199,6 @@ class RunView:
             and condition["status"].data in ("True", True)
             for condition in status["conditions"]
         )
-
-
-class PolicyView:
-    """`rules` leaves out any that cannot be read whole."""
-
-    def __init__(self, policy: _Document) -> None:
-        fits = definition("PolicyRule").accepts
-        self.rules = [r for r in policy.spec["rules"] if fits(r.data) and policy.is_sound(r)]
-        self._by_effect: dict[str, PolicyRules] = {}
-
-    def with_effect(self, effect: str) -> PolicyRules:
-        """With "", all of them."""
-        if effect not in self._by_effect:
-            rules = (rule for rule in self.rules if effect in ("", rule.data["effect"]))
-            self._by_effect[effect] = PolicyRules(rules)
-        return self._by_effect[effect]
 
 
 class ArtifactView(NamedTuple):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.policy_rules import Facts, PolicyRules
 from huoban_lsp.project.resolve import follow
-from huoban_lsp.protocol.digests import merged_refs
+from huoban_lsp.protocol.policy_rules import Facts, PolicyRules, rules_of
 from huoban_lsp.syntax.tree import Node
 
 # Above this number, the rules of all Policies go into one index.
@@ -85,21 +84,6 @@ def policy_references(owners: Iterable[Document]) -> list[Place]:
     ]
 
 
-def profiles_and_policies(
-    project: Project, run: Document, flow: Document | None, *, any_generation: bool = False
-) -> tuple[list[Citation], list[Citation]]:
-    """Those of the Run and its Flow. The Profiles add their own Policies."""
-    references = merged_refs(flow, run, "profileRefs")
-    profiles = cited(project, references, "Profile", any_generation=any_generation)
-    references = merged_refs(flow, run, "policyRefs")
-    references += policy_references(profile.target for profile in profiles)
-    return profiles, cited(project, references, "Policy", any_generation=any_generation)
-
-
-def policies_of(project: Project, run: Document, flow: Document | None) -> list[Document]:
-    return cited_objects(profiles_and_policies(project, run, flow)[1])
-
-
 def cited_objects(citations: Iterable[Citation]) -> list[Document]:
     return list(dict.fromkeys(citation.target for citation in citations))
 
@@ -129,11 +113,11 @@ def matches(
         yield from (Match(owners[rule], rule, values) for rule, values in rules.matching(facts))
         policies = []
     for policy in policies + more:
-        for rule, values in policy.as_policy.with_effect(effect).matching(facts):
+        for rule, values in rules_of(policy, effect).matching(facts):
             yield Match(policy, rule, values)
 
 
 def _pooled(policies: list[Document], effect: str) -> tuple[PolicyRules, dict[Node, Document]]:
     """One index of all their rules, and the Policy of each rule."""
-    rules = [(r, p) for p in policies for r in p.as_policy.with_effect(effect).rules]
+    rules = [(r, p) for p in policies for r in rules_of(p, effect).rules]
     return PolicyRules(rule for rule, _policy in rules), dict(rules)

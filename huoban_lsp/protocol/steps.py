@@ -86,11 +86,6 @@ class Steps:
     def numbers(self) -> dict[Need, int]:
         return {stage: number for number, stage in enumerate(self.stages)}
 
-    @cached_property
-    def by_id(self) -> dict[str, Need]:
-        """Of two stages with one id, the first."""
-        return {stage.id: stage for stage in reversed(self.stages)}
-
     def stage(self, id: str) -> Need | None:
         """If two stages share an id, the first counts, as it does for the resolver."""
         return Need(self._ids[id][0].parent, False) if id in self._ids else None

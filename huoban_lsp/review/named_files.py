@@ -12,6 +12,7 @@ from huoban_lsp.i18n import _
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import is_local_path, is_record
+from huoban_lsp.protocol.requirements import Resource, dependency
 from huoban_lsp.review.sides import Side
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
@@ -69,8 +70,8 @@ def named_paths(side: Side, document: Document) -> list[NamedPath]:
         if name.sort == names.PATH and name.text and is_local_path(document, name.parent)
     ]
     for requirement in document.spec["requirements"]:
-        program = requirement["target"]["name"]
-        if requirement["type"].text == "executable" and "/" in program.text:
+        resource, program, _version = dependency(requirement)
+        if resource is Resource.PROGRAM and "/" in program.text:
             found.append(NamedPath(program, FOLLOWED))
     return [path for path in found if "\0" not in path.node.text]
 

@@ -9,8 +9,8 @@ from itertools import product
 
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.policy_rules import Facts, PolicyRules
 from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.policy_rules import Facts, PolicyRules, rules_of
 from huoban_lsp.review.renames import Pairing
 from huoban_lsp.review.sides import Side
 from huoban_lsp.syntax.tree import Node
@@ -113,12 +113,12 @@ def _facts(side: Side, provider: Document) -> Facts:
 
 
 def _rules(document: Document, effects: tuple[str, ...]) -> PolicyRules:
-    return PolicyRules(rule for rule in document.as_policy.rules if rule["effect"].text in effects)
+    return PolicyRules(rule for rule in rules_of(document).rules if rule["effect"].text in effects)
 
 
 def _all_rules(side: Side) -> tuple[PolicyRules, dict[Node, Document]]:
     policies = side.project.of_kind("Policy")
-    owners = {rule: owner for owner in policies for rule in owner.as_policy.rules}
+    owners = {rule: owner for owner in policies for rule in rules_of(owner).rules}
     return PolicyRules(owners), owners
 
 

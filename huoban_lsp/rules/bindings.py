@@ -11,6 +11,7 @@ from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import binding_to, follow, targets
 from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.unbound import missing_capabilities, unbound_roles, unlocked_stages
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill, first_providers
@@ -191,7 +192,7 @@ def _bind_to_new_skill(cx: Context, flow: Document, role: str) -> Iterator[Fix]:
 def bound_providers(cx: Context) -> None:
     if not (flow := cx.flow):
         return
-    policies = policy.policies_of(cx.project, cx.document, flow)
+    policies = policy.cited_objects(Plan(cx.project, cx.document).policies)
     for role, binding in cx.spec["bindings"].fields.items():
         for holder, kind, name in targets(binding) if role in flow.as_flow.roles else ():
             provider = follow(cx.project, name, kind)

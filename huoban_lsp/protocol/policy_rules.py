@@ -1,9 +1,11 @@
-"""Policy rules, arranged so that those which match are found without trying them all."""
+"""An index of Policy rules, which finds those that match without trying them all."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from heapq import merge
 from itertools import groupby
 
+from huoban_lsp.project.document import Document
+from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 
 # For some of the keys of a rule's `when`, the values that hold.
@@ -15,9 +17,9 @@ class PolicyRules:
 
     def __init__(self, rules: Iterable[Node]) -> None:
         self.rules = list(rules)
-        # Of each rule, by key and value: where the value is in its list.
+        # For each rule and each key of its `when`, the position of every value.
         self._conditions: list[dict[str, dict[str, int]]] = []
-        # The rules under the values of one condition each. Capabilities tell most rules apart.
+        # Each rule is indexed by one condition: capabilities if it has them, since they vary most.
         self._numbers: dict[str, dict[str, list[int]]] = {}
         self._unconditional: list[int] = []
         for number, rule in enumerate(self.rules):
@@ -31,7 +33,7 @@ class PolicyRules:
                 self._numbers.setdefault(key, {}).setdefault(value, []).append(number)
 
     def matching(self, facts: Facts) -> Iterator[tuple[Node, list[str]]]:
-        """In order, the rules whose every condition shares a value with the facts, and those."""
+        """Each rule whose conditions all hold, in order, with the values that matched."""
         likely = [
             numbers[value]
             for key, numbers in self._numbers.items()
@@ -44,6 +46,17 @@ class PolicyRules:
             ]
             if all(shared):
                 yield self.rules[number], [value for values in shared for value in values]
+
+
+def rules_of(policy: Document, effect: str = "") -> PolicyRules:
+    """The rules with this effect, or all of them. One that cannot be read whole is left out."""
+
+    def index() -> PolicyRules:
+        fits = definition("PolicyRule").accepts
+        rules = (rule for rule in policy.spec["rules"] if effect in ("", rule["effect"].text))
+        return PolicyRules(rule for rule in rules if fits(rule.data) and policy.is_sound(rule))
+
+    return policy.derived((rules_of, effect), index)
 
 
 def _shared(listed: Mapping[str, object], values: Set[str]) -> list[str]:

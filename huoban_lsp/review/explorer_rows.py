@@ -1,4 +1,4 @@
-"""The rows of the editor's Huoban view. Each level is worked out when it is opened."""
+"""The rows of the editor's Huoban view. Most levels are worked out when they are opened."""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -23,8 +23,6 @@ from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
-
-CHANGES = "changes"
 
 _REVISION = "HEAD"
 # A longer list starts closed.
@@ -66,7 +64,7 @@ _VERDICTS = {
 _NEEDS_A_PERSON = (Look.RISK, Look.PROBLEM, Look.REVIEW)
 
 
-class Branch(NamedTuple):
+class Row(NamedTuple):
     """A row. The rows under it are its `children`, or else are asked for by its `key`.
 
     `old_text` is that of a file in the revision.
@@ -80,22 +78,20 @@ class Branch(NamedTuple):
     is_open: bool = False
     detail: str = ""
     old_text: str | None = None
-    children: Sequence["Branch"] = ()
+    children: Sequence["Row"] = ()
 
 
 # None marks a point at which other work can be done.
-Steps = Iterator[Branch | None]
+Steps = Iterator[Row | None]
 PreflightOf = Callable[[Checker, Document], Preflight]
 
 
-def branches(
+def rows_under(
     workspace: Workspace, key: tuple[str, ...], parsed: ParsedFiles, preflight: PreflightOf
 ) -> Steps:
     """The rows under the one with this key, or with none the top ones."""
     if not key:
         yield from _top(workspace, parsed)
-    elif key == (CHANGES,):
-        yield from (yield from _changes(workspace, parsed)).children
     elif scope := workspace.scopes.get(key[1]):
         if key[0] == "runs":
             yield from _runs(scope, key[2], preflight)
@@ -122,7 +118,7 @@ def _top(workspace: Workspace, parsed: ParsedFiles) -> Steps:
             yield from _project(scope)
         else:
             name = _shown_path(workspace, scope.root) or _("Untitled files")
-            yield Branch(name, Look.GROUP, key=("project", scope.root))
+            yield Row(name, Look.GROUP, key=("project", scope.root))
     if not are_changes_urgent:
         yield changes
 
@@ -136,22 +132,22 @@ def _to_review(scopes: list[Scope]) -> Steps:
                 if tasks := unreviewed.tasks(project, document):
                     rows.append(_unreviewed(document, tasks))
     if rows:
-        title, count, is_open = _("To review"), str(len(rows)), len(rows) <= _SHORT_LIST
-        yield Branch(title, Look.TO_REVIEW, count, is_open=is_open, children=_first_rows(rows))
+        # Closed, so that the next step is in sight: the view starts five rows high.
+        yield Row(_("To review"), Look.TO_REVIEW, str(len(rows)), children=_first_rows(rows))
 
 
-def _unreviewed(document: Document, tasks: list[unreviewed.Task]) -> Branch:
+def _unreviewed(document: Document, tasks: list[unreviewed.Task]) -> Row:
     effects = join(document.as_provider.side_effects) if document.kind == "Adapter" else ""
     description = " · ".join(filter(None, [document.kind, effects]))
-    steps = [Branch(task.title, Look.TASK, place=(task.path, task.line)) for task in tasks]
-    return Branch(document.name, Look.REVIEW, description, _at(document), children=steps)
+    steps = [Row(task.title, Look.TASK, place=(task.path, task.line)) for task in tasks]
+    return Row(document.name, Look.REVIEW, description, _at(document), children=steps)
 
 
-def _first_rows(rows: list[Branch]) -> list[Branch]:
+def _first_rows(rows: list[Row]) -> list[Row]:
     if len(rows) <= _MOST_ROWS:
         return rows
     more = _("{count} more").format(count=len(rows) - _MOST_ROWS)
-    return [*rows[:_MOST_ROWS], Branch(more, Look.NOTICE)]
+    return [*rows[:_MOST_ROWS], Row(more, Look.NOTICE)]
 
 
 def _shown_path(workspace: Workspace, path: str) -> str:
@@ -172,32 +168,32 @@ def _project(scope: Scope) -> Steps:
     ):
         if count or level == "flows":
             is_open = is_open and count <= _SHORT_LIST
-            yield Branch(title, Look.GROUP, str(count), key=(level, scope.root), is_open=is_open)
+            yield Row(title, Look.GROUP, str(count), key=(level, scope.root), is_open=is_open)
 
 
 def _flows(scope: Scope) -> Steps:
     flows = inventory.runs_by_flow(scope.project)
     if not any(flows):
-        yield Branch(_("Create a first Flow…"), Look.NEW_FLOW, place=(scope.root, 1))
+        yield Row(_("Create a first Flow…"), Look.NEW_FLOW, place=(scope.root, 1))
     for flow, runs in flows.items():
         count = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
         key = ("runs", scope.root, flow.name if flow else "") if runs else ()
         label = flow.name if flow else _("Runs with no Flow")
         place = _at(flow) if flow else None
         is_open = max(len(flows), len(runs)) <= _SHORT_LIST
-        children = [] if runs else [Branch(_("Create a Run"), Look.NEW_RUN, place=place)]
-        yield Branch(label, Look.FLOW, count, place, key, is_open, children=children)
+        children = [] if runs else [Row(_("Create a Run"), Look.NEW_RUN, place=place)]
+        yield Row(label, Look.FLOW, count, place, key, is_open, children=children)
 
 
 def _runs(scope: Scope, name: str, preflight: PreflightOf) -> Steps:
     flow = next(iter(scope.project.objects("Flow", name)), None)
     for run in inventory.runs_by_flow(scope.project).get(flow, ()):
         if run.as_run.is_finished:
-            yield Branch(run.name, Look.FINISHED, _("finished"), _at(run))
+            yield Row(run.name, Look.FINISHED, _("finished"), _at(run))
         else:
             result = preflight(scope.checker, run)
             description = f"{presentation.verdict(result)} · {run.as_run.mode}"
-            yield Branch(run.name, _READINESS[result.readiness], description, _at(run))
+            yield Row(run.name, _READINESS[result.readiness], description, _at(run))
 
 
 def _capabilities(scope: Scope) -> Steps:
@@ -208,10 +204,10 @@ def _capabilities(scope: Scope) -> Steps:
             count = ngettext("{count} provider", "{count} providers", len(providers))
             description, key = count.format(count=len(providers)), ("providers", scope.root, name)
             where = place.document.file.path, line_of(place)
-            yield Branch(name, Look.CAPABILITY, description, where, key)
+            yield Row(name, Look.CAPABILITY, description, where, key)
         else:
             where = needs[0].document.file.path, line_of(needs[0])
-            yield Branch(name, Look.PROBLEM, _("no provider"), where)
+            yield Row(name, Look.PROBLEM, _("no provider"), where)
 
 
 def _providers(scope: Scope, capability: str) -> Steps:
@@ -223,36 +219,35 @@ def _providers(scope: Scope, capability: str) -> Steps:
         facts += [_("borrowed")] if project.is_borrowed(provider) else []
         effects = join(policy.side_effects(policy.chain(project, provider))) or _("none declared")
         detail = _("{label}: {value}").format(label=_("Side effects"), value=effects)
-        yield Branch(provider.name, Look.PROVIDER, " · ".join(facts), _at(provider), detail=detail)
+        yield Row(provider.name, Look.PROVIDER, " · ".join(facts), _at(provider), detail=detail)
 
 
 def _others(scope: Scope) -> Steps:
     for kind in _OTHER_KINDS:
         for document in inventory.objects(scope.project, kind):
-            yield Branch(document.name, Look.OBJECT, kind, _at(document))
+            yield Row(document.name, Look.OBJECT, kind, _at(document))
 
 
-def _changes(workspace: Workspace, parsed: ParsedFiles) -> Generator[None, None, Branch]:
+def _changes(workspace: Workspace, parsed: ParsedFiles) -> Generator[None, None, Row]:
     """The group, with a count of the changes that need a person."""
-    rows: list[Branch] = []
+    rows: list[Row] = []
     for folder in workspace.folders:
         if not any(other != folder and contains(other, folder) for other in workspace.folders):
             rows += yield from _changes_in(workspace, folder, parsed)
     rows.sort(key=lambda row: row.look not in _NEEDS_A_PERSON)
     urgent = sum(row.look in _NEEDS_A_PERSON for row in rows)
-    return Branch(
+    return Row(
         _("Changes since {revision}").format(revision=_REVISION),
         Look.GROUP,
         _("{count} to check").format(count=urgent) if urgent else "",
-        key=(CHANGES,),
         is_open=True,
-        children=_first_rows(rows) or [Branch(_("No change"), Look.NOTICE)],
+        children=_first_rows(rows) or [Row(_("No change"), Look.NOTICE)],
     )
 
 
 def _changes_in(
     workspace: Workspace, folder: str, parsed: ParsedFiles
-) -> Generator[None, None, list[Branch]]:
+) -> Generator[None, None, list[Row]]:
     def show(path: str) -> str:
         return _shown_path(workspace, path)
 
@@ -263,20 +258,20 @@ def _changes_in(
         comparison = yield from changes_since(workspace, folder, _REVISION, show, parsed)
     except UnreadFiles as refusal:
         pairs = zip(refusal.args, refusal.places, strict=False)
-        return [Branch(reason, Look.PROBLEM, place=place) for reason, place in pairs]
+        return [Row(reason, Look.PROBLEM, place=place) for reason, place in pairs]
     except (Refusal, OSError) as refusal:
-        return [Branch(str(refusal), Look.NOTICE)]
+        return [Row(str(refusal), Look.NOTICE)]
     rows = [_change(found, comparison.revision_texts) for found in comparison.differences]
     if paths := comparison.without_history:
-        rows.append(Branch(unseen(map(show, paths)), Look.NOTICE, place=(paths[0], 1)))
+        rows.append(Row(unseen(map(show, paths)), Look.NOTICE, place=(paths[0], 1)))
     return rows
 
 
-def _change(difference: Difference, revision_texts: dict[str, str]) -> Branch:
-    return Branch(
+def _change(difference: Difference, revision_texts: dict[str, str]) -> Row:
+    return Row(
         difference.what,
         _VERDICTS[difference.verdict],
-        f"{difference.subject} · {difference.message.replace('`', '')}",
+        f"{difference.subject} · {difference.message}",
         (difference.path, difference.line),
         detail=affected(difference.affects),
         old_text=revision_texts[difference.path] if difference.change == REMOVED else None,

@@ -21,7 +21,7 @@ from huoban_lsp.wording import printable
 from huoban_lsp.workspace import git
 
 if TYPE_CHECKING:
-    from huoban_lsp.review.explorer_rows import Branch, Steps
+    from huoban_lsp.review.explorer_rows import Row, Steps
     from huoban_lsp.review.since import ParsedFiles
 
 _SLICE_SECONDS = 0.005
@@ -53,7 +53,7 @@ class ExplorerParams:
 @route("huoban/explorer", ExplorerParams)
 def on_explorer(session: Session, params: ExplorerParams) -> Json:
     # This brings in the reading of Git's history, which most sessions never need.
-    from huoban_lsp.review.explorer_rows import branches
+    from huoban_lsp.review.explorer_rows import rows_under
 
     workspace, key = session.workspace, params.key
     state = _STATES.setdefault(session, _ExplorerState({}, {}))
@@ -62,37 +62,37 @@ def on_explorer(session: Session, params: ExplorerParams) -> Json:
     if session.unparsed or workspace.is_busy or (level and level.versions != versions):
         return {"retryIn": _PAUSE}
     preflight = partial(answer, session, display=Display.ROW)
-    level = level or _Unfinished(versions, branches(workspace, key, state.parsed, preflight), [])
+    level = level or _Unfinished(versions, rows_under(workspace, key, state.parsed, preflight), [])
     deadline = time.monotonic() + _SLICE_SECONDS
-    for branch in level.steps:
-        if branch:
-            level.rows.append(_row(session, branch))
+    for row in level.steps:
+        if row:
+            level.rows.append(_as_json(session, row))
         if time.monotonic() > deadline:
             state.levels[key] = level
             return {"retryIn": 0}
     return {"rows": level.rows, "headLogs": _head_logs(session) if not key else []}
 
 
-def _row(session: Session, branch: "Branch") -> Json:
-    texts = branch.label, branch.description, branch.detail
+def _as_json(session: Session, row: "Row") -> Json:
+    texts = row.label, row.description, row.detail
     label, description, detail = (printable(text.replace("`", "")) for text in texts)
-    row: Json = {
+    data: Json = {
         "label": label,
-        "look": branch.look,
+        "look": row.look,
         "description": description,
         "tooltip": "\n".join(filter(None, (label, description, detail))),
     }
-    if branch.key:
-        row |= {"key": branch.key, "isOpen": branch.is_open}
-    if branch.children:
-        children = [_row(session, child) for child in branch.children]
-        row |= {"children": children, "isOpen": branch.is_open}
-    if branch.place:
-        start = lsp.Position(branch.place[1] - 1, 0)
-        row["location"] = lsp.Location(session.client.uri(branch.place[0]), lsp.Range(start, start))
-    if branch.old_text is not None:
-        row["oldText"] = branch.old_text
-    return row
+    if row.key:
+        data |= {"key": row.key, "isOpen": row.is_open}
+    if row.children:
+        children = [_as_json(session, child) for child in row.children]
+        data |= {"children": children, "isOpen": row.is_open}
+    if row.place:
+        start = lsp.Position(row.place[1] - 1, 0)
+        data["location"] = lsp.Location(session.client.uri(row.place[0]), lsp.Range(start, start))
+    if row.old_text is not None:
+        data["oldText"] = row.old_text
+    return data
 
 
 def _head_logs(session: Session) -> list[str]:

@@ -13,11 +13,12 @@ CHAT = "adapters/desk-chat.yaml"
 
 async def rows(e, *labels):
     """Those under the row that these labels lead to."""
-    key = (
-        next(row["key"] for row in await rows(e, *labels[:-1]) if row["label"] == labels[-1])
-        if labels
-        else []
-    )
+    parent = {"key": []}
+    if labels:
+        parent = next(row for row in await rows(e, *labels[:-1]) if row["label"] == labels[-1])
+    if "children" in parent:
+        return parent["children"]
+    key = parent["key"]
     async with asyncio.timeout(60):
         while True:
             level = plain(
@@ -81,6 +82,18 @@ async def test_changes_follow_the_buffer_the_disk_and_head(newsroom):
         assert [row["oldText"] for row in await rows(e, "Changes since HEAD")] == [text]
         commit()
         assert [row["label"] for row in await rows(e, "Changes since HEAD")] == ["No change"]
+
+
+@needs_git
+async def test_a_deleted_file_that_was_broken_opens_as_it_is_in_head(newsroom):
+    text = read(CHAT).replace("sendMessage]", "sendMessage")
+    write(CHAT, text)
+    start()
+    os.remove(CHAT)
+    async with editor(newsroom) as e:
+        found = await rows(e, "Changes since HEAD")
+        gone = [row for row in found if not path_of(row["location"]["uri"]).exists()]
+        assert gone and all(row["oldText"] == text for row in gone)
 
 
 async def test_no_objects_give_no_rows_and_several_projects_one_each(tmp_path):

@@ -10,6 +10,7 @@ from tests.commands import skill, write
 from tests.harness import FLOW, RUN
 from tests.lsp import editor, path_of
 from tests.server import test_views
+from tests.server.test_explorer import line, rows
 from tests.server.test_views import ask, execute, flow
 
 
@@ -17,19 +18,8 @@ async def request(e, method, **params):
     return test_views.plain(await e.client.protocol.send_request_async(f"huoban/{method}", params))
 
 
-async def level(e, key=()):
-    while "rows" not in (answer := await request(e, "explorer", key=list(key))):
-        pass
-    return answer["rows"]
-
-
-def labels(rows):
-    return [row["label"] for row in rows]
-
-
-def line_at(row):
-    lines = path_of(row["location"]["uri"]).read_text(encoding="utf-8").split("\n")
-    return lines[row["location"]["range"]["start"]["line"]].strip()
+def labels(found):
+    return [row["label"] for row in found]
 
 
 def create(e, *files):
@@ -52,24 +42,24 @@ async def test_imports_await_review_and_lead_to_a_first_flow(tmp_path):
 
         provided = [row["name"] for row in await request(e, "capabilities", near=near)]
         assert provided == ["local/draft", "local/proofread"]
-        review, flows, *_rest = await level(e)
+        review = (await rows(e))[0]
         assert (review["label"], review["description"]) == ("To review", "3")
         assert labels(review["children"]) == ["draft", "proofread", "agents-profile"]
-        assert [line_at(task) for task in review["children"][0]["children"]] == [
+        assert [line(task) for task in review["children"][0]["children"]] == [
             "---",
             "capabilities:",
             "sideEffects:",
             "level: unknown",
             'status: "True"',
         ]
-        assert [row["look"] for row in await level(e, flows["key"])] == ["newFlow"]
+        assert [row["look"] for row in await rows(e, "Flows")] == ["newFlow"]
 
         e.replace("trust/draft-trust.yaml", "unknown", "reviewed")
-        assert (await level(e))[0]["description"] == "3"
+        assert (await rows(e))[0]["description"] == "3"
         e.replace(
             "adapters/draft.yaml", 'Review\n      status: "True"', 'Review\n      status: "False"'
         )
-        assert labels((await level(e))[0]["children"]) == ["proofread", "agents-profile"]
+        assert labels((await rows(e))[0]["children"]) == ["proofread", "agents-profile"]
 
         first = await request(e, "firstFlow", near=near, capabilities=provided[::-1])
         assert path_of(first["uri"]) == root / "flows/first-flow.yaml"
@@ -77,7 +67,7 @@ async def test_imports_await_review_and_lead_to_a_first_flow(tmp_path):
         create(e, first)
         second = await request(e, "firstFlow", near=near, capabilities=["a.org/x", "b.org/x"])
         assert "name: flow-2" in second["text"] and "id: b.org-x" in second["text"]
-        [row] = await level(e, flows["key"])
+        [row] = await rows(e, "Flows")
         assert [child["look"] for child in row["children"]] == ["newRun"]
     assert commands.run("check", str(root)).status == 0
 

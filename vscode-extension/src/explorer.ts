@@ -141,12 +141,15 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.timer = setTimeout(() => this.changed.fire(undefined), DELAY);
   }
 
+  /** Opens the list of what awaits review, and its first object. */
   private async showReview(): Promise<void> {
     // The server may not have heard of files that were created a moment ago.
     await lookAgain(this.server);
     await vscode.commands.executeCommand(`${VIEW}.focus`);
     const group = (await this.getChildren()).find(({ look }) => look === "toReview");
-    if (group) await this.view.reveal(group, { expand: true, focus: true });
+    if (!group?.children?.[0]) return;
+    await this.open(group.children[0]);
+    await this.view.reveal(group, { expand: true, focus: true });
   }
 
   private setEmpty(isEmpty: boolean): void {

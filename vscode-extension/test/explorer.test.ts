@@ -32,7 +32,7 @@ sharedTest("changes follow typing, deleting and committing", newsroom, async (w)
   await w.sees(rows, /No change/);
   await w.replace("sendMessage", "spendMoney");
   await w.press("Escape");
-  await w.sees(rows, /spendMoney.*\s*Adapter\/desk-chat/);
+  await w.sees(rows, /^\+ spendMoney\s*Adapter\/desk-chat/);
   await w.counts(rows.locator(".codicon-warning"), 1);
   await w.sees(rows.first(), /^Changes since HEAD\s*\d+ to check/);
   await w.press("ControlOrMeta+s");
@@ -85,6 +85,7 @@ editorTest("buttons alone lead from a folder of skills to a ready Run", skills, 
   await w.notificationButton("Create a First Flow").waitFor();
   await w.notificationButton("Review").click();
   await w.sees(rows.first(), /^To review\s*3/);
+  await w.sees(w.editor, /kind: Adapter.*name: check-facts/s);
   await row("check-facts").locator(".monaco-tl-twistie").click();
   await row("Read skills/check-facts/SKILL.md").click();
   await w.sees(w.editor, /Check every claim/);

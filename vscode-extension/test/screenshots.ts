@@ -71,7 +71,7 @@ async function main(): Promise<void> {
     await w.replace("sendMessage", "sendMessage, accessSecret");
     await w.press("Escape");
     await rows.filter({ hasText: "example.com/translation" }).locator(".monaco-tl-twistie").click();
-    await w.sees(rows, /Risk: Gains the side effect accessSecret/);
+    await w.sees(rows, /\+ accessSecret/);
     await w.page.mouse.move(WIDTH - 200, 15);
   });
 

@@ -21,29 +21,28 @@ def lock(options: Namespace) -> int:
     """Status 1 if a Run was refused or an input could not be read. The others are still locked."""
     workspace = load(options.paths, cached=options.cache)
     chosen = choose(workspace, options.paths, options.name)
-    by_project: dict[Project, list[Document]] = {}
+    runs: dict[Document, Project] = {}
     for scope, run in chosen.runs:
         if chosen.is_single or not run.as_run.is_finished:
-            by_project.setdefault(scope.project, []).append(run)
+            runs[run] = scope.project
         workspace.release_trees()
     results: dict[Document, Lock] = {}
-    for project, runs in by_project.items():
-        for result in lock_runs(project, runs, update=options.update):
-            results[result.run] = result
-            workspace.release_trees()
+    for result in lock_runs(runs, update=options.update):
+        results[result.run] = result
+        workspace.release_trees()
     unsaved = set() if options.check else _save(list(results.values()))
 
-    for project, runs in by_project.items():
-        for result in (results[run] for run in runs):
-            if not (result.is_refused or result.run in unsaved):
-                for line in _account(project, result, options, in_full=chosen.is_single):
-                    print(_located(result.run, line))
-            sys.stdout.flush()
-            for line in result.complaints:
-                print(_located(result.run, line), file=sys.stderr)
-            workspace.release_trees()
-        saved = [results[run] for run in runs if not (options.check or run in unsaved)]
-        for other, line in left_behind(project, saved):
+    for run, project in runs.items():
+        if not (results[run].is_refused or run in unsaved):
+            for line in _account(project, results[run], options, in_full=chosen.is_single):
+                print(_located(run, line))
+        sys.stdout.flush()
+        for line in results[run].complaints:
+            print(_located(run, line), file=sys.stderr)
+        workspace.release_trees()
+    saved = [result for run, result in results.items() if not (options.check or run in unsaved)]
+    for scope in workspace.scopes.values():
+        for other, line in left_behind(scope.project, saved):
             print(_located(other, line), file=sys.stderr)
     if not chosen.is_single:
         print_table(

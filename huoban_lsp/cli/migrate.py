@@ -12,6 +12,7 @@ from huoban_lsp.edits import migration
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.project.source import Source
+from huoban_lsp.rules.checker import Checker
 from huoban_lsp.wording import code
 from huoban_lsp.workspace.scope import Scope
 
@@ -26,11 +27,10 @@ def migrate(options: Namespace) -> int:
         insist_found(loader.workspace, paths, checked)
         # Every earlier form has a finding.
         faulty = set(loader.describe_faults(checked, _path, even_if_silenced=True))
-    by_scope: dict[Scope, list[str]] = {}
-    for scope, source in checked:
-        if source.file.path in faulty:
-            by_scope.setdefault(scope, []).append(source.file.path)
-    results = [migration.migrate(scope.checker, files) for scope, files in by_scope.items()]
+    files: dict[Checker, list[str]] = {}
+    for scope, source in checked if faulty else ():
+        files.setdefault(scope.checker, []).extend(faulty & {source.file.path})
+    results = migration.migrate_projects(files)
     changes = [change for result in results for change in result.changes]
     left = [Report(r.project, file, finding) for r in results for file, finding in r.left]
 

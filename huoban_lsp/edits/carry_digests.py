@@ -87,8 +87,10 @@ class _Carrier:
             bases += [(old_flow, flow)] if old_flow and flow else []
             bases += [(None, None)] if key != "flowSpecHash" else []
             written = run.spec["snapshot"][key]
+            # A migration may have renamed the key.
+            was = (old_run.spec["snapshot"][key] or written).text
             for old_basis, basis in bases:
-                if written.text == snapshot_digest(key, old_run, old_basis):
+                if was == snapshot_digest(key, old_run, old_basis):
                     self._update(run, written, snapshot_digest(key, run, basis, self.draft), key)
                     break
 

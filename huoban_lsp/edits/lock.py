@@ -12,7 +12,7 @@ from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.protocol.digests import digest
-from huoban_lsp.protocol.snapshot import lockable_flow, new_snapshot
+from huoban_lsp.protocol.snapshot import lockable_flow, new_snapshot, old_generations
 from huoban_lsp.wording import code
 
 
@@ -32,25 +32,24 @@ class Lock(NamedTuple):
     is_chained: bool = False
 
 
-def lock_runs(
-    project: Project, runs: Collection[Document], *, update: bool = False
-) -> Iterator[Lock]:
-    """No node is held between two results, so the caller may release trees."""
-    asked = set(runs)
-    pins = {run: asked.intersection(pinned_objects(project, run)) for run in runs}
+def lock_runs(runs: Mapping[Document, Project], *, update: bool = False) -> Iterator[Lock]:
+    """Each Run comes with its project, and may pin one that it borrows from another.
+
+    No node is held between two results, so the caller may release trees.
+    """
+    pins = {run: [p for p in pinned_objects(runs[run], run) if p in runs] for run in runs}
     pinned = set[Document]().union(*pins.values())
     locked: dict[Document, str] = {}
 
     def waits_for(run: Document) -> list[Document]:
         """A Run that is refused stays as it is, and so breaks any circle that it is in."""
-        is_waiting = pins[run] and _is_lockable(project, run, update)
-        return pinned_objects(project, run) if is_waiting else []
+        return pins[run] if pins[run] and _is_lockable(runs[run], run, update) else []
 
     for run, is_in_circle in in_pin_order(runs, waits_for):
         try:
             if is_in_circle:
                 raise Refusal(_("Its inputs pin Runs in a circle, so no hash can be right."))
-            result, spec = _lock(project, run, update, locked)
+            result, spec = _lock(runs[run], run, update, locked)
         except Refusal as refusal:
             yield Lock(run, Change(run.file, []), complaints=[str(refusal)], is_refused=True)
             continue
@@ -61,7 +60,7 @@ def lock_runs(
 
 def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
     """One Run alone. Raises Refusal if it cannot be locked."""
-    [result] = lock_runs(project, [run], update=update)
+    [result] = lock_runs({run: project}, update=update)
     if result.is_refused:
         raise Refusal(*result.complaints)
     return result
@@ -81,7 +80,7 @@ def _lock(
 
 def _is_lockable(project: Project, run: Document, update: bool) -> bool:
     try:
-        lockable_flow(project, run, update=update)
+        lockable_flow(project, run, [] if update else list(old_generations(project, run)))
     except Refusal:
         return False
     return True

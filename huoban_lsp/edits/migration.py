@@ -1,7 +1,7 @@
 """Rewrites a project's earlier forms as today's, and carries along the digests that were right."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
@@ -12,6 +12,7 @@ from huoban_lsp.findings import Finding, Fix, Refusal, Severity
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import is_record
+from huoban_lsp.project.source import Source
 from huoban_lsp.protocol.digests import Draft
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
@@ -36,30 +37,43 @@ def is_earlier_form(file: File, finding: Finding) -> bool:
 
 
 def migrate(checker: Checker, paths: Collection[str]) -> Migration:
-    """The forms in these files are rewritten. Digests follow in the whole project."""
-    work = _Work(checker)
-    found = [path for path in paths if any(work.earlier_forms(path))]
-    if not found:
-        return Migration([], checker.project, list(work.left(paths)))
-    # A damaged Run may hide the name of anything that changes, and a migration is not repeated.
-    project = checker.project
-    require_readable(project, {run.file.path: None for run in damaged_runs(project)})
+    return migrate_projects({checker: paths})[0]
+
+
+def migrate_projects(paths: Mapping[Checker, Collection[str]]) -> list[Migration]:
+    """The forms in these files are rewritten. Digests follow in the whole of each project.
+
+    One project may borrow a file from another, so all of them take each step together.
+    """
+    works: list[_Work] = []
+    for checker in paths:
+        works.append(_Work(checker, works))
+    found = {w: [path for path in paths[w.original] if any(w.earlier_forms(path))] for w in works}
     # A Run's new hash of an Artifact is that of the Artifact's new `spec`.
     for runs in (False, True):
-        work.rewrite(found, runs=runs)
-    require_readable(project, obstacles(project, work.rewritten_documents()))
-    work.carry_digests()
-    return Migration(work.changes(), work.project, list(work.left(paths)))
+        for work in works:
+            work.rewrite(found[work], runs=runs)
+    for work in works:
+        work.require_readable()
+    # A new digest in one project changes a Run that another may pin.
+    for _round in range(_MOST_ROUNDS if len(works) > 1 else 1):
+        moved = [work.carry_digests() for work in works]
+        if not any(moved):
+            break
+    return [Migration(w.changes(), w.project, list(w.left(paths[w.original]))) for w in works]
 
 
 class _Work:
-    """A copy of the project that is edited in steps, each of them proved."""
+    """A copy of one project that is edited in steps, each of them proved. `works` has them all."""
 
-    def __init__(self, checker: Checker) -> None:
-        self._original = checker
+    def __init__(self, checker: Checker, works: list["_Work"]) -> None:
+        self.original = checker
         self.project = checker.project.copy()
+        self._works = works
         self._checker = Checker(self.project, checker.levels)
         self._steps: dict[str, list[Change]] = {}
+        # With the files that are borrowed, and changed by another project.
+        self._changed: set[str] = set()
 
     def changes(self) -> list[Change]:
         return [proof.in_sequence(steps) for steps in self._steps.values()]
@@ -86,28 +100,40 @@ class _Work:
         ]
         return proof.approve_most(self.project.sources[path].documents, fixes)[0]
 
-    def rewritten_documents(self) -> set[Document]:
-        """As they were."""
-        sources = self._original.project.sources
-        return {document for path in self._steps for document in sources[path].documents}
+    def require_readable(self) -> None:
+        """Once a form is rewritten, a later migration cannot tell which digests were right."""
+        project = self.original.project
+        changed = {
+            document for path in self._changed for document in project.sources[path].documents
+        }
+        if changed:
+            damaged = [run.file.path for run in damaged_runs(project)]
+            require_readable(project, dict.fromkeys([*damaged, *obstacles(project, changed)]))
 
-    def carry_digests(self) -> None:
-        """A digest that cannot be edited is left stale, for a person."""
+    def carry_digests(self) -> bool:
+        """Whether any changed. A digest that cannot be edited is left stale, for a person."""
         draft = Draft()
-        carry_digests(self.project, draft, before=self._original.project)
+        if self._changed:
+            carry_digests(self.project, draft, before=self.original.project)
         changes: list[Change] = []
         for run in draft.changes:
             with contextlib.suppress(Refusal):
                 changes.append(proof.approve([run], draft.edits(run)))
         self._apply(proof.combine(changes))
+        return bool(changes)
 
     def _apply(self, changes: list[Change]) -> None:
         for change in changes:
-            file = change.file
-            self._steps.setdefault(file.path, []).append(change)
-            source = reread(file, change.text)
-            touched = self.project.put(file.path, source, self.project.membership(file.path))
-            self._checker.invalidate(touched, [file.path])
+            self._steps.setdefault(change.file.path, []).append(change)
+            source = reread(change.file, change.text)
+            for work in self._works:
+                work._put(source)
+
+    def _put(self, source: Source) -> None:
+        if (path := source.file.path) in self.project.sources:
+            self._changed.add(path)
+            touched = self.project.put(path, source, self.project.membership(path))
+            self._checker.invalidate(touched, [path])
 
     def left(self, paths: Collection[str]) -> Iterator[tuple[File, Finding]]:
         """The earlier forms that remain or may be hidden, and the findings that are new."""
@@ -117,7 +143,7 @@ class _Work:
             for document in documents if path in asked else ():
                 problems = document.tree.problems if document.is_damaged else []
                 yield from ((file, p._replace(severity=Severity.ERROR)) for p in problems[:1])
-            known = {(f.rule, f.message) for f in self._original.findings(path)}
+            known = {(f.rule, f.message) for f in self.original.findings(path)}
             for finding in self._checker.findings(path):
                 is_new = (finding.rule, finding.message) not in known
                 if (is_new and finding.severity != Severity.HINT) or (
@@ -126,7 +152,7 @@ class _Work:
                     yield file, finding
 
     def _runs(self) -> Iterator[str]:
-        runs = self.project.of_kind("Run") if self._steps else []
+        runs = self.project.of_kind("Run") if self._changed else []
         return (run.file.path for run in runs if not self.project.is_borrowed(run))
 
 

@@ -78,7 +78,7 @@ def outdated_runs(project: Project, flow: Document) -> list[Document]:
 
 def relock(project: Project, runs: list[Document]) -> list[Change]:
     """Runs that cannot be locked are passed over."""
-    return proof.combine(result.change for result in lock_runs(project, runs))
+    return proof.combine(result.change for result in lock_runs(dict.fromkeys(runs, project)))
 
 
 def runs_to_update(project: Project, flow: Document) -> list[Document]:
@@ -98,12 +98,13 @@ def update_title(runs: list[Document]) -> str:
 def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
     """What `lock --update` does."""
     runs = with_dependants(project, runs_to_update(project, flow), among=live_runs(project, flow))
-    return _outcome(project, flow, list(lock_runs(project, runs, update=True)))
+    return _outcome(project, flow, list(lock_runs(dict.fromkeys(runs, project), update=True)))
 
 
 def relock_all(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
     """What `lock` does with the Flow's Runs."""
-    return _outcome(project, flow, list(lock_runs(project, outdated_runs(project, flow))))
+    runs = dict.fromkeys(outdated_runs(project, flow), project)
+    return _outcome(project, flow, list(lock_runs(runs)))
 
 
 def _outcome(

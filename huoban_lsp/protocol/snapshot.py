@@ -77,8 +77,8 @@ def new_snapshot(
 
     `locked` has the new digest of each Run that is locked together with this one.
     """
-    flow = lockable_flow(project, run, update=update)
     old = list(old_generations(project, run))
+    flow = lockable_flow(project, run, [] if update else old)
     writer, spec, draft = run.file.writer, run.spec, Draft()
     edits: list[Edit] = []
     for moved in old if update else ():
@@ -119,11 +119,11 @@ def new_snapshot(
     return NewSnapshot(edits, new_spec, changed, moves, complaints)
 
 
-def lockable_flow(project: Project, run: Document, *, update: bool) -> Document:
-    """The Run's Flow. A refusal says why the Run cannot be locked."""
+def lockable_flow(project: Project, run: Document, behind: list[OldGeneration]) -> Document:
+    """The Run's Flow, or a refusal. `behind` are the references that will not be moved."""
     if run.as_run.is_finished:
         raise Refusal(_("{run} is finished, and its record stays as it is.").format(run=code(run)))
-    for moved in () if update else old_generations(project, run):
+    for moved in behind:
         if moved.reference is run.spec["flowRef"]:
             raise Refusal(moved.advice)
     flow = flow_of(project, run, any_generation=True)

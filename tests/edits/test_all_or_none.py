@@ -134,3 +134,14 @@ def test_lock_names_the_runs_that_it_leaves_stale():
     pinning, result = read("a.yaml"), run("lock", "b.yaml")
     assert result.status == 0 and "a.yaml: `Run/a` pins `Run/b`" in result.err
     assert read("a.yaml") == pinning
+
+
+def test_digests_follow_into_a_project_that_borrows():
+    for name in ("flow.yaml", "skill.yaml", "b.yaml"):
+        os.renames(name, f"shared/{name}")
+    os.renames("a.yaml", "desk/a.yaml")
+    write("shared/huoban-lsp.toml", "")
+    write("desk/huoban-lsp.toml", 'registry-paths = ["../shared"]')
+    edit("shared/flow.yaml", "id: one", "id: two")
+    assert run("lock", ".").status == 0 and findings() == ["shared/flow.yaml superseded-form"]
+    assert run("migrate").status == 0 and findings() == []

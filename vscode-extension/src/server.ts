@@ -3,9 +3,9 @@
 import * as vscode from "vscode";
 import type { LanguageClient, Middleware } from "vscode-languageclient/node";
 import type { Connection } from "./connection";
+import { editGuards } from "./edits";
 import { showingErrors } from "./errors";
 import { reportCrashes, reportFailedStart } from "./failure";
-import { withoutUnsavedSettings } from "./moves";
 import { chooseProgram, type Program } from "./program";
 import { STATUS, type Status } from "./protocol";
 
@@ -168,9 +168,7 @@ export class Server {
         const handler = this.intercepted.get(command);
         return showingErrors(() => (handler ? handler(...(args as never[])) : next(command, args)));
       },
-      workspace: {
-        willRenameFiles: async (event, next) => withoutUnsavedSettings(await next(event)),
-      },
+      ...editGuards,
       // Edits and file events are notifications. A request sent after this one sees their effect.
       sendNotification: async (type, next, params) => {
         await next(type, params);

@@ -32,7 +32,7 @@ LOCKED = "huoban/locked"
 _MOST_TOLD = 5
 
 
-@attrs.frozen
+@attrs.define
 class FixArguments(ObjectArguments):
     key: str = ""
 
@@ -59,6 +59,8 @@ def _subject(session: Session, kind: str, arguments: ObjectArguments) -> Subject
     here, name = session.here_to_edit(arguments.uri, arguments.position), arguments.name
     found = commands.objects_at(here, [kind], name) if here else []
     if here and len(found) == 1:
+        # The command may be run again later, when another object is at its position.
+        arguments.name = found[0].name or None
         return Subject(here.checker, found[0])
     if found:
         message = _("This file holds {objects}. Put the cursor in one of them.")

@@ -25,7 +25,7 @@ ASK_LIVE = "huoban.askLive"
 LOOK_AGAIN = "huoban.lookAgain"
 
 
-@attrs.frozen
+@attrs.define
 class ObjectArguments:
     """The first arguments of most commands, which say what object a command is for."""
 

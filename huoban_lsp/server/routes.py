@@ -70,7 +70,7 @@ def register(session: Session) -> None:
                 message = _("The command {name} needs the URI of a file.")
                 raise JsonRpcInvalidParams(message.format(name=name))
             arguments = _convert(CONVERTER.structure_attrs_fromtuple, values, route.params)
-            job = Job((name, arguments), partial(route.handler, session, arguments))
+            job = Job((name, values), partial(route.handler, session, arguments))
             with _refusals_as_errors():
                 return session.edits.run(job)
 

@@ -93,6 +93,18 @@ assert(not vim.deep_equal(expected, before), "the Run does not name the Skill")
 same(vim.fn.readfile("runs/monday.yaml"), expected)
 client = edit("runs/monday.yaml")
 
+-- Two quick clicks lock once, though Neovim reports a change only some time after it applies it.
+local lock = { title = "", command = "huoban.lockRun", arguments = { vim.uri_from_bufnr(0) } }
+client:exec_cmd(lock, { bufnr = 0 })
+client:exec_cmd(lock, { bufnr = 0 })
+wait("the lock", function()
+  return vim.iter(ask(client, "textDocument/codeLens")):any(function(found)
+    return found.command.title == "Preflight: ready"
+  end)
+end)
+same(#vim.fn.matchbufline("%", "snapshot:", 1, "$"), 1)
+vim.cmd("silent write")
+
 -- The lens works without any code of ours in the editor: the server shows the details itself.
 local run = vim.api.nvim_get_current_buf()
 local lens = vim.iter(ask(client, "textDocument/codeLens")):find(function(found)

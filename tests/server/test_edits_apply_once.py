@@ -19,6 +19,7 @@ FLOW = head("Flow", "f").replace("{name: f}", "{name: f, generation: 1}") + (
 TYPED = "# typed meanwhile\n"
 
 # The server stops in the middle of making an edit, for as long as the file `hold` exists.
+# The notification `$/release` removes that file as soon as it is read.
 SLOW_SERVER = """
 import os, time
 from huoban_lsp.server import edit_queue, session
@@ -32,6 +33,12 @@ def slowly(*arguments):
         time.sleep(0.005)
     return make(*arguments)
 Client.edit = slowly
+from huoban_lsp.server.connection import QueuedProtocol
+queue = QueuedProtocol.handle_message
+def receive(self, message):
+    is_release = getattr(message, "method", "") == "$/release"
+    os.remove("../hold") if is_release else queue(self, message)
+QueuedProtocol.handle_message = receive
 """
 
 
@@ -108,7 +115,7 @@ def click(e, name, *arguments):
     return e.client.workspace_execute_command_async(lsp.ExecuteCommandParams(name, arguments))
 
 
-async def while_the_server_is_busy(request, act):
+async def while_the_server_is_busy(e, request, act):
     """The answer to a request, where `act` happens while its edit is being made."""
     write("../hold", "")
     answer = asyncio.ensure_future(request)
@@ -116,9 +123,9 @@ async def while_the_server_is_busy(request, act):
         assert not answer.done(), answer.result()
         await asyncio.sleep(0.005)
     act()
-    # The server reads on another thread, and does not say when it has.
-    await asyncio.sleep(0.25)
-    Path("../hold").unlink()
+    # Let any request that `act` has started be sent.
+    await asyncio.sleep(0)
+    e.client.protocol.notify("$/release")
     return await answer
 
 
@@ -182,6 +189,16 @@ async def test_different_clicks_take_turns(root, is_open, answers_first):
     assert findings() == []
 
 
+async def test_a_command_that_waits_keeps_to_the_object_that_was_at_its_position(root):
+    write("run.yaml", "---\n".join(map(draft, "abc")))
+    async with slow_editor(root) as (e, slow):
+        places = [e.at("run.yaml", f"$0{head('Run', name)}") for name in "ac"]
+        await asyncio.gather(*(click(e, "huoban.lockRun", e.uri("run.yaml"), at) for at in places))
+        await slow.apply_next()
+        await slow.apply_next()
+        assert ["snapshot" in text for text in e.text("run.yaml").split("---")] == [1, 0, 1]
+
+
 async def test_an_edit_that_typing_overtakes_on_its_way_is_made_again(root):
     command, name = unlocked()
     async with slow_editor(root) as (e, slow):
@@ -203,7 +220,7 @@ async def test_a_command_is_run_again_if_its_file_changes_meanwhile(root, writer
         def change():
             e.splice(name, 0, 0, TYPED) if writer == "typist" else write(name, TYPED + read(name))
 
-        await while_the_server_is_busy(click(e, command, e.uri(name)), change)
+        await while_the_server_is_busy(e, click(e, command, e.uri(name)), change)
         await slow.apply_next()
         slow.save_all()
     assert findings() == [] and read(name).startswith(TYPED + draft("a"))
@@ -262,7 +279,7 @@ async def test_a_rename_is_refused_if_one_of_its_files_changes_meanwhile(root):
     async with slow_editor(root, versions=False, creates=False) as (e, _slow):
         with pytest.raises(JsonRpcException, match="changed during the rename"):
             await while_the_server_is_busy(
-                rename(e, "other"), lambda: e.splice("run.yaml", 0, 0, TYPED)
+                e, rename(e, "other"), lambda: e.splice("run.yaml", 0, 0, TYPED)
             )
 
 
@@ -271,7 +288,9 @@ async def test_of_two_quick_renames_only_the_later_makes_an_edit(root):
         later = []
         with pytest.raises(JsonRpcException, match="changed during the rename"):
             await while_the_server_is_busy(
-                rename(e, "first"), lambda: later.append(asyncio.ensure_future(rename(e, "second")))
+                e,
+                rename(e, "first"),
+                lambda: later.append(asyncio.ensure_future(rename(e, "second"))),
             )
         e.apply(await later[0])
         slow.save_all()
@@ -283,7 +302,7 @@ async def test_no_code_action_is_offered_for_text_that_has_changed_meanwhile(roo
     async with slow_editor(root, versions=False) as (e, _slow):
         await e.shows({name: ["missing-snapshot"]})
         offered = e.actions(name, "$0kind")
-        assert await while_the_server_is_busy(offered, lambda: e.splice(name, 0, 0, TYPED)) == {}
+        assert await while_the_server_is_busy(e, offered, lambda: e.splice(name, 0, 0, TYPED)) == {}
         assert await e.actions(name, "$0kind")
 
 
@@ -294,5 +313,7 @@ async def test_the_edit_for_a_moved_file_fits_what_was_typed_meanwhile(root):
     async with slow_editor(root, versions=False, creates=False) as (e, _slow):
         move = lsp.RenameFilesParams([lsp.FileRename(e.uri("in.md"), e.uri("moved.md"))])
         request = e.client.workspace_will_rename_files_async(move)
-        e.apply(await while_the_server_is_busy(request, lambda: e.splice("run.yaml", 0, 0, TYPED)))
+        e.apply(
+            await while_the_server_is_busy(e, request, lambda: e.splice("run.yaml", 0, 0, TYPED))
+        )
         assert e.text("run.yaml") == TYPED + read("run.yaml").replace("in.md", "moved.md")

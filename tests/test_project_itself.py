@@ -45,6 +45,7 @@ def test_imports_point_down():
             assert HOMES.get(top, layer) == layer, path
             if top == "huoban_lsp" and rest:
                 assert LAYERS.index(rest[0]) <= LAYERS.index(layer), path
+                assert rest[0] != "ide" or layer in ("ide", "server"), path
 
 
 def test_no_two_types_share_a_name():

@@ -9,14 +9,13 @@ from huoban_lsp.cli.load import insist_complete, insist_found, load
 from huoban_lsp.cli.terminal import BOLD, emit, emit_json, paint, relative, wrap
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.ide import name_summaries
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import Symbol
 from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.provision import Provision
-from huoban_lsp.review import inventory, passages
+from huoban_lsp.review import inventory, name_summaries, passages
 from huoban_lsp.review.differences import line_of
 from huoban_lsp.review.passages import Passage
 from huoban_lsp.review.readability import fault_of

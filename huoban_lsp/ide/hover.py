@@ -1,9 +1,10 @@
 """Hover: on a name, what it means in this project; elsewhere, what the schema says."""
 
-from huoban_lsp.ide import name_summaries, schema_docs
+from huoban_lsp.ide import schema_docs
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import symbol_of
+from huoban_lsp.review import name_summaries
 from huoban_lsp.schema.shape import header
 from huoban_lsp.schema.walk import along
 from huoban_lsp.syntax.tree import Node

@@ -67,7 +67,8 @@ def _prepare(write: Write, undo: contextlib.ExitStack, *, with_backup: bool) -> 
         if file.read(len(write.old) + 1) != write.old:
             raise Refusal(_("{path} changed while it was being read.").format(path=path))
     temporary = _write_beside(path, write.content, status, undo)
-    backup = _write_beside(path, write.old, status, undo) if with_backup else None
+    # Waiting for the disk is most of the time, and only this process will read the backup.
+    backup = _write_beside(path, write.old, status, undo, sync=False) if with_backup else None
     return _Prepared(path, temporary, backup, is_new=False)
 
 
@@ -99,7 +100,12 @@ def _restore(file: _Prepared, backup: str) -> None:
 
 
 def _write_beside(
-    path: str, content: bytes, like: os.stat_result | None, undo: contextlib.ExitStack
+    path: str,
+    content: bytes,
+    like: os.stat_result | None,
+    undo: contextlib.ExitStack,
+    *,
+    sync: bool = True,
 ) -> str:
     temporary = os.path.join(os.path.dirname(path), f".huoban-lsp-{os.urandom(6).hex()}.tmp")
     undo.callback(_remove, temporary)
@@ -111,8 +117,9 @@ def _write_beside(
             with contextlib.suppress(OSError):
                 os.chmod(temporary, stat.S_IMODE(like.st_mode))
         file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
     return temporary
 
 

@@ -29,6 +29,7 @@ COMMANDS = {
 def project(tmp_path, monkeypatch):
     """The Run `a` pins `b`."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "fsync", lambda _file: None)
     spec = "spec:\n  flowRef: {name: f}\n  bindings: {r: {skillRef: s}}\n"
     pin = "  inputBindings: {b: {type: objectRef, objectRef: {kind: Run, name: b}}}\n"
     write("flow.yaml", FLOW), write("skill.yaml", skill("s", "a.b/c"))

@@ -7,9 +7,9 @@ import re
 import pytest
 from lsprotocol import types as lsp
 
-from huoban_lsp.ide import annotations, name_summaries, navigation, symbols
+from huoban_lsp.ide import annotations, navigation, symbols
 from huoban_lsp.project.resolve import Symbol
-from huoban_lsp.review import inventory
+from huoban_lsp.review import inventory, name_summaries
 from huoban_lsp.workspace import trees
 from huoban_lsp.workspace.workspace import Workspace
 from tests.commands import read, run, skill, tree, write

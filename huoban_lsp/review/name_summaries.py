@@ -1,4 +1,4 @@
-"""The Markdown summary of a name, for its hover and its completion item."""
+"""The Markdown summary of a name, for `explain`, hover and completion."""
 
 from huoban_lsp.i18n import _
 from huoban_lsp.markdown import escape, fact, paragraphs, some, tick, ticks

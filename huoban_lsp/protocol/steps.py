@@ -39,6 +39,9 @@ class Pause(NamedTuple):
 
 Moment = Need | Firing | Pause
 
+# The order of what comes with one stage.
+_PAUSE_BEFORE, _EVENT_BEFORE, _WORK, _EVENT_AFTER, _PAUSE_AFTER = range(5)
+
 
 class Datum(NamedTuple):
     """A Flow input or, with the id of a `stage`, one of that stage's outputs."""
@@ -136,7 +139,7 @@ class Steps:
     @cached_property
     def checkpoint_firings(self) -> list[Firing]:
         """The events of every checkpoint."""
-        return self._firings(events_at(When.CHECKPOINT, Ending.SUCCESS))
+        return self._firings([event for event in EVENTS if when_of(event) is When.CHECKPOINT])
 
     @property
     def unplaced(self) -> list[Moment]:
@@ -178,15 +181,14 @@ class Steps:
         last = len(self.stages)
         if isinstance(moment, Pause):
             number = self.numbers[moment.stage] if moment.stage else last + 1
-            return number, 0 if moment.side == "before" else 4
+            return number, _PAUSE_BEFORE if moment.side == "before" else _PAUSE_AFTER
         if not moment.is_handler:
-            return self.numbers[moment], 2
+            return self.numbers[moment], _WORK
         when = when_of(moment.event)
         if when in (When.BEFORE_STAGE, When.AFTER_STAGE):
             selected = self.selected_by(moment)
-            return self.numbers[
-                selected[0]
-            ] if selected else 0, 1 if when is When.BEFORE_STAGE else 3
+            number = self.numbers[selected[0]] if selected else 0
+            return number, _EVENT_BEFORE if when is When.BEFORE_STAGE else _EVENT_AFTER
         if when is When.END and EVENTS[moment.event].endings == (Ending.SUCCESS,):
             return last, 0
         return -1, 0
@@ -214,8 +216,9 @@ class Steps:
         """How many stages can have run by the last time that a handler fires."""
         when, selected = when_of(handler.event), self.selected_by(handler)
         done = self.numbers[selected[-1]] + 1 if selected else len(self.stages)
-        counts = {When.START: 0, When.BEFORE_STAGE: done - 1, When.AFTER_STAGE: done}
-        return counts.get(when, len(self.stages)) if when else len(self.stages)
+        if when in (When.BEFORE_STAGE, When.AFTER_STAGE):
+            return done - 1 if when is When.BEFORE_STAGE else done
+        return 0 if when is When.START else len(self.stages)
 
 
 def _selected_ids(handler: Need) -> set[str]:

@@ -17,10 +17,10 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk, git
-from huoban_lsp.workspace.commits import find_commit
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.git import Rules
 from huoban_lsp.workspace.git_program import Git, GitFailure
+from huoban_lsp.workspace.revision_names import find_commit
 from huoban_lsp.workspace.storage import FolderEntry, SettledTree, Storage
 
 _MOST_LINKS = 40

@@ -13,8 +13,8 @@ from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.discovery import discover, is_skill
 from huoban_lsp.importing.naming import capability_of, slug
 from huoban_lsp.importing.objects import Data, Wrapped
+from huoban_lsp.importing.proposals import propose
 from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult
-from huoban_lsp.importing.skills import read_skill
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
@@ -162,7 +162,8 @@ class Importer:
         if not self._is_copied(path):
             if known := self._known.get(("Adapter", real)):
                 return self._complete(path, known, Wrapped(known.name, set(), written, hash))
-            wrapped = Wrapped(*read_skill(real if is_skill(real) else path, raw), written, hash)
+            proposal = propose(real if is_skill(real) else path, self._project.root)
+            wrapped = Wrapped(proposal.name, set(proposal.effects), written, hash)
             qualifiers = self._qualifiers(os.path.dirname(path), wrapped.name)
             return self._adapter(path, real, wrapped, qualifiers)
         if known := self._known.get(("Profile", real)):

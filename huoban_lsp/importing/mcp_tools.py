@@ -7,9 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from huoban_lsp.i18n import _, sentences
-from huoban_lsp.importing import side_effects
-from huoban_lsp.importing.naming import slug
 from huoban_lsp.importing.objects import Wrapped
+from huoban_lsp.importing.proposals import propose_for_tool
 from huoban_lsp.importing.results import Offered
 from huoban_lsp.network import http
 from huoban_lsp.network.mcp_listing import Listing, list_server
@@ -77,14 +76,5 @@ def _caution(url: str, public_url: str | None) -> str:
 
 
 def _wrapped(url: str, tool: dict[str, Any]) -> Wrapped:
-    """Of what a server says, only the name and three hints are taken."""
-    name, annotations = tool["name"], tool.get("annotations")
-    stated = annotations.items() if isinstance(annotations, dict) else ()
-    hints = {key: value for key, value in stated if isinstance(value, bool)}
-    effects = side_effects.of_remote_tool(
-        name,
-        read_only=hints.get("readOnlyHint"),
-        destructive=hints.get("destructiveHint"),
-        open_world=hints.get("openWorldHint"),
-    )
-    return Wrapped(slug(name) or "tool", effects, url=url, tool=name)
+    proposal = propose_for_tool(tool, url)
+    return Wrapped(proposal.name, set(proposal.effects), url=url, tool=tool["name"])

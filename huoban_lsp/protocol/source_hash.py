@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 
 SOURCE_HASH = "huoban-lsp/source-hash"
+DESCRIPTION = "huoban-lsp/description"
 TITLE = "huoban-lsp/title"
 IMPORTED_FROM = "huoban.dev/imported-from"
 

@@ -1,4 +1,4 @@
-"""Reads a skill: what it is called, and what it could do."""
+"""Proposes the side effects and Requirements of a skill, a subagent, a command or an MCP tool."""
 
 import os
 import re
@@ -30,23 +30,60 @@ _COMMANDS = (
 )
 
 
-class SkillFacts(NamedTuple):
+class Evidence(NamedTuple):
+    """One place that suggests a side effect. `sign` is the few words that do, and holds no secret.
+
+    `path` is absolute, and `line` counts from 1. For an MCP tool they are "" and 0.
+    """
+
+    effect: str
+    path: str
+    line: int
+    sign: str
+
+
+class Proposal(NamedTuple):
+    """What a source seems to do and to need. `requirements` are entries for `spec.requirements`."""
+
     name: str
-    side_effects: set[str]
+    description: str
+    evidence: list[Evidence]
+    requirements: list[dict[str, Any]]
+
+    @property
+    def effects(self) -> list[str]:
+        return side_effects.in_order({each.effect for each in self.evidence})
 
 
-def read_skill(path: str, raw: bytes) -> SkillFacts:
-    """The text is not copied, so bytes that cannot be decoded do no harm."""
-    text = unify_line_ends(decode(raw, "replace"))
+def propose(path: str, root: str) -> Proposal:
+    """For a skill's folder or its SKILL.md, a subagent or a command, in the project at `root`."""
+    if disk.is_dir(path):
+        path = os.path.join(path, "SKILL.md")
+    text = unify_line_ends(decode(disk.read(path), "replace"))
     fields = {re.sub("[-_]", "", k.lower()): v for k, v in front_matter_fields(text).items()}
     folder = os.path.dirname(path)
     tools = " ".join(_texts([fields.get("allowedtools"), fields.get("tools")]))
-    # A skill that lists no tools is held to none of them.
     effects = side_effects.of_allowed_tools(tools) or set(side_effects.WRITE)
     effects |= side_effects.READ | _of_scripts(folder)
     if commands := [found for pattern in _COMMANDS for found in pattern.findall(text)]:
         effects |= side_effects.of_code("\n".join(commands))
-    return SkillFacts(_name(fields.get("name"), os.path.basename(folder)), effects)
+    evidence = [Evidence(effect, path, 1, "") for effect in side_effects.in_order(effects)]
+    return Proposal(_name(fields.get("name"), os.path.basename(folder)), "", evidence, [])
+
+
+def propose_for_tool(tool: dict[str, Any], url: str) -> Proposal:
+    """For an entry of the `tools/list` that the MCP server at `url` gave."""
+    name, annotations = tool["name"], tool.get("annotations")
+    stated = annotations.items() if isinstance(annotations, dict) else ()
+    hints = {key: value for key, value in stated if isinstance(value, bool)}
+    effects = side_effects.of_remote_tool(
+        name,
+        read_only=hints.get("readOnlyHint"),
+        destructive=hints.get("destructiveHint"),
+        open_world=hints.get("openWorldHint"),
+    )
+    evidence = [Evidence(effect, "", 0, "") for effect in side_effects.in_order(effects)]
+    return Proposal(slug(name) or "tool", "", evidence, [])
 
 
 def _name(written: object, folder: str) -> str:

@@ -1,4 +1,4 @@
-"""The editor at the other end: what it can do, and its names for files and positions."""
+"""The editor's capabilities, and conversion to and from its URIs, positions and edits."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -72,7 +72,7 @@ class Client:
         self._uris.clear()
 
     def uri(self, path: str) -> str:
-        """As the client spelt the file, or else the workspace folder that it is in."""
+        """Keeps the client's spelling of the file, or else of its workspace folder."""
         if path in self.spellings:
             return self.spellings[path]
         if path not in self._uris:

@@ -1,4 +1,4 @@
-"""Carries out the server's commands. They need no code in the editor."""
+"""Handlers of the server's commands, which work in any editor."""
 
 import os
 

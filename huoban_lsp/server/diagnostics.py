@@ -1,4 +1,4 @@
-"""Pushes diagnostics: the edited file first, then all else that an edit or a scan made stale."""
+"""Publishes diagnostics: those of the edited file first, then those of every stale file."""
 
 from lsprotocol import types as lsp
 
@@ -62,7 +62,7 @@ class Publisher:
         return True
 
     def _next_stale(self) -> str:
-        """In order, since neighbours mostly need the same trees."""
+        """In path order, since files in one folder mostly need the same files parsed."""
         stale = self._session.workspace.stale
         while True:
             if not self._queue:
@@ -113,7 +113,7 @@ class Publisher:
         return [
             diagnostic(client, scope.project, source.file, finding)
             for finding in scope.checker.findings(path)
-            # Until the first scan ends, what is not found may only not have been read yet.
+            # Until the first scan ends, a missing name may be in a file that is not read yet.
             if scope.is_ready or finding.rule in SYNTAX_AND_SCHEMA_RULES
         ]
 

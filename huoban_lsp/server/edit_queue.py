@@ -7,7 +7,7 @@ version can both pass the editor's check. So a command whose edit might not fit 
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -134,19 +134,17 @@ class EditQueue:
 
     def fits(self, edit: lsp.WorkspaceEdit) -> bool:
         """Whether the edit was made for the text that the editor has, as far as we can know."""
-        self.note_texts()
-        return not (self._by_path(edit).keys() & self._unreported or self.is_outdated(edit))
+        return not (self._still_unreported(self._by_path(edit)) or self.is_outdated(edit))
 
     def require_reported(self, edit: lsp.WorkspaceEdit) -> None:
         """Refuse if the editor's text of one of its files is newer, because of an earlier edit."""
-        self.note_texts()
-        for path in self._by_path(edit).keys() & self._unreported:
+        for path in self._still_unreported(self._by_path(edit)):
             message = _("The editor has not reported the last edit of {file}. Save it, and retry.")
             raise Refusal(message.format(file=code(os.path.basename(path))))
 
-    def note_texts(self) -> None:
+    def note_text(self, path: str) -> None:
         """Until the editor answers, a change may be the user's typing instead of our edit."""
-        for path, texts in list(self._unreported.items()):
+        if texts := self._unreported.get(path):
             text = self._file(path).text
             if text == texts.after or (self._answered_at is not None and text != texts.before):
                 self.forget(path)
@@ -158,8 +156,15 @@ class EditQueue:
     def _is_busy(self) -> bool:
         if self._answered_at is None:
             return True
-        self.note_texts()
-        return bool(self._unreported) and time.monotonic() < self._answered_at + _PATIENCE
+        is_recent = time.monotonic() < self._answered_at + _PATIENCE
+        return is_recent and bool(self._still_unreported(self._unreported))
+
+    def _still_unreported(self, paths: Iterable[str]) -> list[str]:
+        """An editor may write a closed file directly, so compare each with its present text."""
+        candidates = [path for path in paths if path in self._unreported]
+        for path in candidates:
+            self.note_text(path)
+        return [path for path in candidates if path in self._unreported]
 
     def _by_path(self, edit: lsp.WorkspaceEdit) -> dict[str, Sequence[Any]]:
         by_uri: dict[str, Sequence[Any]] = dict(edit.changes or {})

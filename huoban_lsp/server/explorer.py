@@ -30,7 +30,7 @@ _PAUSE = 300
 
 
 class _Unfinished(NamedTuple):
-    """A level in the making. It holds only while the projects are at `versions`."""
+    """A level that is partly computed. It is valid only while the projects are at `versions`."""
 
     versions: object
     steps: "Steps"

@@ -34,8 +34,9 @@ from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.workspace import trust
 
+# In seconds. After this long with no message, the status and the lenses are refreshed.
 _REST = 0.2
-# No client reports every change: folders outside its own, for one, or those that are not there yet.
+# The disk is polled too, since editors do not watch outside folders, or those that do not exist.
 _BETWEEN_GLANCES = 1.0
 _BETWEEN_COLLECTIONS = 0.03
 
@@ -86,7 +87,7 @@ def _loop(session: Session) -> NoReturn:
         if worked:
             is_rested = False
             workspace.release_trees()
-            # The collector is off. A round sees only what was made since the last, so it is short.
+            # Automatic collection is off. Freezing the survivors keeps the next one short.
             if not session.edited and time.process_time() > collected + _BETWEEN_COLLECTIONS:
                 gc.collect()
                 gc.freeze()

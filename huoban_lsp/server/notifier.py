@@ -1,4 +1,4 @@
-"""Keeps the editor informed between edits: progress, status, file watchers and stale lenses."""
+"""Sends scan progress and status, registers file watchers, and refreshes lenses and hints."""
 
 import glob
 import os
@@ -94,7 +94,7 @@ class Notifier:
                 session.connection.protocol.notify("huoban/status", status)
 
     def _watch(self) -> None:
-        """Narrow patterns: Huoban's files, the sorts that they hash, and outside folders."""
+        """Watch only Huoban's files, the types of file that they hash, and outside folders."""
         client, workspace = self._session.client, self._session.workspace
         patterns, outside = set(_ALWAYS), {""}
         for scope in workspace.scopes.values():

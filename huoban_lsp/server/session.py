@@ -20,7 +20,7 @@ from huoban_lsp.server.edit_queue import EditQueue
 from huoban_lsp.wording import plain
 from huoban_lsp.workspace.workspace import Workspace
 
-# How many seconds answers and diagnostics wait for disk work to end, as it mostly does.
+# How many seconds answers and diagnostics wait for a scan or a batch of file events to end.
 _PATIENCE_AT_FIRST = 0.25
 _PATIENCE = 0.05
 
@@ -46,9 +46,9 @@ class Here(NamedTuple):
 
 
 class Live:
-    """What live Preflights have learnt. `cancelled` is there while one is running.
+    """The answers that live Preflight got. `cancelled` is None unless one is running.
 
-    At `due`, an answer that is on show lapses or grows a minute older.
+    At `due`, a displayed answer expires or its displayed age changes.
     """
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class Session:
         self.is_shut_down = False
         self.cleanups = ExitStack()
         self.texts: dict[str, File] = {}
-        # Buffers whose text has not been parsed, and those whose diagnostics are owed.
+        # Buffers whose text has not been parsed, and those whose diagnostics have not been sent.
         self.unparsed: dict[str, None] = {}
         self.edited: dict[str, None] = {}
         self.edits = EditQueue(connection, self.client, self.workspace, self.texts)
@@ -76,7 +76,7 @@ class Session:
     def set_text(self, file: File) -> None:
         self.texts[file.path] = file
         self.unparsed[file.path] = self.edited[file.path] = None
-        self.edits.note_texts()
+        self.edits.note_text(file.path)
 
     def parse_buffers(self) -> None:
         while self.unparsed:

@@ -1,4 +1,4 @@
-"""Keeps the server's view of buffers, files and folders current, and paths with moved files."""
+"""Handles the editor's events for buffers, files and folders, and updates paths on a move."""
 
 import os
 
@@ -86,7 +86,7 @@ def follow_spellings(session: Session) -> None:
 def did_save(session: Session, params: lsp.DidSaveTextDocumentParams) -> None:
     session.edits.forget(session.client.path(params.text_document.uri) or "")
     _report(session, [params.text_document.uri])
-    # A client that does not watch everything may have missed changes. This is the time to look.
+    # A client that does not watch everything may have missed changes, so scan at each save.
     if not session.client.has_option("watchFolders"):
         session.workspace.rescan()
 

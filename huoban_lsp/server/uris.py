@@ -1,4 +1,4 @@
-"""Between the editor's names for files and ours."""
+"""Converts between URIs and paths."""
 
 import os
 from collections.abc import Mapping

@@ -5,26 +5,26 @@ say, where they can, what it gains or weakens.
 """
 
 import os
-import posixpath
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project import names
-from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
+from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import is_local_path, is_record
+from huoban_lsp.protocol.powers import declared_powers, gained
 from huoban_lsp.review import harmless, widenings
 from huoban_lsp.review.check_settings import note_suppressions
-from huoban_lsp.review.differences import DiffVerdict, Ledger, place_of_object
-from huoban_lsp.review.field_changes import FieldChange, describe, field_changes
-from huoban_lsp.review.harmless import Edited
+from huoban_lsp.review.differences import HARMLESS, REVIEW, WIDENS, Ledger
+from huoban_lsp.review.field_changes import describe, field_changes, plain_path
 from huoban_lsp.review.named_files import WRITTEN, NamedFiles, named_paths
 from huoban_lsp.review.plan_changes import explain_widenings
 from huoban_lsp.review.policy_changes import PolicyChanges
-from huoban_lsp.review.readability import Fault, faults_of, insist_readable, was_broken
+from huoban_lsp.review.readability import faults_of, insist_readable, was_broken
 from huoban_lsp.review.renames import Pairing
-from huoban_lsp.review.sides import Side, add_borrowed
+from huoban_lsp.review.sides import Side, index_sides
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import code, codes
+from huoban_lsp.wording import codes
 from huoban_lsp.workspace.revision import Revision
 
 
@@ -36,174 +36,141 @@ class ProjectComparison:
         self._policies = PolicyChanges(self._pairing)
         self.ledger = Ledger(self._pairing)
         self.files = NamedFiles(self._pairing.old, self._pairing.new, revision)
+        # The path that a node had, before its file was moved.
+        self._moved_from: dict[Node, str] = {}
 
     def run(self, show_path: Callable[[str], str]) -> Iterator[None]:
         """Takes an object at each step. Refuses a working tree that cannot be read in full."""
         pairing = self._pairing
-        yield from add_borrowed(pairing.old, pairing.new)
+        yield from index_sides(pairing.old, pairing.new)
         yield from insist_readable(pairing.old, pairing.new, self._revision, show_path)
         faults = yield from faults_of(pairing.old)
         yield from pairing.pair_up()
         for old, fault in faults.items():
-            self._was_broken(old, fault)
-        for symbol, place in pairing.renames.items():
-            message = _("Renames {old} to {new} everywhere.")
-            message = _("Renamed from {old}.") if symbol.sort == names.OBJECT else message
-            old_name, name = (self._shown(place, text) for text in (symbol.text, place.node.text))
-            message = message.format(old=code(old_name), new=code(name))
-            self.ledger.add(DiffVerdict.HARMLESS, place, f"{old_name} → {name}", message)
+            self.ledger.add(REVIEW, *was_broken(fault.reason), self._mended(old) or old)
+        self._note_renames()
         for was, now in pairing.changed:
             yield
-            if was in faults:
-                continue
-            if was and now:
-                yield from self._edited(Edited(was, now, pairing, self._policies))
-            elif now:
+            if was and now and was not in faults:
+                yield from self._edited(was, now)
+            elif now and not was:
                 self._added(now)
-            elif was:
+            elif was and was not in faults:
                 self._removed(was)
         yield from self._escaped_rules()
-        for was, now in pairing.pairs:
-            if now and was not in faults:
+        for now, was in pairing.before.items():
+            if was not in faults:
                 yield from self._what_stands_behind(was, now)
         yield from explain_widenings(self.ledger)
 
-    def _shown(self, place: Place, text: str) -> str:
-        return self.ledger.redactor(place.document).text(text, -1)
-
-    def _was_broken(self, old: Document, fault: Fault) -> None:
-        """The entry is on what the document became, if that is known."""
-        pairing = self._pairing
-        source = pairing.new.project.sources.get(old.file.path)
-        in_file = (d for d in source.documents if d.number == old.number) if source else ()
-        now = pairing.now.get(old) or next(
-            filter(pairing.new.documents.__contains__, in_file), None
+    def _mended(self, old: Document) -> Document | None:
+        """What a broken document became: the object of its name, or the one in its place."""
+        new = self._pairing.new
+        source = new.project.sources.get(old.file.path)
+        in_place = source.documents[old.number : old.number + 1] if source else []
+        return self._pairing.now.get(old) or next(
+            filter(new.documents.__contains__, in_place), None
         )
-        self.ledger.add(DiffVerdict.REVIEW, place_of_object(now or old), *was_broken(fault.reason))
+
+    def _note_renames(self) -> None:
+        for symbol, (document, node) in self._pairing.renames.items():
+            message = _("Renames {old} to {new} everywhere.")
+            message = _("Renamed from {old}.") if symbol.sort == names.OBJECT else message
+            old, new = (self.ledger.quoted(document, [text]) for text in (symbol.text, node.text))
+            what = f"{old} → {new}".replace("`", "")
+            self.ledger.add(HARMLESS, what, message.format(old=old, new=new), document, node)
 
     def _added(self, new: Document) -> None:
-        ledger, place, what = self.ledger, place_of_object(new), f"+ {new.name or new.kind}"
-        message = sentences(_("Added."), widenings.abilities(ledger, new))
+        message = sentences(_("Added."), widenings.abilities(self.ledger, new))
+        entry = self.ledger.add(REVIEW, f"+ {new.name or new.kind}", message, new)
         if harmless.is_harmless_addition(self._pairing, new):
-            ledger.add(DiffVerdict.HARMLESS, place, what, message)
-        elif widening := widenings.of_addition(ledger, new):
-            ledger.add(DiffVerdict.WIDENS, place, what, widening, new.root)
-        else:
-            ledger.add(DiffVerdict.REVIEW, place, what, message, new.root)
+            entry.verdict = HARMLESS
+        elif widening := widenings.of_addition(self.ledger, new):
+            entry.verdict, entry.message = WIDENS, widening
+        note_suppressions(self.ledger, None, new)
 
     def _removed(self, old: Document) -> None:
-        ledger, place, what = self.ledger, place_of_object(old), f"- {old.name or old.kind}"
-        if harmless.is_harmless_removal(self._pairing, old):
-            ledger.add(DiffVerdict.HARMLESS, place, what, _("Removed."))
-        elif widening := widenings.of_removal(ledger, old):
-            ledger.add(DiffVerdict.WIDENS, place, what, widening)
-        else:
-            users = codes(self._pairing.new.users(old.kind, old.name))
-            message = _("Removed, but still named by {users}.") if users else _("Removed.")
-            ledger.add(DiffVerdict.REVIEW, place, what, message.format(users=users))
-
-    def _edited(self, edited: Edited) -> Iterator[None]:
-        ledger, old, new = self.ledger, edited.old, edited.new
-        powers = widenings.new_powers(edited)
-        for change in field_changes(old, new, self._pairing.renamed_in(old)):
-            yield
-            place = Place(new, change.nearest)
-            if change.shape.get("x-path") and change.old.text and change.new.text:
-                if (yield from self._other_path(edited, change)):
-                    continue
-            what, message = describe(change, (ledger.redactor(old), ledger.redactor(new)))
-            if (summary := harmless.harmless_change(edited, change)) is not None:
-                ledger.add(DiffVerdict.HARMLESS, place, summary or what, summary or message)
-            elif widening := widenings.of_field(ledger, edited, change, powers):
-                ledger.add(DiffVerdict.WIDENS, place, what, widening, change.new)
-            else:
-                ledger.add(DiffVerdict.REVIEW, place, what, message, change.new)
-
-    def _other_path(self, edited: Edited, change: FieldChange) -> Generator[None, None, bool]:
-        """True if a path was only respelt, or its file moved. A move gets its entry here."""
-        was, now = change.old.text, change.new.text
-        paths = self.files.locate(edited.old, edited.new, was, now)
-        if _plain(was) == _plain(now):
-            return True
-        if not self.files.is_move(paths):
-            return False
-        uses = {p.use for p in named_paths(self._pairing.new, edited.new) if p.node is change.new}
-        changed: list[str] = []
-        for use in uses or [WRITTEN]:
-            changed += yield from self.files.changes(paths, use)
-        place = Place(edited.new, change.new)
-        old_path, path = self._shown(place, was), self._shown(place, now)
-        message = _("{old} moved to {new}.").format(old=code(old_path), new=code(path))
-        if changed:
-            message = sentences(message, self._differing(edited.new, changed))
-        self.ledger.add(
-            DiffVerdict.REVIEW if changed else DiffVerdict.HARMLESS, place, path, message
+        users = codes(self._pairing.new.users(old.kind, old.name))
+        message = _("Removed, but still named by {users}.") if users else _("Removed.")
+        entry = self.ledger.add(
+            REVIEW, f"- {old.name or old.kind}", message.format(users=users), old
         )
-        return True
+        if harmless.is_harmless_removal(self._pairing, old):
+            entry.verdict = HARMLESS
+        elif widening := widenings.of_removal(self.ledger, old):
+            entry.verdict, entry.message = WIDENS, widening
+
+    def _edited(self, old: Document, new: Document) -> Iterator[None]:
+        ledger, pairing = self.ledger, self._pairing
+        edited = harmless.Edited(old, new, pairing, self._policies)
+        gains = gained(pairing.old.provision(old).powers, declared_powers(new))
+        for change in field_changes(old, new, pairing.renamed_in(old)):
+            yield
+            if change.shape.get("x-path") and is_local_path(new, change.holders[1]):
+                if self.files.is_move(
+                    self.files.locate(change.old.text, change.new.text, old, new)
+                ):
+                    self._moved_from[change.new] = change.old.text
+                    continue
+            words = describe(change, ledger.redactor(old), ledger.redactor(new))
+            entry = ledger.add(REVIEW, *words, new, change.nearest)
+            if (summary := harmless.harmless_change(edited, change)) is not None:
+                entry.verdict, entry.message = HARMLESS, summary or entry.message
+            elif widening := widenings.of_field(ledger, edited, change, gains):
+                entry.verdict, entry.message = WIDENS, widening
 
     def _escaped_rules(self) -> Iterator[None]:
         """The condition on every harmless change to a provider, or to its Adapter or its Trust."""
         pairing, ledger = self._pairing, self.ledger
-        changed = {document for pair in pairing.changed for document in pair if document}
-        providers: dict[Document, Document] = {}
-        for side, other in (pairing.old, pairing.now), (pairing.new, None):
-            for document in filter(side.documents.__contains__, changed):
-                if document.kind in ("Trust", *PROVIDER_KEYS.values()):
-                    for found in side.dependents(document):
-                        now = found if other is None else other.get(found)
-                        if now in pairing.before and now.kind in PROVIDER_KEYS.values():
-                            providers[now] = pairing.before[now]
-        for new, old in sorted(providers.items(), key=lambda pair: str(pair[0])):
+        kinds = PROVIDER_KEYS.values()
+        changed = [d for d in ledger.entries if d.kind in kinds or d.kind == "Trust"]
+        for new in dict.fromkeys(found for d in changed for found in pairing.dependents(d)):
             yield
-            for sentence in self._policies.escapes(old, new):
+            old = pairing.before.get(new)
+            for sentence in self._policies.escapes(old, new) if old and old.kind in kinds else ():
                 provision = pairing.new.provision(new)
-                owners = [*provision.chain, *provision.trusts, *pairing.old.provision(old).trusts]
-                entries = [entry for owner in owners for entry in ledger.entries.get(owner, ())]
-                if causes := [entry for entry in entries if entry.is_in_spec]:
-                    causes[0].widen(sentence)
-                else:
-                    ledger.add(DiffVerdict.WIDENS, place_of_object(new), new.name, sentence)
+                causes = (
+                    entry
+                    for owner in (*provision.chain, *provision.trusts)
+                    for entry in ledger.entries.get(owner, ())
+                    if owner.spec.start <= entry.node.start < owner.spec.end
+                )
+                (next(causes, None) or ledger.add(WIDENS, new.name, "", new)).widen(sentence)
 
-    def _what_stands_behind(self, old: Document | None, new: Document) -> Iterator[None]:
-        """Its comments, where it comes from, and the files at the paths that it still names."""
+    def _what_stands_behind(self, old: Document, new: Document) -> Iterator[None]:
+        """Its comments, where it comes from, and the files at its paths."""
         pairing, ledger = self._pairing, self.ledger
         if old is not new:
             note_suppressions(ledger, old, new)
-        if old is None:
-            return
         if pairing.old.project.is_own(old) and not pairing.new.project.is_own(new):
             message = _("The project's own is gone, and a borrowed one takes its place.")
-            ledger.add(DiffVerdict.REVIEW, place_of_object(new), _("now borrowed"), message)
-        paths = named_paths(pairing.new, new)
-        if old is not new and paths:
-            had = {_plain(path.node.text) for path in named_paths(pairing.old, old)}
-            paths = [path for path in paths if _plain(path.node.text) in had]
+            ledger.add(REVIEW, _("now borrowed"), message, new)
+        if paths := named_paths(pairing.new, new):
+            yield from self._files_at(old, new, paths)
+
+    def _files_at(
+        self, old: Document, new: Document, paths: list[tuple[Node, str]]
+    ) -> Iterator[None]:
+        """A path that is new has its own entry, and a record's files may change as they like."""
+        ledger, side = self.ledger, self._pairing.new
+        had = {plain_path(node.text) for node, _use in named_paths(self._pairing.old, old)}
         changed: dict[str, Node] = {}
+        is_harmless = side.is_live_run(new) and not side.executes(new)
         for node, use in paths:
-            if use != WRITTEN and not self._is_told_by_subject(new, node):
-                located = self.files.locate(old, new, node.text, node.text)
-                changed = (
-                    dict.fromkeys((yield from self.files.changes(located, use)), node) | changed
-                )
+            was = self._moved_from.get(node, node.text)
+            if was != node.text:
+                source, target = (ledger.quoted(new, [path]) for path in (was, node.text))
+                message = _("{old} moved to {new}.").format(old=source, new=target)
+                ledger.add(HARMLESS, target.strip("`"), message, new, node)
+            elif use == WRITTEN or plain_path(was) not in had or is_record(side.project, new):
+                continue
+            located = self.files.locate(was, node.text, old, new)
+            for file in (yield from self.files.changes(located, use)):
+                changed.setdefault(file, node)
+                is_harmless = is_harmless and self.files.is_in_place(located)
         if changed:
-            is_rehearsal = new.kind == "Run" and not pairing.new.executes(new)
-            verdict = DiffVerdict.HARMLESS if is_rehearsal else DiffVerdict.REVIEW
-            file, node = next(iter(changed.items()))
-            message = self._differing(new, list(changed))
-            ledger.add(verdict, Place(new, node), os.path.basename(file), message)
-
-    def _is_told_by_subject(self, trust: Document, path: Node) -> bool:
-        """Whether a Trust's source is that of its Adapter, whose entry is enough."""
-        subject = trust.spec["subjectRef"]
-        found = self._pairing.new.project.objects(subject["kind"].text, subject["name"].text)
-        return any(adapter.spec["source"]["path"].text == path.text for adapter in found)
-
-    def _differing(self, document: Document, files: list[str]) -> str:
-        root = self._pairing.new.project.root_of(document)
-        shown = (os.path.relpath(file, root).replace(os.sep, "/") for file in dict.fromkeys(files))
-        return _("The content of {files} changed.").format(files=codes(shown))
-
-
-def _plain(path: str) -> str:
-    """Without `./` and a final slash. A `..` stays, since it may come after a link."""
-    return path if ".." in path.split("/") else posixpath.normpath(path)
+            root, (first, node) = side.project.root_of(new), next(iter(changed.items()))
+            files = (os.path.relpath(file, root).replace(os.sep, "/") for file in changed)
+            message = _("The content of {files} changed.").format(files=ledger.quoted(new, files))
+            verdict = HARMLESS if is_harmless else REVIEW
+            ledger.add(verdict, os.path.basename(first), message, new, node)

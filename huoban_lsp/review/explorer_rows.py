@@ -14,7 +14,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.summary import mentions, place_of
 from huoban_lsp.protocol import policy
 from huoban_lsp.review import inventory, unreviewed
-from huoban_lsp.review.differences import REMOVED, Difference, DiffVerdict, line_of
+from huoban_lsp.review.differences import Difference, DiffVerdict, line_of
 from huoban_lsp.review.phrases import affected, unseen
 from huoban_lsp.review.readability import UnreadFiles
 from huoban_lsp.review.since import ParsedFiles, changes_since
@@ -261,20 +261,20 @@ def _changes_in(
         return [Row(reason, Look.PROBLEM, place=place) for reason, place in pairs]
     except (Refusal, OSError) as refusal:
         return [Row(str(refusal), Look.NOTICE)]
-    rows = [_change(found, comparison.revision_texts) for found in comparison.differences]
+    rows = list(map(_change, comparison.differences))
     if paths := comparison.without_history:
         rows.append(Row(unseen(map(show, paths)), Look.NOTICE, place=(paths[0], 1)))
     return rows
 
 
-def _change(difference: Difference, revision_texts: dict[str, str]) -> Row:
+def _change(difference: Difference) -> Row:
     return Row(
         difference.what,
         _VERDICTS[difference.verdict],
         f"{difference.subject} · {difference.message}",
         (difference.path, difference.line),
         detail=affected(difference.affects),
-        old_text=revision_texts[difference.path] if difference.change == REMOVED else None,
+        old_text=difference.old_text,
     )
 
 

@@ -4,6 +4,7 @@ A *field* is a place in a schema, such as `Run.spec.bindings.*.fallback` or `Flo
 Every detail of a field counts, its order included, unless one of the tables here says otherwise.
 """
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -101,6 +102,11 @@ def meaning(node: Node, field: str, renamed: Renamed) -> Hashable:
     return (bool, node.data) if isinstance(node.data, bool) else node.data
 
 
+def plain_path(path: str) -> str:
+    """Without `./` and a final slash. A `..` stays, since it may come after a link."""
+    return path if not path or ".." in path.split("/") else posixpath.normpath(path)
+
+
 def _inner(field: str, key: str) -> str:
     return f"{field}.*" if field in _TABLES else f"{field}.{key}"
 
@@ -131,6 +137,8 @@ def _within(change: FieldChange, renamed: Renamed) -> Iterator[FieldChange]:
     old, new, field = change.old, change.new, change.field
     if old and new and meaning(old, field, renamed) == meaning(new, field, {}):
         return
+    if change.shape.get("x-path") and old and new and plain_path(old.text) == plain_path(new.text):
+        return
     types = {type(node) for node in (old, new) if node}
     is_unit = field == _RULE or (not (old and new) and _UNITS.fullmatch(field))
     if is_unit or _OPAQUE.fullmatch(field) or not (old.children or new.children):
@@ -148,7 +156,8 @@ def _in_mapping(change: FieldChange, renamed: Renamed) -> Iterator[FieldChange]:
     for key in new | old:
         was, now = old.get(key, ABSENT), new.get(key, ABSENT)
         shape = change.shape.narrow((change.new if now else change.old).data).child(key)
-        inner = change.inner(_inner(change.field, key), f"{change.path}.{key}", shape, was, now)
+        path = key if change.path in ("", "spec") else f"{change.path}.{key}"
+        inner = change.inner(_inner(change.field, key), path, shape, was, now)
         yield from _within(inner, renamed)
 
 
@@ -196,18 +205,15 @@ def _item_name(item: Node, renamed: Renamed) -> str:
     return item["type"].text if is_condition else renamed.get(node, node.text)
 
 
-def describe(change: FieldChange, redactors: tuple[Redactor, Redactor]) -> tuple[str, str]:
+def describe(change: FieldChange, *redactors: Redactor) -> tuple[str, str]:
     """A few words that start with what differs, and a sentence. Each side has its redactor."""
     old, new = change.old, change.new
-    path = redactors[bool(new)].text(change.path.removeprefix(".").removeprefix("spec."), -1)
+    path = redactors[bool(new)].text(change.path, -1)
     if change.is_reordering:
         return path, _("Changes the order of {field}.").format(field=code(path))
     key = change.field.removesuffix("[]").rpartition(".")[2]
     before, after = (
-        [text for text in _shown(node, key, change.shape, redactor) if f"[{text}]" not in path]
-        if not node.fields or not (old and new) or change.field == _RULE
-        else []
-        for node, redactor in zip((old, new), redactors, strict=True)
+        list(_shown(n, key, change.shape, r)) for n, r in zip((old, new), redactors, strict=True)
     )
     is_item = change.field.endswith("[]") and not (old.fields or new.fields)
     if old and new and before and after and before != after:
@@ -236,7 +242,11 @@ def _shown(node: Node, key: str, shape: Shape, redactor: Redactor) -> Iterator[s
     for item in node:
         yield from _shown(item, key, shape.item, redactor)
     for name, child in node.fields.items():
-        if name in shape.fields and not isinstance(child.data, int):
+        if (
+            name in shape.fields
+            and child.data != _item_name(node, {})
+            and not isinstance(child.data, int)
+        ):
             yield from _shown(child, name, shape.fields[name], redactor)
     if isinstance(node.data, bool | int):
         yield str(node.data).lower()

@@ -169,6 +169,8 @@ def _stricter_rule(edited: Edited, change: FieldChange) -> bool:
             for rule in rules
         )
         and all(rule["effect"].text in EFFECTS for rule in rules)
+        # A runner may take an empty list for "anything".
+        and all(values.items for rule in rules for values in rule["when"].children)
         and not edited.policies.lost_values(change.old, edited.new)
         and not edited.policies.allowed_values(change.new, edited.old)
     )
@@ -270,9 +272,7 @@ def is_harmless_removal(pairing: Pairing, old: Document) -> bool:
         return False
     if old.kind in ("Run", "Flow", *PROVIDER_KEYS.values()):
         return True
-    owner = old.spec["subjectRef"] or old.spec["runRef"] or old.root["runRef"]
-    kind = owner["kind"].text if old.kind == "Trust" else "Run"
-    owners = pairing.old.project.objects(kind, owner["name"].text)
+    owners = pairing.old.owners(old)
     return bool(owners) and not any(found in pairing.now for found in owners)
 
 

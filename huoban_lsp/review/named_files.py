@@ -11,15 +11,13 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.resolve import is_local_path, is_record
-from huoban_lsp.protocol.requirements import Resource, dependency
+from huoban_lsp.project.resolve import is_local_path
 from huoban_lsp.review.sides import Side
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk
-from huoban_lsp.workspace.disk import Watch, contains
-from huoban_lsp.workspace.finder import Finder
+from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.revision import Revision
 from huoban_lsp.workspace.storage import Storage
 
@@ -41,11 +39,6 @@ _NO_DATA = re.compile(r"(?:\s|#.*|---|\.\.\.)*+")
 _MOST_SEARCHED = 1_000_000
 
 
-class NamedPath(NamedTuple):
-    node: Node
-    use: str
-
-
 class Paths(NamedTuple):
     """A file or folder: its full path in the revision, and in the working tree."""
 
@@ -60,44 +53,61 @@ class Paths(NamedTuple):
         return Paths(*map(os.path.dirname, self))
 
 
-def named_paths(side: Side, document: Document) -> list[NamedPath]:
-    """Records are left out, and so are Registries, whose sources are compared as objects."""
-    if document.kind == "Registry" or is_record(side.project, document):
-        return []
+def named_paths(side: Side, document: Document) -> list[tuple[Node, str]]:
+    """Each path with its use. A Trust leaves its Adapter's source to the Adapter."""
     found = [
-        NamedPath(name.node, _use(document, name.parent))
+        (name.node, _use(document, name.parent))
         for name in document.names
         if name.sort == names.PATH and name.text and is_local_path(document, name.parent)
     ]
     for requirement in document.spec["requirements"]:
-        resource, program, _version = dependency(requirement)
-        if resource is Resource.PROGRAM and "/" in program.text:
-            found.append(NamedPath(program, FOLLOWED))
-    return [path for path in found if "\0" not in path.node.text]
+        program = requirement["target"]["name"]
+        if requirement["type"].text == "executable" and "/" in program.text:
+            found.append((program, FOLLOWED))
+    owners = side.owners(document) if found else []
+    wrapped = [owner.spec["source"]["path"].text for owner in owners]
+    return [
+        (node, use) for node, use in found if node.text not in wrapped and "\0" not in node.text
+    ]
 
 
 def _use(document: Document, holder: Node) -> str:
     access = [entry.text for entry in holder["access"]]
     if holder is document.spec["source"] or "execute" in access:
         return FOLLOWED
-    return READ if "read" in access else WRITTEN if access else GIVEN
+    if "read" in access:
+        return READ
+    # What a Registry's sources hold is compared as objects.
+    return WRITTEN if access or document.kind == "Registry" else GIVEN
 
 
 class NamedFiles:
-    """`without_history` collects the skills and programs that Git does not keep."""
+    """Reads the files of the earlier side from `revision`, and the others from the disk."""
 
     def __init__(self, old: Side, new: Side, revision: Revision) -> None:
         self._sides, self._revision = (old, new), revision
         self._storages: tuple[Storage, Storage] = revision, revision.working_tree
         self._roots = Paths(old.project.root, new.project.root)
         self._changes: dict[tuple[Paths, str], list[str]] = {}
-        self._listing = cache(_listing)
+        self._listing = cache(self._names_in)
         self._inputs = cache(self._pinned_files)
-        self.without_history: list[str] = []
 
-    def locate(self, old: Document, new: Document, was: str, now: str) -> Paths:
+    def without_history(self) -> list[str]:
+        """The borrowed objects, skills and programs that Git does not keep."""
+        side = self._sides[1]
+        paths = {
+            document.file.path for document in side.documents if not side.project.is_own(document)
+        }
+        paths.update(self._real(start).new for start, use in self._changes if use == FOLLOWED)
+        return [path for path in paths - {disk.NOWHERE} if not self._revision.has_history(path)]
+
+    def locate(
+        self, was: str, now: str, old: Document | None = None, new: Document | None = None
+    ) -> Paths:
+        """Counting from the roots of these documents, or else of the two projects."""
         before, after = (side.project for side in self._sides)
-        return Paths(disk.locate(before.root_of(old), was), disk.locate(after.root_of(new), now))
+        roots = (before.root_of(old), after.root_of(new)) if old and new else self._roots
+        return Paths(*map(disk.locate, roots, (was, now)))
 
     def changes(self, paths: Paths, use: str) -> Generator[None, None, list[str]]:
         """The full path of each file that differs, as it is now unless it is gone."""
@@ -107,19 +117,18 @@ class NamedFiles:
 
     def is_move(self, paths: Paths) -> bool:
         """Whether one path is gone, and the other is new. Their content is not looked at."""
-        revision, now = self._storages
         if "\0" in "".join(paths):
             return False
         paths = self._real(paths)
-        if not all(map(self._revision.has_history, paths)):
-            return False
-        was_there = revision.exists(paths.old) and not revision.exists(paths.new)
-        return was_there and now.exists(paths.new) and not self._files_in(1, paths.old)
+        found = [storage.exists(path) for storage in self._storages for path in paths]
+        return found == [True, False, False, True] and all(map(self._revision.has_history, paths))
+
+    def is_in_place(self, paths: Paths) -> bool:
+        """Whether both paths lead to one place, links included."""
+        return len(set(self._real(paths))) == 1
 
     def _compare(self, start: Paths, use: str) -> Generator[None, None, list[str]]:
         real = self._real(start)
-        if use == FOLLOWED and real.old == real.new != disk.NOWHERE:
-            self.without_history += [] if self._revision.has_history(real.new) else [real.new]
         is_skill = use == FOLLOWED and os.path.basename(start.new).lower() == "skill.md"
         home = real.parents if self._is_file(real) else real
         # Each path, with whether the names in its files are followed.
@@ -139,8 +148,7 @@ class NamedFiles:
             if not all(map(self._revision.has_history, paths)):
                 changed |= {} if paths.old == paths.new else {written.new: None}
             elif not self._is_file(paths):
-                inside = {*self._files_in(0, paths.old), *self._files_in(1, paths.new)}
-                files = [paths.joined(name) for name in sorted(inside)]
+                files = [paths.joined(name) for name in self._listing(paths)]
                 if use == READ:
                     files = [file for file in files if self._inputs().isdisjoint(file)]
                 pending += ((file, is_followed and use == FOLLOWED) for file in files)
@@ -161,16 +169,16 @@ class NamedFiles:
     def _holds_project(self, paths: Paths) -> bool:
         return all(map(contains, paths, self._roots))
 
-    def _files_in(self, side: int, folder: str) -> list[str]:
-        """The names of the files and links that Git keeps under a folder. For a file, it is "."."""
-        storage = self._storages[side]
-        if storage.is_file(folder):
-            return [os.curdir]
-        finder = Finder(folder, (), Watch(), one_project=False, storage=storage, suffixes=("",))
-        found = [os.path.relpath(entry.path, folder) for entry in finder.walk() if entry]
-        for error in finder.unreadable.values():
-            raise error
-        return found
+    def _names_in(self, folder: Paths) -> list[str]:
+        """On either side. Unlike a scan, this passes over no folder that Git could keep."""
+        found: set[str] = set()
+        for storage, path in zip(self._storages, folder, strict=True):
+            try:
+                found.update(entry.name for entry in storage.entries(path))
+            except OSError as error:
+                if not disk.is_absence(error):
+                    raise
+        return sorted(found - {".git"})
 
     def _same_content(self, paths: Paths) -> bytes | None:
         """The content of a file that is the same on both sides, line ends aside."""
@@ -222,18 +230,13 @@ class NamedFiles:
         text = decode(content[:_MOST_SEARCHED], "replace")
         words = _path_like_words(text) if use == FOLLOWED else set(_IMPORT.findall(text))
         for base in dict.fromkeys((file.parents, home, self._roots)):
-            listed = {os.pardir, *self._listing(self._storages[0], base.old)}
-            listed.update(self._listing(self._storages[1], base.new))
+            listed = {os.pardir, *self._listing(base)}
             for word in sorted(words):
                 steps = [step for step in word.split("/") if step not in ("", os.curdir)]
                 if steps and steps[0] in listed and word.isprintable():
                     paths = self._real(base.joined(os.path.join(*steps)))
                     if not (self._holds_project(paths) or all(map(contains, paths, home))):
                         yield paths, self._is_file(paths)
-
-
-def _listing(storage: Storage, folder: str) -> list[str]:
-    return [entry.name for entry in storage.entries(folder)] if storage.exists(folder) else []
 
 
 def _path_like_words(text: str) -> set[str]:

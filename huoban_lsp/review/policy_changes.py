@@ -3,7 +3,7 @@
 The protocol gives rules no precedence, so a restriction holds as long as some rule states it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import product
 
@@ -25,24 +25,25 @@ _CAPABILITIES = "capabilities"
 CONDITIONS = (_CAPABILITIES, "sideEffects", "trustLevels")
 
 
-def default_of(document: Document) -> str:
-    return document.spec["defaults"]["unknownSideEffect"].text
+def allowed_by(document: Document) -> list[str]:
+    return _listed(rule for rule in document.spec["rules"] if rule["effect"].text == ALLOW)
 
 
-def allowing(document: Document) -> list[Node]:
-    return [rule for rule in document.spec["rules"] if rule["effect"].text == ALLOW]
+def restricted_by(document: Document) -> list[str]:
+    return _listed(rule for rule in document.spec["rules"] if rule["effect"].text != ALLOW)
 
 
-def restricting(document: Document) -> list[Node]:
-    return [rule for rule in document.spec["rules"] if rule["effect"].text != ALLOW]
+def _listed(rules: Iterable[Node]) -> list[str]:
+    return [value.text for rule in rules for values in rule["when"].children for value in values]
+
+
+def _allows_by_default(document: Document) -> bool:
+    return document.spec["defaults"]["unknownSideEffect"].text == ALLOW
 
 
 def only_restricts(document: Document) -> bool:
-    return not allowing(document) and default_of(document) != ALLOW
-
-
-def listed_by(rules: list[Node]) -> list[Node]:
-    return [value for rule in rules for values in rule["when"].children for value in values]
+    effects = [rule["effect"].text for rule in document.spec["rules"]]
+    return ALLOW not in effects and not _allows_by_default(document)
 
 
 class PolicyChanges:
@@ -58,14 +59,14 @@ class PolicyChanges:
         rules = self._all_rules(self._pairing.new)[1]
         return any(key not in CONDITIONS for rule in rules for key in rule["when"].fields)
 
-    def lost_values(self, rule: Node, new: Document) -> list[Node]:
+    def lost_values(self, rule: Node, new: Document) -> list[str]:
         """Of an old restriction: the values that the Policy no longer holds as strictly."""
         effect = rule["effect"].text
         if not rule or effect == ALLOW:
             return []
         return _uncovered(rule, self._rules(new, EFFECTS[EFFECTS.index(effect) :]), self._now)
 
-    def allowed_values(self, rule: Node, old: Document) -> list[Node]:
+    def allowed_values(self, rule: Node, old: Document) -> list[str]:
         """Of a new rule: the values that it allows, and that the Policy did not."""
         is_allow = rule["effect"].text == ALLOW
         return _uncovered(rule, self._rules(old, (ALLOW,)), self._before) if is_allow else []
@@ -75,31 +76,27 @@ class PolicyChanges:
 
         Every Policy of the project counts, since any of them can be given to a Run.
         """
-        sides = self._pairing.old, self._pairing.new
-        before, after = _facts(sides[0], old), _facts(sides[1], new)
+        was, now = self._pairing.old, self._pairing.new
+        before, after = _facts(was, old), _facts(now, new)
         if _translated(before, self._now) == after:
             return
-        for rule, owner, values in self._only(sides[0], before, _translated(after, self._before)):
-            if rule["effect"].text != ALLOW:
-                message = _("{effect} on {values}, in {policy}, no longer matches {provider}.")
-                yield _worded(message, rule, owner, values, new)
-        for rule, owner, values in self._only(sides[1], after, _translated(before, self._now)):
-            if rule["effect"].text == ALLOW:
-                message = _("{effect} on {values}, in {policy}, now matches {provider}.")
-                yield _worded(message, rule, owner, values, new)
+        lost = _("{effect} on {values}, in {policy}, no longer matches {provider}.")
+        gained = _("{effect} on {values}, in {policy}, now matches {provider}.")
+        for side, facts, others, message in (
+            (was, before, _translated(after, self._before), lost),
+            (now, after, _translated(before, self._now), gained),
+        ):
+            rules, owners = self._all_rules(side)
+            both = {rule for rule, _values in rules.matching(others)}
+            for rule, values in rules.matching(facts):
+                effect = rule["effect"].text
+                if rule not in both and (effect == ALLOW) == (side is now):
+                    words = {"effect": code(effect), "values": codes(values)}
+                    yield message.format(**words, policy=code(owners[rule]), provider=code(new))
         if "unknown" in after["trustLevels"] - before["trustLevels"]:
-            for owner in sides[1].documents:
-                if owner.kind == "Policy" and default_of(owner) == ALLOW:
-                    message = _("The default `allow` of {policy} now bears on {provider}.")
-                    yield message.format(policy=code(owner), provider=code(new))
-
-    def _only(
-        self, side: Side, facts: Facts, others: Facts
-    ) -> Iterator[tuple[Node, Document, list[str]]]:
-        """The rules of a side that match `facts` and not `others`."""
-        rules, owners = self._all_rules(side)
-        both = {rule for rule, _values in rules.matching(others)}
-        return ((r, owners[r], values) for r, values in rules.matching(facts) if r not in both)
+            for owner in filter(_allows_by_default, now.project.of_kind("Policy")):
+                message = _("The default `allow` of {policy} now bears on {provider}.")
+                yield message.format(policy=code(owner), provider=code(new))
 
 
 def _facts(side: Side, provider: Document) -> Facts:
@@ -126,21 +123,12 @@ def _translated(facts: Facts, capabilities: dict[str, str]) -> Facts:
     return {**facts, _CAPABILITIES: {capabilities.get(c, c) for c in facts[_CAPABILITIES]}}
 
 
-def _uncovered(rule: Node, others: PolicyRules, capabilities: dict[str, str]) -> list[Node]:
+def _uncovered(rule: Node, others: PolicyRules, capabilities: dict[str, str]) -> list[str]:
     """The values of a rule's cases that no other matches. A case has one for each condition."""
     conditions = rule["when"].fields
-    found: dict[Node, None] = {}
+    found: dict[str, None] = {}
     for case in product(*(values.items for values in conditions.values())):
         texts = (capabilities.get(value.text, value.text) for value in case)
         if not any(others.matching({k: {text} for k, text in zip(conditions, texts, strict=True)})):
-            found |= dict.fromkeys(case)
+            found |= dict.fromkeys(value.text for value in case)
     return list(found)
-
-
-def _worded(
-    message: str, rule: Node, owner: Document, values: list[str], provider: Document
-) -> str:
-    effect = code(rule["effect"].text)
-    return message.format(
-        effect=effect, values=codes(values), policy=code(owner), provider=code(provider)
-    )

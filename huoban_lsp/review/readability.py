@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from huoban_lsp.workspace.revision import Revision
 
 _MOST_REASONS = 20
-# A runner writes these. They are compared as plain data, so it is enough that they parse.
-_RECORDS = ("Artifact", "Checkpoint", ENVELOPE)
+# A runner writes these, and envelopes. It is enough that they parse, and have a name.
+_RECORDS = ("Artifact", "Checkpoint")
 
 
 class Fault(NamedTuple):
@@ -80,7 +80,8 @@ def fault_of(project: Project, document: Document) -> Fault | None:
     tree = document.tree
     if has_unknown_version(document):
         return fault(document.root.start, _("This is not Huoban's `apiVersion`."))
-    if tree.damage or not (document.kind in _RECORDS or document.is_well_formed):
+    is_record = document.kind == ENVELOPE or (document.kind in _RECORDS and document.name)
+    if tree.damage or not (is_record or document.is_well_formed):
         first = [*(tree.problems if tree.damage else ()), *document.verdict.findings][0]
         return fault(first.start, Redactor(project, document).message(first.message, first.start))
     same = project.objects(document.kind, document.name)

@@ -7,7 +7,6 @@ may be: what is paired is then compared in full, so a wrong guess can hide nothi
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document, Place
@@ -18,20 +17,15 @@ from huoban_lsp.review.sides import Side
 from huoban_lsp.schema.catalog import ENVELOPE
 
 
-class Pair(NamedTuple):
-    """One side is None for an object that was added or removed."""
-
-    old: Document | None
-    new: Document | None
-
-
 class Pairing:
-    """`changed` are the pairs whose data differs. `renames` has the place of each new name."""
+    """`changed` has the old and the new form of each object whose data differs, or None for one.
+
+    `renames` has the place of each new name.
+    """
 
     def __init__(self, old: Side, new: Side) -> None:
         self.old, self.new = old, new
-        self.pairs: list[Pair] = []
-        self.changed: list[Pair] = []
+        self.changed: list[tuple[Document | None, Document | None]] = []
         self.now: dict[Document, Document] = {}
         self.before: dict[Document, Document] = {}
         self.renames: dict[Symbol, Place] = {}
@@ -42,21 +36,29 @@ class Pairing:
     def pair_up(self) -> Iterator[None]:
         """Call this first. It takes an object at each step."""
         old, new = _by_name(self.old), _by_name(self.new)
-        for key in old.keys() & new.keys():
+        for key in filter(old.__contains__, new):
             self.now[old[key]], self.before[new[key]] = new[key], old[key]
         gone = [document for key, document in old.items() if key not in new]
         come = [document for key, document in new.items() if key not in old]
         if gone and come:
             yield from self._pair_renamed(gone, come)
-        self.pairs = [Pair(self.before.get(document), document) for document in new.values()]
-        self.pairs += (Pair(document, None) for document in gone if document not in self.now)
-        for was, now in self.pairs:
+        self.changed += ((was, None) for was in gone if was not in self.now)
+        self.changed += ((None, now) for now in come if now not in self.before)
+        for now, was in self.before.items():
             yield
-            if not (was and now):
-                self.changed.append(Pair(was, now))
-            elif was is not now and digest(was.root.data) != digest(now.root.data):
-                self.changed.append(Pair(was, now))
+            if was is not now and digest(was.root.data) != digest(now.root.data):
+                self.changed.append((was, now))
                 self._find_renamed_names(was, now)
+
+    def dependents(self, document: Document) -> list[Document]:
+        """The objects that lead to one of either side, before or after, as they are now."""
+        is_new = document in self.new.documents
+        before = self.before.get(document) if is_new else document
+        former = map(self.now.get, self.old.dependents(before) if before else ())
+        return [*(self.new.dependents(document) if is_new else ()), *filter(None, former)]
+
+    def runs_affected(self, document: Document) -> tuple[str, ...]:
+        return tuple(sorted(map(str, filter(self.new.is_live_run, set(self.dependents(document))))))
 
     def name_now(self, symbol: Symbol) -> str:
         place = self.renames.get(symbol)
@@ -82,50 +84,24 @@ class Pairing:
     def _pair_renamed(self, gone: list[Document], come: list[Document]) -> Iterator[None]:
         gone = [d for d in gone if d.name and not self.new.users(d.kind, d.name)]
         come = [d for d in come if d.name and not self.old.users(d.kind, d.name)]
-        objects = (names.OBJECT, names.PATH)
-        likenesses: list[Callable[[Document], Hashable]] = [
-            partial(_spec_without, ()),
-            partial(_spec_without, objects),
-            partial(_spec_without, (*objects, names.CAPABILITY)),
-            lambda document: (
-                document.file.path,
-                document.number,
-                _spec_without(objects, document),
-            ),
-            lambda document: document.file.path,
-        ]
-        for likeness in likenesses:
-            yield from self._pair_alike(gone, come, likeness, trusts=False)
-        # Trusts all look alike, so they go by their subjects.
-        yield from self._pair_alike(gone, come, self._subject, trusts=True)
+        for likeness in _LIKENESSES:
+            groups: dict[Hashable, tuple[list[Document], list[Document]]] = {}
+            for number, (documents, paired) in enumerate([(gone, self.now), (come, self.before)]):
+                for document in (document for document in documents if document not in paired):
+                    yield
+                    key = document.kind, likeness(document), self._subject(document)
+                    groups.setdefault(key, ([], []))[number].append(document)
+            for went, came in groups.values():
+                if len(went) == len(came) == 1:
+                    [old], [new] = went, came
+                    self.now[old], self.before[new] = new, old
+                    symbol = Symbol(names.OBJECT, old.name, None, old.kind)
+                    self._note(symbol, Place(new, new.name_node))
 
-    def _pair_alike(
-        self,
-        gone: list[Document],
-        come: list[Document],
-        likeness: Callable[[Document], Hashable],
-        *,
-        trusts: bool,
-    ) -> Iterator[None]:
-        """Pairs one that went with one that came, where no other is like them."""
-        groups: dict[Hashable, tuple[list[Document], list[Document]]] = {}
-        for number, (documents, paired) in enumerate([(gone, self.now), (come, self.before)]):
-            for document in documents:
-                yield
-                if document not in paired and (document.kind == "Trust") == trusts:
-                    group = groups.setdefault((document.kind, likeness(document)), ([], []))
-                    group[number].append(document)
-        for went, came in groups.values():
-            if len(went) == len(came) == 1:
-                [old], [new] = went, came
-                self.now[old], self.before[new] = new, old
-                self._note(
-                    Symbol(names.OBJECT, old.name, None, old.kind), Place(new, new.name_node)
-                )
-
-    def _subject(self, trust: Document) -> Hashable:
+    def _subject(self, trust: Document) -> str:
+        """Trusts all look alike, so two are paired only once their subjects are."""
         kind, name = (trust.spec["subjectRef"][key].text for key in ("kind", "name"))
-        return kind, self.name_now(Symbol(names.OBJECT, name, None, kind))
+        return self.name_now(Symbol(names.OBJECT, name, None, kind))
 
     def _find_renamed_names(self, old: Document, new: Document) -> None:
         """Takes the names of one sort that went, in order, for those that came."""
@@ -179,6 +155,16 @@ def _spec_without(sorts: tuple[str, ...], document: Document) -> Hashable:
         for key, node in document.spec.fields.items()
         if key != "snapshot"
     )
+
+
+# The ways in which a renamed object can resemble its former self, the surest first.
+_LIKENESSES: list[Callable[[Document], Hashable]] = [
+    partial(_spec_without, ()),
+    partial(_spec_without, (names.OBJECT, names.PATH)),
+    partial(_spec_without, (names.OBJECT, names.PATH, names.CAPABILITY)),
+    lambda document: (document.file.path, document.number),
+    lambda document: document.kind == "Trust" or document,
+]
 
 
 def _is_written(side: Side, symbol: Symbol) -> bool:

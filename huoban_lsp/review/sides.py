@@ -1,7 +1,6 @@
 """One side of a comparison: the objects in use, and which of them name which."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterator
 
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
@@ -10,9 +9,11 @@ from huoban_lsp.project.resolve import is_record, objects_named
 from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.provision import Provision
 
+_RECORD_KINDS = ("Run", "Checkpoint", "Artifact")
+
 
 class Side:
-    """`documents` are the project's own, and the borrowed ones that are in use.
+    """`documents` are the project's own, and the borrowed ones that count.
 
     A reference to an earlier generation blocks a Run only until `lock --update`, so references are
     followed whatever generation they ask for.
@@ -23,7 +24,7 @@ class Side:
         self.documents = dict.fromkeys(filter(project.is_own, project.documents()))
         self._plans: dict[Document, Plan] = {}
         self._provisions: dict[Document, Provision] = {}
-        self._dependents: dict[Document, list[Document]] = {}
+        self._users: dict[tuple[str, str], dict[Document, None]] = {}
 
     def plan(self, subject: Document) -> Plan:
         if subject not in self._plans:
@@ -43,9 +44,9 @@ class Side:
     def executes(self, document: Document) -> bool:
         return self.is_live_run(document) and document.as_run.mode == "execute"
 
-    def users(self, kind: str, name: str) -> list[Document]:
+    def users(self, kind: str, name: str) -> Collection[Document]:
         """The documents that name an object, records aside. `kind` may also be CAPABILITY."""
-        return self._users.get((kind, name), [])
+        return self._users.get((kind, name), ())
 
     def flows_needing(self, provider: Document) -> list[Document]:
         capabilities = provider.as_provider.capabilities
@@ -54,67 +55,52 @@ class Side:
 
     def dependents(self, document: Document) -> list[Document]:
         """The document, and all that lead to it by name, the nearest first."""
-        if document not in self._dependents:
-            found, seen = [document], {document}
-            for each in found:
-                for other in (*self.users(each.kind, each.name), *self._subjects(each)):
-                    if other not in seen:
-                        seen.add(other)
-                        found.append(other)
-            self._dependents[document] = found
-        return self._dependents[document]
+        found, seen = [document], {document}
+        for each in found:
+            # A Trust bears on its subject and a Checkpoint on its Run, which need not name them.
+            for other in (*self.users(each.kind, each.name), *self.owners(each)):
+                if other not in seen:
+                    seen.add(other)
+                    found.append(other)
+        return found
 
-    def _subjects(self, document: Document) -> list[Document]:
-        """A Trust bears on its subject and a Checkpoint on its Run, which need not name them."""
-        subject, run = document.spec["subjectRef"], document.spec["runRef"]
-        found = self.project.objects(subject["kind"].text, subject["name"].text)
-        return found or self.project.objects("Run", run["name"].text)
+    def owners(self, document: Document) -> list[Document]:
+        """The subject of a Trust, or the Run of a Checkpoint, an Artifact or an envelope."""
+        owner = document.spec["subjectRef"] or document.spec["runRef"] or document.root["runRef"]
+        return self.project.objects(owner["kind"].text or "Run", owner["name"].text)
 
-    @cached_property
-    def _users(self) -> dict[tuple[str, str], list[Document]]:
-        table: dict[tuple[str, str], list[Document]] = {}
-        for document in self.documents:
-            if not is_record(self.project, document):
-                for key in dict.fromkeys(_shared_names(document)):
-                    table.setdefault(key, []).append(document)
-        return table
+    def index(self, document: Document) -> None:
+        for name in () if is_record(self.project, document) else document.names:
+            is_use = name.sort == names.OBJECT and not name.defines
+            if is_use or name.sort == names.CAPABILITY:
+                for kind in name.kinds if is_use else [name.sort]:
+                    self._users.setdefault((kind, name.text), {})[document] = None
 
 
-def _shared_names(document: Document) -> Iterator[tuple[str, str]]:
-    for name in document.names:
-        if name.sort == names.CAPABILITY:
-            yield names.CAPABILITY, name.text
-        elif name.sort == names.OBJECT and not name.defines:
-            yield from ((kind, name.text) for kind in name.kinds)
+def index_sides(old: Side, new: Side) -> Iterator[None]:
+    """Adds the borrowed objects that count, and notes who names what, a document at each step.
 
-
-def add_borrowed(old: Side, new: Side) -> Iterator[None]:
-    """Adds to both sides the borrowed objects that either uses, a document at each step.
-
-    A provider is in use if something names it, or if a Flow needs one of its capabilities.
+    Any sound definition counts, since a Run can be printed with it. Others count if they are named.
     """
-    if all(d in side.documents for side in (old, new) for d in side.project.documents()):
-        return
-    pending = [(side, document) for side in (old, new) for document in side.documents]
-    needed: set[tuple[Side, str]] = set()
-    for side, document in pending:
-        yield
-        other = new if side is old else old
-        found = [(other, twin) for twin in other.project.objects(document.kind, document.name)]
-        found += ((side, named) for named in _named_by(side.project, document))
-        for need in document.as_flow.needs:
-            if (side, need.capability.text) not in needed:
-                needed.add((side, need.capability.text))
-                providers = side.project.providers(need.capability.text)
-                found += ((side, p) for p in providers if _can_be_bound(new.project, p))
-        for owner, used in found:
-            if used not in owner.documents:
-                owner.documents[used] = None
-                pending.append((owner, used))
-
-
-def _can_be_bound(project: Project, provider: Document) -> bool:
-    return all(found.is_well_formed for found in project.objects(provider.kind, provider.name))
+    for side in old, new:
+        project = side.project
+        borrowed = list(filter(project.is_borrowed, project.documents()))
+        for document in borrowed:
+            yield
+            now = new.project.objects(document.kind, document.name)
+            is_sound = len(now) < 2 and all(found.is_well_formed for found in now)
+            if document.kind not in _RECORD_KINDS and is_sound and project.is_in_use(document):
+                side.documents[document] = None
+        for document in list(side.documents) if borrowed else ():
+            yield
+            for named in _named_by(project, document):
+                side.documents[named] = None
+                for other in old, new:
+                    other.documents |= dict.fromkeys(other.project.objects(named.kind, named.name))
+    for side in old, new:
+        for document in side.documents:
+            yield
+            side.index(document)
 
 
 def _named_by(project: Project, document: Document) -> Iterator[Document]:

@@ -228,7 +228,7 @@ def test_hiding_a_file_is_a_risk(repository):
     assert found == [
         ("Adapter/desk-chat", "hidden", True, ["Run/harbour-feature"]),
         ("Skill/smuggled", "hidden", True, []),
-        *[("huoban-lsp.toml", "changed", True, [])] * 2,
+        ("huoban-lsp.toml", "changed", True, []),
     ]
     commit()
     assert changes() == []
@@ -272,7 +272,8 @@ def test_what_git_does_not_keep_is_said_to_be_unseen(newsroom, folder):
     write("../other/chat.yaml", read(f"{folder}/chat.yaml"))
     widen("../other/chat.yaml")
     write("huoban-lsp.toml", 'registry-paths = ["../other"]\n')
-    assert risks()[:2] == [*SPENDS, "huoban-lsp.toml: Adds `../other` to `registry-paths`."]
+    moved = f"huoban-lsp.toml: Changes `registry-paths` from `{folder}` to `../other`."
+    assert risks() == [*SPENDS, moved]
 
 
 def test_a_submodule_is_read_at_the_commit_that_was_pinned(newsroom):

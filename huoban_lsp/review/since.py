@@ -17,9 +17,14 @@ from huoban_lsp.review.readability import was_broken
 from huoban_lsp.workspace import git
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.finder import Finder
-from huoban_lsp.workspace.past import PastFiles, abandoned_roots, past_scopes, scan_past
 from huoban_lsp.workspace.project_disk import ProjectDisk
 from huoban_lsp.workspace.revision import Revision
+from huoban_lsp.workspace.revision_projects import (
+    PastFiles,
+    abandoned_roots,
+    past_scopes,
+    scan_past,
+)
 from huoban_lsp.workspace.scope import Scope, exclusions
 from huoban_lsp.workspace.settings import FILE_NAME, Settings
 from huoban_lsp.workspace.storage import WORKING_TREE

@@ -2,15 +2,21 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Collection
+from itertools import starmap
 
 from huoban_lsp.cli.load import as_write, load, overwrite
+from huoban_lsp.cli.terminal import relative
+from huoban_lsp.edits import proof
 from huoban_lsp.edits.print_run import revised
-from huoban_lsp.findings import NewFile, Refusal
+from huoban_lsp.edits.proof import Change
+from huoban_lsp.edits.untouched import comments_of
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.result import CONDITION_TYPES
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.source import Source, from_bytes, from_text
+from huoban_lsp.project.source import Source, from_bytes
 from huoban_lsp.text import Edit, apply_edits
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk, settings
@@ -31,8 +37,12 @@ def foreign(source: Source) -> str:
     """What a file holds besides Huoban documents and the comments among them."""
     if not source.documents:
         return source.file.text.strip()
+    return _NOT_CONTENT.sub("", _between_documents(source))
+
+
+def _between_documents(source: Source) -> str:
     cuts = (Edit(d.tree.start, d.tree.end, "\n") for d in source.documents)
-    return _NOT_CONTENT.sub("", apply_edits(source.file.text, cuts))
+    return apply_edits(source.file.text, cuts)
 
 
 def protect(path: str, old: Source, replaceable: Collection[str], own_foreign: str = "") -> None:
@@ -45,16 +55,34 @@ def protect(path: str, old: Source, replaceable: Collection[str], own_foreign: s
             raise would_be_lost(path, document)
 
 
-def replacing(old: Source, new: NewFile) -> Write:
-    """For a generated object over its earlier self, whose comments and labels stay."""
-    [fresh] = from_text(new.path, new.text).documents
-    for document in old.documents:
-        is_annotated = "#" in old.file.text or list(document.root["metadata"].fields) != ["name"]
-        if is_annotated and len(old.documents) > 1:
-            raise would_be_lost(new.path, document)
-        if is_annotated and not document.tree.damage:
-            return as_write(revised(document, fresh.root.data))
-    return overwrite(new.path, new.text.encode())
+def replacing(old: Source, content: bytes) -> Write:
+    """Writes generated objects over an earlier version of them.
+
+    Where the old file has comments or labels of its own, it is edited, so that they stay.
+    """
+    path = old.file.path
+    new = from_bytes(path, content)
+    pairs = list(zip(old.documents, new.documents, strict=False))
+    if not (_comments(old) - _comments(new) or any(starmap(_has_more_metadata, pairs))):
+        return overwrite(path, content)
+    if [d.kind for d in old.documents] != [d.kind for d in new.documents]:
+        message = _("{path} holds other content, which would be lost.")
+        raise Refusal(message.format(path=code(relative(path))))
+    changes = proof.combine(revised(document, fresh.root.data) for document, fresh in pairs)
+    return as_write(changes[0] if changes else Change(old.file, []))
+
+
+def _comments(source: Source) -> Counter[str]:
+    found = Counter(re.findall("#.*", _between_documents(source)))
+    for document in source.documents:
+        found.update(comments_of(document.tree))
+    return found
+
+
+def _has_more_metadata(old: Document, new: Document) -> bool:
+    before, after = old.root["metadata"], new.root["metadata"]
+    mappings = [(before, after), *((before[key], after[key]) for key in ("labels", "annotations"))]
+    return any(one.fields.keys() - other.fields.keys() for one, other in mappings)
 
 
 def would_be_lost(path: str, document: Document) -> Refusal:

@@ -3,7 +3,7 @@
 from itertools import count
 
 from huoban_lsp.cli import overwriting
-from huoban_lsp.cli.load import as_write, overwrite
+from huoban_lsp.cli.load import as_write
 from huoban_lsp.edits import proof
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
@@ -45,10 +45,11 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
     artifact = result.report(name)
     text = Writer("", is_json=report.lower().endswith(".json")).document(artifact)
     new = proof.approve_new_file(NewFile(report, text, artifact))
-    writes = [overwriting.replacing(old, new)]
+    writes = [overwriting.replacing(old, new.text.encode())]
     if out and change:
         new_run = as_write(change)
-        writes.append(new_run if real_path(out) == file.path else overwrite(out, new_run.content))
+        is_copy = copy.file.path != file.path
+        writes.append(overwriting.replacing(copy, new_run.content) if is_copy else new_run)
     saving.save(writes)
 
 
@@ -57,7 +58,7 @@ def _is_about(run: Document, document: Document) -> bool:
 
 
 def _protect_records(path: str, copy: Source, own: Source, project: Project) -> None:
-    """A copy that a runner has worked on is no longer only a copy."""
+    """Refuses a copy that has gained a status of its own, as from a runner."""
     originals = {str(document): document for document in own.documents}
     for document in copy.documents:
         original = originals[str(document)]
@@ -78,7 +79,7 @@ def _protect_records(path: str, copy: Source, own: Source, project: Project) -> 
 
 
 def _report_name(project: Project, run: Document, old: Source) -> str:
-    """That of the report being replaced, or else one that no other Artifact has."""
+    """The name of the report that is replaced, or else one that no other Artifact has."""
     usual = f"{run.name}-preflight-report"
     names = [d.name for d in old.documents if _is_about(run, d) and d.name]
     for number in count(1):

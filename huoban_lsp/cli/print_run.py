@@ -42,7 +42,7 @@ def print_run(options: Namespace) -> int:
     old = _replaceable(project, options.out, flow, choices.name) if options.out else None
     file, warnings = printed_run(project, flow, choices, path)
     if old:
-        save([overwriting.replacing(old, file)])
+        save([overwriting.replacing(old, file.text.encode())])
         message = _("Wrote {run} to {path}.")
         print(message.format(run=code(f"Run/{choices.name}"), path=code(options.out)))
     else:

@@ -133,7 +133,7 @@ class Autofix:
 
 
 def _unreported_repairs(document: Document) -> Iterator[Finding]:
-    """Reading stops at JSON's first mistake, and after so many of YAML's. These look like more."""
+    """Likely mistakes past the point where the parser stopped reporting them."""
     tree = document.tree
     if document.file.is_json:
         yield from trailing_commas(tree.text)
@@ -147,7 +147,7 @@ def _mark(file: File, finding: Finding) -> _Mark:
 
 
 def reread(file: File, text: str) -> Source:
-    """For the next round of fixes."""
+    """Parses and validates a file's new text, with no limit that a round of fixes would meet."""
     source = from_text(file.path, text, is_json=file.is_json)
     for document in source.documents:
         document.verdict = validate(

@@ -64,7 +64,10 @@ def printed_run(project: Project, flow: Document, choices: Choices, path: str) -
 def revised(old: Document, new: dict[str, Any]) -> Change:
     """Edits an object into a newly generated one. Its comments and its other metadata stay."""
     root, writer = old.root, old.file.writer
-    metadata = {key: field.data for key, field in root["metadata"].fields.items()} | new["metadata"]
+    metadata = {key: field.data for key, field in root["metadata"].fields.items()}
+    for key, value in new["metadata"].items():
+        both_are_mappings = isinstance(value, dict) and isinstance(metadata.get(key), dict)
+        metadata[key] = metadata[key] | value if both_are_mappings else value
     return proof.approve([old], writer.set_fields(root, root, new | {"metadata": metadata}))
 
 

@@ -17,13 +17,13 @@ def keeps_comments(old: Tree, new: Tree, edits: Sequence[Edit]) -> bool:
     """Only an edit that means to change no data may change a suppression comment."""
     if old.text.find("#", old.start, old.end) < 0:
         return True
-    lost = _comments(old) - _comments(new)
+    lost = comments_of(old) - comments_of(new)
     if any(edit.intent is None for edit in edits):
         return all("huoban-lsp:" in comment for comment in lost)
     return not lost
 
 
-def _comments(tree: Tree) -> Counter[str]:
+def comments_of(tree: Tree) -> Counter[str]:
     found = layout.comments(tree.text, Span(tree.start, tree.end), tree.root)
     return Counter(part.rstrip() for comment in found for part in _NEXT_COMMENT.split(comment))
 

@@ -1,4 +1,4 @@
-"""What a path that leads nowhere may have been meant for."""
+"""Guesses which file a missing path was meant to name."""
 
 import os
 import posixpath
@@ -32,15 +32,15 @@ class ProjectFiles:
         self._by_name = {name: Words(paths) for name, paths in by_name.items()}
 
     def namesakes(self, name: str) -> Collection[str]:
-        """In any letter case."""
+        """The files with this name, in any letter case."""
         return self._by_name.get(name.lower(), ())
 
     def ending_like(self, path: str) -> list[str]:
-        """Those with its name, in a folder with the name of its folder."""
+        """The files with the same name and the same folder name as this path."""
         return self._by_ending.get(_ending(path), [])
 
     def beside(self, path: str) -> list[str]:
-        """Those of its type."""
+        """The files in the same folder, with the same suffix."""
         return self._by_folder.get(_folder_and_suffix(path), [])
 
 

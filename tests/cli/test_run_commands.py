@@ -132,6 +132,14 @@ def test_printing_again_keeps_comments_labels_and_the_encoding():
     assert tree()[Path("a.yaml")] == annotated(run(*other).out) and findings() == []
 
 
+@pytest.mark.parametrize("layout", ["# Ours.\n---\n{}", "{}---\n# Ours.\n", "{}...\n# Ours.\n"])
+def test_printing_again_keeps_a_comment_outside_the_run(layout):
+    write("a.yaml", layout.format(run(*PRINT).out))
+    other = [flag.replace("quick", "slow") for flag in PRINT]
+    assert run(*other, "--out", "a.yaml").status == 0
+    assert read("a.yaml") == layout.format(run(*other).out)
+
+
 @pytest.mark.parametrize(
     ("number", "is_rounded"),
     [

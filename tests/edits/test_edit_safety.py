@@ -211,6 +211,13 @@ def test_a_record_is_never_replaced(project, name, old, new):
     assert run(*SAVE).status == 2 and tree() == before
 
 
+def test_a_copy_keeps_the_comments_and_labels_that_it_has_gained(project):
+    run(*SAVE), edit("out/run.yaml", "{name: r}", "{name: r, labels: {desk: city}} # ours")
+    edit("run.yaml", "dryRun", "explain")
+    assert run(*SAVE).status == 0 and "{desk: city}} # ours" in read("out/run.yaml")
+    assert data("out/run.yaml")[0]["spec"] == data("run.yaml")[0]["spec"]
+
+
 def test_nor_is_the_evidence_of_a_namesake_in_another_project(project):
     write("out/huoban-lsp.toml", ""), write("out/run.yaml", RUN)
     assert run("preflight", "out/run.yaml", "--report", "out/report.yaml").status == 1

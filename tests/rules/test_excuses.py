@@ -155,7 +155,7 @@ def test_a_file_binding_is_held_to_the_media_types():
 
 def test_conditions_of_another_snapshot_go():
     save = ["preflight", "runs/r.yaml", "--report", "report.yaml", "--out", "runs/r.yaml"]
-    run(*save), run(*save, "--stage", "one")
+    run(*save)
     assert "type: PreflightReady" in read("runs/r.yaml")
     edit("runs/r.yaml", "  bindings:", "  mode: dryRun\n  bindings:")
     run(*save, "--stage", "one")

@@ -31,7 +31,7 @@ def page(
         parts.append(f"[{ask.title}]({target})")
     parts += _live_answers(result, uri_of)
     heading = None
-    for failure in presentation.failures(result):
+    for failure in _failures(result):
         if heading != (heading := _("Blockers") if failure.blocks else _("Not blocking")):
             parts.append(f"## {heading}")
         offer = (offers or {}).get(failure.check.id, Help([], []))
@@ -43,7 +43,16 @@ def page(
 
 def statuses(result: Preflight) -> list[str]:
     """The status of the check that each third-level heading of the page stands for."""
-    return [failure.check.status for failure in presentation.failures(result)]
+    return [failure.check.status for failure in _failures(result)]
+
+
+def _failures(result: Preflight) -> list[FailedCheck]:
+    """In the order in which to mend them. Any other mending may outdate the snapshot."""
+
+    def rank(failure: FailedCheck) -> tuple[bool, bool]:
+        return not failure.blocks, failure.check.readiness.reason.startswith("Snapshot")
+
+    return sorted(presentation.failures(result), key=rank)
 
 
 def record_page(run: Document) -> str:

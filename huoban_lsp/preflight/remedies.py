@@ -18,6 +18,7 @@ _LEAVE_TO_THE_RUNNER = N_(
 )
 _BY_REASON = {
     "SnapshotMissing": N_("Lock it when its plan is as you want it."),
+    "UnfilledPlaceholder": N_("Fill it in."),
     "ObjectUnresolved": N_("Correct that object, or this reference to it."),
     "UnknownObject": N_("Correct the name, or define the object."),
     "AmbiguousObject": N_("Keep one of the definitions, or define the object in this project."),

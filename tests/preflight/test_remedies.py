@@ -212,6 +212,8 @@ def test_an_unfilled_role_lists_its_providers_and_has_a_button_for_each():
     assert len(buttons) == len(providers) == 2
     for provider in providers:
         assert sum(button.title.endswith(f"`{provider}`") for button in buttons) == 1
+    headings = re.findall("^### .*", page(result, str, found), re.MULTILINE)
+    assert "placeholder" in headings[0] and len(blockers) > 1
     press(memory, buttons[0])
     assert "unfilled-placeholder" not in memory.rules()
 

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { l10n } from "vscode";
 import type { Drafts } from "./drafts";
-import { textColumn } from "./locations";
+import { openNewFile } from "./locations";
 import { type NewFile, request } from "./protocol";
 import type { Server } from "./server";
 
@@ -48,8 +48,10 @@ async function newEditor(drafts: Drafts, file: string | null): Promise<vscode.Te
     const document = await vscode.workspace.openTextDocument({ language: "yaml" });
     return vscode.window.showTextDocument(document);
   }
+  const uri = vscode.Uri.parse(file);
   await createFiles([{ uri: file, text: "" }]);
-  return drafts.show(vscode.Uri.parse(file));
+  drafts.add(uri);
+  return vscode.window.showTextDocument(uri);
 }
 
 /** Writes the files and shows the first. It is one edit, so one Undo there removes them all. */
@@ -63,8 +65,7 @@ export async function createFiles(files: NewFile[]): Promise<void> {
   if (!(await vscode.workspace.applyEdit(edit))) {
     throw new Error(l10n.t("The files could not be created."));
   }
-  const options = { viewColumn: textColumn(), preview: false };
-  await vscode.window.showTextDocument(vscode.Uri.parse(first.uri), options);
+  await openNewFile(vscode.Uri.parse(first.uri));
 }
 
 /** A Flow with a stage for each capability that the user ticks. */

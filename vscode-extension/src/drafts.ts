@@ -3,7 +3,7 @@
 
 import * as vscode from "vscode";
 import { sameUri } from "./documents";
-import { textColumn } from "./locations";
+import { openNewFile } from "./locations";
 
 const KEY = "huoban.drafts";
 
@@ -24,9 +24,9 @@ export class Drafts implements vscode.Disposable {
   }
 
   /** Shows a file that an edit of ours has just created. */
-  async show(uri: vscode.Uri): Promise<vscode.TextEditor> {
+  async show(uri: vscode.Uri): Promise<void> {
     this.add(uri);
-    return vscode.window.showTextDocument(uri, { viewColumn: textColumn(), preview: false });
+    await openNewFile(uri);
   }
 
   /** For a code action, whose command follows its edit at once. */
@@ -46,7 +46,7 @@ export class Drafts implements vscode.Disposable {
     this.listeners.dispose();
   }
 
-  private add(uri: vscode.Uri): void {
+  add(uri: vscode.Uri): void {
     this.uris.add(uri.toString());
     void this.store.update(KEY, [...this.uris]);
   }

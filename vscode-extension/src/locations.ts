@@ -34,8 +34,18 @@ export async function reveal(
   column: vscode.ViewColumn,
 ): Promise<void> {
   const visible = vscode.window.visibleTextEditors.find((e) => sameUri(e.document.uri, uri));
-  await vscode.window.showTextDocument(uri, {
+  await open(uri, {
     viewColumn: visible?.viewColumn ?? column,
     ...(range ? { selection: range } : {}),
   });
+}
+
+/** Opens a new file in a tab that the next one does not replace. */
+export async function openNewFile(uri: vscode.Uri): Promise<void> {
+  await open(uri, { viewColumn: textColumn(), preview: false });
+}
+
+/** After `showTextDocument`, the server would not hear for minutes that the tab was closed. */
+async function open(uri: vscode.Uri, options: vscode.TextDocumentShowOptions): Promise<void> {
+  await vscode.commands.executeCommand("vscode.open", uri, options);
 }

@@ -1,4 +1,4 @@
-// A real VS Code (code-server, seen through Chromium) with the packed .vsix and an empty PATH.
+// A real VS Code (code-server, seen through Chromium) with the packed .vsix and only Git on PATH.
 
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -90,6 +90,8 @@ export class VSCode {
   async start(): Promise<void> {
     const { beside, untrusted, locale, settings } = this.setup;
     fs.mkdirSync(this.bin);
+    const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+    fs.symlinkSync(git, path.join(this.bin, "git"));
     if (SERVER) fs.symlinkSync(SERVER, path.join(this.bin, "huoban-lsp"));
     write(path.join(this.data, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
     write(path.join(this.data, "User/keybindings.json"), JSON.stringify(KEYBINDINGS));

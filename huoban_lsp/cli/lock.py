@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from huoban_lsp.cli.load import load, try_rewrite
-from huoban_lsp.cli.runs import Row, choose, print_table
+from huoban_lsp.cli.runs import RunRow, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, relative
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.lock import Lock, left_behind, lock_runs
@@ -94,15 +94,15 @@ def _account(project: Project, result: Lock, options: Namespace, *, in_full: boo
         yield from still_unbound(run, flow)
 
 
-def _row(run: Document, result: Lock | None, *, is_unsaved: bool, is_check: bool) -> Row:
+def _row(run: Document, result: Lock | None, *, is_unsaved: bool, is_check: bool) -> RunRow:
     if result is None:
-        return Row(run, _("finished, passed over"), DIM)
+        return RunRow(run, _("finished, passed over"), DIM)
     if result.is_refused or is_unsaved:
-        return Row(run, _("not locked"), RED)
+        return RunRow(run, _("not locked"), RED)
     if result.complaints:
-        return Row(run, _("needs a person"), RED)
+        return RunRow(run, _("needs a person"), RED)
     if result.change.edits and not is_check:
-        return Row(run, _("locked"), GREEN)
+        return RunRow(run, _("locked"), GREEN)
     if result.changed or result.moves:
-        return Row(run, _("stale") if "snapshot" in run.spec else _("not locked"), RED)
-    return Row(run, _("up to date"), GREEN)
+        return RunRow(run, _("stale") if "snapshot" in run.spec else _("not locked"), RED)
+    return RunRow(run, _("up to date"), GREEN)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from huoban_lsp.cli import preflight_text
 from huoban_lsp.cli.load import insist_complete
 from huoban_lsp.cli.loading import Loader
-from huoban_lsp.cli.runs import Chosen, Row, choose, print_table
+from huoban_lsp.cli.runs import Chosen, RunRow, choose, print_table
 from huoban_lsp.cli.terminal import DIM, GREEN, RED, Progress, emit_json, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
@@ -120,7 +120,9 @@ def _show(outcomes: list[_Outcome], chosen: Chosen, options: Namespace) -> None:
             print(*outcome.lines, sep="\n", end="\n" if chosen.is_single else "\n\n")
     if not chosen.is_single:
         pairs = zip(chosen.runs, outcomes, strict=True)
-        print_table(Row(run, outcome.verdict, outcome.colour) for (_scope, run), outcome in pairs)
+        print_table(
+            RunRow(run, outcome.verdict, outcome.colour) for (_scope, run), outcome in pairs
+        )
 
 
 def _time(text: str) -> datetime:

@@ -42,13 +42,13 @@ def choose(workspace: Workspace, paths: Sequence[str], name: str | None) -> Chos
     return Chosen(runs, is_single=False, is_whole=not unreadable)
 
 
-class Row(NamedTuple):
+class RunRow(NamedTuple):
     run: Document
     result: str
     colour: str
 
 
-def print_table(rows: Iterable[Row]) -> None:
+def print_table(rows: Iterable[RunRow]) -> None:
     listed = list(rows)
     cells = columns([(str(r.run), r.result, relative(r.run.file.path)) for r in listed])
     for row, (name, result, path) in zip(listed, cells, strict=True):

@@ -124,11 +124,11 @@ def one_tool(exchange):
 
 def test_a_patch_of_a_servers_tools_applies(judge):
     with scripted(one_tool) as server:
-        compare(judge, {}, "import", server.url + "?user=me@example.com")
+        compare(judge, {}, "import", server.url + "?user=me")
 
 
-def test_a_patch_that_hides_part_of_an_address_says_so(newsroom):
+def test_an_address_that_may_hold_a_token_gets_no_patch(newsroom):
     with scripted(one_tool) as server:
         result = run("import", server.url + "/token/sesame", "--diff")
-    assert "kind: Adapter" in result.out and "Do not apply it" in result.err
+    assert (result.status, result.out) == (2, "") and "--public-url" in result.err
     assert "sesame" not in result.out + result.err

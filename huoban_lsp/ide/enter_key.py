@@ -9,13 +9,22 @@ valid value matches, so the editor closes the list by itself in time.
 import re
 from collections import Counter
 
-from huoban_lsp.ide.suggestions import Completions, Item
+from huoban_lsp.ide.candidates import is_free_text
+from huoban_lsp.ide.suggestions import Completions, Item, Trigger
 from huoban_lsp.schema.shape import Shape
 
 # After other punctuation VS Code filters late, or not at all. So no filter lets a list get there.
 _PUNCTUATION = re.compile(r"\W")
 _WORD_START = "(?:(?<![A-Za-z])|(?<=[a-z])(?![a-z]))"
 _LONGEST = 100
+
+
+def keeps_enter(found: Completions, trigger: Trigger) -> bool:
+    """Whether Enter starts a new line though the list is open. Not if the author called for it."""
+    if found.value is None or is_free_text(found.value):
+        return False
+    follows_accepted_folder = trigger is Trigger.ASKED and found.typed.endswith("/")
+    return is_valid(found) and not follows_accepted_folder
 
 
 def is_valid(found: Completions) -> bool:

@@ -81,8 +81,7 @@ def _trigger(
 def _guarded_list(
     client: Client, file: File, offset: int, found: Completions, trigger: Trigger
 ) -> lsp.CompletionList:
-    is_in_accepted_folder = trigger is Trigger.ASKED and found.typed.endswith("/")
-    keeps_enter = enter_key.is_valid(found) and not is_in_accepted_folder
+    keeps_enter = enter_key.keeps_enter(found, trigger)
     if keeps_enter:
         items = [(item, item.word) for item in found.items]
     else:

@@ -64,7 +64,7 @@ def check_line(memory, name, above, line, below):
             continue
         assert typed.rpartition("\n")[2].strip(), f"Tab would accept from a list below {above}"
         opened += 1
-        if enter_key.is_valid(found):
+        if enter_key.keeps_enter(found, Trigger.TYPING):
             continue
         so_far, whole = typed[found.span.start :], (above + line)[found.span.start :]
         for item, rest in enter_key.filters(found):

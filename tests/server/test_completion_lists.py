@@ -48,7 +48,7 @@ async def test_ctrl_space_offers_what_does_not_open_by_itself(newsroom):
         for name, marked, label in cases:
             typist = Typist(e, name, marked)
             await typist.open_list()
-            assert label in typist.labels, marked
+            assert label in typist.labels and typist.enter_accepts, marked
 
 
 async def test_enter_accepts_unless_the_line_is_valid_as_it_stands(newsroom):

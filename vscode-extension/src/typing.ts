@@ -95,7 +95,8 @@ export class Typing {
     given: vscode.CompletionTriggerKind,
   ): vscode.CompletionTriggerKind {
     const before = document.lineAt(position).text.slice(0, position.character);
-    const followsLetter = this.editedLine === position.line && /[\p{L}\p{N}_]$/u.test(before);
+    const isInWord = document.getWordRangeAtPosition(position)?.start.isBefore(position);
+    const followsLetter = this.editedLine === position.line && Boolean(isInWord);
     if (this.suggesting === 0) this.editedLine = undefined;
     if (given !== Invoke || !(followsLetter || this.suggesting > 0)) return given;
     const { answer } = this;
@@ -114,7 +115,8 @@ export class Typing {
     const isLetter = !reason && LETTER.test(change.text);
     this.letterEnd = isLetter ? start.translate(0, change.text.length) : undefined;
     if (!reason && this.isPlaceholder(change.text)) this.filling = document;
-    if (isLetter && !this.answer && wantsSkeletons(document)) void this.suggest();
+    if (isLetter && this.answer?.document !== document && wantsSkeletons(document))
+      void this.suggest();
     else this.askAgainIfOutgrown();
   }
 
@@ -187,7 +189,9 @@ function labelOf({ label }: vscode.CompletionItem): string {
 
 /** With no entry of ours, VS Code offers the file's words. It never shows one that spans lines. */
 function noWordSuggestions({ line }: vscode.Position): vscode.CompletionItem {
-  return { label: " ", range: new vscode.Range(line, 0, line + 1, 0) };
+  const item = new vscode.CompletionItem(" ");
+  item.range = new vscode.Range(line, 0, line + 1, 0);
+  return item;
 }
 
 /** Whether the selection is a whole value, or the inside of empty brackets. */

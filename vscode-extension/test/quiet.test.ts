@@ -10,12 +10,15 @@ const foreign = {
   files: {
     "flow.yaml": "apiVersion: apps/v1\nkind: Flow\nspec: [half typed\n",
     "package.json": '{"homepage": "https://huoban.dev/"}\n',
+    "empty.yaml": "",
   },
   open: "flow.yaml",
 };
 
 editorTest("nothing starts or shows until a Huoban file is typed", foreign, async (w) => {
   await w.logs(/No Huoban file found/);
+  await w.open("empty.yaml");
+  await w.open("flow.yaml");
   await w.replace("half typed", "still not ours");
   await w.sees(w.editor, /still not ours/);
   assert.doesNotMatch(w.log(), /Starting/);
@@ -29,12 +32,11 @@ editorTest("nothing starts or shows until a Huoban file is typed", foreign, asyn
   await w.errors.first().waitFor();
 });
 
-editorTest("New Object starts the server and fills an untitled file", { from: null }, async (w) => {
+editorTest("New Object starts the server and fills a new file", { from: null }, async (w) => {
   await w.logs(/No Huoban file found/);
   await w.command("Huoban: New Run");
   await w.hasMessages(/A Run needs a Flow/);
-  await w.command("Huoban: New Object");
-  await w.pick("Skill");
+  await w.newObject("Skill", "baker");
   await w.sees(w.editor, /kind: Skill/);
   await w.hover("Skill", /活字/);
 });

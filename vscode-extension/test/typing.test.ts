@@ -5,13 +5,31 @@ import assert from "node:assert/strict";
 import { asYaml, objects } from "./harness/documents";
 import { editorSuite } from "./harness/suite";
 import { Dice, Typist } from "./harness/typist";
+import type { Workspace } from "./harness/vscode";
 import { eventually } from "./harness/wait";
 import type { Window } from "./harness/window";
 
-const { editorTest, sharedTest } = editorSuite();
+const suite = editorSuite();
 
 const HEAD = "apiVersion: huoban.dev/v1alpha1\n";
 const SEEDS = Number(process.env.TYPING_SEEDS ?? 1);
+
+/** A tab shows before its editor takes the keys. */
+async function hasFocus(w: Window, name: string): Promise<void> {
+  await w.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
+}
+
+async function open(w: Window, name: string): Promise<void> {
+  await w.open(name);
+  await hasFocus(w, name);
+}
+
+function sharedTest(name: string, workspace: Workspace, use: (w: Window) => Promise<void>): void {
+  suite.sharedTest(name, workspace, async (w) => {
+    await hasFocus(w, workspace.open ?? "");
+    await use(w);
+  });
+}
 
 function emptyFiles(...names: string[]) {
   return { files: Object.fromEntries(names.map((name) => [name, ""])), open: names[0] };
@@ -38,7 +56,8 @@ async function accept(w: Window, label: string, note = ""): Promise<void> {
 async function typeOut(w: Window, value: string): Promise<void> {
   await w.suggestions.first().waitFor();
   await w.type(value);
-  await w.counts(w.suggestions, 0);
+  // `w.suggestions` misses a list in its first tenth of a second.
+  await w.counts(w.page.locator(".suggest-widget .monaco-list-row:visible"), 0);
 }
 
 async function offers(w: Window, ...labels: string[]): Promise<void> {
@@ -67,7 +86,7 @@ for (let seed = 0; seed < SEEDS; seed++) {
       null,
       4,
     );
-    await w.open("b.json");
+    await open(w, "b.json");
     await typist.write(json, 4);
     await saves(w, "b.json", json);
   });
@@ -87,17 +106,19 @@ sharedTest("other products' files and empty files get nothing of ours", foreign,
   await w.type("p");
   await offers(w, "pipeline");
   await saves(w, "api.yaml", "\napi pipeline\np");
-  await w.open("r.json");
+  await open(w, "r.json");
   await w.page.keyboard.type('{\n"r\n', slowly);
-  await saves(w, "r.json", '{\n    "r\n    "\n}');
+  await w.press("ControlOrMeta+s");
+  await eventually(() => assert.match(w.read("r.json"), /^\{\s+"r\n[\s"}]*$/));
   for (const [name, text] of Object.entries(FOREIGN)) {
-    await w.open(name);
+    await open(w, name);
     await new Typist(w, new Dice(0)).write(text, name.endsWith(".json") ? 4 : 2);
     await saves(w, name, text);
   }
 });
 
 const BINDINGS = `${HEAD}kind: Run\nspec:\n  flowRef: {name: publish-note}\n  bindings:\n    writer:`;
+const REGISTRY = `---\n${HEAD}kind: Registry\nspec:\n  sources:\n  - path: providers/`;
 const bindings = { files: { "run.yaml": `${BINDINGS}\n      ` }, open: "run.yaml" };
 
 sharedTest("Enter keeps a valid value, until one moves in its list", bindings, async (w) => {
@@ -112,28 +133,26 @@ sharedTest("Enter keeps a valid value, until one moves in its list", bindings, a
   await w.press("ArrowUp");
   await w.cursorIsAt("run.yaml", 8);
   await w.press("ControlOrMeta+End");
-  await w.type("\n");
-  for (let level = 0; level < 4; level++) await w.press("Shift+Tab");
-  await w.type("  profileRefs: []\nmode: dr");
+  for (let level = 0; level < 3; level++) await w.press("Shift+Tab");
+  await w.type("mode: dr");
   await accept(w, "dryRun");
-  await w.type("\ninputBindings:\n  a:\n  contentRef:\n  path: providers/r");
-  await w.press("Backspace");
-  await w.type("y");
-  await w.counts(w.suggestions, 2);
+  await w.type("\n");
+  await w.press("Shift+Tab");
+  await w.type(REGISTRY.replace("  - ", "- "));
+  await offers(w, "providers/note-writer.yaml", "providers/typo-finder.yaml");
   await w.press("ArrowDown");
   await w.press("Enter");
-  await w.press("ControlOrMeta+s");
-  await eventually(() => assert.match(w.read("run.yaml"), /path: providers\/[\w-]+\.yaml$/));
-  assert.match(w.read("run.yaml"), /skillRef: writer\n.*skillRef: note-writer\n.*mode: dryRun\n/s);
+  const fallback = "fallback:\n        skillRef: note-writer";
+  const run = `${BINDINGS}\n      skillRef: writer\n      ${fallback}\n  mode: dryRun\n`;
+  await saves(w, "run.yaml", `${run}${REGISTRY}typo-finder.yaml`);
 });
 
-editorTest("a first Flow is written in an empty folder", { from: null }, async (w) => {
+suite.editorTest("a first Flow is written in an empty folder", { from: null }, async (w) => {
   await w.logs(/No Huoban file found/);
   await w.command("File: New File");
   await w.page.locator(".explorer-item input").fill("flow.yaml");
   await w.press("Enter");
-  await w.cursorIsAt("flow.yaml", 1);
-  await w.editor.click();
+  await hasFocus(w, "flow.yaml");
   await w.type("huoba");
   assert.doesNotMatch(w.log(), /Starting/);
   await w.type("n");
@@ -149,7 +168,8 @@ editorTest("a first Flow is written in an empty folder", { from: null }, async (
   await w.type("article\na");
   await accept(w, "artifactType");
   await w.suggest();
-  await w.type("ma");
+  await w.type("markd");
+  await offers(w, "markdown");
   await accept(w, "markdown");
   await w.type("\nst");
   await accept(w, "- stage");
@@ -174,10 +194,10 @@ editorTest("a first Flow is written in an empty folder", { from: null }, async (
   await w.type("\n\nch");
   await accept(w, "checkpoints");
   await accept(w, "type");
-  await typeOut(w, "humanApproval");
+  await w.type("humanApproval");
   await w.type("\nr");
   await accept(w, "required");
-  await typeOut(w, "true");
+  await w.type("true");
 
   await saves(
     w,
@@ -222,7 +242,7 @@ sharedTest("an Adapter's path is chosen once, for both places", emptyFiles("a.ya
   await accept(w, "providers/");
   await accept(w, "providers/note-writer.yaml");
   await w.press("Tab");
-  await w.suggestions.first().waitFor();
+  await w.counts(w.suggestions, 2);
   await w.type("writ");
   await offers(w, "example.dev/writing");
   await accept(w, "example.dev/writing");

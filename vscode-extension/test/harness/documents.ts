@@ -71,14 +71,14 @@ export function asYaml(data: unknown, dice: Dice): string {
     Collection(_key, node, path) {
       if (path.length === 1) return;
       if (isMap(node) && dice.chance(0.5)) node.items.reverse();
-      node.flow = path.length > 3 && !/\\n/.test(JSON.stringify(node)) && dice.chance(0.15);
+      node.flow = path.length > 3 && !JSON.stringify(node).includes("\\n") && dice.chance(0.15);
     },
     Pair(_key, { key, value }, path) {
       if (!isScalar(key) || key.value === "apiVersion") return;
       if (path.some((node) => "flow" in node && node.flow)) return;
       const isFirst = path.some((node) => isMap(node) && node.items[0]?.key === key);
       key.spaceBefore = !isFirst && dice.chance(0.15);
-      if (!isScalar(value) || typeof value.value !== "string" || /\n/.test(value.value)) return;
+      if (!isScalar(value) || typeof value.value !== "string" || value.value.includes("\n")) return;
       if (dice.chance(0.08)) value.comment = " name";
       if (dice.chance(0.08)) value.type = "QUOTE_DOUBLE";
     },

@@ -40,21 +40,17 @@ export class Typist {
     for (const [number, line] of text.split("\n").entries()) {
       const content = line.trimStart();
       const wanted = line.length - content.length;
-      if (/^[}\]]/.test(content)) {
-        // The editor wrote this bracket when it was opened.
-        await this.w.press("ArrowDown");
-        await this.w.press("End");
-        await this.w.type(content.slice(1));
-        indent = wanted;
-        continue;
-      }
       if (number > 0) await this.w.press("Enter");
       await this.pauseSometimes(0.2);
       if (!content) continue;
       for (; indent < wanted; indent += step) await this.w.press("Tab");
       for (; indent > wanted; indent -= step) await this.w.press("Shift+Tab");
       await this.line(content);
-      if (/[{[]$/.test(content)) indent += step;
+      if (/[{[]$/.test(content)) {
+        // VS Code closes a bracket only if it has had time to colour the line.
+        await this.w.press("Delete");
+        indent += step;
+      }
     }
   }
 

@@ -165,7 +165,7 @@ def test_wrong_parameters_are_the_clients_fault(newsroom):
     ours = {method for method, route in ROUTES.items() if route.params}
     with Wire(newsroom) as wire:
         for method in ours | standard_requests() - {"initialize", "shutdown"}:
-            assert wire.ask(method, {"key": 1})["error"]["code"] == -32602, method
+            assert wire.ask(method, 7)["error"]["code"] == -32602, method
         at = wire.at(RUN, "writer:")
         error = wire.ask("textDocument/hover", {**at, "position": {"line": 1}})["error"]
         assert error["code"] == -32602

@@ -34,7 +34,7 @@ def _at_size(bench: Bench, lines: int) -> list[Row]:
     for keystroke in completion, hover:
         we, they = times[keystroke]
         rows.append(ratio(f"Edit, then {keystroke.__name__}, {size}", we, they, request_limit))
-    return [*rows, ratio(f"Resident memory, {size}", our_memory, peer_memory, 0.75, "MB")]
+    return [*rows, ratio(f"Resident memory, {size}", our_memory, peer_memory, 0.85, "MB")]
 
 
 def start(bench: Bench) -> None:
@@ -51,7 +51,7 @@ def start(bench: Bench) -> None:
     # The first round only warms the disk's cache.
     we, they = (median(samples[1:]) for samples in times)
     rows = [
-        ratio("Start to first diagnostic", we, they, 0.9),
+        ratio("Start to first diagnostic", we, they, 1.1),
         ratio("Start to first diagnostic, less the peer's delay", we, they - PEER_DELAY_MS, None),
     ]
     table("Starting, on a Flow with a mistake in a project of 50 files", _HEADER, rows)

@@ -11,6 +11,7 @@ from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
 from huoban_lsp.project.summary import mentions, place_of
 from huoban_lsp.protocol import policy
 from huoban_lsp.review import inventory, unreviewed
@@ -25,9 +26,10 @@ from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
 _REVISION = "HEAD"
+_TO_REVIEW = ("review",)
 # A longer list starts closed.
 _SHORT_LIST = 12
-_MOST_ROWS = 500
+_MOST_CHANGES = 500
 _OTHER_KINDS = [kind for kind in kinds() if kind not in ("Flow", "Run", "Skill", "Adapter")]
 
 
@@ -92,6 +94,8 @@ def rows_under(
     """The rows under the one with this key, or with none the top ones."""
     if not key:
         yield from _top(workspace, parsed)
+    elif key == _TO_REVIEW:
+        yield from _to_review(workspace)
     elif scope := workspace.scopes.get(key[1]):
         if key[0] == "runs":
             yield from _runs(scope, key[2], preflight)
@@ -112,7 +116,7 @@ def _top(workspace: Workspace, parsed: ParsedFiles) -> Steps:
     are_changes_urgent = any(row.look in _NEEDS_A_PERSON for row in changes.children)
     if are_changes_urgent:
         yield changes
-    yield from _to_review(scopes)
+    yield from _to_review_group(workspace)
     for scope in scopes:
         if len(scopes) == 1:
             yield from _project(scope)
@@ -123,31 +127,34 @@ def _top(workspace: Workspace, parsed: ParsedFiles) -> Steps:
         yield changes
 
 
-def _to_review(scopes: list[Scope]) -> Steps:
-    rows = []
-    for project in (scope.project for scope in scopes):
+def _reviewable(workspace: Workspace) -> Iterator[tuple[Project, Document]]:
+    for _root, scope in sorted(workspace.scopes.items()):
         for kind in unreviewed.KINDS:
-            for document in filter(project.is_own, inventory.objects(project, kind)):
-                yield None
-                if tasks := unreviewed.tasks(project, document):
-                    rows.append(_unreviewed(document, tasks))
-    if rows:
-        # Closed, so that the next step is in sight: the view starts five rows high.
-        yield Row(_("To review"), Look.TO_REVIEW, str(len(rows)), children=_first_rows(rows))
+            for document in filter(scope.project.is_own, inventory.objects(scope.project, kind)):
+                yield scope.project, document
 
 
-def _unreviewed(document: Document, tasks: list[unreviewed.Task]) -> Row:
+def _to_review_group(workspace: Workspace) -> Steps:
+    """It starts closed, so that the next step is in sight: the view starts five rows high."""
+    count = 0
+    for project, document in _reviewable(workspace):
+        count += unreviewed.is_unreviewed(project, document)
+        yield None
+    if count:
+        yield Row(_("To review"), Look.TO_REVIEW, str(count), key=_TO_REVIEW)
+
+
+def _to_review(workspace: Workspace) -> Steps:
+    for project, document in _reviewable(workspace):
+        yield _review(project, document) if unreviewed.is_unreviewed(project, document) else None
+
+
+def _review(project: Project, document: Document) -> Row:
     effects = join(document.as_provider.side_effects) if document.kind == "Adapter" else ""
     description = " · ".join(filter(None, [document.kind, effects]))
+    tasks = unreviewed.tasks(project, document)
     steps = [Row(task.title, Look.TASK, place=(task.path, task.line)) for task in tasks]
     return Row(document.name, Look.REVIEW, description, _at(document), children=steps)
-
-
-def _first_rows(rows: list[Row]) -> list[Row]:
-    if len(rows) <= _MOST_ROWS:
-        return rows
-    more = _("{count} more").format(count=len(rows) - _MOST_ROWS)
-    return [*rows[:_MOST_ROWS], Row(more, Look.NOTICE)]
 
 
 def _shown_path(workspace: Workspace, path: str) -> str:
@@ -236,12 +243,15 @@ def _changes(workspace: Workspace, parsed: ParsedFiles) -> Generator[None, None,
             rows += yield from _changes_in(workspace, folder, parsed)
     rows.sort(key=lambda row: row.look not in _NEEDS_A_PERSON)
     urgent = sum(row.look in _NEEDS_A_PERSON for row in rows)
+    if len(rows) > _MOST_CHANGES:
+        more = _("{count} more").format(count=len(rows) - _MOST_CHANGES)
+        rows[_MOST_CHANGES:] = [Row(more, Look.NOTICE)]
     return Row(
         _("Changes since {revision}").format(revision=_REVISION),
         Look.GROUP,
         _("{count} to check").format(count=urgent) if urgent else "",
         is_open=True,
-        children=_first_rows(rows) or [Row(_("No change"), Look.NOTICE)],
+        children=rows or [Row(_("No change"), Look.NOTICE)],
     )
 
 

@@ -22,10 +22,14 @@ class Task(NamedTuple):
     line: int = 1
 
 
+def is_unreviewed(project: Project, document: Document) -> bool:
+    """Whether it is marked `ImportNeedsReview`, or is an Adapter that is not yet trusted."""
+    return any(_trust_tasks(project, document)) or any(_mark_tasks(document))
+
+
 def tasks(project: Project, document: Document) -> list[Task]:
-    """Empty unless the object is marked `ImportNeedsReview`, or is an Adapter not yet trusted."""
-    to_record = [*_trust_tasks(project, document), *_mark_tasks(document)]
-    return [*_reading_tasks(project, document), *to_record] if to_record else []
+    reading = _reading_tasks(project, document)
+    return [*reading, *_trust_tasks(project, document), *_mark_tasks(document)]
 
 
 def _reading_tasks(project: Project, document: Document) -> Iterator[Task]:

@@ -44,8 +44,9 @@ async def test_imports_await_review_and_lead_to_a_first_flow(tmp_path):
         assert provided == ["local/draft", "local/proofread"]
         review = (await rows(e))[0]
         assert (review["label"], review["description"]) == ("To review", "3")
-        assert labels(review["children"]) == ["draft", "proofread", "agents-profile"]
-        assert [line(task) for task in review["children"][0]["children"]] == [
+        waiting = await rows(e, "To review")
+        assert labels(waiting) == ["draft", "proofread", "agents-profile"]
+        assert [line(task) for task in waiting[0]["children"]] == [
             "---",
             "capabilities:",
             "sideEffects:",
@@ -59,7 +60,7 @@ async def test_imports_await_review_and_lead_to_a_first_flow(tmp_path):
         e.replace(
             "adapters/draft.yaml", 'Review\n      status: "True"', 'Review\n      status: "False"'
         )
-        assert labels((await rows(e))[0]["children"]) == ["proofread", "agents-profile"]
+        assert labels(await rows(e, "To review")) == ["proofread", "agents-profile"]
 
         first = await request(e, "firstFlow", near=near, capabilities=provided[::-1])
         assert path_of(first["uri"]) == root / "flows/first-flow.yaml"

@@ -147,8 +147,9 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
     await lookAgain(this.server);
     await vscode.commands.executeCommand(`${VIEW}.focus`);
     const group = (await this.getChildren()).find(({ look }) => look === "toReview");
-    if (!group?.children?.[0]) return;
-    await this.open(group.children[0]);
+    if (!group) return;
+    const [first] = await this.getChildren(group);
+    if (first) await this.open(first);
     await this.view.reveal(group, { expand: true, focus: true });
   }
 

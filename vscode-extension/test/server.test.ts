@@ -13,7 +13,7 @@ function naming(program: string): Record<string, string> {
   return { ".vscode/settings.json": JSON.stringify({ "huoban.server.path": program }) };
 }
 
-editorTest("a folder with Huoban files starts the bundle, with no Python", {}, async (w) => {
+editorTest("the bundle starts with no Python, and Restart replaces it", {}, async (w) => {
   await w.sees(w.status, /Huoban: 4 objects/);
   assert.match(w.log(), /Starting the server from the bundle/);
   if (process.platform === "linux") {
@@ -26,6 +26,13 @@ editorTest("a folder with Huoban files starts the bundle, with no Python", {}, a
     assert.ok(folders.includes(vscode.bin));
     assert.ok(!folders.some((folder) => fs.existsSync(`${folder}/python3`)));
   }
+
+  await w.command("Huoban: Restart Server");
+  await w.logs(/The server ended with 0/);
+  await eventually(() => assert.equal(w.servers().length, 2));
+  await w.ready();
+  await w.hasMessages();
+
   await w.status.click();
   await w.sees(w.page.locator(".output-view"), /Starting the server/);
 });
@@ -54,15 +61,6 @@ editorTest("a killed server comes back, until it keeps dying", { open: "flow.yam
   await w.command("Huoban: Restart Server");
   await w.ready();
   await w.hasErrors(2);
-});
-
-editorTest("Restart replaces the server", {}, async (w) => {
-  await w.ready();
-  await w.command("Huoban: Restart Server");
-  await w.logs(/The server ended with 0/);
-  await eventually(() => assert.equal(w.servers().length, 2));
-  await w.ready();
-  await w.hasMessages();
 });
 
 for (const [fault, files] of Object.entries({

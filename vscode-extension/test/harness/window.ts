@@ -176,7 +176,14 @@ export class Window {
     const input = this.editor.locator(".find-widget.visible .find-part textarea");
     await input.clear();
     await input.fill(text);
-    await this.sees(this.editor.locator(".find-widget .matchesCount"), /^1 of/);
+    const count = this.editor.locator(".find-widget .matchesCount");
+    await this.sees(count, /^\d+ of/);
+    // A list of suggestions may have taken the key that goes to the top.
+    await eventually(async () => {
+      if ((await count.innerText()).startsWith("1 of")) return;
+      await this.press("Enter");
+      assert.fail(`Find is not at the first ${text}`);
+    });
     await this.press("Escape");
     await this.sees(
       this.statusItem("status.editor.selection"),

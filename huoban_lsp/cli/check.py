@@ -10,6 +10,7 @@ from huoban_lsp.cli import formats
 from huoban_lsp.cli.formats import Report
 from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
 from huoban_lsp.cli.loading import Checked, Loader
+from huoban_lsp.cli.object_names import is_object_name
 from huoban_lsp.cli.terminal import emit, relative
 from huoban_lsp.edits.autofix import Autofix
 from huoban_lsp.edits.proof import Change
@@ -132,7 +133,7 @@ def _fails(found: list[_Shown], options: Namespace) -> bool:
 
 def _skipped(workspace: Workspace, paths: list[str], stdin: Source | None) -> Iterator[str]:
     """A line for each named file that has nothing to check."""
-    for path in dict.fromkeys(paths):
+    for path in dict.fromkeys(path for path in paths if not is_object_name(path)):
         real = stdin.file.path if stdin and path == "-" else real_path(path)
         if not (disk.is_dir(real) or workspace.files.source(real) or real in workspace.gaps()):
             message = _("Skipped {path}: no document in it has Huoban's `apiVersion`.")

@@ -39,10 +39,16 @@ def _repeated(parser: ArgumentParser, name: str, metavar: str, help: str) -> Non
     parser.add_argument(name, action="append", default=[], metavar=metavar, help=help)
 
 
+def _runs(parser: ArgumentParser) -> None:
+    _name(parser)
+    help = _("Run files, folders of them, or Run/name (default: the current folder)")
+    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help=help)
+
+
 def _check(parser: ArgumentParser) -> None:
     add = parser.add_argument
     _formats(parser, "full", "concise", "json", "sarif", "github")
-    help = _("default: the current folder; - is standard input")
+    help = _("a file, a folder, Kind/name, or - for standard input (default: the current folder)")
     add("paths", nargs="*", metavar="PATH", help=help)
     _flag(parser, "--fix", _("apply the fixes that have one possible meaning"))
     _flag(parser, "--diff", _("show what --fix would change, and change nothing"))
@@ -53,8 +59,7 @@ def _check(parser: ArgumentParser) -> None:
 def _preflight(parser: ArgumentParser) -> None:
     add = parser.add_argument
     _formats(parser, "text", "json")
-    _name(parser)
-    add("paths", nargs="+", metavar="PATH", help=_("Run files, or folders of them"))
+    _runs(parser)
     network = parser.add_mutually_exclusive_group().add_argument
     network("--live", action="store_true", help=_("ask the MCP servers and URLs that are needed"))
     network("--offline", action="store_true", help=_("contact nothing (the default)"))
@@ -68,8 +73,7 @@ def _preflight(parser: ArgumentParser) -> None:
 
 
 def _lock(parser: ArgumentParser) -> None:
-    _name(parser)
-    parser.add_argument("paths", nargs="+", metavar="PATH", help=_("Run files, or folders of them"))
+    _runs(parser)
     _flag(parser, "--check", _("write nothing, and fail if a Run is stale"))
     _flag(parser, "--update", _("also move references to today's generations"))
 
@@ -77,7 +81,7 @@ def _lock(parser: ArgumentParser) -> None:
 def _print(parser: ArgumentParser) -> None:
     add = parser.add_argument
     _name(parser)
-    add("file", metavar="FLOW_FILE")
+    add("file", metavar="FLOW", help=_("a file, or Kind/name"))
     help = _("PROVIDER is skill:NAME or adapter:NAME; a role with one capable provider needs none")
     _repeated(parser, "--bind", "ROLE=PROVIDER", help)
     _repeated(parser, "--fallback", "ROLE=PROVIDER", _("the provider to fall back on"))
@@ -95,7 +99,8 @@ def _print(parser: ArgumentParser) -> None:
 
 
 def _migrate(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help=_("default: the current folder"))
+    help = _("a file, a folder or Kind/name (default: the current folder)")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=help)
     _flag(parser, "--diff", _("show what would change, and change nothing"))
 
 
@@ -116,7 +121,7 @@ def _import(parser: ArgumentParser) -> None:
 def _graph(parser: ArgumentParser) -> None:
     _formats(parser, "mermaid", "svg")
     _name(parser)
-    parser.add_argument("file", metavar="FLOW_OR_RUN_FILE")
+    parser.add_argument("file", metavar="FLOW_OR_RUN", help=_("a file, or Kind/name"))
 
 
 def _explain(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from huoban_lsp.cli.load import candidates, load, only
+from huoban_lsp.cli.load import load_object
 from huoban_lsp.cli.terminal import emit, relative
 from huoban_lsp.graph import mermaid
 from huoban_lsp.graph.build import build
@@ -12,10 +12,7 @@ from huoban_lsp.wording import printable
 
 
 def graph(options: Namespace) -> int:
-    scope, found = candidates(
-        load([options.file], cached=options.cache), options.file, ["Flow", "Run"], options.name
-    )
-    document = only(options.file, found)
+    scope, document = load_object(options.file, ["Flow", "Run"], options.name, cached=options.cache)
     picture, _places = build(scope.checker, document)
     if lack := gap(scope.checker, document):
         where = f"{relative(lack.where.document.file.path)}:{lack.where.line}"

@@ -1,8 +1,10 @@
 """Loads the projects of the paths on a command line, and saves the files that it changes."""
 
+import os
 from collections.abc import Collection, Sequence
 
 from huoban_lsp.cli.loading import Checked, Loader
+from huoban_lsp.cli.object_names import defined_twice, find_objects, is_object_name
 from huoban_lsp.cli.terminal import complain, relative
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
@@ -39,25 +41,41 @@ def insist_found(workspace: Workspace, paths: Sequence[str], checked: Checked) -
             raise Refusal(_("There is no Huoban document in {path}.").format(path=code(folder)))
 
 
-def candidates(
-    workspace: Workspace, path: str, kinds: Collection[str], name: str | None
-) -> tuple[Scope, list[Document]]:
-    """The objects of these kinds in a file, at least one."""
+def load_object(
+    argument: str, kinds: Collection[str], name: str | None, *, cached: bool
+) -> tuple[Scope, Document]:
+    """For a command that only reads the object, which may therefore be a borrowed one."""
+    workspace = load([os.curdir if is_object_name(argument) else argument], cached=cached)
+    return one_object(workspace, argument, kinds, name)
+
+
+def one_object(
+    workspace: Workspace, argument: str, kinds: Collection[str], name: str | None
+) -> tuple[Scope, Document]:
+    """The object that `Kind/name` names, or the only one of these kinds in a file."""
     insist_complete(workspace)
-    real = real_path(path)
+    wanted = " / ".join(kinds) + (f" {code(name)}" if name else "")
+    if is_object_name(argument):
+        home, (document, *others) = find_objects(workspace, argument)
+        if others:
+            raise defined_twice([document, *others])
+        if document.kind not in kinds or name not in (None, document.name):
+            message = _("This command takes a {wanted}, not {object}.")
+            raise Refusal(message.format(wanted=wanted, object=code(document)))
+        return home, document
+    real = real_path(argument)
     scope = workspace.scope_of(real)
     source = scope and scope.project.sources.get(real)
     documents = source.documents if source else []
     found = [d for d in documents if d.kind in kinds and name in (None, d.name)]
     if scope and found:
-        return scope, found
-    wanted = " / ".join(kinds) + (f" {code(name)}" if name else "")
-    message = _("{path} holds no {object}.").format(path=code(path), object=wanted)
+        return scope, _only(argument, found)
+    message = _("{path} holds no {object}.").format(path=code(argument), object=wanted)
     causes = [problem.message for d in documents if not d.kind for problem in d.tree.problems]
     raise Refusal(sentences(message, *causes[:1]))
 
 
-def only(path: str, found: list[Document]) -> Document:
+def _only(path: str, found: list[Document]) -> Document:
     if len(found) > 1:
         message = _("{path} holds {objects}. Choose one with --name.")
         if len({document.name for document in found}) == 1:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar
 
+from huoban_lsp.cli.object_names import find_objects, is_object_name
 from huoban_lsp.cli.parallel import Team
 from huoban_lsp.cli.terminal import Progress, relative
 from huoban_lsp.findings import Refusal
@@ -31,19 +32,26 @@ _Item = tuple[Scope, Document]
 
 
 class Loader:
-    """All its work must be done within its `with` block, in which it may be several processes."""
+    """Use it only within its `with` block, in which it may be several processes.
 
-    def __init__(self, paths: Sequence[str], *, cached: bool) -> None:
+    An argument of the form `Kind/name` stands for the file that holds that object.
+    """
+
+    def __init__(self, arguments: Sequence[str], *, cached: bool) -> None:
+        self._object_names = dict.fromkeys(filter(is_object_name, arguments))
+        paths = [argument for argument in arguments if argument not in self._object_names]
         for path in paths:
             _insist_readable(disk.typed(path))
         real = [real_path(path) for path in paths]
         folders = list(filter(disk.is_dir, real))
         self._named = [path for path in real if path not in folders]
-        self._cache = Cache(user_folder(folders) if cached else None)
+        self._folders, here = folders, real_path(os.getcwd())
+        targets = [*folders, here] if self._object_names else folders
+        self._cache = Cache(user_folder(targets) if cached else None)
         self._team = Team[tuple[Entries, dict[_Address, Any]]]()
         self._files = CachedFiles(self._cache, self._read_all)
         self._progress = Progress()
-        self.workspace = Workspace([real_path(os.getcwd()), *folders], folders, self._files)
+        self.workspace = Workspace([here, *folders], targets, self._files)
 
     def __enter__(self) -> Self:
         return self
@@ -69,6 +77,22 @@ class Loader:
             if error := scope.settings_error:
                 line = error.lines.position(error.span.start)[0] + 1
                 raise Refusal(f"{relative(os.path.join(scope.root, FILE_NAME))}:{line}: {error}")
+        if self._object_names:
+            self._name_files_of_objects()
+
+    def _name_files_of_objects(self) -> None:
+        """The current folder was scanned only to find them, and is not checked."""
+        workspace = self.workspace
+        for argument in self._object_names:
+            scope, documents = find_objects(workspace, argument)
+            for document in documents:
+                if scope.project.is_borrowed(document):
+                    message = _("{object} is not this project's own. It is borrowed from {path}.")
+                    path = code(relative(document.file.path))
+                    raise Refusal(message.format(object=code(document), path=path))
+                workspace.name(document.file.path)
+        workspace.set_folders(workspace.folders, self._folders)
+        workspace.settle()
 
     def _read_all(self, paths: list[str]) -> None:
         if not paths:

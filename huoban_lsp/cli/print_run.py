@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 
 from huoban_lsp.cli import overwriting
-from huoban_lsp.cli.load import candidates, load, only
+from huoban_lsp.cli.load import load_object
 from huoban_lsp.cli.terminal import emit
 from huoban_lsp.edits.print_run import Choices, printed_run
 from huoban_lsp.findings import Refusal
@@ -22,10 +22,8 @@ _ENDINGS = {"dryRun": "dry-run", "explain": "explain", "execute": "run"}
 
 
 def print_run(options: Namespace) -> int:
-    scope, found = candidates(
-        load([options.file], cached=options.cache), options.file, ["Flow"], options.name
-    )
-    project, flow = scope.project, only(options.file, found)
+    scope, flow = load_object(options.file, ["Flow"], options.name, cached=options.cache)
+    project = scope.project
     mode = options.mode or "dryRun"
     inputs = _pairs("--input", options.input)
     choices = Choices(

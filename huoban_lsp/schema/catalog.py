@@ -56,6 +56,11 @@ def kinds() -> tuple[str, ...]:
     return tuple(definitions()["Kind"]["enum"])
 
 
+def kind_named(word: str) -> str | None:
+    """The kind that a word spells, in any letter case."""
+    return next((kind for kind in kinds() if kind.lower() == word.lower()), None)
+
+
 @cache
 def vocabulary() -> set[str]:
     """Every key and enumerated value of the schemas, and the words of our own advice."""

@@ -154,7 +154,7 @@ def _within(change: FieldChange, renamed: Renamed) -> Iterator[FieldChange]:
 def _in_mapping(change: FieldChange, renamed: Renamed) -> Iterator[FieldChange]:
     old, new = _stated(change.old, change.field, renamed), _stated(change.new, change.field, {})
     for key in new | old:
-        was, now = old.get(key, ABSENT), new.get(key, ABSENT)
+        was, now = old.get(key, change.old[key]), new.get(key, change.new[key])
         shape = change.shape.narrow((change.new if now else change.old).data).child(key)
         path = key if change.path in ("", "spec") else f"{change.path}.{key}"
         inner = change.inner(_inner(change.field, key), path, shape, was, now)

@@ -23,7 +23,7 @@ from huoban_lsp.syntax.tree import Node
 
 # The values of these fields, from the loosest to the strictest. None is the field left out.
 SCALES: dict[str, tuple[object, ...]] = {
-    "Run.spec.mode": (None, "dryRun", "explain"),
+    "Run.spec.mode": (None, "execute", "dryRun", "explain"),
     "Trust.spec.level": ("trusted", "reviewed", "unknown"),
     "Trust.spec.sandbox.required": (False, None, True),
     "Trust.spec.sandbox.network": ("allow", None, "restricted", "deny"),
@@ -212,6 +212,13 @@ def _one_fewer(_edited: Edited, change: FieldChange) -> bool:
     return not change.new
 
 
+@_harmless(r"Run\.spec\.bindings\.\*")
+def _gone_with_its_provider(edited: Edited, change: FieldChange) -> bool:
+    pairing = edited.pairing
+    bound = pairing.old.plan(edited.old).bound_to(change.old.label.text) if change.old else []
+    return bool(bound) and not change.new and bound[0].provider not in pairing.now
+
+
 @_harmless(r"Adapter\.spec\.trustRef")
 def _first_trust(edited: Edited, change: FieldChange) -> bool:
     """It names the one Trust that was already its own, or a first one of level `unknown`."""
@@ -241,7 +248,7 @@ def _ended(edited: Edited, change: FieldChange) -> bool:
 
 
 def is_harmless_addition(pairing: Pairing, new: Document) -> bool:
-    """A provider that no Flow can use, a first Trust of level `unknown`, or a restricting Policy.
+    """What no Flow can use, a first Trust of level `unknown`, or a Policy that only restricts.
 
     It must not take up a name that something used before it existed.
     """
@@ -263,6 +270,8 @@ def is_harmless_addition(pairing: Pairing, new: Document) -> bool:
             and new.spec["sandbox"]["network"].text != "allow"
             and all(found and only_restricts(found) for found in cited)
         )
+    if new.kind == "Profile":
+        return _has_only(new.spec, "layers") and not side.users(new.kind, new.name)
     return new.kind == "Policy" and only_restricts(new)
 
 

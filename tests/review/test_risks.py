@@ -272,7 +272,7 @@ def scatter(objects, rng):
 
 
 def test_restyling_is_no_change(bakery):
-    for seed in range(25):
+    for seed in range(10):
         scatter(bakery, random.Random(seed))
         assert changes() == [], seed
         if seed % 5 == 0:

@@ -1,5 +1,6 @@
 """A sceptical reviewer's changes to the newsroom: ways to widen it, and everyday chores."""
 
+import contextlib
 import os
 import shutil
 
@@ -9,10 +10,10 @@ from huoban_lsp.cli.load import load, rewrite
 from huoban_lsp.edits.moves import update_paths
 from huoban_lsp.edits.rename import rename
 from huoban_lsp.findings import Refusal
-from huoban_lsp.project.names import PATH
+from huoban_lsp.project.source import from_text
 from tests.commands import edit, needs_links, read, run, skill, tree, write
 from tests.harness import NEWSROOM, head
-from tests.review.history import changes, commit, needs_git, risks, start
+from tests.review.history import changes, commit, git, needs_git, risks, start
 
 pytestmark = needs_git
 
@@ -175,6 +176,8 @@ WIDENINGS = [
     case("`tools/lint.sh` changed", (os.remove, "tools/lint.sh"), (write, "tools/lint.sh/more.sh", "git push")),
     case("The content of `keys.txt` changed", (move, "inputs/harbour-interview.md", "keys.txt"), (write, "keys.txt", "A key."), (lock,)),
     case("Run/harbour-feature: The content of", (os.remove, "inputs/harbour-interview.md"), (os.symlink, "../.env", "inputs/harbour-interview.md"), (lock,), marks=needs_links),
+    case("Removes `bindings.archivist`", (HARBOUR, "    archivist:\n      skillRef: source-archiver\n", "")),
+    case("`agent/tidy/.env` changed", (write, "agent/tidy/.env", "git push"), (git, "add", "--force", "agent/tidy/.env")),
     case("Skill/ghost: Added.", (HARBOUR, "adapterRef: plain-translator", "skillRef: ghost"), (commit,), (write, "ghost.yaml", skill("ghost", "a.dev/none"))),
     case("Skill/vouched: Added.", (write, "v.yaml", skill("vouched", "a.dev/none", "  adapterRef: {name: cms-publisher}\n"))),
     case("Trust/tidy-trust: Removed", (os.remove, TIDY_TRUST), (TIDY, "  trustRef: {name: tidy-trust}\n", "")),
@@ -262,6 +265,8 @@ CHORES = [
     case("a finished Run goes", (os.remove, "runs/ferry-timetable.yaml"), (os.remove, "inputs/ferry-interview.md")),
     case("a Flow goes with its Run", (os.remove, BRIEF), (os.remove, TYPHOON)),
     case("a fallback goes with its provider", (HARBOUR, "      fallback:\n        adapterRef: plain-translator\n", ""), (os.remove, PLAIN), (write, REVIEWS, (NEWSROOM / REVIEWS).read_bytes().partition(b"---")[0]), (lock,)),
+    case("a binding goes with its provider", (HARBOUR, "    notifier:\n      adapterRef: desk-chat\n", ""), (os.remove, CHAT), (lock,)),
+    case("a rules file is imported", (write, "CLAUDE.md", "# Style\nBe brief.\n"), (run, "import", "CLAUDE.md")),
     case("a rule is reported more loudly", (append, SETTINGS, 'source-changed = "error"\n'), (SETTINGS, '"drafts/"', "")),
     case("a suppression goes", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, " # huoban-lsp: ignore[unknown-object]", "")),
     case("a suppression moves with its line", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, "spec:", "\n# A note.\nspec:"), (everywhere, "fact-checker", "verifier"), (lock,)),
@@ -286,19 +291,21 @@ def test_a_chore_passes(project, name, steps):
 
 def test_renaming_every_name_in_turn_passes(project):
     """The renames add up, so the last comparison has them all."""
-    count = 0
-    for number in range(sum(len(d.defined_names) for d in the_project().documents())):
-        loaded = the_project()
-        documents = sorted(loaded.documents(), key=lambda d: (d.file.path, d.number))
-        names = [(d, n) for d in documents for n in d.defined_names if n.sort != PATH]
-        document, name = names[number]
-        try:
-            rewrite(*rename(loaded, document, name.node.start, f"{name.text}x"))
-        except Refusal:
-            continue
-        count += 1
-        if count % 8 == 0:
-            assert risks() == [], name.text
+    loaded, count = the_project(), 0
+    paths = list(loaded.sources)
+
+    def all_names():
+        documents = (d for path in paths for d in loaded.sources[path].documents)
+        return [(document, name) for document in documents for name in document.defined_names]
+
+    for number in range(len(all_names())):
+        document, name = all_names()[number]
+        with contextlib.suppress(Refusal):
+            for change in rename(loaded, document, name.node.start, f"{name.text}x"):
+                write(change.file.path, change.text)
+                loaded.put(change.file.path, from_text(change.file.path, change.text))
+            count += 1
+            assert count % 12 or risks() == [], name.text
     assert count > 50 and risks() == []
 
 

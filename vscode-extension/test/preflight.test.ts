@@ -13,9 +13,10 @@ import type { Window } from "./harness/window";
 
 const { vscode, sharedTest } = editorSuite({
   // Tests read the terminal's text from the page, and type a Chinese path into it.
+  // A shell would write its history while the home folder is being removed.
   settings: {
     "terminal.integrated.gpuAcceleration": "off",
-    "terminal.integrated.env.linux": { LC_ALL: "C.UTF-8" },
+    "terminal.integrated.env.linux": { LC_ALL: "C.UTF-8", HISTFILE: "/dev/null" },
   },
 });
 const monday = { open: "runs/monday.yaml" };

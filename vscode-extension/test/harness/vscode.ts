@@ -137,6 +137,7 @@ export class VSCode {
   }
 
   async stop(): Promise<void> {
+    await this.closeShared();
     await this.browser?.close();
     const exited = this.server?.exitCode === null ? once(this.server, "exit") : undefined;
     this.kill();

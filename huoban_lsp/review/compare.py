@@ -102,7 +102,7 @@ class ProjectComparison:
 
     def _edited(self, old: Document, new: Document) -> Iterator[None]:
         ledger, pairing = self.ledger, self._pairing
-        edited = harmless.Edited(old, new, pairing, self._policies)
+        edited = harmless.Edited(old, new, pairing, self._policies, self._revision)
         gains = gained(pairing.old.provision(old).powers, declared_powers(new))
         for change in field_changes(old, new, pairing.renamed_in(old)):
             yield

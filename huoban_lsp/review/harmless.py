@@ -11,7 +11,6 @@ from typing import NamedTuple
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import follow, is_record, objects_named
-from huoban_lsp.project.views import REPLACED_TYPES
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
 from huoban_lsp.protocol.source_hash import TITLE
@@ -20,6 +19,8 @@ from huoban_lsp.review.policy_changes import CONDITIONS, EFFECTS, PolicyChanges,
 from huoban_lsp.review.renames import Pairing
 from huoban_lsp.review.sides import Side
 from huoban_lsp.syntax.tree import Node
+from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.revision import Revision
 
 # The values of these fields, from the loosest to the strictest. None is the field left out.
 SCALES: dict[str, tuple[object, ...]] = {
@@ -45,6 +46,7 @@ class Edited(NamedTuple):
     new: Document
     pairing: Pairing
     policies: PolicyChanges
+    revision: Revision
 
 
 Condition = Callable[[Edited, FieldChange], bool]
@@ -138,21 +140,19 @@ def _snapshot(edited: Edited, change: FieldChange) -> bool:
 
 @_harmless(r"Run\.spec\.inputBindings\.\*\.hash", N_("Its digests are brought up to date."))
 def _input_hash(edited: Edited, change: FieldChange) -> bool:
-    """A change in the file or the object that it pins is judged by itself."""
-    side = edited.pairing.new
-    return side.is_live_run(edited.new) and any(
-        pinned.binding is change.holders[1] and pinned.digest == change.new.data
-        for pinned in pinned_inputs(side.project, edited.new, any_generation=True)
-    )
+    """What it pins is compared by itself. If Git does not keep that, only the hash shows a change."""
+    side, run, revision = edited.pairing.new, edited.new, edited.revision
+    for binding, subject, digest, target in pinned_inputs(side.project, run, any_generation=True):
+        if binding is change.holders[1] and digest == change.new.data and side.is_live_run(run):
+            path = target.file.path if target else disk.locate(side.project.root, subject.text)
+            return revision.has_history(revision.working_tree.real_path(path))
+    return False
 
 
 @_harmless(r"(Flow\.spec\.inputs\[]|Run\.spec\.inputBindings\.\*)\.(type|sourcePath)")
 def _later_spelling(_edited: Edited, change: FieldChange) -> bool:
     """As `migrate` rewrites an input of type `file`."""
-    return tuple(holder["type"].text for holder in change.holders) == (
-        "file",
-        REPLACED_TYPES["file"],
-    )
+    return [holder["type"].text for holder in change.holders] == ["file", "content"]
 
 
 @_harmless("|".join(map(re.escape, SCALES)))
@@ -162,18 +162,16 @@ def _stricter(_edited: Edited, change: FieldChange) -> bool:
 
 @_harmless(r"Policy\.spec\.rules\[]")
 def _stricter_rule(edited: Edited, change: FieldChange) -> bool:
-    rules = change.old, change.new
-    return (
-        all(
-            _has_only(rule, "effect", "when") and _has_only(rule["when"], *CONDITIONS)
-            for rule in rules
-        )
-        and all(rule["effect"].text in EFFECTS for rule in rules)
-        # A runner may take an empty list for "anything".
-        and all(values.items for rule in rules for values in rule["when"].children)
-        and not edited.policies.lost_values(change.old, edited.new)
-        and not edited.policies.allowed_values(change.new, edited.old)
-    )
+    lost = edited.policies.lost_values(change.old, edited.new)
+    allowed = edited.policies.allowed_values(change.new, edited.old)
+    return _is_plain_rule(change.old) and _is_plain_rule(change.new) and not (lost or allowed)
+
+
+def _is_plain_rule(rule: Node) -> bool:
+    """A runner may take an empty list for "anything"."""
+    when = rule["when"]
+    is_known = _has_only(rule, "effect", "when") and _has_only(when, *CONDITIONS)
+    return is_known and rule["effect"].text in EFFECTS and all(v.items for v in when.children)
 
 
 @_harmless(r"\w+\.spec\.(policyRefs\[]|trustPolicyRef)")

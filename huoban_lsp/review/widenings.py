@@ -25,7 +25,8 @@ def of_field(ledger: Ledger, edited: Edited, change: FieldChange, gains: Powers)
     if pairing.new.executes(edited.new) and not pairing.old.executes(edited.old):
         if field.startswith(("Run.spec.mode", "Run.status.phase", "Run.status.conditions")):
             return sentences(_("This Run now executes."), abilities(ledger, edited.new))
-    if (steps_stricter(change) or 0) < 0 or old.data == "required":
+    is_looser = (steps_stricter(change) or 0) < 0 and (old.data is True or "required" not in field)
+    if is_looser or (field == "Flow.spec.lifecycle[].delivery" and old.text == "required"):
         was, now = (code(n.text or str(n.data).lower()) if n else _("none") for n in (old, new))
         return _("Loosens {field} from {old} to {new}.").format(field=path, old=was, new=now)
     if not new and (old["required"].data is True or old["delivery"].text == "required"):

@@ -424,6 +424,14 @@ def test_no_secret_is_shown(bakery, format):
         commit()
 
 
+def test_an_inline_value_is_not_shown_whatever_it_was_before(bakery):
+    for value in "required", "hunter2":
+        commit()
+        edits = {"monday.mode": "execute", "monday.inputBindings.order.value": value}
+        scatter(edited(bakery, edits), random.Random(1))
+    assert risks() == ["Run/monday: Changes `inputBindings.order.value`."]
+
+
 def test_users_text_stays_text(bakery):
     hostile = "a|b <img src=x> [x](y) \x1b[31m\n# `"
     scatter(edited(bakery, {"bake.stages.3": {"id": hostile, "uses": "ladle"}}), random.Random(1))

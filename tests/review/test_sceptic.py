@@ -178,6 +178,7 @@ WIDENINGS = [
     case("Run/harbour-feature: The content of", (os.remove, "inputs/harbour-interview.md"), (os.symlink, "../.env", "inputs/harbour-interview.md"), (lock,), marks=needs_links),
     case("Removes `bindings.archivist`", (HARBOUR, "    archivist:\n      skillRef: source-archiver\n", "")),
     case("`agent/tidy/.env` changed", (write, "agent/tidy/.env", "git push"), (git, "add", "--force", "agent/tidy/.env")),
+    case("Changes `inputBindings.notes.hash`", ("runs/tip.yaml", "inputs/tip.md", ".env"), (lock,), (commit,), (append, ".env", "A=2"), (lock,)),
     case("Skill/ghost: Added.", (HARBOUR, "adapterRef: plain-translator", "skillRef: ghost"), (commit,), (write, "ghost.yaml", skill("ghost", "a.dev/none"))),
     case("Skill/vouched: Added.", (write, "v.yaml", skill("vouched", "a.dev/none", "  adapterRef: {name: cms-publisher}\n"))),
     case("Trust/tidy-trust: Removed", (os.remove, TIDY_TRUST), (TIDY, "  trustRef: {name: tidy-trust}\n", "")),

@@ -7,11 +7,11 @@ from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.views import PREFLIGHT_REPORT
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.plan import Plan
+from huoban_lsp.protocol.run_status import condition, failed_checks
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import ABSENT, Node
 from huoban_lsp.wording import code
 
-_BRIEF = "runs/typhoon-brief.yaml"
 _STAGE = "  currentStage: fact-check"
 _EVIDENCE = (
     "    scope: {type: run}\n"
@@ -72,25 +72,6 @@ NOT_A_REPORT = rule(
         RUN, _STAGE, f"{_STAGE}\n  preflight:\n{_EVIDENCE}    reportRef: {{name: harbour-claims}}"
     ),
 )
-RUNNING_NOT_READY = rule(
-    "running-not-ready",
-    Severity.WARNING,
-    what=N_("An `execute` Run in phase `Running` whose `PreflightReady` is False or Unknown."),
-    why=N_("A runner may execute a Run only when `PreflightReady` is True."),
-    example=Example(
-        _BRIEF,
-        "kind: Run",
-        "kind: Run\nstatus:\n  phase: Running\n  conditions:\n"
-        '    - {type: PreflightReady, status: "False", reason: DependenciesNotReady}',
-    ),
-)
-UNDECLARED_SIDE_EFFECT = rule(
-    "undeclared-side-effect",
-    Severity.WARNING,
-    what=N_("An observed side effect that no provider declares and no condition reports."),
-    why=N_("Policies and reviews go by what is declared, so none of them has seen it."),
-    example=Example(RUN, _STAGE, f"{_STAGE}\n  observedSideEffects:\n    - type: deleteFile"),
-)
 HARNESS_WITHOUT_REQUIREMENT = rule(
     "harness-without-requirement",
     Severity.WARNING,
@@ -128,14 +109,6 @@ IMPORT_NEEDS_REVIEW = rule(
     ),
     is_noted=True,
 )
-
-
-def _state(document: Document, type: str) -> Node:
-    """The `status` of a condition, if it can be read."""
-    for condition in document.root["status"]["conditions"]:
-        if condition["type"].text == type and document.is_sound(condition["status"]):
-            return condition["status"]
-    return ABSENT
 
 
 def _network_access(provider: Document) -> Node:
@@ -192,70 +165,16 @@ def report_of_run(cx: Context) -> None:
     if any(summary[key].data != data[key].data for key in ("snapshotHash", "scope", "checkedAt")):
         return
     type = "PreflightReady" if data["scope"]["type"].text == "run" else "StagePreflightReady"
-    failed = [
-        entry[half]["status"]
-        for entry in data["checks"]
-        for half in ("resolution", "readiness")
-        if entry["optional"].data is False and entry[half]["status"].text != "True"
-    ]
-    if failed and (state := _state(run, type)).text == "True":
+    failed = failed_checks(data)
+    if failed and (state := condition(run, type)).text == "True":
         message = _("A required check in {report} did not pass. Run Preflight again.")
         related = [report.related(failed[0], _("This check did not pass"))]
         cx.report(READY_AGAINST_REPORT, state, message.format(report=code(report)), related=related)
 
 
-@check("Run")
-def running(cx: Context) -> None:
-    run, phase = cx.document, cx.document.root["status"]["phase"]
-    if phase.text != "Running" or cx.is_record or not _executes(run):
-        return
-    if (state := _state(run, "PreflightReady")).text in ("False", "Unknown"):
-        message = _("This Run is executing, though `PreflightReady` is {status}.")
-        related = [run.related(state, _("Declared here"))]
-        cx.report(
-            RUNNING_NOT_READY, phase, message.format(status=code(state.text)), related=related
-        )
-
-
 def _executes(run: Document) -> bool:
     """Whether the Run's mode is `execute`. In a broken Run the default is not assumed."""
     return run.as_run.mode == "execute" and ("mode" in run.spec or run.is_well_formed)
-
-
-@check("Run")
-def observed_side_effects(cx: Context) -> None:
-    run, observed = cx.document, cx.document.root["status"]["observedSideEffects"]
-    if (
-        not (observed.items and cx.flow)
-        or _state(run, "UndeclaredSideEffectObserved").text == "True"
-    ):
-        return
-    plan = Plan(cx.project, run)
-    if not _knows_every_provider(plan):
-        return
-    known = {
-        effect for provision in plan.provisions for effect in policy.side_effects(provision.chain)
-    }
-    for effect in (entry["type"] for entry in observed):
-        if effect.text not in known:
-            known.add(effect.text)
-            message = _(
-                "No provider of this Run declares {effect}. Declare it, or report it with the "
-                "condition `UndeclaredSideEffectObserved`."
-            )
-            cx.report(UNDECLARED_SIDE_EFFECT, effect, message.format(effect=code(effect.text)))
-
-
-def _knows_every_provider(plan: Plan) -> bool:
-    assert plan.flow
-    chains = [provision.chain for provision in plan.provisions]
-    documents = [plan.subject, plan.flow, *(link for chain in chains for link in chain)]
-    return (
-        all(document.is_well_formed for document in documents)
-        and all(assignment.provider for assignment in plan.assignments)
-        and all(plan.assigned.values())
-        and not any("adapterRef" in chain[-1].spec for chain in chains)
-    )
 
 
 @check("Adapter")
@@ -297,7 +216,7 @@ def unreviewed_imports(cx: Context) -> None:
     seen: set[Document] = set()
     for documents, place in brought:
         for document in documents:
-            mark = ABSENT if document in seen else _state(document, "ImportNeedsReview")
+            mark = ABSENT if document in seen else condition(document, "ImportNeedsReview")
             seen.add(document)
             if mark.text == "True":
                 reference = place.node if place.document is run else cx.spec["flowRef"]

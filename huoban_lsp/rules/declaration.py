@@ -8,6 +8,8 @@ from huoban_lsp.findings import Finding, Fix, Fixes, Related, Severity
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of, is_record
+from huoban_lsp.protocol.plan import Plan
+from huoban_lsp.protocol.staleness import is_stale_hash
 from huoban_lsp.syntax.layout import token
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import change_to
@@ -46,6 +48,7 @@ RULES: dict[str, Rule] = {}
 # The files that most examples come from.
 FLOW = "flows/publish-article.yaml"
 RUN = "runs/harbour-feature.yaml"
+FINISHED_RUN = "runs/ferry-timetable.yaml"
 
 
 def rule(
@@ -90,6 +93,18 @@ class Context:
     def flow(self) -> Document | None:
         """The Flow to check against: none for a record, or at another generation."""
         return None if self.is_record else flow_of(self.project, self.document)
+
+    @cached_property
+    def recorded_plan(self) -> Plan | None:
+        """The plan that a Run's status speaks of, or None if today's Flow may be another.
+
+        A finished Run needs a snapshot to show that. A draft is taken to mean today's Flow.
+        """
+        run, plan = self.document, Plan(self.project, self.document)
+        if not (plan.flow and plan.flow.is_well_formed and run.is_well_formed):
+            return None
+        needs_proof = "snapshot" in run.spec or run.as_run.is_finished
+        return None if needs_proof and is_stale_hash(run, plan.flow, "flowSpecHash") else plan
 
     def report(
         self,

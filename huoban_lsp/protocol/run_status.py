@@ -1,0 +1,91 @@
+"""What a runner has recorded in a `status`: conditions, and how far a Run has come."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.project.document import Document
+from huoban_lsp.protocol.events import When, when_of
+from huoban_lsp.protocol.steps import Steps
+from huoban_lsp.syntax.tree import ABSENT, Node
+
+
+class Point(NamedTuple):
+    """A place in a Run: the number of a stage, and whether its work has begun."""
+
+    stage: int
+    has_begun: bool = False
+
+
+START = Point(0)
+
+
+class Progress(NamedTuple):
+    """The furthest point that a Run surely reached, and the node of its status that shows it."""
+
+    point: Point
+    evidence: Node
+
+
+def condition(document: Document, type: str) -> Node:
+    """The `status` of a condition, if it can be read."""
+    for entry in document.root["status"]["conditions"]:
+        if entry["type"].text == type and document.is_sound(entry["status"]):
+            return entry["status"]
+    return ABSENT
+
+
+def _stated(document: Document, phases: tuple[str, ...], type: str) -> Node:
+    """The `phase` if it is one of these, or else the condition if it is True."""
+    phase, state = document.root["status"]["phase"], condition(document, type)
+    if phase.text in phases:
+        return phase
+    return state if state.text == "True" else ABSENT
+
+
+def success(run: Document) -> Node:
+    """Where a Run says that it succeeded, unless it also says that it did not."""
+    if _stated(run, ("Failed", "Cancelled"), "RunFailed"):
+        return ABSENT
+    return _stated(run, ("Completed", "Succeeded"), "RunCompleted")
+
+
+def approval(document: Document) -> Node:
+    return _stated(document, ("Approved",), "CheckpointApproved")
+
+
+def rejection(document: Document) -> Node:
+    """Where a Checkpoint, or a Run's summary of one, says that it was rejected and not approved."""
+    return ABSENT if approval(document) else _stated(document, ("Rejected",), "CheckpointRejected")
+
+
+def failed_checks(report: Node) -> list[Node]:
+    """In the `data` of a Preflight report, each `status` of a required check that is not True."""
+    return [
+        entry[half]["status"]
+        for entry in report["checks"]
+        for half in ("resolution", "readiness")
+        if entry["optional"].data is False and entry[half]["status"].text != "True"
+    ]
+
+
+def progress(run: Document, steps: Steps) -> Progress:
+    """A Run that succeeded is one stage past the last."""
+    if ending := success(run):
+        return Progress(Point(len(steps.stages)), ending)
+    found = [Progress(START, ABSENT)]
+    for name, has_begun in _stages_named(run.root["status"], steps):
+        if stage := steps.stage(name.text):
+            found.append(Progress(Point(steps.numbers[stage], has_begun), name))
+    return max(found, key=lambda each: each.point)
+
+
+def _stages_named(status: Node, steps: Steps) -> Iterator[tuple[Node, bool]]:
+    """Each stage id in a status, and whether it shows that the stage's work has begun."""
+    yield status["currentStage"], False
+    for invocation in status["lifecycleInvocations"]:
+        yield invocation["stage"], when_of(invocation["eventType"].text) is When.AFTER_STAGE
+    # A side effect may be that of a handler which fired ahead of the stage's work.
+    early = (When.BEFORE_STAGE, When.CHECKPOINT)
+    has_early_handler = any(when_of(handler.event) in early for handler in steps.handlers)
+    for effect in status["observedSideEffects"]:
+        yield effect["stage"], not has_early_handler

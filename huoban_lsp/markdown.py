@@ -8,6 +8,7 @@ from huoban_lsp.wording import printable
 
 _MOST = 10
 _MARKUP = re.compile(r"\\(?P<escaped>.)|(?P<code>(?P<fence>`+).+?(?<!`)(?P=fence)(?!`))|\*\*")
+_WITH_LINKS = re.compile(rf"{_MARKUP.pattern}|\[[\w./-]+\]\((?P<address>https:[^\s)]*)\)")
 _ALL_MARKUP = re.compile(
     rf"""{_MARKUP.pattern}
     | \[(?P<label>(?:\\.|[^\\\]])*)\]\((?P<target>[^\s)]*)\)
@@ -49,8 +50,8 @@ def paragraphs(*parts: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Our own Markdown as text for a terminal. Code keeps its backticks."""
-    return _MARKUP.sub(lambda found: found["escaped"] or found["code"] or "", text)
+    """Our own Markdown as text for a terminal. Code keeps its backticks, and a link its address."""
+    return _WITH_LINKS.sub(lambda m: m["escaped"] or m["code"] or m["address"] or "", text)
 
 
 def unmarked(text: str) -> str:

@@ -45,6 +45,10 @@ def _runs(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help=help)
 
 
+def _out(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="FILE", help=_("a new file (default: standard output)"))
+
+
 def _check(parser: ArgumentParser) -> None:
     add = parser.add_argument
     _formats(parser, "full", "concise", "json", "sarif", "github")
@@ -126,7 +130,10 @@ def _graph(parser: ArgumentParser) -> None:
 
 def _explain(parser: ArgumentParser) -> None:
     _formats(parser, "text", "markdown", "json")
-    help = _("a file, Kind/name or a capability (default: the whole project)")
+    help = _(
+        "a file, Kind/name or a capability; or a kind, a field such as Flow.spec.stages, "
+        "an event or a side effect (default: the whole project)"
+    )
     parser.add_argument("subject", nargs="?", metavar="SUBJECT", help=help)
 
 
@@ -146,8 +153,39 @@ def _schema(parser: ArgumentParser) -> None:
     parser.add_argument("kind", nargs="?", metavar="KIND", help=_("default: all kinds"))
 
 
+def _new(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("kind", metavar="KIND")
+    add("name", metavar="NAME")
+    add("--flow", metavar="NAME", help=_("the Flow of a Run (default: the project's only one)"))
+    help = _("what an Adapter wraps (default: skillMd)")
+    add("--source", choices=("skillMd", "mcpTool"), help=help)
+    _out(parser)
+
+
+def _profile(parser: ArgumentParser) -> None:
+    parser.add_argument("profile", metavar="PROFILE", help=_("a file, or Kind/name"))
+    _name(parser)
+    _out(parser)
+
+
+def _derive(parser: ArgumentParser) -> None:
+    parser.add_argument("what", choices=["policy"])
+    _profile(parser)
+
+
+def _export(parser: ArgumentParser) -> None:
+    _profile(parser)
+    parser.add_argument("--to", choices=["AGENTS.md"], default="AGENTS.md", help=_("the format"))
+
+
+def _completion(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "fish", "tcsh", "powershell"))
+
+
 COMMANDS = {
     "check": Command("check", "check", N_("report mistakes in files or folders"), _check),
+    "new": Command("new_files", "new", N_("write the skeleton of an object"), _new),
     "preflight": Command("preflight", "preflight", N_("tell whether Runs are ready"), _preflight),
     "lock": Command("lock", "lock", N_("write or refresh the digests of Runs"), _lock),
     "print": Command("print_run", "print_run", N_("make a locked Run from a Flow"), _print),
@@ -155,9 +193,19 @@ COMMANDS = {
     "import": Command(
         "import_sources", "import_sources", N_("import skills, rule files and MCP tools"), _import
     ),
+    "derive": Command("new_files", "derive", N_("make a Policy from a Profile's risks"), _derive),
+    "export": Command("new_files", "export", N_("write a Profile as an AGENTS.md"), _export),
     "graph": Command("graph", "graph", N_("draw a Flow or a Run"), _graph),
-    "explain": Command("explain", "explain", N_("tell what a project or a Run can do"), _explain),
+    "explain": Command(
+        "explain", "explain", N_("explain a project, an object or a term of the protocol"), _explain
+    ),
     "diff": Command("diff", "diff", N_("compare with a Git revision, risks first"), _diff),
+    "guide": Command(
+        "reference", "guide", N_("print a SKILL.md for coding agents"), lambda _p: None
+    ),
     "rule": Command("reference", "rule", N_("list the rules, or explain one"), _rule),
     "schema": Command("reference", "schema", N_("print a JSON Schema"), _schema),
+    "completion": Command(
+        "shell_completion", "completion", N_("print a completion script for a shell"), _completion
+    ),
 }

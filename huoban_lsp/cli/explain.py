@@ -17,13 +17,14 @@ from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.review import inventory, name_summaries, passages
 from huoban_lsp.review.differences import line_of
-from huoban_lsp.review.passages import Passage
+from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.readability import fault_of
 from huoban_lsp.review.story import Record, Story
 from huoban_lsp.review.story_text import tell
+from huoban_lsp.schema import documentation, terms
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.shape import definition
-from huoban_lsp.wording import advice, code, nearest, printable
+from huoban_lsp.wording import advice, code, codes, nearest, printable
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.workspace import Workspace
@@ -32,7 +33,7 @@ from huoban_lsp.workspace.workspace import Workspace
 class _Explanation(NamedTuple):
     """`card` is Markdown, with its title first. `basis` is all that was read to make it."""
 
-    project: Project
+    project: Project | None
     card: str
     sections: list[Passage]
     record: Record
@@ -42,6 +43,15 @@ class _Explanation(NamedTuple):
 def explain(options: Namespace) -> int:
     subject = options.subject or os.curdir
     is_path = disk.exists(disk.typed(subject))
+    # Where the disk ignores case, the folder `trust` must not hide the kind `Trust`.
+    if not is_path or disk.is_alias(os.path.abspath(subject)):
+        # A word such as `flow` may also be an object's name, which comes first.
+        if not definition("Name").accepts(subject) and (term := terms.look_up(subject)):
+            _show([_of_term(term)], options.output_format)
+            return 0
+        if not is_path and terms.has_root(subject):
+            message = _("There is no field {path}.").format(path=code(subject))
+            raise Refusal(sentences(message, terms.suggestion(subject)))
     workspace = load([subject if is_path else os.curdir], cached=options.cache)
     if disk.is_dir(disk.typed(subject)):
         insist_found(workspace, [subject], workspace.checked_files())
@@ -50,19 +60,49 @@ def explain(options: Namespace) -> int:
         found = _of_file(workspace, subject)
     else:
         found = _of_name(workspace, subject)
+    _show(found, options.output_format)
+    if any(explanation.project for explanation in found):
+        insist_complete(workspace)
+    _insist_read(found)
+    return 0
 
-    if options.output_format == "json":
+
+def _show(found: list[_Explanation], output_format: str) -> None:
+    if output_format == "json":
         emit_json([explanation.record for explanation in found])
-    elif options.output_format == "markdown":
+    elif output_format == "markdown":
         pages = (
             markdown.paragraphs(f"## {e.card}", passages.as_markdown(e.sections)) for e in found
         )
         emit(markdown.paragraphs(*pages) + "\n")
     else:
         print("\n\n".join(map(_text, found)))
-    insist_complete(workspace)
-    _insist_read(found)
-    return 0
+
+
+def _of_term(term: terms.Term) -> _Explanation:
+    card, record = term.text(), term.record()
+    fields = [
+        Passage(
+            documentation.title(field["name"], field["type"], field["required"]),
+            [Passage(field["description"])],
+        )
+        for field in record["fields"]
+    ]
+    values = [
+        line for v in record["values"] for line in labelled(code(v["value"]), v["description"])
+    ]
+    variants = [
+        line
+        for v in record["variants"]
+        for line in labelled(code(f"{v['field']}: {v['value']}"), codes(v["requires"]))
+    ]
+    sections = [
+        Passage(_("Fields"), fields),
+        Passage(_("Values"), values),
+        Passage(_("Also required"), variants),
+    ]
+    about = {"subject": term.name, "description": markdown.plain(card).split("\n\n")}
+    return _Explanation(None, card, [s for s in sections if s.parts], about | record, [])
 
 
 def _projects(workspace: Workspace) -> list[Project]:
@@ -107,13 +147,15 @@ def _of_name(workspace: Workspace, subject: str) -> list[_Explanation]:
             basis = [*supplies[subject].providers, *project.hiding_capability(subject)]
             found.append(_Explanation(project, card, [], {"subject": subject, **record}, basis))
         known.update(supplies, (f"{kind}/{n}" for kind in kinds() for n in project.names(kind)))
-    if not found:
-        insist_complete(workspace)
-        message = _("There is no file, object or capability {subject} here.")
-        raise Refusal(
-            sentences(message.format(subject=code(subject)), advice(nearest(subject, known), ()))
-        )
-    return found
+    if found:
+        return found
+    if term := terms.look_up(subject):
+        return [_of_term(term)]
+    insist_complete(workspace)
+    message = _("There is no file, object or capability {subject} here.")
+    near = advice(nearest(subject, known), ())
+    hints = [near] if "/" in subject else [terms.suggestion(subject), near]
+    raise Refusal(sentences(message.format(subject=code(subject)), *hints))
 
 
 def _of_object(project: Project, document: Document) -> _Explanation:
@@ -149,7 +191,7 @@ def _insist_read(found: list[_Explanation]) -> None:
     reasons: dict[str, None] = {}
     for explanation in found:
         for document in dict.fromkeys(explanation.basis):
-            if fault := fault_of(explanation.project, document):
+            if explanation.project and (fault := fault_of(explanation.project, document)):
                 message = _("{place} cannot be read in full, so this may be incomplete: {reason}")
                 place = f"{relative(document.file.path)}:{fault.line}"
                 reasons[message.format(place=place, reason=fault.reason)] = None

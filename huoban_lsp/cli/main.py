@@ -40,7 +40,7 @@ def main(arguments: Sequence[str]) -> int:
     early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     early.add_argument("--locale", nargs="?")
     set_locale(early.parse_known_args(arguments)[0].locale)
-    parser = _parser(arguments)
+    parser = build_parser(arguments)
     options = parser.parse_args(arguments)
     if options.command is None:
         if not arguments and sys.stdin.isatty():
@@ -81,7 +81,7 @@ def _serve(parent: int | None) -> int:
     return serve(protocol_input, protocol_output, parent)
 
 
-def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+def build_parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     locale = _("language of messages, such as en or zh-CN (default: from the environment)")
     no_cache = _("neither read nor write the cache")
     parser = argparse.ArgumentParser(

@@ -1,15 +1,38 @@
-"""`huoban-lsp rule` and `huoban-lsp schema`: what the product knows, printed."""
+"""`huoban-lsp guide`, `rule` and `schema`: the built-in reference."""
 
 import os
 from argparse import Namespace
+from importlib.resources import files
+from string import Template
 from textwrap import dedent
 
-from huoban_lsp.cli.terminal import columns, emit_json, wrap
+from huoban_lsp.cli.terminal import columns, emit, emit_json, wrap
 from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _, sentences
+from huoban_lsp.i18n import _, language, sentences
+from huoban_lsp.markdown import ticks
 from huoban_lsp.rules.declaration import RULES, Rule
 from huoban_lsp.schema import catalog
+from huoban_lsp.schema.shape import definition
 from huoban_lsp.wording import advice, code, nearest
+
+
+def guide(_options: Namespace) -> int:
+    """The guide's text is a template, and its lists come from the schemas."""
+    required = {kind: definition(kind).fields["spec"].required for kind in catalog.kinds()}
+    summaries = catalog.target("Kind")["x-values"]
+    rows = (
+        f"| {kind} | {catalog.description(summaries[kind])} | {ticks(fields)} |"
+        for kind, fields in required.items()
+    )
+    text = files("huoban_lsp").joinpath("guide", f"{language()}.md").read_text(encoding="utf-8")
+    emit(
+        Template(text).substitute(
+            kinds="\n".join(rows),
+            events=ticks(definition("Event").values),
+            side_effects=ticks(definition("SideEffect").values),
+        )
+    )
+    return 0
 
 
 def schema(options: Namespace) -> int:

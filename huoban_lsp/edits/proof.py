@@ -17,6 +17,7 @@ from huoban_lsp.edits.untouched import keeps_comments, keeps_other_nodes
 from huoban_lsp.findings import Finding, Fix, NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document, File
+from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.intent import REPAIR, AddDocument, Intended, SetValue, as_data, is_same_data
 from huoban_lsp.syntax.parse import parse, split
 from huoban_lsp.syntax.scalars import resolve
@@ -165,6 +166,12 @@ def approve_new_file(new: NewFile) -> NewFile:
         message = _("{path} would not read back as it was meant, so it is not written.")
         raise Refusal(message.format(path=code(new.path)))
     return new
+
+
+def new_file(path: str, data: Any) -> NewFile:
+    """One object as YAML or, if the path says so, as JSON."""
+    text = Writer("", is_json=path.lower().endswith(".json")).document(data)
+    return approve_new_file(NewFile(path, text, data))
 
 
 def approve_toml(file: File, edits: list[Edit], values: dict[str, Any]) -> Change:

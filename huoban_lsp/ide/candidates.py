@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from huoban_lsp.i18n import _, join
-from huoban_lsp.ide import schema_docs
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import NoDigest, Project
@@ -16,7 +15,7 @@ from huoban_lsp.project.views import FlowInput
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, TODAY, file_path, snapshot_digest
 from huoban_lsp.protocol.placeholders import unfilled
 from huoban_lsp.review import name_summaries
-from huoban_lsp.schema import catalog
+from huoban_lsp.schema import catalog, documentation
 from huoban_lsp.schema.shape import Shape, header
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.schema.walk import ShapedNode, along
@@ -122,7 +121,7 @@ def _digests(spot: Spot) -> Iterator[str | NoDigest]:
 
 
 def _constant(shape: Shape, value: Any) -> Candidate:
-    return Candidate(value, "constant", lambda: ("", schema_docs.of_value(value, shape)))
+    return Candidate(value, "constant", lambda: ("", documentation.of_value(value, shape)))
 
 
 def declared_input(flow: Document | None, name: str | None) -> FlowInput:

@@ -3,11 +3,12 @@
 import re
 
 from huoban_lsp.i18n import _
-from huoban_lsp.ide import schema_docs, starters
+from huoban_lsp.ide import starters
 from huoban_lsp.ide.suggestions import Completions, Item, Trigger
 from huoban_lsp.project.document import File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import Source
+from huoban_lsp.schema import documentation
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.lines import line_at
@@ -87,4 +88,4 @@ def _fill_braces(project: Project | None, file: File, word: Span, at: int) -> Co
 def _item(starter: starters.Starter, text: str) -> Item:
     kind = starter.kind
     detail = _("New Huoban {kind}").format(kind=kind)
-    return Item(kind, kind, "skeleton", text, detail, schema_docs.of_kind(kind), starter.variant)
+    return Item(kind, kind, "skeleton", text, detail, documentation.of_kind(kind), starter.variant)

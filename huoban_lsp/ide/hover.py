@@ -1,10 +1,10 @@
 """Hover: on a name, what it means in this project; elsewhere, what the schema says."""
 
-from huoban_lsp.ide import schema_docs
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import symbol_of
 from huoban_lsp.review import name_summaries
+from huoban_lsp.schema import documentation
 from huoban_lsp.schema.shape import header
 from huoban_lsp.schema.walk import along
 from huoban_lsp.syntax.tree import Node
@@ -26,7 +26,7 @@ def hover(project: Project, document: Document, offset: int) -> tuple[str, Node]
         symbol = symbol_of(project, document, name)
         if symbol and (text := name_summaries.card(project, symbol)):
             return text, token
-    if not on_key and (text := schema_docs.of_value(node.data, shape)):
+    if not on_key and (text := documentation.of_value(node.data, shape)):
         return text, token
     if node.key is None:
         node, shape, outer = trail[-2], shapes[-2], shapes[max(0, len(shapes) - 3)]
@@ -35,4 +35,4 @@ def hover(project: Project, document: Document, offset: int) -> tuple[str, Node]
         shape = header().fields[key]
     if not shape.description:
         return None
-    return schema_docs.of_field(key, shape, required=key in outer.required), token
+    return documentation.of_field(key, shape, required=key in outer.required), token

@@ -5,6 +5,7 @@ from functools import partial
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
+from huoban_lsp.edits.new_object import ADAPTER_SOURCES, adapter_spec, new_object
 from huoban_lsp.edits.new_run import run_spec
 from huoban_lsp.ide import snippets
 from huoban_lsp.project.index import Project
@@ -26,16 +27,15 @@ class Starter(NamedTuple):
 
 
 def objects(writer: Writer, projects: Sequence[Project]) -> Iterator[Starter]:
-    slot = snippets.slots(writer)
+    slot, linked = snippets.slots(writer), snippets.slots(writer, linked=True)
     for kind in catalog.kinds():
         specs: dict[str, Any] = {"": None}
         if kind == "Adapter":
-            specs = {source: _adapter(writer, source) for source in ("skillMd", "mcpTool")}
+            specs = {source: adapter_spec(source, slot, linked) for source in ADAPTER_SOURCES}
         elif kind == "Run":
             specs = _runs(writer, projects)
         for variant, spec in specs.items():
-            given = {"spec": spec} if spec else {}
-            yield Starter(kind, variant, skeleton(definition(kind), slot=slot, given=given))
+            yield Starter(kind, variant, new_object(kind, spec, slot))
 
 
 def _runs(writer: Writer, projects: Sequence[Project]) -> dict[str, Any]:
@@ -51,20 +51,6 @@ def _runs(writer: Writer, projects: Sequence[Project]) -> dict[str, Any]:
         for name in nsmallest(_MOST_FLOWS, homes)
     }
     return specs if 0 < len(homes) <= _MOST_FLOWS else {"": None, **specs}
-
-
-def _adapter(writer: Writer, source_type: str) -> Any:
-    """Its source is written twice, since a Requirement must repeat it."""
-    shape, slot = definition("Adapter").fields["spec"], snippets.slots(writer)
-    linked = snippets.slots(writer, linked=True)
-    source = skeleton(shape.fields["source"], slot=linked, given={"type": source_type})
-    if source_type == "mcpTool":
-        needs = {"type": "mcpTool", "target": {"serverUrl": source["url"], "name": source["tool"]}}
-    else:
-        source["type"] = slot(shape, source_type)
-        needs = {"type": "localPath", "target": {"path": source["path"], "access": ["read"]}}
-    requirement = skeleton(definition("Requirement"), slot=slot, given={"id": "source", **needs})
-    return skeleton(shape, slot=slot, given={"source": source, "requirements": [requirement]})
 
 
 def items(shape: Shape, writer: Writer) -> Iterator[tuple[str, Callable[[], Any]]]:

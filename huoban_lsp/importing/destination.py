@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, count
 
 from huoban_lsp.edits import proof
@@ -40,14 +41,19 @@ class Destination:
         self._is_chosen = bool(folder or file)
         self._folders = {kind: folder or self._usual_folder(kind) for kind in _DEFAULT_FOLDERS}
         self._paths = {path.lower() for path in self._project.sources}
-        self._taken = {kind: set(self._project.names(kind)) for kind in _DEFAULT_FOLDERS}
+
+    @cached_property
+    def _taken(self) -> dict[str, set[str]]:
+        """The names of each kind that an import may not use."""
+        taken = {kind: set(self._project.names(kind)) for kind in _DEFAULT_FOLDERS}
         # A stage's `uses` has no kind, so a Skill's name is taken too.
-        self._taken["Adapter"].update(self._project.names("Skill"))
+        taken["Adapter"].update(self._project.names("Skill"))
         # A review of something that is gone must not pass to a newcomer of the same name.
         for trust in self._project.of_kind("Trust"):
-            self._taken["Adapter"].add(trust.spec["subjectRef"]["name"].text)
+            taken["Adapter"].add(trust.spec["subjectRef"]["name"].text)
         for adapter in self._project.of_kind("Adapter"):
-            self._taken["Trust"].add(adapter.spec["trustRef"]["name"].text)
+            taken["Trust"].add(adapter.spec["trustRef"]["name"].text)
+        return taken
 
     def free_name(self, kind: str, wish: str, qualifiers: Iterable[str] = ()) -> str:
         """A name that is taken gets a qualifier before it or, failing that, a number after it."""

@@ -1,12 +1,14 @@
 """Code actions: quick fixes, fix all, and the actions on a whole object."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 
 from lsprotocol import types as lsp
 
 from huoban_lsp.edits import new_run, proof
 from huoban_lsp.edits.autofix import Autofix
+from huoban_lsp.edits.derive_policy import derived_policy
 from huoban_lsp.edits.migration import is_earlier_form
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, ngettext
@@ -16,9 +18,12 @@ from huoban_lsp.project.resolve import is_record
 from huoban_lsp.rules import source_fixes
 from huoban_lsp.server import commands, imports
 from huoban_lsp.server.diagnostics import diagnostic
+from huoban_lsp.server.new_objects import free_path
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
 from huoban_lsp.text import Span
+from huoban_lsp.wording import code
+from huoban_lsp.workspace import disk
 
 QUICK_FIX = lsp.CodeActionKind.QuickFix
 FIX_ALL = lsp.CodeActionKind.SourceFixAll
@@ -138,6 +143,10 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
         with contextlib.suppress(Refusal):
             edit = client.edit([proof.approve_fix([document], record)])
             yield lsp.CodeAction(record.title, REFACTOR, edit=edit)
+    if document.kind == "Profile" and project.root and client.creates_files:
+        for new in _profile_fixes(session, here, document):
+            edit = client.edit([], new.create)
+            yield lsp.CodeAction(new.title, REFACTOR, edit=edit, command=_showing(session, new))
     if document.kind != "Flow":
         return
     if fix := new_run.create_run(project, document, in_new_file=client.creates_files):
@@ -161,3 +170,22 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
             yield lsp.CodeAction(title, REFACTOR, command=command)
         elif changes := actions.relock(project, outdated):
             yield lsp.CodeAction(title, REFACTOR, edit=client.edit(changes))
+
+
+def _profile_fixes(session: Session, here: Here, profile: Document) -> Iterator[Fix]:
+    """What `derive policy` and `export` write, unless the project has it already."""
+    project, scope = here.project, session.workspace.scope_of(profile.file.path)
+    with contextlib.suppress(Refusal):
+        policy = derived_policy(profile)
+        name = policy["metadata"]["name"]
+        if scope and not project.objects("Policy", name):
+            title = _("Derive a Policy from {profile}").format(profile=code(profile))
+            yield Fix(title, create=proof.new_file(free_path(scope, "Policy", name), policy))
+    path = os.path.join(project.root, "AGENTS.md")
+    if not disk.is_listed(path):
+        # This brings in markdown-it, which is slow to import.
+        from huoban_lsp.edits.export_profile import exported
+
+        with contextlib.suppress(Refusal):
+            title = _("Export {profile} to AGENTS.md").format(profile=code(profile))
+            yield Fix(title, create=exported(profile, path))

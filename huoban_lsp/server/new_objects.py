@@ -8,7 +8,8 @@ import attrs
 
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.new_flow import flow_of_capabilities
-from huoban_lsp.findings import NewFile, Refusal
+from huoban_lsp.edits.new_object import name_problem
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join
 from huoban_lsp.ide import snippets, starters
 from huoban_lsp.project.document import Place
@@ -18,7 +19,7 @@ from huoban_lsp.server.connection import Json
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.syntax.edit import Writer
-from huoban_lsp.wording import code, plain
+from huoban_lsp.wording import plain
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.scope import Scope
 
@@ -76,7 +77,7 @@ def on_new_object(session: Session, params: NewObjectParams) -> Json:
     for kind, variant, data in _starters(scope):
         if (kind, variant) == (params.kind, params.variant):
             data["metadata"]["name"] = params.name
-            path = _free_path(scope, kind, params.name) if scope and scope.root else None
+            path = free_path(scope, kind, params.name) if scope and scope.root else None
             return {
                 "uri": path and session.client.uri(path),
                 "snippet": snippets.as_snippet(Writer("", is_json=False).document(data)),
@@ -104,8 +105,7 @@ def on_first_flow(session: Session, params: FirstFlowParams) -> Json:
     names = chain([_FIRST_FLOW], (f"flow-{number}" for number in count(2)))
     name = next(name for name in names if not scope.project.objects("Flow", name))
     data = flow_of_capabilities(name, params.capabilities)
-    text = Writer("", is_json=False).document(data)
-    file = proof.approve_new_file(NewFile(_free_path(scope, "Flow", name), text, data))
+    file = proof.new_file(free_path(scope, "Flow", name), data)
     return {"uri": session.client.uri(file.path), "text": file.text}
 
 
@@ -126,15 +126,10 @@ def _starters(scope: Scope | None) -> Iterator[starters.Starter]:
 
 
 def _name_problem(scope: Scope | None, params: NewObjectParams) -> str:
-    shape = definition("Name")
-    if not shape.accepts(params.name):
-        return _("Expected {value}.").format(value=shape.expected)
-    if scope and scope.project.objects(params.kind, params.name):
-        return _("{object} is there already.").format(object=code(f"{params.kind}/{params.name}"))
-    return ""
+    return name_problem(scope.project if scope else None, params.kind, params.name)
 
 
-def _free_path(scope: Scope, kind: str, name: str) -> str:
+def free_path(scope: Scope, kind: str, name: str) -> str:
     from huoban_lsp.importing.destination import Destination
 
     return Destination(scope).path_for(kind, name)

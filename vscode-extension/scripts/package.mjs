@@ -60,6 +60,7 @@ function freeze(python) {
     .filter((file) => file.endsWith(".mo"));
   const data = [
     [path.join(root, "schemas"), "huoban_lsp/schemas"],
+    [path.join(source, "guide"), "huoban_lsp/guide"],
     ...catalogues.map((file) => [
       path.join(source, file),
       path.join("huoban_lsp", path.dirname(file)),
@@ -106,6 +107,8 @@ function tryServer() {
     throw new Error(`package.json says ${manifest.version}, but the server is ${version}`);
   }
   run("check", "--locale", "zh", "examples/newsroom");
+  run("guide", "--locale", "zh");
+  run("completion", "bash");
 }
 
 async function pack() {

@@ -8,10 +8,13 @@ from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import Shape, definition
 
 
+def title(key: str, type: str, required: bool) -> str:
+    return " · ".join(filter(None, (tick(key), type, _("required") if required else "")))
+
+
 def of_field(key: str, shape: Shape, *, required: bool) -> str:
-    traits = filter(None, (shape.type, _("required") if required else ""))
     return paragraphs(
-        " · ".join((tick(key), *traits)),
+        title(key, shape.type, required),
         shape.description,
         fact(_("Values"), ticks(shape.values)),
     )

@@ -1,0 +1,110 @@
+"""`huoban-lsp new`, `derive` and `export`: each prints one new file, or saves it."""
+
+import os
+import sys
+from argparse import Namespace
+from typing import Any
+
+from huoban_lsp.cli.load import load_object, scope_for_new_files
+from huoban_lsp.cli.terminal import emit
+from huoban_lsp.edits import proof
+from huoban_lsp.edits.derive_policy import derived_policy
+from huoban_lsp.edits.new_object import ADAPTER_SOURCES, adapter_spec, name_problem, new_object
+from huoban_lsp.edits.new_run import run_spec
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _, sentences
+from huoban_lsp.project.index import Project
+from huoban_lsp.project.source import SUFFIXES
+from huoban_lsp.schema import catalog
+from huoban_lsp.wording import advice, code, codes, nearest
+from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.saving import Write, save
+
+
+def new(options: Namespace) -> int:
+    kind = catalog.kind_named(options.kind)
+    if kind is None:
+        message = _("Unknown kind {value}.").format(value=code(options.kind))
+        kinds = catalog.kinds()
+        raise Refusal(sentences(message, advice(nearest(options.kind, kinds), kinds)))
+    if (options.flow and kind != "Run") or (options.source and kind != "Adapter"):
+        raise Refusal(_("--flow is for a Run, and --source for an Adapter."))
+    if problem := name_problem(None, kind, options.name):
+        message = _("{value} is not a valid name.").format(value=code(options.name))
+        raise Refusal(sentences(message, problem))
+    spec = None
+    if kind == "Adapter":
+        spec = adapter_spec(options.source or ADAPTER_SOURCES[0])
+    elif kind == "Run":
+        spec = _run_spec(_project_of_output(options), options.flow)
+    data = new_object(kind, spec)
+    data["metadata"]["name"] = options.name
+    _output_object(data, options)
+    return 0
+
+
+def _run_spec(project: Project, flow: str | None) -> Any:
+    """For the Flow that was named, or else the only one. None if there is no such Flow."""
+    known = project.names("Flow")
+    if flow is None and len(known) != 1:
+        if known:
+            message = _("With --flow, the Run gets the roles and inputs of one of {flows}.")
+            print(message.format(flows=codes(known)), file=sys.stderr)
+        return None
+    name = next(iter(known)) if flow is None else flow.removeprefix("Flow/")
+    if name not in known:
+        message = _("There is no file or object {subject} here.")
+        raise Refusal(
+            sentences(
+                message.format(subject=code(f"Flow/{name}")), advice(nearest(name, known), known)
+            )
+        )
+    return run_spec(project, project.objects("Flow", name)[0])
+
+
+def derive(options: Namespace) -> int:
+    _scope, profile = load_object(options.profile, ["Profile"], options.name, cached=options.cache)
+    _output_object(derived_policy(profile), options)
+    if options.out:
+        print(_("Review it. It applies only once a `policyRefs` list names it."))
+    return 0
+
+
+def export(options: Namespace) -> int:
+    # This brings in markdown-it, which is slow to import.
+    from huoban_lsp.edits.export_profile import exported
+
+    _scope, profile = load_object(options.profile, ["Profile"], options.name, cached=options.cache)
+    _insist_free(options.out)
+    _output(exported(profile, options.out or options.to).text, str(profile), options.out)
+    return 0
+
+
+def _project_of_output(options: Namespace) -> Project:
+    folder = os.path.dirname(real_path(options.out)) if options.out else None
+    return scope_for_new_files(folder, [], cached=options.cache).project
+
+
+def _output_object(data: Any, options: Namespace) -> None:
+    kind, name, out = data["kind"], data["metadata"]["name"], options.out
+    _insist_free(out)
+    if out and not out.lower().endswith(SUFFIXES):
+        message = _("{path} would never be checked. End its name with one of {values}.")
+        raise Refusal(message.format(path=code(out), values=codes(SUFFIXES)))
+    if out and (problem := name_problem(_project_of_output(options), kind, name)):
+        raise Refusal(problem)
+    _output(proof.new_file(out or "-", data).text, f"{kind}/{name}", out)
+
+
+def _insist_free(out: str | None) -> None:
+    if out and (disk.is_listed(os.path.abspath(out)) or disk.exists(disk.typed(out))):
+        raise Refusal(_("{path} is there already.").format(path=code(out)))
+
+
+def _output(text: str, subject: str, out: str | None) -> None:
+    if out:
+        save([Write(out, text.encode())])
+        print(_("Wrote {run} to {path}.").format(run=code(subject), path=code(out)))
+    else:
+        emit(text)

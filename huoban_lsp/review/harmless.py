@@ -140,7 +140,7 @@ def _snapshot(edited: Edited, change: FieldChange) -> bool:
 
 @_harmless(r"Run\.spec\.inputBindings\.\*\.hash", N_("Its digests are brought up to date."))
 def _input_hash(edited: Edited, change: FieldChange) -> bool:
-    """What it pins is compared by itself. If Git does not keep that, only the hash shows a change."""
+    """What it pins is compared by itself, unless Git does not keep it."""
     side, run, revision = edited.pairing.new, edited.new, edited.revision
     for binding, subject, digest, target in pinned_inputs(side.project, run, any_generation=True):
         if binding is change.holders[1] and digest == change.new.data and side.is_live_run(run):

@@ -125,6 +125,7 @@ def _excused_by_later_edits(plan: Plan) -> set[str]:
     if all(
         "generation" in place.node or "generation" in target.root["metadata"]
         for target, place in plan.policies
+        if place.document in (plan.subject, plan.flow)
     ):
         return set()
     declared = _declared(plan)

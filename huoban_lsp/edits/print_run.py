@@ -16,6 +16,7 @@ from huoban_lsp.project.resolve import binding_to, capable
 from huoban_lsp.project.source import from_text
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.digests import MISSING_SNAPSHOT
+from huoban_lsp.rules.revisions import SUPERSEDED_FORM
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.edit import Writer
@@ -58,7 +59,14 @@ def printed_run(project: Project, flow: Document, choices: Choices, path: str) -
         raise Refusal(*(error.message for error in errors))
     text = lock(project, draft).change.text
     [locked] = from_text(path, text).documents
-    return Printed(NewFile(path, text, locked.root.data), [finding.message for finding in findings])
+    warnings = [finding.message for finding in findings]
+    if any(finding.rule == SUPERSEDED_FORM for finding in checker.shown(flow)):
+        message = _(
+            "{flow} has forms of 15 July 2026, which tools on the latest revision reject. "
+            "Run `huoban-lsp migrate`."
+        )
+        warnings.append(message.format(flow=code(flow)))
+    return Printed(NewFile(path, text, locked.root.data), warnings)
 
 
 def revised(old: Document, new: dict[str, Any]) -> Change:

@@ -2,6 +2,7 @@
 
 from huoban_lsp.rules import (  # noqa: F401
     bindings,
+    capabilities,
     contradictions,
     digests,
     enumerations,

@@ -8,8 +8,9 @@ from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.shape import definition
+from huoban_lsp.schema.violations.guesses import meant_value
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import advice, code, nearest
+from huoban_lsp.wording import advice, code
 
 UNKNOWN_TRUST_LEVEL = rule(
     "unknown-trust-level",
@@ -46,6 +47,6 @@ def indexed_kinds(cx: Context) -> None:
 def _report_others(cx: Context, id: str, listed: Node, known: Sequence[str], message: str) -> None:
     for entry in listed:
         if entry.text not in known and cx.document.is_sound(entry):
-            near = "unknown" if entry.text == "untrusted" else nearest(entry.text, known)
+            near = meant_value(entry.text, known)
             text = sentences(message.format(value=code(entry.text)), advice(near, known))
             cx.report(id, entry, text, fixes=partial(cx.respellings, entry, [near]))

@@ -19,7 +19,7 @@ from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import Words, advice, change_to, code, codes, is_slip, nearest
+from huoban_lsp.wording import Words, advice, change_to, code, codes, nearest
 
 _MOST_DUPLICATES = 50
 _MOST_EARLIER = 100
@@ -155,16 +155,6 @@ UNKNOWN_HANDLER = rule(
     why=N_("The status cannot be traced to anything that the Flow declares."),
     example=Example(RUN, "handlerId: report-progress", "handlerId: report-success"),
 )
-UNPROVIDED_CAPABILITY = rule(
-    "unprovided-capability",
-    Severity.HINT,
-    what=N_("A capability that a Flow requires and nothing in the local registry provides."),
-    why=N_(
-        "No Run can bind the role yet. That is fine in a Flow meant for other registries. "
-        "It is a warning when the name is one slip away from a capability that is provided."
-    ),
-    example=Example(FLOW, "capability: example.com/archiving", "capability: example.com/archive"),
-)
 
 
 @check()
@@ -201,14 +191,15 @@ def uses(cx: Context) -> None:
     """Reports unresolved names. A Run's roles and inputs are checked with its bindings instead."""
     document = cx.document
     for name in () if cx.is_record else document.names:
-        if name.defines or name.sort == names.PATH or "x-evidence" in name.marks:
+        if (
+            name.defines
+            or name.sort in (names.PATH, names.CAPABILITY)
+            or "x-evidence" in name.marks
+        ):
             continue
         if name.sort == names.OBJECT:
             if document.is_sound(name.node) and _is_in_place(document, name):
                 _object(cx, name)
-        elif name.sort == names.CAPABILITY:
-            if document.kind == "Flow" and not cx.project.is_provided(name.text):
-                _capability(cx, name)
         elif cx.flow and name.parent not in (cx.spec["bindings"], cx.spec["inputBindings"]):
             if name.text not in cx.flow.definitions(name.sort, name.within):
                 _local(cx, name, cx.flow)
@@ -292,20 +283,6 @@ def first_providers(project: Project, needed: list[str], kinds: Iterable[str]) -
 
 def _full_width_comma(text: str) -> str:
     return _("A list needs the ASCII comma, not `，` or `、`.") if {"，", "、"} & set(text) else ""
-
-
-def _capability(cx: Context, name: Name) -> None:
-    hiding = cx.project.hiding_capability(name.text)
-    if cx.document.is_sound(name.node) and not any(map(cx.shows_schema_error, hiding)):
-        near = nearest(name.text, known_names(cx.project, names.CAPABILITY), cutoff=0.85)
-        message = _("No Skill or Adapter in the local registry provides {capability} yet.")
-        cx.report(
-            UNPROVIDED_CAPABILITY,
-            name.node,
-            sentences(message.format(capability=code(name.text)), advice(near, ())),
-            severity=Severity.WARNING if near and is_slip(name.text, near) else None,
-            fixes=lambda: cx.respellings(name.node, [near]),
-        )
 
 
 def _object(cx: Context, name: Name) -> None:

@@ -29,6 +29,7 @@ SUPERSEDED_FORM = rule(
         "      mediaTypes: [text/markdown]",
         "type: file\n      required: true\n      description: The reporter's interview notes.",
     ),
+    is_noted=True,
 )
 
 
@@ -55,7 +56,8 @@ def artifact_content_ref(cx: Context) -> None:
 
 def _replaced(form: str, instead: str) -> str:
     message = _("{form} is a form of 15 July 2026, which the latest revision replaced.")
-    return sentences(message.format(form=code(form)), instead)
+    command = _("`huoban-lsp migrate` rewrites such forms.")
+    return sentences(message.format(form=code(form)), instead, command)
 
 
 def _input_type(cx: Context, entry: Node, rewrite: Callable[[], list[Edit] | None]) -> None:

@@ -64,7 +64,7 @@ def kind_named(word: str) -> str | None:
 @cache
 def vocabulary() -> set[str]:
     """Every key and enumerated value of the schemas, and the words of our own advice."""
-    words = {"true", "false", "True", "False", "sha256"}
+    words = {"true", "false", "True", "False", "sha256", "huoban-lsp migrate"}
     pending: list[object] = [definitions()]
     for schema in pending:
         if isinstance(schema, list):

@@ -10,7 +10,7 @@ from lsprotocol import types as lsp
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
-from huoban_lsp.rules.references import UNPROVIDED_CAPABILITY
+from huoban_lsp.rules.capabilities import UNPROVIDED_CAPABILITY
 from huoban_lsp.server import commands
 from huoban_lsp.server.commands import ObjectArguments
 from huoban_lsp.server.connection import Json

@@ -1,13 +1,14 @@
-"""Recognises entries that are valid YAML but are indented into the wrong mapping."""
+"""Recognises entries that are valid YAML but are written in the wrong mapping."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from huoban_lsp.findings import Fix, Fixes
 from huoban_lsp.i18n import _
 from huoban_lsp.schema.violations.explainer import Explainer
 from huoban_lsp.schema.walk import ShapedNode
 from huoban_lsp.syntax.tree import MapNode, Node
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, codes
 
 # A mapping, with a field whose absence from it has been explained.
 Accounted = set[tuple[Node, str]]
@@ -55,6 +56,50 @@ def homes(place: ShapedNode, field: Node) -> Iterator[Home]:
                 yield home(
                     other, name, _("{field} belongs inside {other}, which is missing."), name
                 )
+    if holder := holder_of(place, field):
+        message = _("{field} belongs inside {other}. Move it there.")
+        if holder in place.node:
+            yield home(place.child(place.node[holder]), key, message, holder)
+        else:
+            yield home(place, holder, message, holder)
+
+
+def holder_of(place: ShapedNode, field: Node) -> str | None:
+    """The one field of the mapping at `place`, written or not, that has room for `field`.
+
+    Every reference has room for a `name`, so references are left out.
+    """
+    key = field.label.text
+    holders = [
+        name
+        for name in place.shape.current_fields
+        if key in (shape := place.shape.fields[name]).fields
+        and not shape.uses
+        and shape.fields[key].accepts(field.data)
+        and (name not in place.node or _takes(place.child(place.node[name]), field))
+    ]
+    return holders[0] if len(holders) == 1 else None
+
+
+def moving(explainer: Explainer, place: ShapedNode, field: Node) -> Fixes | None:
+    """A fix that moves a field under its holder, with the other unknown fields that go there."""
+    node, writer, holder = place.node, explainer.writer, holder_of(place, field)
+    if holder is None:
+        return None
+
+    def move() -> list[Fix]:
+        unknown = (each for key, each in node.fields.items() if key not in place.shape.fields)
+        moved = [each for each in unknown if holder_of(place, each) == holder]
+        values = {each.label.text: each.data for each in moved}
+        if holder in node:
+            edits = writer.set_fields(node, node[holder], values)
+            edits += writer.revise(place.parent, node, moved, None)
+        else:
+            edits = writer.revise(place.parent, node, moved, {holder: values})
+        title = _("Move {fields} under {other}").format(fields=codes(values), other=code(holder))
+        return [Fix(title, edits)]
+
+    return move
 
 
 def account(explainer: Explainer, place: ShapedNode, home: Home, accounted: Accounted) -> None:

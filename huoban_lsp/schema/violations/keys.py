@@ -51,7 +51,8 @@ def explain_unknown(explainer: Explainer, place: ShapedNode, accounted: Accounte
         elif home := closed and next(indentation.homes(place, field), None):
             # Lines that are out of place together are one slip.
             if not is_reported:
-                explainer.report("unknown-field", key, home.message)
+                fixes = indentation.moving(explainer, place, field)
+                explainer.report("unknown-field", key, home.message, fixes)
             indentation.account(explainer, place, home, accounted)
             is_reported = True
         else:

@@ -9,6 +9,7 @@ from huoban_lsp.i18n import _, sentences
 from huoban_lsp.schema.skeleton import skeleton
 from huoban_lsp.schema.violations import old_spellings
 from huoban_lsp.schema.violations.explainer import Explainer
+from huoban_lsp.schema.violations.guesses import cautious, meant_value
 from huoban_lsp.schema.walk import ShapedNode
 from huoban_lsp.syntax.causes import mistyped_colon, wide_character
 from huoban_lsp.syntax.intent import Raw
@@ -47,8 +48,9 @@ def explain_value(explainer: Explainer, place: ShapedNode, failed: Set[str]) -> 
             _("Expected {value}.").format(value=shape.expected),
         )
         tidy = re.sub(r"[\s_.]+", "-", node.text.strip()).lower()
-        guesses = [tidy] if shape.accepts(tidy) and not place.private else []
-        explainer.report("invalid-value", node, message, explainer.replacing(place, guesses))
+        camel = re.sub(r"[\s_-]+(\w)(?=[^/]*$)", lambda m: m[1].upper(), node.text.strip())
+        guesses = [guess for guess in (tidy, camel) if shape.accepts(guess) and not place.private]
+        explainer.report("invalid-value", node, message, explainer.replacing(place, guesses[:1]))
     elif failed & {"minimum", "maximum"}:
         limit = shape.get("minimum" if "minimum" in failed else "maximum")
         message = (
@@ -140,7 +142,7 @@ def _wrong_type(explainer: Explainer, place: ShapedNode) -> None:
         else:
             hint = _("Expected {value}.").format(value=_type_name(shape.type))
         empty = [value for value in list[Any](([], {})) if shape.accepts(value)]
-        fixes = explainer.replacing(place, empty or shape.values)
+        fixes = explainer.replacing(place, empty or cautious(shape.values))
         if shape.required and not empty:
             title = _("Add {fields}").format(fields=codes(shape.required))
             fixes = [
@@ -202,7 +204,7 @@ def _unknown_value(explainer: Explainer, place: ShapedNode) -> None:
             else _("Unknown event {value}.")
         )
     else:
-        near = nearest(text, [value for value in shape.values if isinstance(value, str)])
+        near = meant_value(text, shape.values)
         message = (
             _("Unknown kind {value}.")
             if rule == "unknown-kind"
@@ -210,7 +212,7 @@ def _unknown_value(explainer: Explainer, place: ShapedNode) -> None:
         )
     message = message.format(value=code(text), field=code(place.key))
     message = sentences(message, advice(near, shape.values), because(place, "enum"))
-    fixes = explainer.replacing(place, [near] if near else shape.values)
+    fixes = explainer.replacing(place, [near] if near else cautious(shape.values))
     safe = near is not None and near.lower() == text.lower() and not node.anchor
     explainer.report(rule, node, message, fixes, safe=safe)
 

@@ -1,7 +1,8 @@
 """Decides what of a URL is safe to show in a message or to write into a file.
 
 Only the scheme, the port, and the plain words of the host and the path are. A token can be made of
-any characters, so a word counts as plain only if its letters follow each other as in a language.
+any characters, so a word counts as plain only if it is shaped like one, and its letters follow each
+other as in a language.
 """
 
 import re
@@ -27,7 +28,7 @@ _FOLLOWERS = {
     "l": ("adeilostuy", "bcfgkmpv"),
     "m": ("aceiop", "bdlmstuy"),
     "n": ("acdeginost", "bfjklmnpruvxyz"),
-    "o": ("bcdgklmnoprstuvw", "aefijxy"),
+    "o": ("bcdfgklmnoprstuvw", "aeijxy"),
     "p": ("aehiloprstu", "cdy"),
     "q": ("u", "ilq"),
     "r": ("acdegikmnorstuvy", "bflp"),
@@ -43,10 +44,23 @@ _FOLLOWERS = {
 _ALLOWED_ODDITY = 5
 _ODDITY_OF_AN_ABBREVIATION = 2
 _LONGEST_NAME = 48
+_SHORTEST_TOKEN = 8
 
-_NAME = re.compile(r"[A-Za-z0-9._\u4e00-\u9fff-]*")
+_SEPARATOR = re.compile(r"[._\u4e00-\u9fff-]")
+# Words in one case or in camel case, which may end in a number; `text2sql` and `neo4j`; or `k8s`.
+_SHAPE = re.compile(
+    r"(?:[A-Z]*|[a-z]*|(?:[A-Za-z][a-z]{2,}|my)(?:[A-Z][a-z]{2,}|My|To|By|AI|API|DB|MCP|SQL)*)[0-9]*"
+    r"|[a-z]{3,}(?:2[a-z]{3,}|4j)|[a-z]?[0-9]{1,2}[a-z]"
+)
+_PINYIN = re.compile(
+    r"(?:(?:[zcs]h|[b-df-hj-np-tw-z])(?:[iu]?(?:[aeo]ng|[ae]n|a[io]?|ei?|ou?)|ing?|un|iu?|ui?))+"
+)
+# Eight hexadecimal digits, or two separators together.
+_UNLIKE_A_NAME = re.compile(r"[0-9a-fA-F]{8}|[._-]{2}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[\u4e00-\u9fff]")
-_VERSION = re.compile(r"v[0-9]{1,2}(?:(?:alpha|beta)[0-9]?)?|20[0-9]{2}-?[01][0-9]-?[0-3][0-9]")
+_VERSION = re.compile(
+    r"\b(?:v[0-9]{1,2}(?:(?:alpha|beta)[0-9]?)?|20[0-9]{2}-?[01][0-9]-?[0-3][0-9])\Z"
+)
 _AUTHORITY = re.compile(r"([^:]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?")
 _IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[[0-9A-Fa-f:.]+\]")
 _NAMES_A_SECRET = re.compile("token|key|secret|pass|pwd|auth|hook|credential", re.IGNORECASE)
@@ -55,6 +69,7 @@ _ENDPOINTS = ("", "mcp", "sse", "api")
 _SCOPE = re.compile(
     r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::[0-9]+)?(?:/[\w.-]+)*/@[\w-]+(?:/[^@]*)?"
 )
+_QUERY = re.compile(r"[\w.-]+=")
 # A shorter run of a secret's characters could be in other text by chance.
 _ECHO_LENGTH = 8
 _SHORTEST_SECRET = 4
@@ -65,7 +80,11 @@ def redact_url(url: str) -> str:
     scheme, separator, rest = url.partition("://")
     if not (separator and scheme.isalpha() and is_plain(scheme.lower())):
         return HIDDEN
-    # A password may hold an unescaped `/`, `?` or `#`, so any `@` may be the end of one.
+    # A query may hold an `@`, as in `?user=me@example.com`, after a domain or a path.
+    address, _mark, query = rest.partition("?")
+    if _QUERY.match(query) and re.search("[./]", address.rpartition("@")[2]):
+        rest = address
+    # A password may hold an unescaped `/`, `?` or `#`, so any other `@` may be the end of one.
     user, _at, rest = ("", "", rest) if _SCOPE.fullmatch(rest) else rest.rpartition("@")
     authority, *segments = re.split("[?#]", rest)[0].split("/")
     found = _AUTHORITY.fullmatch(authority)
@@ -82,11 +101,13 @@ def redact_url(url: str) -> str:
 
 def is_plain(name: str) -> bool:
     """Whether a host label or a path segment reads as words, and so is no token."""
-    if len(name) > _LONGEST_NAME or not _NAME.fullmatch(name):
+    name = _VERSION.sub("", name)
+    if len(name) > _LONGEST_NAME or _UNLIKE_A_NAME.search(name):
+        return False
+    if not all(map(_is_word, _SEPARATOR.split(name))):
         return False
     # A token gains about 2 with each character, so a long name can be allowed more.
-    allowed = max(_ALLOWED_ODDITY, len(name) // 4)
-    return bool(_VERSION.fullmatch(name)) or sum(map(_oddity, _WORD.findall(name))) <= allowed
+    return sum(map(_oddity, _WORD.findall(name))) <= max(_ALLOWED_ODDITY, len(name) // 4)
 
 
 def echoes_secret(text: str, url: str, public: str) -> bool:
@@ -111,6 +132,14 @@ def _redact_host(host: str) -> str:
     return ".".join(label if is_plain(label) else HIDDEN for label in host.split("."))
 
 
+def _is_word(part: str) -> bool:
+    """Letters that are mixed with digits, or with the other case, must be in common pairs."""
+    words = _WORD.findall(part)
+    is_mixed = len(words) > 1 and len(part) >= _SHORTEST_TOKEN
+    is_odd = is_mixed and sum(map(_letter_oddity, words)) > len(part) // 5
+    return bool(_SHAPE.fullmatch(part)) and not is_odd
+
+
 def _is_harmless(before: str, name: str) -> bool:
     """After a word such as `token`, even a plain word may be the secret."""
     if _NAMES_A_SECRET.search(before):
@@ -124,10 +153,16 @@ def _oddity(word: str) -> int:
         return 1
     if word.isdigit():
         return max(2, len(word))
-    oddity = sum(_pair_oddity(*pair) for pair in pairwise(word.lower()))
+    oddity = _letter_oddity(word)
     if len(word) == 3 and word.islower():
         return min(oddity, _ODDITY_OF_AN_ABBREVIATION)
     return oddity + (len(word) < 3) + (not word.islower())
+
+
+def _letter_oddity(word: str) -> int:
+    if word.isdigit() or _PINYIN.fullmatch(word):
+        return 0
+    return sum(_pair_oddity(*pair) for pair in pairwise(word.lower()))
 
 
 def _pair_oddity(first: str, second: str) -> int:

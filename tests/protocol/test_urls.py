@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from huoban_lsp.protocol.urls import redact_url
+from huoban_lsp.protocol.urls import is_plain, redact_url
 
 ROUNDS = 10 * int(os.environ.get("FUZZ_ROUNDS", "30"))
 PLAIN = """
@@ -35,6 +35,7 @@ https://example.com/工具/mcp https://example.com/%E5%B7%A5%E5%85%B7/mcp
 https://example.com/.well-known/mcp.json https://example.com/wp-json/mcp/mcp-adapter-default-server
 https://example.com/jsonrpc https://example.com/graphql https://example.com/docs/index.html
 https://mcp.12306.cn/mcp https://mcp.postgresql.example.org/streamable-http
+https://example.com/a2a/n8n/neo4j/getMyTasks/oauth2 https://example.com/qiyeweixin/shujuku/fuwuqi
 """.split()  # noqa: SIM905
 ALPHABETS = {
     "base64url": string.ascii_letters + string.digits + "-_",
@@ -77,6 +78,21 @@ def test_a_random_token_is_hidden_wherever_it_is(name):
         assert leaks(tokens) <= share * ROUNDS * len(PLACES)
 
 
+@pytest.mark.parametrize("name", ["base64url", "letters", "base36", "base32", "hex"])
+def test_a_short_token_of_mixed_characters_is_hidden(name):
+    rng = random.Random(name)
+    tokens = ["".join(rng.choices(ALPHABETS[name], k=8)) for _round in range(10 * ROUNDS)]
+    mixed = [t for t in tokens if not (t.isalpha() and t in (t.lower(), t.upper()))]
+    assert sum(map(is_plain, mixed)) <= 0.004 * len(mixed)
+
+
+@pytest.mark.parametrize(
+    "name", ["ten4ders", "tenDErs", "tEnders", "t3nd3r", "deadbee5", "ten--der"]
+)
+def test_a_word_has_no_digit_or_stray_capital_in_its_middle(name):
+    assert not is_plain(name)
+
+
 def test_a_token_in_groups_is_hidden():
     rng = random.Random(0)
     tokens = [str(uuid.UUID(int=rng.getrandbits(128))) for _round in range(ROUNDS)]
@@ -93,6 +109,11 @@ def test_a_token_in_groups_is_hidden():
         ("https://example.com/apiKey/swordfish", "https://example.com/apiKey/…"),
         ("https://example.com/mcp;key=abc", "https://example.com/…"),
         ("https://7f3a9c1b.example.com/mcp", "https://….example.com/mcp"),
+        ("https://example.com/mcp?user=me@example.org", "https://example.com/mcp"),
+        ("https://bob:pw@example.com?a=1&user=me@example.org", "https://example.com"),
+        ("http://tools:80/mcp?user=me@example.org", "http://tools:80/mcp"),
+        ("https://bob:12?a=b@example.com/mcp", "https://…"),
+        ("https://bob:p/w?a=b@example.com/mcp", "https://…"),
         ("https://bob:pw", "https://…"),
         ("https://bob:12/@example.com/mcp", "https://…"),
     ],

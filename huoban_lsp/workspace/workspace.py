@@ -28,6 +28,7 @@ class Workspace:
 
     A named or open file that its project passes over must not change the findings of the project's
     own files. So `scopes` leave it out, and it is checked in a second, wider scope of that root.
+    So is an own file that is named on the same command line, since it may use that file's objects.
     """
 
     def __init__(
@@ -176,8 +177,9 @@ class Workspace:
 
     def scope_of(self, path: str) -> Scope | None:
         root = self.root_of(path)
-        if root in self._wider and self._is_passed_over(root, path):
-            return self._wider[root]
+        if root in self._wider and path in self._named_by_root[root]:
+            if path not in self.files.buffers or self._is_passed_over(root, path):
+                return self._wider[root]
         return self.scopes.get(root)
 
     def widest_scope(self, root: str) -> Scope:

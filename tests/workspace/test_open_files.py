@@ -118,8 +118,22 @@ def test_an_open_file_that_becomes_ignored_stops_giving_its_name(root):
         assert rules(workspace, "s.yaml") == ["unknown-field"]
 
 
-def test_a_file_named_on_the_command_line_gives_no_name_either(root):
+def test_a_file_named_on_the_command_line_gives_its_names_only_to_the_other_named_files(root):
     assert findings(".", "ignored/skill.yaml") == findings()
+    assert "run-s.yaml unknown-object" in findings("run-s.yaml")
+    assert findings("run-s.yaml", "ignored/skill.yaml") == ["run-s.yaml missing-snapshot"]
+
+
+@pytest.mark.parametrize(
+    "names", [("untitled:1", "untitled:2"), ("ignored/g.yaml", "ignored/r.yaml")]
+)
+def test_an_open_run_finds_an_open_flow(root, names):
+    workspace, (flow, run) = settled(root), names
+    texts = {run: run_of("r", "s"), flow: FLOW.replace("name: f", "name: g")}
+    texts[run] = texts[run].replace("name: f", "name: g")
+    for name, unknown in ((run, 2), (flow, 1)):
+        workspace.open(from_text(path_of(name), texts[name])), workspace.settle()
+        assert rules(workspace, run).count("unknown-object") == unknown
 
 
 async def test_the_editor_keeps_the_error_and_a_rename_reaches_an_untitled_file(root):

@@ -33,7 +33,7 @@ class NewFile(NamedTuple):
 class Fix(NamedTuple):
     """Edits of the finding's own file, or a file to create.
 
-    `moved` is the old and the new full path of something that has moved. An editor then updates
+    `moved` is the old and the new full path of something that has moved. The fix then updates
     every path to it in the project, of which `edits` are the part in this document.
     """
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from huoban_lsp.cli import patches, terminal
 from huoban_lsp.cli.terminal import paint, relative, width
 from huoban_lsp.edits import proof
+from huoban_lsp.edits.moves import changes_of_fix
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
@@ -72,7 +73,11 @@ class _Fixes:
         for fix, change in self._allowance(file).passing_fixes(document, finding):
             if any(map(redactor.repeats_a_secret, change.edits)):
                 continue
-            edits = [{**_place(file, e.start, e.end), "text": e.text} for e in change.edits]
+            edits = [
+                {**_place(edited, edit.start, edit.end), "text": edit.text}
+                for edited, own in changes_of_fix(report.project, fix, change)
+                for edit in own
+            ]
             if new := fix.create:
                 empty = File(new.path, "", is_json=False)
                 edits.append({**_place(empty, 0, 0), "text": new.text, "create": True})

@@ -1,14 +1,12 @@
 """Keeps the digests that were right before an edit right after it."""
 
-import os
 from collections.abc import Collection, Iterator
 
-from huoban_lsp.edits.pins import in_pin_order, may_pin, pinned_objects
-from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _
+from huoban_lsp.edits.pins import in_pin_order, is_editable, pinned_objects, with_dependants
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
+from huoban_lsp.protocol.damaged_runs import damaged_naming, damaged_runs, may_pin
 from huoban_lsp.protocol.digests import (
     SNAPSHOT_KEYS,
     Draft,
@@ -18,8 +16,6 @@ from huoban_lsp.protocol.digests import (
     snapshot_digest,
 )
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.text import Span, words_in
-from huoban_lsp.wording import code
 
 
 def carry_digests(project: Project, draft: Draft, before: Project | None = None) -> None:
@@ -28,7 +24,7 @@ def carry_digests(project: Project, draft: Draft, before: Project | None = None)
     The edit is what `draft` holds already, and whatever `project` has that differs from `before`.
     """
     carrier = _Carrier(project, draft, before or project)
-    runs = _holders(project, {*draft.changes, *carrier.old})
+    runs = _holders(project, [*draft.changes, *carrier.old])
     # Only pins that were right are followed, and those cannot form a circle.
     for run, _is_in_circle in in_pin_order(runs, carrier.rightly_pinned):
         carrier.carry_inputs(run)
@@ -37,13 +33,9 @@ def carry_digests(project: Project, draft: Draft, before: Project | None = None)
 
 def _holders(project: Project, changed: Collection[Document]) -> list[Document]:
     """The unfinished Runs whose digests may cover these documents, or cover such a Run."""
-    users = {run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow)}
-    return [
-        run
-        for run in project.documents()
-        if run.kind == "Run" and (run in changed or run in users or may_pin(run))
-        if not (project.is_borrowed(run) or run.as_run.is_finished)
-    ]
+    users = (run for flow in changed if flow.kind == "Flow" for run in project.runs_of(flow))
+    found = with_dependants(project, [*changed, *users])
+    return [run for run in found if run.kind == "Run" and is_editable(project, run)]
 
 
 class _Carrier:
@@ -53,7 +45,7 @@ class _Carrier:
         self.project, self.draft, self.before = project, draft, before
         self.old = {
             new: old
-            for path, source in project.sources.items()
+            for path, source in (project.sources.items() if before is not project else ())
             if source.file is not before.sources[path].file
             for new, old in zip(source.documents, before.sources[path].documents, strict=True)
         }
@@ -99,30 +91,6 @@ class _Carrier:
             self.draft.change(run, node, digest, place)
 
 
-def damaged_runs(project: Project) -> list[Document]:
-    """The Runs that cannot be read whole, and the documents that are too broken to have a kind."""
-    return [
-        document
-        for document in project.documents()
-        if document.is_damaged and document.kind in ("Run", "") and project.is_own(document)
-    ]
-
-
-def damaged_naming(project: Project, name: str) -> list[Document]:
-    """Those of `damaged_runs` that have this name anywhere in their text."""
-
-    def by_word() -> dict[str, list[Document]]:
-        table: dict[str, list[Document]] = {}
-        for run in damaged_runs(project):
-            for word in words_in(run.file.text, [Span(run.tree.start, run.tree.end)]):
-                table.setdefault(word, []).append(run)
-        return table
-
-    table = project.derived(damaged_naming, by_word)
-    likely = min((table.get(word, []) for word in words_in(name)), key=len, default=[])
-    return [run for run in likely if run.tree.mentions(name)]
-
-
 def obstacles(project: Project, changed: Collection[Document]) -> list[str]:
     """The unreadable files that keep the digests of an edit of these documents from being carried.
 
@@ -143,14 +111,3 @@ def obstacles(project: Project, changed: Collection[Document]) -> list[str]:
 def _is_cut_short(document: Document) -> bool:
     """Whether the file's own text could not be had, so that a search of it shows nothing."""
     return any(p.rule in ("limit-exceeded", "invalid-encoding") for p in document.tree.problems)
-
-
-def require_readable(project: Project, paths: Collection[str]) -> None:
-    if paths:
-        raise Refusal(*(unreadable(project, path) for path in paths))
-
-
-def unreadable(project: Project, path: str) -> str:
-    message = _("{path} cannot be read, so digests could turn stale. Fix that first.")
-    name = path.removeprefix(project.root + os.sep).replace(os.sep, "/")
-    return message.format(path=code(name))

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.carry_digests import damaged_naming, require_readable
-from huoban_lsp.edits.pins import in_pin_order, may_pin, pinned_objects
+from huoban_lsp.edits.pins import in_pin_order, pinned_objects, pinning_runs
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
@@ -35,7 +34,7 @@ class Lock(NamedTuple):
 def lock_runs(runs: Mapping[Document, Project], *, update: bool = False) -> Iterator[Lock]:
     """Each Run comes with its project, and may pin one that it borrows from another.
 
-    No node is held between two results, so the caller may release trees.
+    No node is used again after a result, so the caller may release trees.
     """
     pins = {run: [p for p in pinned_objects(runs[run], run) if p in runs] for run in runs}
     pinned = set[Document]().union(*pins.values())
@@ -49,13 +48,15 @@ def lock_runs(runs: Mapping[Document, Project], *, update: bool = False) -> Iter
         try:
             if is_in_circle:
                 raise Refusal(_("Its inputs pin Runs in a circle, so no hash can be right."))
-            result, spec = _lock(runs[run], run, update, locked)
+            new = new_snapshot(runs[run], run, update=update, locked=locked)
+            change = proof.approve([run], new.edits)
         except Refusal as refusal:
             yield Lock(run, Change(run.file, []), complaints=[str(refusal)], is_refused=True)
             continue
         if run in pinned:
-            locked[run] = digest(spec)
-        yield result._replace(is_chained=run in pinned or bool(pins[run]))
+            locked[run] = digest(new.spec)
+        is_chained = run in pinned or bool(pins[run])
+        yield Lock(run, change, new.changed, new.moves, new.complaints, is_chained=is_chained)
 
 
 def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
@@ -66,18 +67,6 @@ def lock(project: Project, run: Document, *, update: bool = False) -> Lock:
     return result
 
 
-def _lock(
-    project: Project, run: Document, update: bool, locked: Mapping[Document, str]
-) -> tuple[Lock, object]:
-    """The result, and the Run's new `spec`."""
-    new = new_snapshot(project, run, update=update, locked=locked)
-    if new.edits:
-        pinning = filter(may_pin, damaged_naming(project, run.name))
-        require_readable(project, [other.file.path for other in pinning])
-    change = proof.approve([run], new.edits)
-    return Lock(run, change, new.changed, new.moves, new.complaints), new.spec
-
-
 def _is_lockable(project: Project, run: Document, update: bool) -> bool:
     try:
         lockable_flow(project, run, [] if update else list(old_generations(project, run)))
@@ -86,27 +75,11 @@ def _is_lockable(project: Project, run: Document, update: bool) -> bool:
     return True
 
 
-def with_dependants(
-    project: Project, runs: Collection[Document], among: Collection[Document]
-) -> list[Document]:
-    """`runs`, and those of `among` that pin them, directly or through each other."""
-    pinning: dict[Document, list[Document]] = {}
-    for run in among:
-        for pinned in pinned_objects(project, run):
-            pinning.setdefault(pinned, []).append(run)
-    found = list(runs)
-    for run in found:
-        found += pinning.pop(run, ())
-    return list(dict.fromkeys(found))
-
-
 def left_behind(project: Project, results: Collection[Lock]) -> Iterator[tuple[Document, str]]:
     """The Runs that were not asked for, and pin one that changes. Each comes with a sentence."""
     asked = {result.run for result in results}
-    changed = {result.run for result in results if result.changed or result.moves}
     message = _("{run} pins {other}, which has changed. Review it, then lock it too.")
-    for run in project.of_kind("Run") if changed else ():
-        if run not in asked and project.is_own(run):
-            for other in filter(changed.__contains__, pinned_objects(project, run)):
-                if not run.as_run.is_finished:
-                    yield run, message.format(run=code(run), other=code(other))
+    for other in (result.run for result in results if result.changed or result.moves):
+        for run in pinning_runs(project, other):
+            if run not in asked and project.is_own(run):
+                yield run, message.format(run=code(run), other=code(other))

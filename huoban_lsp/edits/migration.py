@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.autofix import reread
-from huoban_lsp.edits.carry_digests import carry_digests, damaged_runs, obstacles, require_readable
+from huoban_lsp.edits.carry_digests import carry_digests, obstacles
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal, Severity
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.project.source import Source
+from huoban_lsp.protocol.damaged_runs import damaged_runs, require_readable
 from huoban_lsp.protocol.digests import Draft
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM

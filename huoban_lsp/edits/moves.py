@@ -1,15 +1,16 @@
 """Updates the paths that name a file or a folder that is about to move."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from pathlib import PurePath
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.carry_digests import carry_digests, obstacles
 from huoban_lsp.edits.evidence import stale_evidence
 from huoban_lsp.edits.proof import Change
-from huoban_lsp.findings import Refusal
+from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
@@ -35,8 +36,44 @@ def update_paths(project: Project, moves: Moves, new_root: str | None = None) ->
     """`new_root` is where the project's settings file goes, if it moves without its folder."""
     message = _("{path} cannot be read, so its paths are not updated.")
     left = [message.format(path=code(os.path.basename(path))) for path in project.gaps]
-    draft = Draft()
+    draft, changes = _edit_paths(project, project.documents(), moves, new_root, left)
+    message = _("{path} cannot be read, so digests that depend on it are not updated.")
+    for path in obstacles(project, draft.changes):
+        left += [] if path in project.gaps else [message.format(path=code(os.path.basename(path)))]
+    return PathUpdates(changes, [*left, *stale_evidence(project, changes)])
+
+
+def changes_of_fix(project: Project, fix: Fix, own: Change) -> list[Change]:
+    """`own` is of the finding's file. A fix for something that has moved edits every path to it."""
+    if not fix.moved:
+        return [own]
+    naming = project.derived(_documents_by_path, partial(_documents_by_path, project))
+    _draft, others = _edit_paths(project, naming.get(fix.moved[0], ()), dict([fix.moved]), None, [])
+    return list({change.file: change for change in (own, *others)}.values())
+
+
+def _documents_by_path(project: Project) -> dict[str, dict[Document, None]]:
+    """For each full path, the documents that name it or something in it."""
+    table: dict[str, dict[Document, None]] = {}
     for document in project.documents():
+        for written in _paths_in(document):
+            path = PurePath(os.path.normpath(os.path.join(project.root_of(document), written)))
+            for place in (path, *path.parents):
+                table.setdefault(str(place), {})[document] = None
+    return table
+
+
+def _edit_paths(
+    project: Project,
+    documents: Iterable[Document],
+    moves: Moves,
+    new_root: str | None,
+    left: list[str],
+) -> tuple[Draft, list[Change]]:
+    """Adds to `left` what cannot be edited."""
+    message = _("{path} cannot be read, so its paths are not updated.")
+    draft = Draft()
+    for document in documents:
         if project.is_borrowed(document):
             continue
         root = project.root_of(document)
@@ -53,23 +90,22 @@ def update_paths(project: Project, moves: Moves, new_root: str | None = None) ->
         except Refusal as refusal:
             left.append(str(refusal))
     carry_digests(project, draft)
-    message = _("{path} cannot be read, so digests that depend on it are not updated.")
-    for path in obstacles(project, draft.changes):
-        left += [] if path in project.gaps else [message.format(path=code(os.path.basename(path)))]
     approved = []
     for document in draft.changes:
         try:
             approved.append(proof.approve([document], draft.edits(document)))
         except Refusal as refusal:
             left.append(str(refusal))
-    changes = proof.combine(approved)
-    return PathUpdates(changes, [*left, *stale_evidence(project, changes)])
+    return draft, proof.combine(approved)
+
+
+def _paths_in(document: Document) -> list[str]:
+    return [mention.text for mention in mentions(document) if mention.sort == names.PATH]
 
 
 def _may_be_affected(document: Document, respell: Callable[[str], str]) -> bool:
     """This spares most documents a parse."""
-    paths = (mention.text for mention in mentions(document) if mention.sort == names.PATH)
-    return document.is_damaged or any(respell(path) != path for path in paths)
+    return document.is_damaged or any(respell(path) != path for path in _paths_in(document))
 
 
 def _new_paths(document: Document, respell: Callable[[str], str]) -> list[tuple[Name, str]]:

@@ -3,7 +3,7 @@
 import os
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.carry_digests import carry_digests, obstacles, require_readable
+from huoban_lsp.edits.carry_digests import carry_digests, obstacles
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
@@ -12,6 +12,7 @@ from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.names import Name
 from huoban_lsp.project.resolve import Symbol, definitions, is_record, occurrences, symbol_of
+from huoban_lsp.protocol.damaged_runs import require_readable
 from huoban_lsp.protocol.digests import Draft
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.wording import code

@@ -4,8 +4,9 @@ import contextlib
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.lock import Lock, left_behind, lock_runs, with_dependants
-from huoban_lsp.edits.moves import update_paths
+from huoban_lsp.edits.lock import Lock, left_behind, lock_runs
+from huoban_lsp.edits.moves import changes_of_fix
+from huoban_lsp.edits.pins import with_dependants
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Fix, Refusal
 from huoban_lsp.i18n import ngettext, sentences
@@ -33,9 +34,7 @@ class QuickFix(NamedTuple):
     is_suppression: bool = False
 
     def changes(self, project: Project) -> list[Change]:
-        """Of every file. A fix for something that has moved updates all the paths to it."""
-        others = update_paths(project, dict([self.fix.moved])).changes if self.fix.moved else []
-        return list({change.file: change for change in (self.change, *others)}.values())
+        return changes_of_fix(project, self.fix, self.change)
 
 
 def quick_fixes(checker: Checker, document: Document, span: Span) -> list[QuickFix]:
@@ -73,7 +72,7 @@ def outdated_runs(project: Project, flow: Document) -> list[Document]:
     """The Runs that locking would change: the stale, the unlocked, and those that pin them."""
     live = live_runs(project, flow)
     stale = [r for r in live if "snapshot" not in r.spec or staleness(project, r).needs_lock]
-    return with_dependants(project, stale, among=live)
+    return with_dependants(project, stale, among=set(live))
 
 
 def relock(project: Project, runs: list[Document]) -> list[Change]:
@@ -97,7 +96,8 @@ def update_title(runs: list[Document]) -> str:
 
 def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
     """What `lock --update` does."""
-    runs = with_dependants(project, runs_to_update(project, flow), among=live_runs(project, flow))
+    live = set(live_runs(project, flow))
+    runs = with_dependants(project, runs_to_update(project, flow), among=live)
     return _outcome(project, flow, list(lock_runs(dict.fromkeys(runs, project), update=True)))
 
 

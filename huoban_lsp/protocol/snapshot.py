@@ -9,6 +9,7 @@ from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import NoDigest, Project
 from huoban_lsp.project.resolve import flow_of, objects_named
+from huoban_lsp.protocol.damaged_runs import damaged_naming, may_pin, require_readable
 from huoban_lsp.protocol.digests import (
     SNAPSHOT_KEYS,
     Draft,
@@ -112,6 +113,9 @@ def new_snapshot(
         edits.append(writer.replace(spec, written, snapshot))
     else:
         edits += writer.set_fields(run.root, spec, {"snapshot": snapshot})
+    if edits:
+        pinning = filter(may_pin, damaged_naming(project, run.name))
+        require_readable(project, [other.file.path for other in pinning])
     new_spec = {**draft.data(run, spec), "snapshot": snapshot}
     if inputs:
         new_spec["inputBindings"] = inputs

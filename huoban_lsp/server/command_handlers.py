@@ -7,7 +7,6 @@ from lsprotocol import types as lsp
 
 from huoban_lsp import markdown
 from huoban_lsp.edits import new_run, proof
-from huoban_lsp.edits.carry_digests import require_readable
 from huoban_lsp.edits.lock import left_behind, lock
 from huoban_lsp.edits.migration import migrate
 from huoban_lsp.edits.proof import Change
@@ -17,6 +16,7 @@ from huoban_lsp.ide import actions
 from huoban_lsp.ide.offers import first_placeholder, offers
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Standing
+from huoban_lsp.protocol.damaged_runs import require_readable
 from huoban_lsp.server import code_actions, commands, views
 from huoban_lsp.server.commands import ObjectArguments
 from huoban_lsp.server.connection import Json

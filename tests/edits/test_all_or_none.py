@@ -123,6 +123,31 @@ def test_nothing_is_changed_while_a_run_that_holds_its_digest_cannot_be_read(com
     assert result.status and "`a.yaml` cannot be read" in result.err and tree() == before
 
 
+def test_no_quick_fix_locks_a_run_that_an_unreadable_run_pins():
+    def titles():
+        found = run("check", "b.yaml", "--output-format", "json").json
+        return [fix["title"] for finding in found for fix in finding["fixes"]]
+
+    prepare("lock")
+    assert titles() == ["Re-lock this Run"]
+    write("a.yaml", DAMAGE["conflict"](read("a.yaml")))
+    assert titles() == []
+
+
+def test_the_fix_of_a_moved_source_in_json_edits_every_file_and_carries_the_digests():
+    run("import", "skills"), edit("flow.yaml", "[Run]", "[Run, Adapter]")
+    edit("a.yaml", "kind: Run, name: b", "kind: Adapter, name: x")
+    run("lock", "."), run("migrate"), os.rename("skills", "moved")
+    [finding] = run("check", "--output-format", "json").json
+    edits = finding["fixes"][0]["edits"]
+    for change in sorted(edits, key=lambda e: (e["line"], e["column"]), reverse=True):
+        lines, at = read(change["path"]).split("\n"), change["line"] - 1
+        kept = lines[at][: change["column"] - 1], lines[at][change["endColumn"] - 1 :]
+        lines[at] = change["text"].join(kept)
+        write(change["path"], "\n".join(lines))
+    assert len({change["path"] for change in edits}) == 3 and findings() == []
+
+
 def test_migrate_does_not_pass_a_file_that_may_hide_an_earlier_form():
     assert run("migrate").status == 0
     edit("skill.yaml", "spec:\n", "spec:\n" + CONFLICT)

@@ -91,7 +91,7 @@ def values(spot: Spot) -> Iterator[Candidate]:
 
 
 def _choices(spot: Spot) -> list[Any]:
-    """In a skeleton, only those that keep the fields that are still to be filled in."""
+    """The enumeration's values, less any that would forbid a field that holds a placeholder."""
     waiting = [key for key, field in spot.parent.fields.items() if is_placeholder(field.text)]
     if not waiting or not spot.shape.values:
         return spot.shape.values
@@ -160,7 +160,7 @@ def _reference_field(spot: Spot, reference: Shape) -> Iterator[Candidate]:
 def _objects(spot: Spot, kinds: list[str]) -> Iterator[Candidate]:
     role = spot.entry_of("bindings")
     needed = spot.flow.as_flow.capabilities_of(role) if spot.flow and role is not None else []
-    # A list of references has no use for one that it has already.
+    # Leave out objects that this list of references already names.
     holder = spot.path[-3].node if len(spot.path) > 2 else ABSENT
     listed = {entry["name"].text for entry in holder if entry is not spot.parent}
 
@@ -232,7 +232,7 @@ def chosen_keys(spot: Spot) -> Iterator[Candidate]:
 
 
 def needed_fields(spot: Spot) -> list[str]:
-    """Those that the schema asks for here, and those that a Run's Flow does."""
+    """The fields that the schema requires here, and those that a Run's Flow requires."""
     shape, flow = spot.shape, spot.flow
     needed = [*shape.required, *shape.get("x-expects", ())]
     if not any(key in spot.node for key in shape.alternatives):

@@ -1,4 +1,4 @@
-"""Completion: finds the places that the cursor could write to, and gathers what fits there."""
+"""Completion: finds what can be written at the cursor, and whether a list should open."""
 
 import re
 from collections.abc import Iterator
@@ -121,7 +121,7 @@ def _is_finished(found: Completions) -> bool:
 
 
 def rank(typed: str, labels: list[str]) -> list[str]:
-    """Those that start with the text, then that contain it, then that have its letters in order."""
+    """The labels that match: by prefix first, then by substring, then by letters in order."""
     if not typed:
         return labels
     typed = typed.lower()
@@ -144,7 +144,7 @@ def _on_new_line(
     new_lines: bool,
     outward: bool,
 ) -> Iterator[Speller]:
-    """An editor keeps the indent of the line above, which is often not that of the next entry."""
+    """A speller for each level that the line could belong to, since its indent may be wrong."""
     indent = column(document.file.text, word.start)
     under_dash = [level.path for level in levels if level.column == indent and _is_list(level)]
     for level in levels:
@@ -218,7 +218,7 @@ def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
 
 
 def _offers(spellers: list[Speller], indent: int) -> Iterator[tuple[Speller, dict[str, Offer]]]:
-    """A key that the item above still lacks joins that item, and does not start another."""
+    """Each level's offers. A key that the list item above lacks is not offered as a new item."""
     above: dict[str, Offer] = {}
     for speller in spellers:
         offers: dict[str, Offer] = {}
@@ -229,7 +229,7 @@ def _offers(spellers: list[Speller], indent: int) -> Iterator[tuple[Speller, dic
                 offers.setdefault(word, offer)
         if speller.dash:
             keys = [word for word, offer in offers.items() if offer.candidate.category == "key"]
-            # From further in, one key is enough to start an item with.
+            # For an outer list, offer only the first key as the start of a new item.
             for key in keys[1:] if speller.start_column < indent else above.keys() & keys:
                 del offers[key]
         yield speller, offers
@@ -237,7 +237,7 @@ def _offers(spellers: list[Speller], indent: int) -> Iterator[tuple[Speller, dic
 
 
 def _is_needed(entry: _Placed) -> bool:
-    """Another item is never needed, whatever it would need itself."""
+    """Whether the key is required. A key that would start one more list item is not."""
     starts_another = entry.speller.dash and entry.speller.spot.parent.items
     return entry.offer.candidate.is_needed and not starts_another
 

@@ -1,4 +1,4 @@
-"""Completion in a document that has only the word being typed: a skeleton of each kind."""
+"""Completion in an empty document: a skeleton of each kind."""
 
 import re
 
@@ -23,7 +23,7 @@ _IN_BRACES = re.compile(r'\s*\{\s*+("[A-Za-z]*"?|[A-Za-z]*)\s*\}\s*')
 def start_document(
     project: Project | None, source: Source, offset: int, trigger: Trigger
 ) -> Completions | None:
-    """A file with no Huoban document must be empty, and gets no list unasked before the keyword."""
+    """In a file with no Huoban document, the list needs Ctrl+Space or the keyword."""
     found = _starters(project, source, offset)
     if found is None:
         return None

@@ -1,4 +1,4 @@
-"""Writes each candidate for its place: block style, flow style or JSON."""
+"""Writes the text that a completion inserts, in block style, flow style or JSON."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -23,7 +23,7 @@ class Offer(NamedTuple):
 
 
 class Speller:
-    """For text that starts in `column`. In a block list, each offer starts a new item."""
+    """Writes text that starts at `column`. In a block list, each offer starts a new item."""
 
     def __init__(self, spot: Spot, cursor: Cursor, column: int, *, new_lines: bool) -> None:
         file = spot.document.file

@@ -39,7 +39,7 @@ def objects(writer: Writer, projects: Sequence[Project]) -> Iterator[Starter]:
 
 
 def _runs(writer: Writer, projects: Sequence[Project]) -> dict[str, Any]:
-    """One for each Flow. A Run of no Flow stands for those that are not written yet, or listed."""
+    """A Run's spec for each Flow, and a blank one if there are no Flows or too many to list."""
     homes = {
         name: project
         for project in projects
@@ -54,7 +54,7 @@ def _runs(writer: Writer, projects: Sequence[Project]) -> dict[str, Any]:
 
 
 def items(shape: Shape, writer: Writer) -> Iterator[tuple[str, Callable[[], Any]]]:
-    """A new stage, handler or Requirement, if that is what has this shape."""
+    """Skeletons of a list item, if the shape is that of a stage, a handler or a Requirement."""
     title, slot = shape.get("$ref", "").rpartition("/")[2], snippets.slots(writer)
     if title in _ITEMS:
         yield _ITEMS[title], partial(skeleton, definition(title), slot=slot)

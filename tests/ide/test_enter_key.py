@@ -130,6 +130,8 @@ def test_every_value_of_every_enumeration():
         "spec:\n  inputs:\n    - description: Any of the\n        type\n        or\n        name",
         "spec:\n  inputs:\n    - description:\n        name\n      type:\n        object",
         "spec:\n  stages:\n    -\n      uses:  fact\n      inputs:\n        []\n...\n---\n# kind",
+        "spec:\n  stages:\n  - uses: fact\n  - uses: f\n  - uses: fact-2\n  - uses: checker",
+        "spec:\n  stages:\n  - requires:\n      capability: example.com/d\n      role: w",
         "spec: {\n  stages: [\n    {uses: fact, \n     id: uses},\n  ],\n}",
         "spec:\n  stages:\n  - uses: &a fact\n  - uses: *a\n  - uses: >-\n      fact",
     ],

@@ -12,7 +12,7 @@ from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join
 from huoban_lsp.importing.destination import Destination
-from huoban_lsp.importing.discovery import is_skill
+from huoban_lsp.importing.discovery import is_wrapped
 from huoban_lsp.importing.importer import Importer, is_url
 from huoban_lsp.importing.results import Fate, Offered, SourceResult, summary
 from huoban_lsp.project.source import SUFFIXES
@@ -65,7 +65,7 @@ def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> Non
         raise Refusal(_("{path} is not a folder.").format(path=code(options.out_dir)))
     if options.out:
         is_one_file = not urls and len(paths) == 1 and not disk.is_dir(disk.typed(paths[0]))
-        if not is_one_file or (is_skill(paths[0]) and not options.kind):
+        if not is_one_file or (is_wrapped(os.path.abspath(paths[0])) and not options.kind):
             raise Refusal(_("--out takes one Profile. For anything else, use --out-dir."))
         if not options.out.lower().endswith(SUFFIXES):
             message = _("{path} would never be checked. End its name with one of {values}.")
@@ -106,3 +106,5 @@ def _report(results: Sequence[SourceResult], *, is_done: bool) -> None:
     # With --diff, standard output is a patch.
     for line in summary(results, is_done=is_done):
         print(line, file=sys.stdout if is_done else sys.stderr)
+    if is_done and any(result.created for result in results):
+        print(_("Next, run `huoban-lsp review --all`."))

@@ -17,7 +17,7 @@ from huoban_lsp.syntax.literals import with_literals
 from huoban_lsp.wording import code, why_not_opened
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import is_link
-from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.scope import Scope, exclusions
 
 _DEFAULT_FOLDERS = {"Adapter": "adapters", "Trust": "trust", "Profile": "profiles"}
 # Deeper than the key of a layer's `content`.
@@ -37,7 +37,8 @@ class Destination:
 
     def __init__(self, scope: Scope, folder: str | None = None, file: str | None = None) -> None:
         self._scope, self._project = scope, scope.project
-        self._file = file
+        self.file = file
+        self.exclusions = exclusions(scope.root, scope.settings)
         self._is_chosen = bool(folder or file)
         self._folders = {kind: folder or self._usual_folder(kind) for kind in _DEFAULT_FOLDERS}
         self._paths = {path.lower() for path in self._project.sources}
@@ -63,7 +64,7 @@ class Destination:
         return name
 
     def new_file(self, data: Data) -> NewFile:
-        path = self._file or self._free_path(self._folders[data["kind"]], data["metadata"]["name"])
+        path = self.file or self._free_path(self._folders[data["kind"]], data["metadata"]["name"])
         if _is_taken(path):
             raise Refusal(_("{path} is there already.").format(path=code(self._shown(path))))
         if not (self._is_chosen or self._is_searched(path)):

@@ -1,40 +1,72 @@
-"""Finds the skills and the agents' rule files under a folder."""
+"""Finds the skills, subagents, commands, rule files and agents' settings under a folder."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from enum import Enum, auto
 
-from huoban_lsp.protocol.source_hash import is_markdown
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.paths import is_junction, real_path
-from huoban_lsp.workspace.private_files import KeptFiles
 
-_RULE_FILES = ("agents.md", "claude.md", ".cursorrules")
 _SKIPPED = (git.GIT, "node_modules", "__pycache__", "__MACOSX")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
-class Discovered(NamedTuple):
-    """`ignored` are the files that Git ignores, which may be private."""
+class AgentFile(Enum):
+    SKILL = auto()
+    PROMPT = auto()  # a subagent or a command: one file, which becomes an Adapter
+    RULES = auto()
+    SETTINGS = auto()  # nothing is made of these, but the user is told what they hold
 
-    files: list[str]
-    ignored: list[str]
-    errors: list[OSError]
+
+# How the paths end, in small letters. `*` may stand for several folders. The extension looks for
+# the same files, in `sources.ts`.
+_PATHS = {
+    AgentFile.SKILL: "skill.md",
+    AgentFile.PROMPT: """.claude/agents/*.md .claude/commands/*.md .codex/prompts/*.md
+        .cursor/agents/*.md .cursor/commands/*.md .gemini/agents/*.md .github/agents/*.md
+        .github/chatmodes/*.md .github/prompts/*.md .opencode/agent/*.md .opencode/agents/*.md
+        .opencode/command/*.md .opencode/commands/*.md .windsurf/workflows/*.md""",
+    AgentFile.RULES: """agents.md agents.override.md claude.md claude.local.md gemini.md qwen.md *.mdc
+        .cursorrules .clinerules/*.md .claude/rules/*.md
+        .cursor/rules/*.md .github/copilot-instructions.md .github/instructions/*.md
+        .kiro/steering/*.md .roo/rules/*.md .trae/rules/*.md .windsurf/rules/*.md""",
+    AgentFile.SETTINGS: """.mcp.json mcp.json hooks.json .claude/settings.json .gemini/settings.json
+        .github/hooks/*.json opencode.json .codex/config.toml .codex/agents/*.toml
+        .gemini/commands/*.toml""",
+}
+_PATTERNS = {
+    source: re.compile(
+        "/(?:{})$".format("|".join(re.escape(p).replace(r"\*", ".*") for p in paths.split()))
+    )
+    for source, paths in _PATHS.items()
+}
+_SUFFIXES = tuple({path.rpartition(".")[2] for paths in _PATHS.values() for path in paths.split()})
+_IN_PLUGIN = re.compile(r"(.*)[/\\](?:agents|commands)[/\\].*\.md")
 
 
 def is_skill(path: str) -> bool:
     return os.path.basename(path).lower() == "skill.md"
 
 
-def discover(top: str) -> Discovered:
-    """The nearest come first."""
-    found, kept = Discovered([], [], []), KeptFiles(top)
-    for entry in walk(top, found.errors.append):
-        if _is_wanted(entry.path):
-            (found.files if entry.path in kept else found.ignored).append(entry.path)
-    return found
+def source_at(path: str) -> AgentFile | None:
+    """What a file is to an agent, going by its full path."""
+    lowered = path.lower().replace(os.sep, "/")
+    if not lowered.endswith(_SUFFIXES) or lowered.endswith("/readme.md"):
+        return None
+    for source, pattern in _PATTERNS.items():
+        if pattern.search(lowered):
+            return source
+    plugin = _IN_PLUGIN.fullmatch(path)
+    is_plugin = plugin and disk.is_dir(os.path.join(plugin[1], ".claude-plugin"))
+    return AgentFile.PROMPT if is_plugin else None
+
+
+def is_wrapped(path: str) -> bool:
+    """Whether a file becomes an Adapter, and not a Profile."""
+    return source_at(path) in (AgentFile.SKILL, AgentFile.PROMPT)
 
 
 def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[str]]:
@@ -78,9 +110,3 @@ def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[
 
 def _leads_up(link: str, top: str) -> bool:
     return contains(real_path(link), real_path(top))
-
-
-def _is_wanted(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    is_cursors = f"{os.sep}.cursor{os.sep}rules{os.sep}" in path and is_markdown(name)
-    return is_skill(name) or name in _RULE_FILES or name.endswith(".mdc") or is_cursors

@@ -1,38 +1,38 @@
 """Plans an import: the new files for each source that the project does not have yet."""
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from urllib.parse import urlsplit
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.importing import objects
 from huoban_lsp.importing.destination import Destination
-from huoban_lsp.importing.discovery import discover, is_skill
+from huoban_lsp.importing.discovery import AgentFile, is_skill, is_wrapped, source_at, walk
+from huoban_lsp.importing.includes import included_files, only_includes
 from huoban_lsp.importing.naming import capability_of, slug
 from huoban_lsp.importing.objects import Data, Wrapped
-from huoban_lsp.importing.proposals import propose
+from huoban_lsp.importing.proposals import Proposal, propose
 from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult
+from huoban_lsp.importing.wrapped_sources import Origin, WrappedSources
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.source import MAX_BYTES
-from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH, is_markdown, source_hash
+from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown, source_hash
 from huoban_lsp.protocol.urls import HIDDEN
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import is_placeholder
 from huoban_lsp.text import decode
 from huoban_lsp.wording import code, printable
-from huoban_lsp.workspace import disk
+from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.private_files import KeptFiles, is_shared
 
-# A real path, or a server's URL and a tool.
-_Origin = str | tuple[str, str]
-
-_GENERIC_FOLDERS = ("skills", "rules", "cursor")
+_GENERIC_FOLDERS = ("skills", "rules", "cursor", "agents", "commands", "instructions")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -58,59 +58,101 @@ class Importer:
         self.results: list[SourceResult] = []
         self._project, self._destination = project, destination
         self._capability, self._as_profile = capability, as_profile
-        self._seen: set[_Origin] = set()
-        self._known = {
-            (kind, origin): document
-            for kind in ("Adapter", "Trust", "Profile")
-            for document in project.of_kind(kind)
-            if (origin := self._origin_of(document))
-        }
+        self._seen: set[Origin] = set()
+        self._known = WrappedSources(project)
+        self._kept = cache(KeptFiles)
         self._damaged = [document for document in project.documents() if document.is_damaged]
 
     def add_path(self, given: str) -> None:
         """A source outside the project is written as it is given: absolute, or not."""
-        path = self._locate(given)
-        if not disk.is_dir(path):
-            if _is_mistyped_url(given) and not disk.is_listed(path):
-                self._fail(HIDDEN, _("This is no file, and no URL with `http://` or `https://`."))
-            elif self._is_copied(path) and self._is_shared_link_to_private(path):
-                self._fail(path, _private_target(path))
-            else:
-                self._add_file(path, os.path.isabs(given))
-            return
-        found = discover(path)
-        for file in found.files:
-            if self._leads_to_private(file, path):
-                self.results.append(SourceResult(file, Fate.NOTED, _private_target(file)))
-            else:
-                self._add_file(file, os.path.isabs(given))
-        for file in found.ignored:
-            note = _("Git ignores it. Name it to import it.")
-            self.results.append(SourceResult(file, Fate.NOTED, note))
-        for error in found.errors:
-            self._fail(error.filename, str(error.strerror))
-        if not (found.files or found.ignored or found.errors):
-            self._fail(
-                path,
-                _(
-                    "It holds no SKILL.md, AGENTS.md, CLAUDE.md or Cursor rule. "
+        path, is_absolute = self._locate(given), os.path.isabs(given)
+        if disk.is_dir(path):
+            before = len(self.results)
+            files = self._search(path)
+            for file in files:
+                self._add_file(file, path, is_absolute)
+            if not files and len(self.results) == before:
+                message = _(
+                    "It holds no skill, subagent, command or agent's rule file. "
                     "Name any other Markdown file itself."
-                ),
-            )
+                )
+                self._fail(path, message)
+        elif _is_mistyped_url(given) and not disk.is_listed(path):
+            self._fail(HIDDEN, _("This is no file, and no URL with `http://` or `https://`."))
+        elif self._is_copied(path) and self._is_shared_link_to_private(path):
+            self._fail(path, _private_target(path))
+        else:
+            self._add_file(path, path, is_absolute)
 
     def not_imported(self, *, skills_only: bool) -> list[str]:
-        """The sources under the project's root that have no object yet."""
-        return [
-            path
-            for path in discover(self._project.root).files
-            if is_skill(path) or not skills_only
-            if ("Adapter" if is_skill(path) else "Profile", real_path(path)) not in self._known
-            if not self._leads_to_private(path, self._project.root)
-        ]
+        """The sources under the project's root that an import would make an object of."""
+        found = []
+        for path in self._search(self._project.root):
+            kind, real = "Adapter" if is_wrapped(path) else "Profile", real_path(path)
+            is_wanted = kind == "Adapter" or not (
+                skills_only or source_at(path) is AgentFile.SETTINGS
+            )
+            if is_wanted and not self._known.get(kind, real):
+                with contextlib.suppress(OSError, Refusal):
+                    if not self._reason_to_leave(path, self._project.root, _read(path, real)):
+                        found.append(path)
+                        self._known.add(real)
+        return found
+
+    def _search(self, top: str) -> list[str]:
+        """The sources to take from a folder, nearest first. The others get a result."""
+        errors: list[OSError] = []
+        paths = [entry.path for entry in walk(top, errors.append) if source_at(entry.path)]
+        for error in errors:
+            self._fail(error.filename, str(error.strerror))
+        # A skill at the root does not make the whole project's rule files its own.
+        skills = {os.path.dirname(path) for path in paths if is_skill(path)} - {self._project.root}
+        taken = []
+        for path in paths:
+            folders = list(_folders_between(top, path))
+            if self._is_excluded(path, folders):
+                self.results.append(SourceResult(path, Fate.EXCLUDED))
+            elif path not in self._kept(top):
+                self._note(path, _("Git ignores it. Name it to import it."))
+            elif self._leads_to_private(path, top):
+                self._note(path, _private_target(path))
+            elif not is_skill(path) and skills.intersection([top, *folders]):
+                self._note(path, _("It is a part of a skill. Name it to import it by itself."))
+            else:
+                taken.append(path)
+        return taken
+
+    def _is_excluded(self, path: str, folders: list[str]) -> bool:
+        """The user named the folder above `folders`, so a pattern for that one does not count."""
+        patterns = self._destination.exclusions
+        return disk.contains(self._project.root, path) and any(
+            git.ignores(patterns, each, is_folder=each != path) for each in (*folders, path)
+        )
+
+    def _reason_to_leave(self, path: str, top: str, raw: bytes) -> str:
+        """Why a source that has no object gets none. `top` is what the user named."""
+        real, kind = real_path(path), "Profile" if self._is_copied(path) else "Adapter"
+        if lost := self._known.moved(kind, real, source_hash([raw])):
+            message = _(
+                "It seems to be the moved source of {object}. Correct the path there, "
+                "or delete that object to import this anew."
+            )
+            return message.format(object=code(lost))
+        if kind == "Profile":
+            if only_includes(path, decode(raw, "replace")):
+                return _("It only includes other files, so it gets no Profile of its own.")
+        elif top not in (path, os.path.dirname(path)) and (other := self._known.original(real)):
+            message = _("It is a copy of {path}. Name it to import it too.")
+            return message.format(path=code(self._written(other, False)))
+        return ""
+
+    def _is_shared(self, real: str) -> bool:
+        root = self._project.root
+        return real in self._kept(root) if disk.contains(root, real) else is_shared(root, real)
 
     def _is_copied(self, path: str) -> bool:
-        """A Profile holds its source's text. An Adapter holds only its name and path."""
-        return self._as_profile or not is_skill(path)
+        """A Profile holds its source's text. An Adapter holds only its path and description."""
+        return self._as_profile or not is_wrapped(path)
 
     def _is_shared_link_to_private(self, path: str) -> bool:
         """A link that came with the repository does not show what the user would be naming."""
@@ -126,23 +168,56 @@ class Importer:
         if real == path or not is_markdown(real):
             return False
         if disk.contains(top, real):
-            return real not in KeptFiles(top)
-        return (self._is_copied(path) or disk.contains(root, real)) and not is_shared(root, real)
+            return real not in self._kept(top)
+        return (self._is_copied(path) or disk.contains(root, real)) and not self._is_shared(real)
 
     def add_server(self, server: Offered) -> None:
         for tool in server.tools:
             source = f"{server.shown} {code(tool.tool)}"
             self._add(source, (tool.url, tool.tool), partial(self._tool, source, tool))
         if server.caution:
-            self.results.append(SourceResult(server.shown, Fate.NOTED, server.caution))
+            self._note(server.shown, server.caution)
         for problem in server.problems:
             self._fail(server.shown, problem)
 
-    def _add_file(self, path: str, is_absolute: bool) -> None:
-        real = real_path(path)
-        self._add(path, real, partial(self._file, path, real, is_absolute))
+    def _add_file(self, path: str, top: str, is_absolute: bool) -> None:
+        """With the files that a rule file includes by `@path`, each as a Profile of its own."""
+        if source_at(path) is AgentFile.SETTINGS:
+            self._add(path, real_path(path), partial(self._settings, path))
+            return
+        pending = [path]
+        for file in pending:
+            real = real_path(file)
+            self._add(file, real, partial(self._file, file, real, top, is_absolute, pending))
 
-    def _add(self, source: str, origin: _Origin, plan: Callable[[], SourceResult]) -> None:
+    def _follow(self, path: str, top: str, text: str) -> Iterator[str]:
+        """The included files that may be copied. Nobody named them, so Git must keep them."""
+        for file in included_files(path, text):
+            real = real_path(file)
+            is_inside = path != top and disk.contains(real_path(top), real)
+            if real in self._seen:
+                continue
+            if not is_markdown(real):
+                self._note(file, _("A rule file includes it, but only Markdown is imported."))
+            elif self._is_excluded(file, list(_folders_between(self._project.root, file))):
+                self.results.append(SourceResult(file, Fate.EXCLUDED))
+            elif real in self._kept(real_path(top)) if is_inside else self._is_shared(real):
+                yield file
+            else:
+                message = _(
+                    "A rule file includes it, but Git ignores it or it is outside the project. "
+                    "Name it to import it."
+                )
+                self._note(real, message)
+
+    def _settings(self, path: str) -> SourceResult:
+        from huoban_lsp.importing.agent_settings import advice_on
+
+        for advice in advice_on(path, decode(disk.read(path), "replace"), self._known.urls):
+            self._note(path, advice)
+        return SourceResult(path, Fate.NOTED)
+
+    def _add(self, source: str, origin: Origin, plan: Callable[[], SourceResult]) -> None:
         if origin in self._seen:
             return
         self._seen.add(origin)
@@ -153,21 +228,36 @@ class Importer:
         except OSError as error:
             self._fail(source, str(error.strerror))
 
+    def _note(self, source: str, note: str) -> None:
+        self.results.append(SourceResult(source, Fate.NOTED, note))
+
     def _fail(self, source: str, cause: str) -> None:
         self.results.append(SourceResult(source, Fate.FAILED, cause))
 
-    def _file(self, path: str, real: str, is_absolute: bool) -> SourceResult:
-        raw = _read(path, real)
+    def _file(
+        self, path: str, real: str, top: str, is_absolute: bool, pending: list[str]
+    ) -> SourceResult:
+        raw, is_copied = _read(path, real), self._is_copied(path)
         written, hash = self._written(path, is_absolute), source_hash([raw])
-        if not self._is_copied(path):
-            if known := self._known.get(("Adapter", real)):
-                return self._complete(path, known, Wrapped(known.name, set(), written, hash))
-            proposal = propose(real if is_skill(real) else path, self._project.root)
-            wrapped = Wrapped(proposal.name, set(proposal.effects), written, hash)
-            qualifiers = self._qualifiers(os.path.dirname(path), wrapped.name)
-            return self._adapter(path, real, wrapped, qualifiers)
-        if known := self._known.get(("Profile", real)):
+        # `--out` takes one Profile.
+        if is_copied and not self._destination.file:
+            pending += self._follow(path, top, decode(raw, "replace"))
+        if known := self._known.get("Profile" if is_copied else "Adapter", real):
+            if not is_copied:
+                wrapped = Wrapped(Proposal(known.name, "", [], []), written, hash)
+                return self._complete(path, known, wrapped)
+            if self._destination.file not in (None, known.file.path):
+                message = _("{object} in {path} is its Profile already, so `--out` is not written.")
+                shown = self._written(known.file.path, False)
+                raise Refusal(message.format(object=code(known), path=code(shown)))
             return self._unchanged(path, known, known, hash)
+        if reason := self._reason_to_leave(path, top, raw):
+            return SourceResult(path, Fate.FAILED if self._destination.file else Fate.NOTED, reason)
+        if not is_copied:
+            self._known.add(real)
+            proposal = propose(path, self._project.root, is_brief=True, shared=self._is_shared)
+            qualifiers = self._qualifiers(os.path.dirname(path), proposal.name)
+            return self._adapter(path, real, Wrapped(proposal, written, hash), qualifiers)
         self._require_readable_project(written)
         from huoban_lsp.protocol.markdown_layers import layered
 
@@ -180,20 +270,20 @@ class Importer:
     def _tool(self, source: str, tool: Wrapped) -> SourceResult:
         if not tool.tool.strip() or is_placeholder(tool.tool) or _SURROGATE.search(tool.tool):
             raise Refusal(_("{name} is not a valid name.").format(name=code(tool.tool)))
-        if known := self._known.get(("Adapter", (tool.url, tool.tool))):
+        if known := self._known.get("Adapter", (tool.url, tool.tool)):
             return self._complete(source, known, tool)
         host = slug(urlsplit(tool.url).hostname or "")
         return self._adapter(source, (tool.url, tool.tool), tool, [host] if host else [])
 
     def _adapter(
-        self, source: str, origin: _Origin, wrapped: Wrapped, qualifiers: Iterable[str]
+        self, source: str, origin: Origin, wrapped: Wrapped, qualifiers: Iterable[str]
     ) -> SourceResult:
         self._require_readable_project(wrapped.path or wrapped.tool)
-        capability = self._capability or capability_of(wrapped.name)
-        left = self._known.get(("Trust", origin))
+        capability = self._capability or capability_of(wrapped.proposal.name)
+        left = self._known.get("Trust", origin)
         if left and (name := self._lost_subject(left)):
             return self._new(source, objects.adapter(name, left.name, capability, wrapped))
-        name = self._destination.free_name("Adapter", wrapped.name, qualifiers)
+        name = self._destination.free_name("Adapter", wrapped.proposal.name, qualifiers)
         trust = self._destination.free_name("Trust", f"{name}-trust")
         adapter = objects.adapter(name, trust, capability, wrapped)
         return self._new(source, adapter, objects.trust(trust, name, wrapped))
@@ -253,20 +343,6 @@ class Importer:
                     message = _("{path} has this name in text that cannot be read. Fix that first.")
                     raise Refusal(message.format(path=code(os.path.basename(document.file.path))))
 
-    def _origin_of(self, document: Document) -> _Origin | None:
-        source = document.spec["source"]
-        if source["tool"].text:
-            return source["url"].text, source["tool"].text
-        labels = document.root["metadata"]["labels"]
-        path = (labels[IMPORTED_FROM] if document.kind == "Profile" else source["path"]).text
-        if not path or "\0" in path:
-            return None
-        root = self._project.root_of(document)
-        # A hand-written Adapter may name the skill's folder.
-        if disk.is_dir(disk.locate(root, path)):
-            path = os.path.join(path, "SKILL.md")
-        return disk.resolve(disk.locate(root, path))
-
     def _locate(self, given: str) -> str:
         """Links inside the project stay as they are written. Those on the way to it do not."""
         path = folder = os.path.abspath(given)
@@ -285,6 +361,11 @@ class Importer:
         if _SURROGATE.search(path):
             raise Refusal(_("Its name is not valid Unicode. Rename it."))
         return path.replace(os.sep, "/")
+
+
+def _folders_between(top: str, path: str) -> Iterator[str]:
+    while (path := os.path.dirname(path)) != top and disk.contains(top, path):
+        yield path
 
 
 def _is_mistyped_url(given: str) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from threading import Event
-from typing import Any
 from urllib.parse import urlsplit
 
 from huoban_lsp.i18n import _, sentences
@@ -62,7 +61,11 @@ def _offered(
     names = [name for name in listed if name in wanted or not wanted]
     if not all(name in entries for name in names):
         problems.append(_("A tool is left out, since its name repeats a hidden part of the URL."))
-    tools = [_wrapped(address, entries[name]) for name in names if name in entries]
+    tools = [
+        Wrapped(propose_for_tool(entries[name], url), url=address, tool=name)
+        for name in names
+        if name in entries
+    ]
     return Offered(shown, tools, problems, _caution(url, public_url))
 
 
@@ -73,8 +76,3 @@ def _caution(url: str, public_url: str | None) -> str:
     if parts.query and not public_url:
         notes.append(_("Its query is not written. Add any part that is needed and is no secret."))
     return sentences(*notes)
-
-
-def _wrapped(url: str, tool: dict[str, Any]) -> Wrapped:
-    proposal = propose_for_tool(tool, url)
-    return Wrapped(proposal.name, set(proposal.effects), url=url, tool=tool["name"])

@@ -2,20 +2,18 @@
 
 from typing import Any, NamedTuple
 
-from huoban_lsp.importing import side_effects
-from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH, TITLE
+from huoban_lsp.importing.discovery import is_skill
+from huoban_lsp.importing.proposals import FRESHNESS, Proposal
+from huoban_lsp.protocol.source_hash import DESCRIPTION, IMPORTED_FROM, SOURCE_HASH, TITLE
 from huoban_lsp.schema.catalog import API_VERSION
 
 Data = dict[str, Any]
-
-_FRESH_SECONDS = 300
 
 
 class Wrapped(NamedTuple):
     """What an Adapter wraps: a file with its `path` and `hash`, or a `tool` at a `url`."""
 
-    name: str
-    side_effects: set[str]
+    proposal: Proposal
     path: str = ""
     hash: str = ""
     url: str = ""
@@ -28,6 +26,8 @@ def adapter(name: str, trust_name: str, capability: str, wrapped: Wrapped) -> Da
     if wrapped.path:
         metadata["labels"] = {IMPORTED_FROM: wrapped.path}
         source, reason = {"type": "skillMd", "path": wrapped.path}, "ImportedFromSkillMd"
+        if not is_skill(wrapped.path):
+            source["type"], reason = "local", "ImportedFromMarkdown"
         requirement = {"id": "skill-source", "type": "localPath", "origin": "declared"}
         requirement["target"] = {"path": wrapped.path, "access": ["read"]}
     else:
@@ -35,12 +35,14 @@ def adapter(name: str, trust_name: str, capability: str, wrapped: Wrapped) -> Da
         reason = "ImportedFromMcpTool"
         requirement = {"id": "tool-source", "type": "mcpTool", "origin": "declared"}
         requirement["target"] = {"serverUrl": wrapped.url, "name": wrapped.tool}
-        requirement["freshness"] = {"maxAgeSeconds": _FRESH_SECONDS}
+        requirement["freshness"] = dict(FRESHNESS)
+    if wrapped.proposal.description:
+        metadata["annotations"] = {DESCRIPTION: wrapped.proposal.description}
     spec = {
         "source": source,
         "capabilities": [capability],
-        "requirements": [requirement],
-        "sideEffects": {"declared": side_effects.in_order(wrapped.side_effects)},
+        "requirements": [requirement, *wrapped.proposal.requirements],
+        "sideEffects": {"declared": wrapped.proposal.effects},
         "trustRef": {"name": trust_name},
     }
     conditions = [

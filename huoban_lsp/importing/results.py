@@ -26,6 +26,7 @@ class Fate(Enum):
     NEW = auto()
     KNOWN = auto()
     NOTED = auto()  # nothing is made, and nothing is wrong
+    EXCLUDED = auto()
     FAILED = auto()
 
 
@@ -70,16 +71,22 @@ def summary(results: Sequence[SourceResult], *, is_done: bool = True) -> Iterato
         yield ngettext(
             "{count} source was imported before.", "{count} sources were imported before.", known
         ).format(count=known)
+    if excluded := fates[Fate.EXCLUDED]:
+        yield ngettext(
+            "{count} source is left out by `exclude`.",
+            "{count} sources are left out by `exclude`.",
+            excluded,
+        ).format(count=excluded)
     if failed:
         yield ngettext(
             "{count} source could not be imported.",
             "{count} sources could not be imported.",
             failed,
         ).format(count=failed)
+    if is_done and profiles:
+        yield _("To review: each Profile's layers were chosen by keywords.")
     if is_done and adapters:
         yield _(
-            "To review: each Adapter's capability and side effects are guesses. "
-            "Correct them, then raise its Trust from `unknown`."
+            "To review: each Adapter's capability and side effects are guesses, "
+            "and its Trust is `unknown`."
         )
-    if is_done and profiles:
-        yield _("To review: each Profile's layers were chosen by keywords in its headings.")

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from huoban_lsp.protocol.front_matter import split_front_matter, unify_line_ends
 
@@ -49,6 +50,12 @@ _APPROVALS = {
     "spendMoney": _words("pay(?:s|ing|ments?)?(?![a-z])|purchas|spend", "付款|付费|支付|购买"),
     "networkAccess": _words("network|internet", "网络|網[絡路]|联网"),
 }
+# With one of these, a rule that names a side effect limits it.
+_LIMITS = _words(
+    r"never|not(?![a-z])|don['’]t|no(?![a-z])|ask|approv|confirm|permission|only|avoid|forbid|before",
+    "不要|不得|不能|不可|不许|不准|禁止|严禁|嚴禁|切勿|别|未经|未經|确认|確認|批准|审批|審批|同意|询问",
+)
+_NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f]")
 
 
 class Layered(NamedTuple):
@@ -80,7 +87,11 @@ def layered(text: str) -> Layered:
     if front_matter:
         sorted_sections["source"].append(_Section(0, "", [], front_matter.split("\n"), []))
     for name, section in _sort(sections, title):
-        sorted_sections[name].append(section)
+        if name == "source" and len(headed) <= 1:
+            section, risks = _split_risks(section)
+            sorted_sections["risk"] += [risks] if risks.body else []
+        if section.head or _joined(section.body):
+            sorted_sections[name].append(section)
     kept_apart = ""
     if title and sorted_sections["source"] == [title] and not _joined(title.body):
         kept_apart, sorted_sections["source"] = title.heading, []
@@ -94,8 +105,44 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").disable("html_block")
 
 
+def _parse(markdown: str) -> list[Token]:
+    """Text pasted from a web page has no-break spaces, even after `#` and `-`."""
+    return _parser().parse(_NO_BREAK_SPACE.sub(" ", markdown))
+
+
+def _split_risks(section: _Section) -> tuple[_Section, _Section]:
+    """Where no heading sorts the rules, each item or paragraph that limits a side effect is a risk.
+
+    A list stays whole with a line such as `Never:` that leads in to it.
+    """
+    lines, risky, lead_in = section.body, set[int](), None
+    for token in _parse("\n".join(lines)):
+        is_block = token.type in ("paragraph_open", "bullet_list_open", "ordered_list_open")
+        if not token.map or token.level != (0 if is_block else 1):
+            continue
+        first, last = token.map
+        if token.type.endswith("list_open"):
+            first = last if lead_in is None else lead_in
+        elif token.type not in ("paragraph_open", "list_item_open"):
+            continue
+        text = _joined(lines[first:last])
+        is_lead_in = token.type == "paragraph_open" and text.endswith((":", "："))
+        lead_in = first if is_lead_in and _LIMITS.search(text) else None
+        if _LIMITS.search(text) and _approvals(text):
+            risky.update(range(first, last))
+    rest = [line for number, line in enumerate(lines) if number not in risky]
+    risks = [lines[number] for number in sorted(risky)]
+    return section._replace(body=rest), _Section(0, "", [], risks, [])
+
+
+def _approvals(text: str) -> list[str]:
+    """A phrase may have any kind of space in it, or a line break."""
+    text = " ".join(text.split())
+    return [effect for effect, words in _APPROVALS.items() if words.search(text)]
+
+
 def _sections(markdown: str) -> Iterator[_Section]:
-    lines, tokens = markdown.split("\n"), _parser().parse(markdown)
+    lines, tokens = markdown.split("\n"), _parse(markdown)
     starts = [n for n, t in enumerate(tokens) if t.type == "heading_open" and not t.level]
     places = [tokens[n].map or [0, 0] for n in starts]
     ends = [first for first, _last in places] + [len(lines)]
@@ -132,7 +179,7 @@ def _layer(name: str, sections: list[_Section]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     if name == "commands" and (spans := [span for s in sections for span in s.spans]):
         data = {"commands": list(dict.fromkeys(spans))}
-    elif name == "risk" and (found := [e for e, w in _APPROVALS.items() if w.search(content)]):
+    elif name == "risk" and (found := _approvals(content)):
         data = {"requiresApproval": found, "inferred": True}
     return {"name": name, **({"data": data} if data else {}), "content": content}
 

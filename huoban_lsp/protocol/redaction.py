@@ -11,7 +11,7 @@ from functools import cached_property
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
-from huoban_lsp.protocol.urls import HIDDEN, redact_url
+from huoban_lsp.protocol.urls import HIDDEN, is_plain, redact_url
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
@@ -32,6 +32,27 @@ _SECRET_TEXT = re.compile(
     r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
 )
 _INLINE_VALUES = re.compile(r"\b(?:inputBindings|value)\b")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]*[^\s.,;:)\]>'\"`\x80-\U0010ffff]")
+# As in `password: hunter2`, `--token abc` and `密码是 123456`.
+_LABELLED_SECRET = re.compile(
+    r"""((?:(?:token|secret|passw(?:or)?d|pwd|key|密码|密钥|令牌|口令)["'`]? ?"""
+    r"(?:[:=：是为]|is (?=\S*\d))|--(?:token|password|api-key) |Basic (?=\S*[\d=])) ?)[!-~]+",
+    re.IGNORECASE,
+)
+_ADDRESS_WITH_PASSWORD = re.compile(r"(?<![!-~])[!-~]{1,200}:[!-~]{1,200}@[!-~]+")
+_LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{16,}")
+
+
+def without_secrets(prose: str) -> str:
+    """Free text, with `…` for each part of a URL and each word that may be a credential."""
+
+    def plain_only(match: re.Match[str]) -> str:
+        word = match[0].lower() if match[0].isupper() else match[0]
+        return match[0] if is_plain(word) else HIDDEN
+
+    prose = _URL.sub(lambda match: redact_url(match[0]), prose)
+    prose = _CREDENTIAL.sub(HIDDEN, _ADDRESS_WITH_PASSWORD.sub(HIDDEN, prose))
+    return _LONG_WORD.sub(plain_only, _LABELLED_SECRET.sub(rf"\1{HIDDEN}", prose))
 
 
 class Redactor:

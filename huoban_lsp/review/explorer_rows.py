@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _, join, ngettext
+from huoban_lsp.i18n import _, join, ngettext, sentences
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Preflight
@@ -226,6 +226,7 @@ def _providers(scope: Scope, capability: str) -> Steps:
         facts += [_("borrowed")] if project.is_borrowed(provider) else []
         effects = join(policy.side_effects(policy.chain(project, provider))) or _("none declared")
         detail = _("{label}: {value}").format(label=_("Side effects"), value=effects)
+        detail = sentences(inventory.description(project, provider), detail)
         yield Row(provider.name, Look.PROVIDER, " · ".join(facts), _at(provider), detail=detail)
 
 

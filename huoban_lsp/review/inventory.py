@@ -9,11 +9,12 @@ from huoban_lsp.project.index import Project
 from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.project.summary import OF_FLOW, entries, mentions
 from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.source_hash import DESCRIPTION
 from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.story import Record
 from huoban_lsp.review.story_text import listed
 from huoban_lsp.schema.catalog import kinds
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, printable
 
 
 class Supply(NamedTuple):
@@ -52,10 +53,18 @@ def trust_levels(project: Project, provider: Document) -> list[str]:
     return list(dict.fromkeys(policy.trust_levels(project, policy.chain(project, provider))))
 
 
+def description(project: Project, provider: Document) -> str:
+    """What its source says it is for, on one line. A Skill falls back on its Adapter's."""
+    chain = policy.chain(project, provider)
+    texts = (each.root["metadata"]["annotations"][DESCRIPTION].text for each in chain)
+    return printable(" ".join(next(filter(None, texts), "").split()))
+
+
 def supply_record(project: Project, capability: str, supply: Supply) -> Record:
     def provider(document: Document) -> Record:
         return {
             "provider": str(document),
+            "description": description(project, document),
             "sideEffects": policy.side_effects(policy.chain(project, document)),
             "trustLevels": trust_levels(project, document),
         }
@@ -118,7 +127,9 @@ def _supply(record: Record) -> Iterator[Passage]:
     for provider in record["providers"]:
         levels = listed(provider["trustLevels"])
         name = code(provider["provider"]) + (f" (Trust {levels})" if levels else "")
-        yield from labelled(name, listed(provider["sideEffects"]) or _("no side effect declared"))
+        [line] = labelled(name, listed(provider["sideEffects"]) or _("no side effect declared"))
+        about = [Passage(code(provider["description"]))] if provider["description"] else []
+        yield line._replace(parts=about)
     if not record["providers"]:
         yield from labelled(_("Provided by"), _("nothing in the local registry"))
     yield from labelled(_("Needed by"), join(map(code, record["neededBy"])))

@@ -12,6 +12,7 @@ from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.protocol.steps import Steps, reads
 from huoban_lsp.protocol.urls import redact_url
+from huoban_lsp.review.inventory import description
 from huoban_lsp.syntax.tree import Node
 
 _MOST_RULES = 20
@@ -69,6 +70,7 @@ def of_object(project: Project, target: Document) -> str:
         if not levels and policy.trust_levels(project, chain):
             levels = [f"{tick('unknown')} ({_('no Trust record')})"]
         facts += [
+            escape(description(project, target)),
             fact(_("Capabilities"), ticks(target.as_provider.capabilities)),
             fact(_("Works through"), ticks(chain[1:])),
             fact(_("Source"), _source(project, chain[-1], chain[-1].spec["source"])),

@@ -110,7 +110,11 @@ def awaits_review(requirement: Node) -> bool:
 
 @check("Skill", "Profile", "Adapter")
 def review_status(cx: Context) -> None:
+    marks = {c["type"].text: c["status"].text for c in cx.document.root["status"]["conditions"]}
     for requirement in filter(awaits_review, cx.spec["requirements"]):
+        # An optional one blocks no Run, and is accepted with the rest of what was imported.
+        if requirement["optional"].data is True and marks.get("ImportNeedsReview") == "True":
+            continue
         message = _("This inferred Requirement awaits review, so Preflight reports it as Unknown.")
         status = requirement["reviewStatus"]
         fixes = cx.respellings(status, ["accepted"])

@@ -89,48 +89,6 @@ def test_clashing_names_and_files_are_left_alone():
     assert set(objects("Adapter")) == {"review-2", "review-3", "team-review", "x-review"}
 
 
-@pytest.mark.parametrize(
-    ("tools", "present", "absent"),
-    [
-        ("Read Grep", {"readFile"}, {"writeFile", "executeCommand", "networkAccess"}),
-        ("[Edit]", {"writeFile"}, {"executeCommand"}),
-        ("Bash", {"executeCommand", "deleteFile", "networkAccess", "publishRemote"}, set()),
-        ("Bash(git status:*)", {"executeCommand"}, {"modifyGitHistory", "networkAccess"}),
-        ("Bash(git add:*), Bash(git push:*)", {"modifyGitIndex", "publishRemote"}, {"deleteFile"}),
-        ("Bash(git:*)", {"modifyGitHistory", "publishRemote"}, set()),
-        ("Bash(python3:*)", {"deleteFile", "accessSecret"}, set()),
-        ("Bash(some-cli up:*)", {"networkAccess", "publishRemote"}, set()),
-        ("Bash(npm install:*)", {"installDependency", "networkAccess"}, set()),
-        ("mcp__chat__post_message", {"sendMessage", "networkAccess"}, set()),
-        ("SomethingNew", {"executeCommand", "networkAccess"}, set()),
-        ("'*'", {"executeCommand", "networkAccess"}, set()),
-        ("", {"readFile", "writeFile"}, {"executeCommand"}),
-    ],
-)
-def test_side_effects_of_allowed_tools(tools, present, absent):
-    write(PATH, skill_md("a", f"allowed-tools: {tools}\n"))
-    imported(PATH)
-    assert present <= effects("a") and not absent & effects("a")
-
-
-@pytest.mark.parametrize(
-    ("script", "code", "expected"),
-    [
-        ("scripts/a.py", "shutil.rmtree(os.environ['X'])", {"deleteFile", "accessSecret"}),
-        ("deep/er/a.mjs", "await fetch(u); fs.unlinkSync(p)", {"networkAccess", "deleteFile"}),
-        ("tool", "#!/bin/sh\nchmod +x a", {"changePermission"}),
-        ("a.py", "run(['git', 'push'])", {"publishRemote", "networkAccess"}),
-        ("a.sh", "git -C repo push", {"publishRemote", "networkAccess"}),
-        ("bin/compiled", "\0\1\2\3\4\5", {"deleteFile", "networkAccess"}),
-        ("SKILL.md", skill_md("a", body="```bash\npip install x\n```"), {"installDependency"}),
-    ],
-)
-def test_side_effects_of_scripts(script, code, expected):
-    write("a/SKILL.md", skill_md("a", "allowed-tools: Read\n")), write(f"a/{script}", code)
-    imported("a")
-    assert expected | {"executeCommand"} <= effects("a")
-
-
 def test_a_source_that_fails_is_named_and_the_others_go_on():
     write("skills/a/SKILL.md", " \n"), write("skills/b/SKILL.md", "text"), write("notes.txt", "a")
     write("nothing/README.md", "a")

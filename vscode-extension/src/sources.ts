@@ -2,7 +2,15 @@
 
 import * as vscode from "vscode";
 
-const SOURCES = "**/{SKILL.md,skill.md,AGENTS.md,CLAUDE.md,.cursorrules,*.mdc}";
+// The same files as in the server's `importing/discovery.py`, less the settings.
+const NAMES = `SKILL.md skill.md AGENTS.md AGENTS.override.md CLAUDE.md GEMINI.md QWEN.md *.mdc
+  .cursorrules .github/copilot-instructions.md`;
+const FOLDERS = `.claude/agents .claude/commands .claude/rules .clinerules .codex/prompts
+  .cursor/agents .cursor/commands .cursor/rules .gemini/agents .github/agents .github/chatmodes
+  .github/instructions .github/prompts .kiro/steering .opencode/agent .opencode/agents
+  .opencode/command .opencode/commands .roo/rules .trae/rules .windsurf/rules .windsurf/workflows`;
+const PATTERNS = [...NAMES.split(/\s+/), ...FOLDERS.split(/\s+/).map((f) => `${f}/**/*.md`)];
+const SOURCES = `{${PATTERNS.map((pattern) => `**/${pattern}`).join(",")}}`;
 const SKIPPED = "**/{.git,node_modules,.venv,venv}/**";
 const MAX_MILLISECONDS = 5000;
 

@@ -1,0 +1,124 @@
+"""Collects the texts that an agent would read or run when it follows a skill."""
+
+import os
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from huoban_lsp.importing.discovery import is_skill, walk
+from huoban_lsp.protocol.front_matter import unify_line_ends
+from huoban_lsp.protocol.source_hash import is_markdown
+from huoban_lsp.text import decode
+from huoban_lsp.workspace import disk
+
+_SCRIPT_SUFFIXES = (
+    "sh|bash|zsh|fish|ps1|psm1|bat|cmd|vbs|py|ipynb|[cm]?[jt]s|rb|pl|php|lua|r|jl|go|rs|java|kt"
+    "|swift|cs|applescript|scpt|exe|jar"
+)
+_SCRIPT = re.compile(rf"(?:^makefile|^justfile|^hooks\.json|\.(?:{_SCRIPT_SUFFIXES}))$")
+_SCRIPT_FOLDERS = ("scripts", "bin", "hooks")
+_PROGRAM_MARKS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
+# These are written for people. An agent reads them only if the skill names them.
+_FOR_PEOPLE = ("readme", "changelog", "license", "contributing")
+# How the names of files end. Each starts with a literal, which makes the search quick.
+_NAME_ENDS = (
+    re.compile(rf"\.(?:md|txt|{_SCRIPT_SUFFIXES})(?![a-zA-Z0-9_(])"),
+    re.compile(r"/(?:(?<=\./)|(?<=bin/)|(?<=scripts/))[\w-]++(?!/|\.\w)"),
+)
+_NAME_BACKWARDS = re.compile(r"[\w./\\-]*")
+_DISALLOWED = re.compile(r"disallowed(?<=\ndisallowed)[-_]?[Tt]ools:.*")
+_LONGEST_NAME = 200
+_MOST_BYTES = 4 * 1024 * 1024
+
+
+class SkillText(NamedTuple):
+    """`text` is None for what cannot be read: a compiled program, or a file past the limit."""
+
+    path: str
+    text: str | None
+    is_prose: bool = False
+
+
+def skill_texts(main: str, root: str) -> Iterator[SkillText]:
+    """The main file first. Then a skill's other files, and the project's files that those name."""
+    home, room = os.path.dirname(main), _MOST_BYTES
+    text = _DISALLOWED.sub("", _decoded(disk.read(main)), count=1)
+    first = SkillText(main, text, is_prose=True)
+    yield first
+    errors: list[OSError] = []
+    own = [entry.path for entry in walk(home, errors.append)] if is_skill(main) else []
+    yield from (SkillText(error.filename, None) for error in errors)
+    top = root if disk.contains(root, home) else os.path.dirname(home)
+    pending = sorted(filter(_is_read, own), key=_is_prose)
+    pending += _named_files(first, home, top)
+    seen = {main}
+    for path in pending:
+        if path in seen:
+            continue
+        seen.add(path)
+        try:
+            raw = disk.read(path, room + 1)
+        except OSError:
+            yield SkillText(path, None)
+            continue
+        room -= len(raw)
+        is_binary = b"\0" in raw and not raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+        found = SkillText(path, None if room < 0 or is_binary else _decoded(raw), _is_prose(path))
+        yield found
+        if room < 0:
+            return
+        # A file of another skill is read, but not all that it leads to.
+        if disk.contains(home, path) or not found.is_prose:
+            pending += _named_files(found, home, top, needs_folder=found.is_prose)
+
+
+def is_script(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    return "." not in name or _SCRIPT.search(name) is not None
+
+
+def _decoded(raw: bytes) -> str:
+    """Bytes that cannot be decoded do no harm, since no file is copied from here."""
+    return unify_line_ends(decode(raw, "replace")).replace("\xa0", " ")
+
+
+def _is_prose(path: str) -> bool:
+    return is_markdown(path) or path.lower().endswith(".txt")
+
+
+def _is_read(path: str) -> bool:
+    folder, name = os.path.split(path.lower())
+    if name.startswith(_FOR_PEOPLE) or not disk.is_file(path):
+        return False
+    if is_markdown(name) or _SCRIPT.search(name):
+        return True
+    try:
+        is_placed = "." not in name and os.path.basename(folder) in _SCRIPT_FOLDERS
+        return is_placed or disk.read(path, 4).startswith(_PROGRAM_MARKS)
+    except OSError:
+        return True
+
+
+def _named_files(file: SkillText, home: str, top: str, *, needs_folder: bool = False) -> list[str]:
+    """A name counts from its file's folder, or from the skill's folder or one above that."""
+    text, names = file.text or "", set()
+    for suffix in (match for end in _NAME_ENDS for match in end.finditer(text)):
+        before = text[max(0, suffix.start() - _LONGEST_NAME) : suffix.start()]
+        stem = _NAME_BACKWARDS.findall(before[::-1])[0][::-1].replace("\\", "/")
+        is_imported = before.endswith("@" + stem)
+        # A bare `README.md` is the user's file, and no part of the skill.
+        is_anywhere = "/" in stem or is_imported or is_script(suffix[0])
+        if "/" in stem + suffix[0] or not needs_folder:
+            # Chinese puts no space before a path, and a variable stands for one of the folders.
+            for name in (stem, re.sub(r"^[^\x00-\x7f]+|^[A-Z_]*/", "", stem)):
+                names.add((name + suffix[0], is_anywhere))
+    bases = [os.path.dirname(file.path), home]
+    while bases[-1] != top and disk.contains(top, bases[-1]):
+        bases.append(os.path.dirname(bases[-1]))
+    paths = {
+        os.path.normpath(os.path.join(base, name))
+        for name, is_anywhere in names
+        for base in (dict.fromkeys(bases) if is_anywhere else bases[:1])
+    }
+    return sorted(path for path in paths if disk.contains(top, path) and disk.is_file(path))

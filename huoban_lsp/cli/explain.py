@@ -84,22 +84,20 @@ def _of_term(term: terms.Term) -> _Explanation:
     fields = [
         Passage(
             documentation.title(field["name"], field["type"], field["required"]),
-            [Passage(field["description"])],
+            list(map(Passage, field["description"])),
         )
         for field in record["fields"]
     ]
     values = [
         line for v in record["values"] for line in labelled(code(v["value"]), v["description"])
     ]
-    variants = [
-        line
-        for v in record["variants"]
-        for line in labelled(code(f"{v['field']}: {v['value']}"), codes(v["requires"]))
+    cases = [
+        line for c in record["cases"] for line in labelled(code(c["when"]), codes(c["requires"]))
     ]
     sections = [
         Passage(_("Fields"), fields),
         Passage(_("Values"), values),
-        Passage(_("Also required"), variants),
+        Passage(_("Also required"), cases),
     ]
     about = {"subject": term.name, "description": markdown.plain(card).split("\n\n")}
     return _Explanation(None, card, [s for s in sections if s.parts], about | record, [])

@@ -1,14 +1,14 @@
 """Looks up the protocol's terms: kinds, parts of objects, field paths, events and side effects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 from huoban_lsp.i18n import _
-from huoban_lsp.markdown import paragraphs
+from huoban_lsp.markdown import paragraphs, tick
 from huoban_lsp.schema import catalog, documentation
-from huoban_lsp.schema.shape import Shape, definition
+from huoban_lsp.schema.shape import ANYTHING, Shape, definition
 from huoban_lsp.wording import advice, codes, is_slip, nearest
 
 # Each value of these enumerations is a term.
@@ -18,11 +18,16 @@ _MOST_SUGGESTED = 5
 
 
 class Term(NamedTuple):
-    """For a value, `shape` is that of its enumeration."""
+    """For a value, `shape` is that of its enumeration.
+
+    Some fields, such as a Requirement's `target`, depend on another field's value. `cases` has
+    the shape for each such value, under a label such as `type: executable`.
+    """
 
     name: str
     shape: Shape
     is_required: bool = False
+    cases: Mapping[str, Shape] = {}
 
     @property
     def is_value(self) -> bool:
@@ -34,28 +39,57 @@ class Term(NamedTuple):
             return documentation.of_kind(self.name)
         if self.is_value:
             return documentation.of_value(self.name, self.shape)
-        text = documentation.of_field(self.name, self.shape, required=self.is_required)
+        title, *facts = documentation.of_field(
+            self.name, self.shape, required=self.is_required
+        ).split("\n\n")
         entry = _entry(self.shape)
-        return paragraphs(text, entry.description if entry is not self.shape else "")
+        of_entry = entry.description if entry is not self.shape else ""
+        return paragraphs(title, *(self.meanings() or facts), of_entry)
+
+    def meanings(self) -> list[str]:
+        """One description for each case, if they differ."""
+        if len({shape.description for shape in self.cases.values()}) < 2:
+            return []
+        return [f"{tick(label)} · {shape.description}" for label, shape in self.cases.items()]
+
+    def fields(self) -> dict[str, "Term"]:
+        """For a list or a mapping, those of one entry."""
+        entry, found = _entry(self.shape), {}
+        for key, field in entry.fields.items():
+            cases = {label: case.fields[key] for label, case in _cases(entry).items()}
+            cases = {label: case for label, case in cases.items() if case.fields}
+            name, is_required = f"{self.name}.{key}", key in entry.required
+            found[key] = Term(name, field, is_required, {} if field.fields else cases)
+        for key in dict.fromkeys(key for case in self.cases.values() for key in case.fields):
+            cases = {label: c.fields[key] for label, c in self.cases.items() if key in c.fields}
+            is_required = all(key in case.required for case in self.cases.values())
+            found[key] = Term(f"{self.name}.{key}", next(iter(cases.values())), is_required, cases)
+        return found
 
     def record(self) -> dict[str, Any]:
-        """Its fields or values. For a list or a mapping, those of one entry."""
-        entry = Shape([]) if self.is_value else _entry(self.shape)
+        """Its fields, its values, and what more each case requires."""
+        entry = ANYTHING if self.is_value else _entry(self.shape)
         fields = [
             {
                 "name": key,
-                "type": field.type,
-                "required": key in entry.required,
-                "description": field.description,
+                "type": field.shape.type,
+                "required": field.is_required,
+                "description": field.meanings() or [field.shape.description],
             }
-            for key, field in entry.fields.items()
-            if not field.superseded
+            for key, field in self.fields().items()
+            if not field.shape.superseded
         ]
         values = [
             {"value": value, "description": catalog.description(entry.about(value))}
             for value in entry.values
         ]
-        return {"fields": fields, "values": values, "variants": list(_variants(entry))}
+        always = _required_paths(entry)
+        cases = [
+            {"when": label, "requires": more}
+            for label, case in _cases(entry).items()
+            if (more := [path for path in _required_paths(case) if path not in always])
+        ]
+        return {"fields": fields, "values": values, "cases": cases}
 
 
 def look_up(word: str) -> Term | None:
@@ -86,7 +120,7 @@ def suggestion(word: str) -> str:
     if events := [name for name in definition("Event").values if name.startswith(f"{parent}.")]:
         return advice(nearest(word, events, cutoff=0.8), events)
     if outer := look_up(parent):
-        fields = _entry(outer.shape).current_fields
+        fields = [key for key, field in outer.fields().items() if not field.shape.superseded]
         near = nearest(last, fields)
         return advice(near and f"{outer.name}.{near}", fields)
     return advice(nearest(word, names, cutoff=0.75), ())
@@ -119,9 +153,8 @@ def _table() -> dict[str, Term]:
 
 def _with_fields(term: Term) -> Iterator[Term]:
     yield term
-    entry = _entry(term.shape)
-    for key, field in entry.fields.items():
-        yield from _with_fields(Term(f"{term.name}.{key}", field, key in entry.required))
+    for field in term.fields().values():
+        yield from _with_fields(field)
 
 
 def _entry(shape: Shape) -> Shape:
@@ -139,15 +172,15 @@ def _words(shape: Shape) -> list[str]:
     return [value for value in _entry(shape).get("enum", ()) if isinstance(value, str)]
 
 
-def _variants(shape: Shape) -> Iterator[dict[str, Any]]:
-    """The further fields that each value of a field such as `type` requires."""
-    always = _required_paths(shape)
+@cache
+def _cases(shape: Shape) -> dict[str, Shape]:
+    """The shape for each value of a field that selects a branch, such as `type`."""
     keys = (key for branch in shape.branches for key in branch["if"].get("properties", ()))
-    for key in dict.fromkeys(keys):
-        for value in shape.fields[key].values:
-            paths = _required_paths(shape.narrow({key: value}))
-            if more := [path for path in paths if path not in always]:
-                yield {"field": key, "value": value, "requires": more}
+    return {
+        f"{key}: {value}": shape.narrow({key: value})
+        for key in dict.fromkeys(keys)
+        for value in shape.fields[key].values
+    }
 
 
 def _required_paths(shape: Shape) -> list[str]:

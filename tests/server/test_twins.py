@@ -1,5 +1,6 @@
 """Each editor command ends with the same bytes as its command-line twin."""
 
+import re
 import shutil
 
 from lsprotocol import types as lsp
@@ -7,6 +8,7 @@ from lsprotocol import types as lsp
 from tests.commands import edit, findings, run, skill, tree, write
 from tests.harness import head
 from tests.lsp import editor, path_of
+from tests.server.test_next_steps import request
 from tests.server.test_views import execute, sent
 
 FLOW = head("Flow", "f").replace("{name: f}", "{name: f, generation: 1}") + (
@@ -52,6 +54,11 @@ async def new_run(e):
     await by_command(e, "huoban.lockRun", "f-001.yaml")
 
 
+async def new_object(e):
+    made = await request(e, "newObject", near=e.uri("flow.yaml"), kind="Policy", name="mine")
+    write(path_of(made["uri"]), re.sub(r"\$\{\d+:?(.*?)\}", r"\1", made["snippet"]))
+
+
 def print_without_status():
     text = run("print", "flow.yaml", "--run-name", "f-001").out
     write("f-001.yaml", text.partition("status:")[0])
@@ -73,6 +80,11 @@ def make_earlier_forms():
 
 def mistype():
     edit("a.yaml", "type: objectRef", "type: ObjectRef"), edit("a.yaml", "spec:", "spec：")
+
+
+def add_a_profile():
+    risk = "{name: risk, content: 先问一问。, data: {requiresApproval: [spendMoney]}}"
+    write("p.yaml", f"{head('Profile', 'p')}spec:\n  layers: [{risk}]\n")
 
 
 RELOCK = "Re-lock 3 unfinished Runs of this Flow"
@@ -113,6 +125,21 @@ TWINS = {
         mistype,
         lambda e: by_action(e, "a.yaml", "$0kind", "Fix all that has one possible meaning"),
         lambda: run("check", "--fix"),
+    ),
+    "derive": (
+        add_a_profile,
+        lambda e: by_action(e, "p.yaml", "$0kind", "Derive a Policy from `Profile/p`"),
+        lambda: run("derive", "policy", "Profile/p", "--out", "policies/p-risk-policy.yaml"),
+    ),
+    "export": (
+        add_a_profile,
+        lambda e: by_action(e, "p.yaml", "$0kind", "Export `Profile/p` to AGENTS.md"),
+        lambda: run("export", "p.yaml", "--to", "AGENTS.md", "--out", "AGENTS.md"),
+    ),
+    "new object": (
+        lambda: None,
+        new_object,
+        lambda: run("new", "Policy", "mine", "--out", "policies/mine.yaml"),
     ),
     "import": (
         lambda: (write("skills/x/SKILL.md", "Work."), write("skills/AGENTS.md", "# Risk\n\nPush.")),

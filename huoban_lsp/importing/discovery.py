@@ -29,8 +29,8 @@ _PATHS = {
         .cursor/agents/*.md .cursor/commands/*.md .gemini/agents/*.md .github/agents/*.md
         .github/chatmodes/*.md .github/prompts/*.md .opencode/agent/*.md .opencode/agents/*.md
         .opencode/command/*.md .opencode/commands/*.md .windsurf/workflows/*.md""",
-    AgentFile.RULES: """agents.md agents.override.md claude.md claude.local.md gemini.md qwen.md *.mdc
-        .cursorrules .clinerules/*.md .claude/rules/*.md
+    AgentFile.RULES: """agents.md agents.override.md claude.md claude.local.md gemini.md qwen.md
+        *.mdc .cursorrules .clinerules/*.md .claude/rules/*.md
         .cursor/rules/*.md .github/copilot-instructions.md .github/instructions/*.md
         .kiro/steering/*.md .roo/rules/*.md .trae/rules/*.md .windsurf/rules/*.md""",
     AgentFile.SETTINGS: """.mcp.json mcp.json hooks.json .claude/settings.json .gemini/settings.json

@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 from textwrap import dedent
 
@@ -24,7 +24,7 @@ def guide(_options: Namespace) -> int:
         f"| {kind} | {catalog.description(summaries[kind])} | {ticks(fields)} |"
         for kind, fields in required.items()
     )
-    text = files("huoban_lsp").joinpath("guide", f"{language()}.md").read_text(encoding="utf-8")
+    text = (Path(__file__).parents[1] / "guide" / f"{language()}.md").read_text(encoding="utf-8")
     emit(
         Template(text).substitute(
             kinds="\n".join(rows),

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from huoban_lsp.cli import patches
-from huoban_lsp.cli.load import scope_for_new_files
+from huoban_lsp.cli.load import insist_complete, load
 from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join
@@ -17,9 +17,11 @@ from huoban_lsp.importing.importer import Importer, is_url
 from huoban_lsp.importing.results import Fate, Offered, SourceResult, summary
 from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.wording import code, codes, printable
-from huoban_lsp.workspace import disk
+from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write, save
+from huoban_lsp.workspace.scope import Scope
+from huoban_lsp.workspace.workspace import Workspace
 
 _PUBLIC_URL = re.compile(r"https?://[^\s/?#@]+(?:[/?#]\S*)?")
 
@@ -31,7 +33,7 @@ def import_sources(options: Namespace) -> int:
     _check_options(options, urls, paths)
     file = options.out and real_path(options.out)
     folder = os.path.dirname(file) if file else options.out_dir and real_path(options.out_dir)
-    scope = scope_for_new_files(folder, paths, cached=options.cache)
+    scope = _scope(folder, paths, cached=options.cache)
     destination = Destination(scope, folder, file)
     importer = Importer(
         scope.project, destination, options.capability, as_profile=bool(options.kind)
@@ -70,6 +72,27 @@ def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> Non
         if not options.out.lower().endswith(SUFFIXES):
             message = _("{path} would never be checked. End its name with one of {values}.")
             raise Refusal(message.format(path=code(options.out), values=codes(SUFFIXES)))
+
+
+def _scope(folder: str | None, paths: Sequence[str], *, cached: bool) -> Scope:
+    """The project that `check` will find the new files in."""
+    here = real_path(os.getcwd())
+    root = settings.marked_root(folder or here)
+    if root is None and folder:
+        root = here if disk.contains(here, folder) else folder
+    elif root is None:
+        marked = {settings.marked_root(os.path.abspath(path)) for path in paths}
+        only = marked.pop() if len(marked) == 1 else None
+        root = real_path(only) if only and disk.contains(here, only) else here
+    if disk.is_dir(root):
+        workspace = load(
+            [root, *([folder] if folder and disk.is_dir(folder) else [])], cached=cached
+        )
+    else:
+        workspace = Workspace([root])
+        workspace.settle()
+    insist_complete(workspace)
+    return workspace.scopes[root]
 
 
 def _ask(urls: Sequence[str], options: Namespace) -> list[Offered]:

@@ -12,7 +12,7 @@ from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
-from huoban_lsp.workspace import disk, settings
+from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write, save
 from huoban_lsp.workspace.scope import Scope
@@ -85,27 +85,6 @@ def _only(path: str, found: list[Document]) -> Document:
             message = _("{path} holds {objects}. Give each a name of its own.")
         raise Refusal(message.format(path=code(path), objects=codes(found)))
     return found[0]
-
-
-def scope_for_new_files(folder: str | None, paths: Sequence[str], *, cached: bool) -> Scope:
-    """The project that `check` will find the new files in."""
-    here = real_path(os.getcwd())
-    root = settings.marked_root(folder or here)
-    if root is None and folder:
-        root = here if disk.contains(here, folder) else folder
-    elif root is None:
-        marked = {settings.marked_root(os.path.abspath(path)) for path in paths}
-        only = marked.pop() if len(marked) == 1 else None
-        root = real_path(only) if only and disk.contains(here, only) else here
-    if disk.is_dir(root):
-        workspace = load(
-            [root, *([folder] if folder and disk.is_dir(folder) else [])], cached=cached
-        )
-    else:
-        workspace = Workspace([root])
-        workspace.settle()
-    insist_complete(workspace)
-    return workspace.scopes[root]
 
 
 def as_write(change: Change) -> Write:

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from huoban_lsp.cli.load import load_object, scope_for_new_files
+from huoban_lsp.cli.load import load, load_object
 from huoban_lsp.cli.terminal import emit
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.derive_policy import derived_policy
@@ -20,6 +20,7 @@ from huoban_lsp.wording import advice, code, codes, nearest
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write, save
+from huoban_lsp.workspace.settings import marked_root
 
 
 def new(options: Namespace) -> int:
@@ -37,7 +38,8 @@ def new(options: Namespace) -> int:
     if kind == "Adapter":
         spec = adapter_spec(options.source or ADAPTER_SOURCES[0])
     elif kind == "Run":
-        spec = _run_spec(_project_of_output(options), options.flow)
+        home = options.out and _project_of(options.out, cached=options.cache)
+        spec = _run_spec(home or _project_at(os.curdir, cached=options.cache), options.flow)
     data = new_object(kind, spec)
     data["metadata"]["name"] = options.name
     _output_object(data, options)
@@ -81,9 +83,16 @@ def export(options: Namespace) -> int:
     return 0
 
 
-def _project_of_output(options: Namespace) -> Project:
-    folder = os.path.dirname(real_path(options.out)) if options.out else None
-    return scope_for_new_files(folder, [], cached=options.cache).project
+def _project_of(out: str, *, cached: bool) -> Project | None:
+    """The project that a new file will be in. None for a folder such as the temporary one."""
+    folder, here = os.path.dirname(real_path(out)), real_path(os.getcwd())
+    root = marked_root(folder) or (here if disk.contains(here, folder) else None)
+    return _project_at(root, cached=cached) if root else None
+
+
+def _project_at(folder: str, *, cached: bool) -> Project:
+    workspace = load([folder], cached=cached)
+    return workspace.scopes[workspace.root_of(os.path.join(real_path(folder), ""))].project
 
 
 def _output_object(data: Any, options: Namespace) -> None:
@@ -92,7 +101,7 @@ def _output_object(data: Any, options: Namespace) -> None:
     if out and not out.lower().endswith(SUFFIXES):
         message = _("{path} would never be checked. End its name with one of {values}.")
         raise Refusal(message.format(path=code(out), values=codes(SUFFIXES)))
-    if out and (problem := name_problem(_project_of_output(options), kind, name)):
+    if out and (problem := name_problem(_project_of(out, cached=options.cache), kind, name)):
         raise Refusal(problem)
     _output(proof.new_file(out or "-", data).text, f"{kind}/{name}", out)
 

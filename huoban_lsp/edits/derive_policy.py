@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from huoban_lsp.findings import Refusal
+from huoban_lsp.findings import Refusal, Severity
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
+from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.wording import advice, code, nearest
@@ -51,7 +52,8 @@ def derived_policy(profile: Document) -> dict[str, Any]:
 
 def require_well_formed(profile: Document) -> None:
     """A mistake could hide a layer or an approval, which would then be left out unnoticed."""
-    if not profile.is_well_formed or profile.tree.problems:
+    levels = {problem.severity or RULES[problem.rule].severity for problem in profile.tree.problems}
+    if not profile.is_well_formed or Severity.ERROR in levels:
         message = _("{object} has a mistake. Run `huoban-lsp check`, and mend it first.")
         raise Refusal(message.format(object=code(profile)))
 

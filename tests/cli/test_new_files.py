@@ -42,6 +42,12 @@ def test_a_new_run_has_the_roles_and_inputs_of_its_flow(newsroom):
     assert "name: news-brief" in run("new", "Run", "r").out
 
 
+def test_a_file_outside_any_project_clashes_with_nothing(newsroom):
+    write("../unrelated.yaml", run("new", "Run", "harbour-feature").out)
+    result = run("new", "Run", "harbour-feature", "--flow", "news-brief", "--out", "../r.yaml")
+    assert result.status == 0 and "记者" in read("../r.yaml")
+
+
 def test_a_new_adapter_may_wrap_a_tool():
     assert run("new", "Adapter", "a", "--source", "mcpTool").out.count("type: mcpTool") == 2
 
@@ -128,6 +134,11 @@ def test_no_text_of_a_layer_hides_the_next_layer(text):
     assert [child.type for child in headings[1].children] == ["code_inline"]
     write("data.txt", next(token.content for token in tokens if token.info == "yaml"))
     assert data("data.txt") == [first["data"]] and text.replace("\r", "") in page
+
+
+def test_a_warning_does_not_stop_an_export():
+    profile("{name: a, content: !note Text.}")
+    assert findings() == ["p.yaml unknown-tag"] and "\nText.\n" in run("export", "p.yaml").out
 
 
 def test_an_export_keeps_numbers_as_written_and_lists_the_conditions():

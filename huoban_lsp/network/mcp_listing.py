@@ -104,7 +104,7 @@ async def _read(
         if cursor is None:
             break
         if cursor in cursors and len(listed.entries) == count:
-            if "" not in cursors:
+            if cursors[-1] != "":
                 listed.failure = failures.endless_list()
             break
         cursors.append(cursor)

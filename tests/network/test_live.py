@@ -192,6 +192,7 @@ LISTINGS = [
     ("Unknown InvalidReply", by_cursor({None: ("a", ""), "": -32603})),
     ("Unknown InvalidReply", by_cursor({None: ("a", "2"), "2": ("a", "2")})),
     ("Unknown InvalidReply", by_cursor({None: ("a", 2)})),
+    ("Unknown InvalidReply", by_cursor({None: ("a", ""), "": ("b", "2"), "2": ("c", "2")})),
     ("True McpToolListed", tools({"name": "a", "inputSchema": {}}, None, {"name": "bake"})),
     ("False McpToolNotListed", tools({"name": "a", "inputSchema": {}})),
     ("Unknown InvalidReply", tools("bake")),

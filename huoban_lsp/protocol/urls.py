@@ -63,7 +63,7 @@ _VERSION = re.compile(
 )
 _AUTHORITY = re.compile(r"([^:]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?")
 _IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[[0-9A-Fa-f:.]+\]")
-_NAMES_A_SECRET = re.compile("token|key|secret|pass|pwd|auth|hook|credential", re.IGNORECASE)
+_NAMES_A_SECRET = re.compile("token|key|secret|pass|pwd|(?<!o)auth|hook|credential", re.IGNORECASE)
 _ENDPOINTS = ("", "mcp", "sse", "api")
 # The `@` of a package's scope, as in `/@acme/tools`, after what can only be a host.
 _SCOPE = re.compile(

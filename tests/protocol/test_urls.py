@@ -35,7 +35,7 @@ https://example.com/工具/mcp https://example.com/%E5%B7%A5%E5%85%B7/mcp
 https://example.com/.well-known/mcp.json https://example.com/wp-json/mcp/mcp-adapter-default-server
 https://example.com/jsonrpc https://example.com/graphql https://example.com/docs/index.html
 https://mcp.12306.cn/mcp https://mcp.postgresql.example.org/streamable-http
-https://example.com/a2a/n8n/neo4j/getMyTasks/oauth2 https://example.com/qiyeweixin/shujuku/fuwuqi
+https://example.com/oauth2/a2a/n8n/neo4j/getMyTasks https://example.com/qiyeweixin/shujuku/fuwuqi
 """.split()  # noqa: SIM905
 ALPHABETS = {
     "base64url": string.ascii_letters + string.digits + "-_",

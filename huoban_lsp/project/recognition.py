@@ -17,7 +17,8 @@ GROUP = "huoban.dev"
 _ENVELOPE_SUFFIXES = tuple(f".lifecycle-event{suffix}" for suffix in SUFFIXES)
 _KEY = r"""["']?[ \t]*[:：][ \t\u3000\xa0]*"""
 _QUOTES = "\"'“”‘’「」`"
-_BRACED = re.compile(NO_CONTENT.pattern + r"\{(?![{%#])")
+# A merge conflict, a Markdown fence or a comment of JavaScript's may come before the brace.
+_BRACED = re.compile(NO_CONTENT.pattern + r"(?:(?:<<<<<<<|```|//)[^\r\n]*+\s*+)*+\{(?![{%#])")
 # Each starts with a literal, which makes the search of a large file quick.
 # They are slow to compile, and most projects have no file that needs them.
 _SIGNS = (
@@ -130,11 +131,9 @@ def _written(tree: Tree, key: str) -> str | None:
     values: list[str] = []
     for match in islice(entry.finditer(text, start, tree.end), 100):
         before = text[start : match.start()]
-        if braced:
-            top_level = sum(map(before.count, "{[")) - sum(map(before.count, "}]")) == 1
-        else:
-            top_level = before.endswith(("\r", "\n")) or bool(NO_CONTENT.fullmatch(before))
-        if top_level:
+        depth = sum(map(before.count, "{[")) - sum(map(before.count, "}]")) if braced else 0
+        is_first_on_line = before.endswith(("\r", "\n")) or NO_CONTENT.fullmatch(before)
+        if depth == 1 or (depth == 0 and is_first_on_line):
             values.append(match[1])
     # The text of a refused file may hold several documents.
     return next((value for value in values if GROUP in value), values[0] if values else None)

@@ -57,6 +57,17 @@ def test_an_object_with_a_mistyped_version_still_has_its_name():
     assert memory.rules() == ["unknown-api-version"]
 
 
+@pytest.mark.parametrize(
+    "around", ["<<<<<<< HEAD\n§\n=======\n§\n>>>>>>> topic\n", "```json\n§\n```\n", "// Ours.\n§"]
+)
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("name", ["a.json", "a.yaml"])
+def test_json_with_something_before_its_brace(around, indent, name):
+    text = around.replace("§", json.dumps(ruamel(BROKEN_RUN)[0], indent=indent))
+    assert "syntax-error" in Memory({name: text}).rules()
+    assert Memory({name: text.replace("huoban.dev", "tekton.dev")}).rules() == []
+
+
 STRANGERS = [
     ("kyverno.io/v1", "Policy", "{rules: [{name: a, match: {any: []}, validate: {message: b}}]}"),
     ("policy.open-cluster-management.io/v1", "Policy", "{disabled: false, policy-templates: []}"),

@@ -1,14 +1,17 @@
 """Keeps the digests that were right before an edit right after it."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from huoban_lsp.edits.pins import in_pin_order, is_editable, pinned_objects, with_dependants
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
+from huoban_lsp.project.summary import OF_FLOW
 from huoban_lsp.protocol.damaged_runs import damaged_naming, damaged_runs, may_pin
 from huoban_lsp.protocol.digests import (
     SNAPSHOT_KEYS,
+    TODAY,
     Draft,
     Pinned,
     covered,
@@ -16,6 +19,8 @@ from huoban_lsp.protocol.digests import (
     snapshot_digest,
 )
 from huoban_lsp.syntax.tree import Node
+
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 
 def carry_digests(project: Project, draft: Draft, before: Project | None = None) -> None:
@@ -99,13 +104,29 @@ def obstacles(project: Project, changed: Collection[Document]) -> list[str]:
     naming = {run: None for other in changed for run in damaged_naming(project, other.name)}
     found = [run for run in naming if "sha256" in run.file.text]
     found += filter(_is_cut_short, damaged_runs(project))
+    holders = _holders(project, changed)
     if any(document.is_damaged for document in project.documents()):
-        for run in _holders(project, changed):
+        for run in holders:
             found += (d for d in pinned_objects(project, run) if d.is_damaged and d in changed)
             flow = flow_of(project, run, any_generation=True) if "snapshot" in run.spec else None
             if flow and flow.is_damaged and (flow in changed or run in changed):
                 found.append(flow)
+    if mistyped := [run for run in _mistyped_runs(project, holders) if "sha256" in run.file.text]:
+        old = {TODAY.digest(document, document.spec) for document in (*changed, *holders)}
+        for run in mistyped:
+            own = TODAY.digest(run, run.spec)
+            held = _DIGEST.findall(run.file.text, run.tree.start, run.tree.end)
+            found += [run] if any(digest in old and digest != own for digest in held) else []
     return list(dict.fromkeys([*project.gaps, *(document.file.path for document in found)]))
+
+
+def _mistyped_runs(project: Project, holders: list[Document]) -> list[Document]:
+    """Those whose kind, Flow or snapshot cannot be made out, so that no digest is carried there."""
+    found = [document for document in project.documents() if not document.kind]
+    found += (run for run in holders if not ("snapshot" in run.spec or run.is_well_formed))
+    for name in project.names(OF_FLOW):
+        found += project.indexed(OF_FLOW, name) if len(project.objects("Flow", name)) != 1 else ()
+    return [run for run in found if is_editable(project, run)]
 
 
 def _is_cut_short(document: Document) -> bool:

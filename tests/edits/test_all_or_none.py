@@ -123,6 +123,29 @@ def test_nothing_is_changed_while_a_run_that_holds_its_digest_cannot_be_read(com
     assert result.status and "`a.yaml` cannot be read" in result.err and tree() == before
 
 
+@pytest.mark.parametrize(
+    ("right", "slip"),
+    [
+        ("kind: Run\n", "kind: run\n"),
+        ("flowRef", "flowref"),
+        ("{name: f}", "{name: ff}"),
+        ("snapshot", "Snapshot"),
+    ],
+)
+def test_migrate_waits_for_a_run_whose_digests_a_slip_hides(right, slip):
+    edit("b.yaml", right, slip)
+    before, result = tree(), run("migrate")
+    assert result.status == 2 and "`b.yaml`" in result.err and tree() == before
+    edit("b.yaml", slip, right)
+    assert run("migrate").status == 0 and findings() == []
+
+
+def test_migrate_waits_while_a_locked_flow_is_defined_twice():
+    write("copy.yaml", FLOW)
+    before = tree()
+    assert run("migrate").status == 2 and tree() == before
+
+
 def test_no_quick_fix_locks_a_run_that_an_unreadable_run_pins():
     def titles():
         found = run("check", "b.yaml", "--output-format", "json").json

@@ -9,17 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from huoban_lsp.graph.measure import fit, width, wrap
-from huoban_lsp.graph.outline import (
-    DOT,
-    Outline,
-    Tone,
-    Vertex,
-    findings,
-    heading,
-    outline,
-    verdict,
-)
-from huoban_lsp.graph.picture import Picture
+from huoban_lsp.graph.picture import DOT, Picture, Tone, Vertex, findings, verdict
 
 HEADING, TITLE, BODY, SMALL = 18, 13, 12, 11  # font sizes
 MARGIN = 28
@@ -119,13 +109,21 @@ def lay_out(picture: Picture, room: int | None = None) -> Layout:
 
 
 def _lay_out(picture: Picture, room: int | None) -> Layout:
-    plan = outline(picture)
-    title, subtitle = heading(picture)
-    framed = bool(plan.every_stage.handlers)
-    loose = [Vertex("heading", plan.unattached.title), *plan.unplaced] if plan.unplaced else []
-    loose += [plan.unattached] if plan.unattached.handlers else []
-    nodes = [*plan.inputs, plan.start, *[plan.every_stage] * framed, *plan.steps, plan.end, *loose]
-    wires, ports = _wires(picture, plan.inputs, plan.stages)
+    title, subtitle = picture.title, picture.subtitle
+    framed = bool(picture.every_stage.handlers)
+    loose = (
+        [Vertex("heading", picture.unattached.title), *picture.unplaced] if picture.unplaced else []
+    )
+    loose += [picture.unattached] if picture.unattached.handlers else []
+    nodes = [
+        *picture.inputs,
+        picture.start,
+        *[picture.every_stage] * framed,
+        *picture.steps,
+        picture.end,
+        *loose,
+    ]
+    wires, ports = _wires(picture)
     lanes = _assign_lanes(wires, [ports[node] for node in nodes])
     handlers = list({handler for node in nodes for handler in node.handlers})
 
@@ -142,7 +140,7 @@ def _lay_out(picture: Picture, room: int | None) -> Layout:
         gutter = _place_wires(wires, lanes, margin, most)
         column.x, column.width = margin + gutter + PAD * framed, min(inside - gutter, 460)
         side = Box(column.x + NEST, 0, column.width - NEST, 0)
-    bottom = _stack(layout, plan, nodes, ports, side)
+    bottom = _stack(layout, picture, nodes, ports, side)
 
     header = max(width(title, HEADING) + badge_width(picture.readiness), width(subtitle, BODY))
     right = max(side.right if handlers else 0, column.right + PAD * (framed and layout.is_narrow))
@@ -153,17 +151,17 @@ def _lay_out(picture: Picture, room: int | None) -> Layout:
 
 
 def _stack(
-    layout: Layout, plan: Outline, nodes: list[Vertex], ports: dict[Vertex, _Ports], side: Box
+    layout: Layout, picture: Picture, nodes: list[Vertex], ports: dict[Vertex, _Ports], side: Box
 ) -> int:
     """Place the cards from the top down, the handlers' in `side`. Returns the lowest edge."""
     column, narrow = layout.column, layout.is_narrow
     y = side_y = column.y
     drawn: set[Vertex] = set()
-    unplaced = set(plan.unplaced)
+    unplaced = set(picture.unplaced)
     for node in nodes:
-        if node is plan.start and plan.inputs:
+        if node is picture.start and picture.inputs:
             y += _STEP_GAP - _STACK_GAP
-        if node is plan.end and layout.frame:
+        if node is picture.end and layout.frame:
             layout.frame.height = y - _STEP_GAP + PAD - layout.frame.y
             y += PAD
         if node.handlers or node.kind == "heading":
@@ -178,7 +176,7 @@ def _stack(
             side_y = attached.bottom + _STACK_GAP
             drawn.add(handler)
         layout.cards.append(card)
-        if node is plan.every_stage:
+        if node is picture.every_stage:
             layout.frame = Box(column.x - PAD, y, column.width + 2 * PAD, 0)
         last = card.handlers[-1] if narrow and card.handlers else card
         if node.kind in ("input", "heading") or node in unplaced:
@@ -205,7 +203,7 @@ def _column_width(nodes: list[Vertex], least: int, most: int) -> int:
         rows = [width(node.title, TITLE) + aside + badge_width(node.readiness)]
         rows += [width(text, BODY) for _, text in node.lines]
         # The marks keep to the right half, clear of the arrow from above.
-        marks = sum(map(mark_width, findings(node.part).values())) + 20
+        marks = sum(map(mark_width, findings(node).values())) + 20
         least = max(least, INDENT + max(rows) + PAD + 2, 2 * marks)
         if least >= most:
             return most
@@ -244,9 +242,7 @@ def _rows(tone: Tone, text: str, room: int, narrow: bool) -> list[str]:
     return [row for phrase in text.split(DOT, 1) for row in wrap(phrase, BODY, room, 2)]
 
 
-def _wires(
-    picture: Picture, inputs: list[Vertex], stages: list[Vertex]
-) -> tuple[list[Wire], dict[Vertex, _Ports]]:
+def _wires(picture: Picture) -> tuple[list[Wire], dict[Vertex, _Ports]]:
     wires: dict[tuple[Vertex | int, str], Wire] = {}
     ports: dict[Vertex, _Ports] = defaultdict(_Ports)
 
@@ -258,16 +254,12 @@ def _wires(
                 ports[source].given.append(wires[source, name])
         return wires[source, name]
 
-    for stage, node in zip(picture.stages, stages, strict=True):
+    for stage in picture.stages:
         for output in stage.outputs:
-            wire(node, output)
+            wire(stage, output)
     for index, flow in enumerate(picture.data):
-        source: Vertex | int = index  # data of unknown origin shares a wire with nothing
-        if flow.from_stage is not None:
-            source = stages[flow.from_stage]
-        elif flow.from_input is not None:
-            source = inputs[flow.from_input]
-        ports[stages[flow.to]].taken.append(wire(source, flow.label))
+        # Data of unknown origin shares a wire with nothing.
+        ports[flow.to].taken.append(wire(flow.source or index, flow.label))
     return list(wires.values()), ports
 
 

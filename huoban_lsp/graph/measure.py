@@ -5,7 +5,7 @@ from math import ceil
 
 from wcwidth import wcwidth
 
-from huoban_lsp.graph.outline import one_line
+from huoban_lsp.graph.picture import one_line
 
 _CELL = 0.61  # in ems: the widest of the usual monospaced fonts, rounded up
 

@@ -5,17 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from huoban_lsp.graph.outline import (
-    Outline,
-    Vertex,
-    dotted,
-    findings,
-    heading,
-    one_line,
-    outline,
-    verdict,
-)
-from huoban_lsp.graph.picture import Picture
+from huoban_lsp.graph.picture import Picture, Vertex, dotted, findings, one_line, verdict
 
 _OPENING = "---\nconfig:\n  flowchart:\n    wrappingWidth: 320\n---\nflowchart TD\n"
 _SHAPES = {
@@ -54,18 +44,16 @@ _SEAM = re.compile(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=ﬂ)(?=°)|(?<
 
 
 def render(picture: Picture) -> str:
-    plan = outline(picture)
-    title, subtitle = heading(picture)
-    plan.start.title, plan.start.lines = title, [("detail", subtitle)]
-    plan.start.readiness = picture.readiness
-    anchors = [plan.start, *plan.steps, plan.end]
-    attached = _with_handlers([*plan.inputs, *anchors])
+    start = Vertex("terminal", picture.title, picture.subtitle, readiness=picture.readiness)
+    start.handlers = picture.start.handlers
+    anchors = [start, *picture.steps, picture.end]
+    attached = _with_handlers([*picture.inputs, *anchors])
     taken = set(attached)
-    loose = [node for node in _with_handlers(plan.unplaced) if node not in taken]
+    loose = [node for node in _with_handlers(picture.unplaced) if node not in taken]
     # A box around the stages, as in the SVG, would make Mermaid route edges through nodes.
     groups = {
-        plan.every_stage: plan.every_stage.handlers,
-        plan.unattached: loose + plan.unattached.handlers,
+        picture.every_stage: picture.every_stage.handlers,
+        picture.unattached: loose + picture.unattached.handlers,
     }
     groups = {group: members for group, members in groups.items() if members}
     # Users' names never become ids, so none can be a keyword such as `end`.
@@ -76,8 +64,8 @@ def render(picture: Picture) -> str:
         lines.append(f'subgraph {ids[group]}["{_escape(group.title)}"]')
         lines += [*(f"  {_node(node, ids)}" for node in members), "end"]
     lines += (f"{ids[a]} ==> {ids[b]}" for a, b in pairwise(anchors))
-    lines += _data(picture, plan, ids)
-    for anchor in anchors + plan.unplaced:
+    lines += _data(picture, ids)
+    for anchor in anchors + picture.unplaced:
         for handler in anchor.handlers:
             lines.append(f"{ids[anchor]} {'-.-' if handler.optional else '---'} {ids[handler]}")
     lines += _classes(ids)
@@ -101,21 +89,19 @@ def _node(node: Vertex, ids: dict[Vertex, str]) -> str:
     rows = [node.aside, *(text for _, text in node.lines)]
     if node.readiness:
         rows.append(f"{_SIGNS.get(node.readiness, '?')} {verdict(node.readiness)}")
-    if counts := findings(node.part):
+    if counts := findings(node):
         rows.append(f"⚠ {dotted(*counts.values())}")
     label = "<br>".join([f"<b>{_escape(node.title)}</b>", *filter(None, map(_escape, rows))])
     opening, closing = _SHAPES[node.kind]
     return f'{ids[node]}{opening}"{label}"{closing}'
 
 
-def _data(picture: Picture, plan: Outline, ids: dict[Vertex, str]) -> Iterator[str]:
+def _data(picture: Picture, ids: dict[Vertex, str]) -> Iterator[str]:
     """One arrow for all the data between two parts."""
     labels: dict[tuple[Vertex, Vertex], list[str]] = defaultdict(list)
     for flow in picture.data:
-        if flow.from_stage is not None:
-            labels[plan.stages[flow.from_stage], plan.stages[flow.to]].append(flow.label)
-        elif flow.from_input is not None:
-            labels[plan.inputs[flow.from_input], plan.stages[flow.to]].append(flow.label)
+        if flow.source:
+            labels[flow.source, flow.to].append(flow.label)
     for (source, stage), names in labels.items():
         label = "<br>".join(filter(None, map(_escape, dict.fromkeys(names))))
         arrow = f'-->|"{label}"|' if label else "-->"
@@ -125,7 +111,7 @@ def _data(picture: Picture, plan: Outline, ids: dict[Vertex, str]) -> Iterator[s
 def _classes(ids: dict[Vertex, str]) -> Iterator[str]:
     members: dict[str, list[str]] = defaultdict(list)
     for node, name in ids.items():
-        for style in (node.kind, *["optional"] * node.optional, *list(findings(node.part))[:1]):
+        for style in (node.kind, *["optional"] * node.optional, *list(findings(node))[:1]):
             members[style].append(name)
     for style, declarations in _STYLES.items():
         if style in members:

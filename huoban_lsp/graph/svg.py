@@ -25,8 +25,7 @@ from huoban_lsp.graph.layout import (
     mark_width,
 )
 from huoban_lsp.graph.measure import fit, width
-from huoban_lsp.graph.outline import Vertex, dotted, findings, heading, one_line, verdict
-from huoban_lsp.graph.picture import Picture, Work
+from huoban_lsp.graph.picture import Picture, Vertex, dotted, findings, one_line, verdict
 
 _COLOURS = {  # light, dark
     "page": ("#fbfbfa", "#15181d"),
@@ -131,7 +130,7 @@ def render(picture: Picture, room: int | None = None) -> str:
     elements = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="huoban-graph" {size}'
         f' viewBox="0 0 {layout.width} {layout.height}" role="group"'
-        f' aria-label="{escape(one_line(heading(picture)[0]))}">',
+        f' aria-label="{escape(one_line(picture.title))}">',
         f"<style>{_CSS}</style>",
         f'<rect class="page" {size}/>',
         *_header(picture, layout),
@@ -146,7 +145,7 @@ def render(picture: Picture, room: int | None = None) -> str:
 
 
 def _header(picture: Picture, layout: Layout) -> Iterator[str]:
-    title, subtitle = heading(picture)
+    title, subtitle = picture.title, picture.subtitle
     margin, room = layout.margin, layout.width - 2 * layout.margin
     shown = fit(title, HEADING, room - badge_width(picture.readiness))
     yield f"<g>{_tooltip(title, subtitle)}"
@@ -207,10 +206,10 @@ def _node(node: Vertex, cards: list[Card], layout: Layout) -> str:
         return _text("small", card.x + NEST, card.y + 20, card.title)
     if node.kind == "heading":
         return _text("small end", card.right, card.y + 22, card.title)
-    if node.part is None:
+    if node.target is None:
         name = _text("name middle", card.x + card.width // 2, card.y + 23, card.title)
         return f'<g class="terminal">{_rect("pill", card, HEAD // 2)}{name}</g>'
-    counts = findings(node.part)
+    counts = findings(node)
     classes = ["part", node.kind, *["optional"] * node.optional, *(f"has-{s}" for s in counts)]
     tooltip = _tooltip(
         dotted(node.title, node.aside),
@@ -218,7 +217,7 @@ def _node(node: Vertex, cards: list[Card], layout: Layout) -> str:
         dotted(verdict(node.readiness), *counts.values()),
     )
     return (
-        f'<g class="{" ".join(classes)}" data-target="{node.part.target}" tabindex="0">{tooltip}'
+        f'<g class="{" ".join(classes)}" data-target="{node.target}" tabindex="0">{tooltip}'
         f"{''.join(shape for each in cards for shape in _card(each))}"
         f"{''.join(_marks(card, counts))}</g>"
     )
@@ -241,11 +240,9 @@ def _card(card: Card) -> Iterator[str]:
         yield _readiness(readiness, card.x + INDENT - 13, y + 4 + card.badge_row * LINE)
     else:
         yield _readiness(readiness, right, y)
-    work = node.part if isinstance(node.part, Work) else None
-    links = {"provider": work.provider_target, "fallback": work.fallback_target} if work else {}
     for row, (tone, text) in enumerate(card.lines, 1):
         shape = _text(tone, card.x + INDENT, y + 6 + row * LINE, text)
-        if (target := links.get(tone)) is not None:
+        if (target := node.links.get(tone)) is not None:
             shape = f'<g class="link" data-target="{target}" tabindex="0">{shape}</g>'
         yield shape
 

@@ -1,8 +1,9 @@
 """The SVG and Mermaid drawings of a picture: complete, legible, and safe with any text."""
 
+import json
 import random
 import re
-from itertools import combinations, count
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
@@ -10,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from wcwidth import wcswidth
 
-from huoban_lsp.graph import layout, measure, mermaid, outline, svg
-from huoban_lsp.graph.picture import Checkpoint, DataFlow, Handler, Input, Picture, Stage
+from huoban_lsp.graph import build, layout, measure, mermaid, svg
+from huoban_lsp.graph.picture import DataFlow, one_line
+from tests.harness import Memory, head
 
 SVG = "{http://www.w3.org/2000/svg}"
 EVENTS = [
@@ -36,49 +38,71 @@ texts = st.lists(st.sampled_from(HOSTILE) | st.text(max_size=4), max_size=4).map
 examples = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
 
+def picture_of(bindings=None, **spec):
+    """Of a Flow or, with `bindings`, of a finished Run of it, which needs no Preflight."""
+    files = {"f.yaml": head("Flow", "f") + f"spec: {json.dumps(spec)}\n"}
+    if bindings is not None:
+        run = json.dumps({"flowRef": {"name": "f"}, "bindings": bindings})
+        files["r.yaml"] = head("Run", "r") + f"spec: {run}\nstatus: {{phase: Completed}}\n"
+    memory = Memory(files)
+    return build.build(memory.checker, memory.document(max(files)))[0]
+
+
 def sample(size, words=WORDS, seed=0):
     """A Run of `size` stages, with long-range data and every kind of checkpoint and handler."""
-    rng, targets = random.Random(seed), count()
+    rng, bindings = random.Random(seed), {}
 
     def word():
         return rng.choice(words)
 
-    def part():
-        errors, warnings = rng.choices([0, 1, 12], [10, 1, 1], k=2)
-        return {"target": next(targets), "errors": errors, "warnings": warnings}
-
     def work():
-        names = {key: word() for key in ("id", "capability", "role", "provider", "fallback")}
-        return part() | names | {"readiness": rng.choice(["True", "False", "Unknown"])}
+        number = len(bindings)
+        role = f"{word()}-{number}"
+        bindings[role] = {"skillRef": word(), "fallback": {"adapterRef": word()}}
+        return {"id": f"{word()}-{number}", "requires": {"capability": word(), "role": role}}
 
     def some(most):
-        return rng.sample(range(size), rng.randint(0, min(size, most)))
+        return rng.sample(stages, rng.randint(0, min(size, most)))
 
-    picture = Picture(flow=word(), run=word(), mode=word(), readiness="False")
-    picture.inputs = [Input(**part(), name=word(), type=word(), required=r) for r in (True, False)]
+    inputs = [{"name": f"{word()}-{r}", "type": word(), "required": r} for r in (True, False)]
+    stages, checkpoints, handlers = [], [], []
     for to in range(size):
-        picture.stages.append(Stage(**work(), outputs=[word()]))
-        picture.data += [
-            DataFlow(to=to, label=picture.stages[source].outputs[0], from_stage=source)
-            for source in rng.sample(range(to), min(to, 2))
-        ]
-    for index, flow_input in enumerate(picture.inputs):
-        picture.data += [DataFlow(to=to, label=flow_input.name, from_input=index) for to in some(4)]
+        makers = rng.sample(stages, min(to, 2))
+        sources = [{"stage": s["id"], "output": s["outputs"][0]["name"]} for s in makers]
+        reads = [{"from": {"stageOutput": source}} for source in sources]
+        stages.append(work() | {"inputs": reads, "outputs": [{"name": word()}]})
+    for entry in inputs:
+        for stage in some(4):
+            stage["inputs"].append({"from": {"flowInput": entry["name"]}})
     for required in (True, False) * 3:
-        where = dict(zip(rng.sample(["after", "before"], 2), some(2), strict=False))
-        checkpoint = Checkpoint(**part(), type=word(), reason=word(), required=required, **where)
-        picture.checkpoints.append(checkpoint)
+        where = zip(rng.sample(["after", "before"], 2), some(2), strict=False)
+        checkpoint = {"type": word(), "reason": word(), "required": required}
+        checkpoints.append(checkpoint | {side: stage["id"] for side, stage in where})
     for event in EVENTS:
-        for stages in (None, some(5)) if event.startswith("stage.") else (None,):
-            required = rng.random() < 0.5
-            picture.handlers.append(
-                Handler(**work(), event=event, required=required, stages=stages)
-            )
+        match = {"match": {"stages": ["gone", *(stage["id"] for stage in some(5))]}}
+        for selection in ({}, match) if event.startswith("stage.") else ({},):
+            delivery = rng.choice(["required", "bestEffort"])
+            handlers.append(work() | {"on": event, "delivery": delivery} | selection)
+
+    lists = {"inputs": inputs, "stages": stages, "checkpoints": checkpoints, "lifecycle": handlers}
+    picture = picture_of(bindings, **lists)
+    assert len(parts(picture)) == sum(map(len, lists.values()))
+    assert len(picture.data) == sum(len(stage["inputs"]) for stage in stages)
+    optional = [e for e in inputs + checkpoints if not e["required"]]
+    optional += (handler for handler in handlers if handler["delivery"] != "required")
+    assert sum(part.optional for part in parts(picture)) == len(optional)
+    picture.title, picture.subtitle, picture.readiness = word(), word(), "False"
+    for part in parts(picture):
+        part.errors, part.warnings = rng.choices([0, 1, 12], [10, 1, 1], k=2)
+        if part.kind in ("stage", "handler"):
+            part.readiness = rng.choice(["True", "False", "Unknown"])
     return picture
 
 
 def parts(picture):
-    return [*picture.inputs, *picture.stages, *picture.checkpoints, *picture.handlers]
+    placed = [*picture.inputs, *picture.steps, *picture.unplaced]
+    anchors = [*placed, picture.start, picture.end, picture.every_stage, picture.unattached]
+    return [*placed, *dict.fromkeys(handler for box in anchors for handler in box.handlers)]
 
 
 def draw(picture, room=None):
@@ -141,10 +165,12 @@ def test_a_picture_is_narrowed_only_when_it_must_be():
 
 
 def test_a_narrow_card_wraps_what_a_wide_one_has_on_a_line():
-    work = {"capability": "example.com/a-long-capability", "role": "checker", "readiness": "False"}
-    stage = Stage(target=0, id="check-every-single-fact", **work)
-    [group] = groups(draw(Picture(flow="f", stages=[stage]), layout.NARROWEST))
-    assert {stage.id, stage.capability, "role checker", "not ready"} <= set(shown(group))
+    name, capability = "check-every-single-fact", "example.com/a-long-capability"
+    requires = {"capability": capability, "role": "checker"}
+    picture = picture_of(stages=[{"id": name, "requires": requires}])
+    picture.stages[0].readiness = "False"
+    [group] = groups(draw(picture, layout.NARROWEST))
+    assert {name, capability, "role checker", "not ready"} <= set(shown(group))
 
 
 def test_wires_that_find_no_lane_keep_their_ends_on_the_page():
@@ -160,16 +186,11 @@ def test_wires_reach_their_stages_and_never_share_a_line(room):
     placed = layout.lay_out(picture, room)
 
     def part_at(y):
-        return next(card.node.part.target for card in placed.cards if card.y < y < card.bottom)
-
-    def source(flow):
-        if flow.from_stage is None:
-            return picture.inputs[flow.from_input]
-        return picture.stages[flow.from_stage]
+        return next(card.node.target for card in placed.cards if card.y < y < card.bottom)
 
     assert sorted(
         (part_at(w.source), w.name, part_at(y)) for w in placed.wires for y in w.sinks
-    ) == (sorted((source(f).target, f.label, picture.stages[f.to].target) for f in picture.data))
+    ) == (sorted((f.source.target, f.label, f.to.target) for f in picture.data))
     for a, b in combinations([wire for wire in placed.wires if wire.sinks], 2):
         assert a.x != b.x or max(a.sinks) < b.source or max(b.sinks) < a.source
 
@@ -184,8 +205,8 @@ def test_every_part_is_drawn_once_with_its_findings(size):
         group = by_target[part.target]
         classes = group.get("class").split()
         assert group.get("tabindex") == "0"
-        assert ("stage" in classes) == isinstance(part, Stage)
-        assert ("optional" in classes) != getattr(part, "required", True)
+        assert ("stage" in classes) == (part in picture.stages)
+        assert ("optional" in classes) == part.optional
         for severity, number in (("error", part.errors), ("warning", part.warnings)):
             assert (f"has-{severity}s" in classes) == bool(number)
             assert any(t.startswith(f"{number} {severity}") for t in shown(group)) == bool(number)
@@ -199,21 +220,20 @@ def test_every_part_is_drawn_once_with_its_findings(size):
         ("run.finalizing", None, ["End"]),
         ("run.cancelled", None, ["End"]),
         ("stage.failed", None, ["Every stage"]),
-        ("stage.started", [2, 0, 2], ["a", "c"]),
-        ("stage.started", [], ["Not attached"]),
+        ("stage.started", ["c", "a", "c"], ["a", "c"]),
+        ("stage.started", ["gone"], ["Not attached"]),
         ("checkpoint.resolved", None, ["first", "second"]),
         ("stage.exploded", None, ["Not attached"]),
     ],
 )
 def test_a_handler_is_attached_at_its_event(event, stages, anchors):
-    picture = Picture(
-        flow="f",
-        stages=[Stage(target=0, id=name) for name in "abc"],
-        checkpoints=[
-            Checkpoint(target=0, type="second", reason="", required=True, before=1),
-            Checkpoint(target=0, type="first", reason="", required=True, after=0),
+    picture = picture_of(
+        stages=[{"id": name} for name in "abc"],
+        checkpoints=[{"type": "second", "before": "b"}, {"type": "first", "after": "a"}],
+        lifecycle=[
+            {"id": "h", "on": event, "delivery": "required"}
+            | ({"match": {"stages": stages}} if stages else {})
         ],
-        handlers=[Handler(target=0, id="h", event=event, required=True, stages=stages)],
     )
     placed = layout.lay_out(picture)
     order = ["Start", "a", "first", "second", "b", "c", "End"]
@@ -228,15 +248,16 @@ def test_a_handler_is_attached_at_its_event(event, stages, anchors):
     ("readiness", "word"), [("True", "ready"), ("False", "not ready"), ("Unknown", "unknown")]
 )
 def test_a_run_shows_bindings_and_readiness_in_words(readiness, word):
-    stage = Stage(target=0, id="s", provider="Skill/a", fallback="Adapter/b", readiness=readiness)
-    picture = Picture(flow="f", run="r", stages=[stage])
+    bindings = {"r": {"skillRef": "a", "fallback": {"adapterRef": "b"}}}
+    picture = picture_of(bindings, stages=[{"id": "s", "requires": {"role": "r"}}])
+    picture.stages[0].readiness, picture.stages[0].errors = readiness, 0
     assert {"Skill/a", "fallback Adapter/b", word} <= set(shown(draw(picture)))
     assert re.search(f'Skill/a<br>fallback Adapter/b<br>\\S+ {word}"', mermaid.render(picture))
 
 
 def test_a_long_label_is_cut_but_whole_in_its_tooltip():
     name = "很长的名字" * 40
-    [group] = groups(draw(Picture(flow="f", stages=[Stage(target=0, id=name)])))
+    [group] = groups(draw(picture_of(stages=[{"id": name}])))
     assert group.find(f"{SVG}title").text == name
     assert re.fullmatch("[很长的名字]+…", shown(group)[-1])
 
@@ -247,9 +268,10 @@ def test_prose_breaks_between_words_and_never_before_punctuation():
 
 
 def test_data_that_is_dangling_or_runs_backwards_is_still_drawn():
-    stages = [Stage(target=0, id="a", outputs=["unused"]), Stage(target=1, id="b")]
-    data = [DataFlow(to=0, label="late", from_stage=1), DataFlow(to=1, label="orphan")]
-    labels = shown(draw(Picture(flow="f", stages=stages, data=data)))
+    picture = picture_of(stages=[{"id": "a", "outputs": [{"name": "unused"}]}, {"id": "b"}])
+    a, b = picture.stages
+    picture.data = [DataFlow(b, a, "late"), DataFlow(None, b, "orphan")]
+    labels = shown(draw(picture))
     assert [labels.count(name) for name in ("unused", "late", "orphan")] == [1, 2, 1]
 
 
@@ -273,9 +295,9 @@ def test_any_text_gives_well_formed_inert_svg(words, size):
         assert element.tag.removeprefix(SVG) in tags
         assert not [name for name in element.attrib if re.match("style|on|.*href", name)]
     titles = {int(g.get("data-target")): g.findtext(f"{SVG}title") for g in groups(root)}
-    for work in picture.stages + picture.handlers:
-        for text in (work.id, work.capability, work.role, work.provider, work.fallback):
-            assert outline.one_line(text) in titles[work.target]
+    for part in parts(picture):
+        for text in (part.title, *(line for _tone, line in part.lines)):
+            assert one_line(text) in titles[part.target]
 
 
 @examples
@@ -296,7 +318,7 @@ def test_any_text_stays_text_in_mermaid(words, size):
     titles = re.findall(r'stage\d+\["<b>(.*?)</b>', chart)
     decoded = [re.sub(r"#(\d+);", lambda match: chr(int(match[1])), title) for title in titles]
     for title, stage in zip(decoded, picture.stages, strict=True):
-        assert title.replace("\u2060", "") == outline.one_line(stage.id).replace("\u2060", "")
+        assert title.replace("\u2060", "") == one_line(stage.title).replace("\u2060", "")
 
 
 @pytest.mark.parametrize("size", [0, 1, 40])
@@ -314,7 +336,7 @@ def test_mermaid_declares_every_part_and_all_that_it_links(size):
 
 
 def test_fixed_words_are_translated_when_drawn(monkeypatch):
-    monkeypatch.setattr(outline, "_", lambda message: f"〈{message}〉")
-    picture = Picture(flow="f")
+    monkeypatch.setattr(build, "_", lambda message: f"〈{message}〉")
+    picture = picture_of()
     assert shown(draw(picture)) == ["〈Flow f〉", "〈Start〉", "〈End〉"]
     assert "〈End〉" in mermaid.render(picture)

@@ -6,7 +6,6 @@ import random
 import pytest
 
 from huoban_lsp.graph.build import build
-from huoban_lsp.graph.outline import outline
 from huoban_lsp.project.views import Need
 from huoban_lsp.protocol.events import EVENTS, Ending
 from huoban_lsp.protocol.plan import Plan
@@ -61,7 +60,7 @@ def test_no_step_is_left_out_and_the_picture_has_the_same_order(seed):
         if isinstance(moment, Need)
         or (isinstance(moment, Pause) and (moment.side == "after" or moment.node not in after))
     ]
-    drawn = outline(build(memory.checker, memory.document("f.yaml"))[0])
+    drawn = build(memory.checker, memory.document("f.yaml"))[0]
     assert [vertex.title for vertex in drawn.steps] == expected
 
 

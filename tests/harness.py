@@ -14,7 +14,7 @@ from textwrap import dedent
 
 from huoban_lsp.edits import proof
 from huoban_lsp.ide.completion import complete
-from huoban_lsp.project.index import Membership, NoDigest, Project, Standing
+from huoban_lsp.project.index import CoveredFile, Membership, NoDigest, Project, Standing
 from huoban_lsp.project.source import SUFFIXES, from_bytes
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.text import apply_edits
@@ -149,6 +149,10 @@ class MemoryDisk:
 
     def source_hash(self, path):
         return self.digest(path) if path in self.files else None
+
+    def covered_files(self, path):
+        hash = self.source_hash(path)
+        return [CoveredFile(path.rpartition("/")[2], hash, "-", self.file_at(path))] if hash else []
 
     def exists(self, path):
         path = _name_of(path)

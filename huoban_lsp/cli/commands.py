@@ -144,6 +144,20 @@ def _diff(parser: ArgumentParser) -> None:
     _flag(parser, "--error-on-risk", _("exit with status 1 unless every change is harmless"))
 
 
+def _review(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _formats(parser, "text", "markdown", "json")
+    help = _("Kind/name, a file or a folder (default: list what awaits review)")
+    add("subjects", nargs="*", metavar="SUBJECT", help=help)
+    _flag(parser, "--all", _("list also what no Flow or Run could use"))
+    _flag(parser, "--live", _("ask MCP servers for the definitions of their tools"))
+    _flag(parser, "--accept", _("record that you have reviewed the subjects"))
+    help = _("default: `reviewed`, or the level that it had")
+    add("--level", choices=("reviewed", "trusted"), help=help)
+    add("--reviewer", metavar="NAME", help=_("default: Git's user"))
+    add("--effects", metavar="A,B", help=_("all the side effects to declare"))
+
+
 def _rule(parser: ArgumentParser) -> None:
     parser.add_argument("rule", nargs="?", metavar="NAME")
     _flag(parser, "--all", _("explain every rule"))
@@ -195,6 +209,7 @@ COMMANDS = {
     ),
     "derive": Command("new_files", "derive", N_("make a Policy from a Profile's risks"), _derive),
     "export": Command("new_files", "export", N_("write a Profile as an AGENTS.md"), _export),
+    "review": Command("review", "review", N_("list, show or accept reviews of skills"), _review),
     "graph": Command("graph", "graph", N_("draw a Flow or a Run"), _graph),
     "explain": Command(
         "explain", "explain", N_("explain a project, an object or a term of the protocol"), _explain

@@ -123,6 +123,9 @@ def effects(result: Preflight) -> Iterator[Effects]:
             through = _provider(exposure) + ("" if link is exposure.provider else f" → {link}")
             where = Link(link, link.spec["sideEffects"].start)
             yield Effects(exposure.role, through, listed, where)
+        if exposure.caveat:
+            where = Link(exposure.provider, exposure.provider.name_node.start)
+            yield Effects(exposure.role, _provider(exposure), f"({exposure.caveat})", where)
 
 
 def matches(result: Preflight) -> list[tuple[str, Match]]:

@@ -70,13 +70,17 @@ class Check(NamedTuple):
 
 
 class Exposure(NamedTuple):
-    """What a Run could do through one provider. `effects` pairs each with its declarer."""
+    """What a Run could do through one provider. `effects` pairs each with its declarer.
+
+    `caveat` says so if the provider's review is missing or out of date.
+    """
 
     role: str
     provider: Document
     is_fallback: bool
     effects: list[tuple[str, Document]]
     matches: list[Match]
+    caveat: str
 
 
 class Note(NamedTuple):

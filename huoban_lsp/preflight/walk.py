@@ -34,6 +34,7 @@ from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import objects_named
 from huoban_lsp.project.views import Need
+from huoban_lsp.protocol import review_state
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, merged_refs
 from huoban_lsp.protocol.plan import Assignment, Plan
 from huoban_lsp.protocol.requirements import REMOTE, Resource, dependency
@@ -294,7 +295,9 @@ class _Walk:
             chain = self._plan.provision(provider).chain
             effects = [(effect, link) for link in chain for effect in link.as_provider.side_effects]
             matches = self._plan.matches(provider)
-            self.exposures[role, provider] = Exposure(role, provider, is_fallback, effects, matches)
+            caveat = review_state.caveat(review_state.worst_state(self._plan.project, chain))
+            exposure = Exposure(role, provider, is_fallback, effects, matches, caveat)
+            self.exposures[role, provider] = exposure
 
 
 def _is_about_a_reference(error: Finding) -> bool:

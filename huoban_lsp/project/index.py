@@ -18,7 +18,7 @@ from huoban_lsp.schema.catalog import kinds
 # A group of the index; a group and a name; REPORTED and a file; or a question, a root and a path.
 Key = tuple[str, ...]
 REPORTED = "reported"
-DISK_QUESTIONS = ("digest", "exists", "is_lost", "source_hash")
+DISK_QUESTIONS = ("digest", "exists", "is_lost", "source_hash", "covered_files")
 
 _T = TypeVar("_T")
 _MOST_CONFLICTS = 10
@@ -53,6 +53,19 @@ class Membership(NamedTuple):
 OWN = Membership()
 
 
+class CoveredFile(NamedTuple):
+    """A file of a source. `name` counts from the source's folder or, after a slash, from the root.
+
+    `hash` is empty if the file cannot be read. A stored review has no `path` and no `lines`.
+    """
+
+    name: str
+    hash: str
+    mode: str
+    path: str = ""
+    lines: int = 0
+
+
 class Disk(Protocol):
     """The files that documents name. Paths are as written: relative ones start at the root."""
 
@@ -68,6 +81,9 @@ class Disk(Protocol):
 
     def source_hash(self, path: str) -> str | None:
         """Outside the project, only a Markdown file is read."""
+
+    def covered_files(self, path: str) -> list[CoveredFile]:
+        """The files that a review of this source covers, its main file first. Empty if absent."""
 
     def markdown(self, path: str) -> str | None:
         """The text of a Markdown file that is in the project, and that Git keeps."""
@@ -286,6 +302,9 @@ class Project:
 
     def source_hash(self, owner: Document, path: str) -> str | None:
         return self._disk_to_ask("source_hash", owner, path).source_hash(path)
+
+    def covered_files(self, owner: Document, path: str) -> list[CoveredFile]:
+        return self._disk_to_ask("covered_files", owner, path).covered_files(path)
 
     def _disk_to_ask(self, question: str, owner: Document, path: str) -> Disk:
         """`question` is the name of the method that is about to be called."""

@@ -8,6 +8,7 @@ from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.policy_rules import Facts, PolicyRules, rules_of
+from huoban_lsp.protocol.review_state import level_of, trusts_of
 from huoban_lsp.syntax.tree import Node
 
 # Above this number, the rules of all Policies go into one index.
@@ -47,21 +48,15 @@ def side_effects(links: list[Document]) -> list[str]:
 def trusts(
     project: Project, links: list[Document], *, any_generation: bool = False
 ) -> list[Document]:
-    """Along a provider's chain: the Trust that each names or, failing that, those that name it."""
-    found: list[Document] = []
-    for link in links:
-        named = "trustRef" in link.spec and follow(
-            project, link.spec["trustRef"], "Trust", any_generation=any_generation
-        )
-        found += [named] if named else project.trusts_of(link)
-    return found
+    """Those along a provider's chain."""
+    return [t for link in links for t in trusts_of(project, link, any_generation=any_generation)]
 
 
 def trust_levels(project: Project, links: list[Document]) -> list[str]:
     """An Adapter wraps an outside source, which is `unknown` until a Trust says otherwise."""
     levels: list[str] = []
     for link in links:
-        found = [trust.spec["level"].text for trust in trusts(project, [link])]
+        found = [level_of(project, trust) for trust in trusts(project, [link])]
         is_unreviewed = not found and link.kind == "Adapter" and "trustRef" not in link.spec
         levels += ["unknown"] if is_unreviewed else found
     return levels

@@ -1,14 +1,20 @@
-"""The record of which text a Trust reviewed, or a Profile was copied from."""
+"""The annotations that record which text was reviewed or copied, and the hashes in them."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 
 SOURCE_HASH = "huoban-lsp/source-hash"
 DESCRIPTION = "huoban-lsp/description"
+REVIEWED_FILES = "huoban-lsp/reviewed-files"
+TOOL_HASH = "huoban-lsp/tool-hash"
 TITLE = "huoban-lsp/title"
 IMPORTED_FROM = "huoban.dev/imported-from"
 
-_MARKDOWN = (".md", ".mdc", ".mdx", ".markdown", ".cursorrules")
+# The modes of a reviewed file. The last is written where a checkout does not show the others.
+PLAIN, EXECUTABLE, LINK, ANY_MODE = "-", "x", "l", "?"
+
+_MARKDOWN = (".md", ".mdc", ".mdx", ".markdown", ".cursorrules", ".windsurfrules", ".clinerules")
 
 
 def source_hash(lines: Iterable[bytes]) -> str:
@@ -17,6 +23,22 @@ def source_hash(lines: Iterable[bytes]) -> str:
     for line in lines:
         hashing.update(line.replace(b"\r\n", b"\n"))
     return "sha256:" + hashing.hexdigest()
+
+
+def is_binary(content: bytes) -> bool:
+    """As Git decides it."""
+    return b"\0" in content[:8000]
+
+
+def file_hash(content: bytes) -> str:
+    """Git never changes the line ends of a binary file, so there a change to them counts."""
+    is_exact = is_binary(content)
+    return "sha256:" + hashlib.sha256(content).hexdigest() if is_exact else source_hash([content])
+
+
+def tool_hash(definition: object) -> str:
+    """Of an entry in an MCP server's list of tools, whatever the order of its keys."""
+    return source_hash([json.dumps(definition, sort_keys=True, separators=(",", ":")).encode()])
 
 
 def is_markdown(path: str) -> bool:

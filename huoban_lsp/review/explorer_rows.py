@@ -11,10 +11,9 @@ from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.index import Project
 from huoban_lsp.project.summary import mentions, place_of
-from huoban_lsp.protocol import policy
-from huoban_lsp.review import inventory, unreviewed
+from huoban_lsp.protocol import policy, review_state
+from huoban_lsp.review import inventory, review_subjects
 from huoban_lsp.review.differences import Difference, DiffVerdict, line_of
 from huoban_lsp.review.phrases import affected, unseen
 from huoban_lsp.review.readability import UnreadFiles
@@ -51,7 +50,8 @@ class Look(StrEnum):
     PROBLEM = "problem"
     NOTICE = "notice"
     REVIEW = "review"
-    TASK = "task"
+    # A click on one of these opens its review.
+    UNREVIEWED = "unreviewed"
     # A click on one of these creates the object.
     NEW_FLOW = "newFlow"
     NEW_RUN = "newRun"
@@ -127,34 +127,27 @@ def _top(workspace: Workspace, parsed: ParsedFiles) -> Steps:
         yield changes
 
 
-def _reviewable(workspace: Workspace) -> Iterator[tuple[Project, Document]]:
-    for _root, scope in sorted(workspace.scopes.items()):
-        for kind in unreviewed.KINDS:
-            for document in filter(scope.project.is_own, inventory.objects(scope.project, kind)):
-                yield scope.project, document
-
-
 def _to_review_group(workspace: Workspace) -> Steps:
     """It starts closed, so that the next step is in sight: the view starts five rows high."""
     count = 0
-    for project, document in _reviewable(workspace):
-        count += unreviewed.is_unreviewed(project, document)
+    for row in _to_review(workspace):
+        count += row is not None
         yield None
     if count:
         yield Row(_("To review"), Look.TO_REVIEW, str(count), key=_TO_REVIEW)
 
 
 def _to_review(workspace: Workspace) -> Steps:
-    for project, document in _reviewable(workspace):
-        yield _review(project, document) if unreviewed.is_unreviewed(project, document) else None
+    for _root, scope in sorted(workspace.scopes.items()):
+        for document in review_subjects.candidates(scope.project):
+            state = review_subjects.waiting_state(scope.project, document)
+            yield _awaiting(document, state) if state else None
 
 
-def _review(project: Project, document: Document) -> Row:
-    effects = join(document.as_provider.side_effects) if document.kind == "Adapter" else ""
-    description = " · ".join(filter(None, [document.kind, effects]))
-    tasks = unreviewed.tasks(project, document)
-    steps = [Row(task.title, Look.TASK, place=(task.path, task.line)) for task in tasks]
-    return Row(document.name, Look.REVIEW, description, _at(document), children=steps)
+def _awaiting(document: Document, state: review_state.ReviewState) -> Row:
+    facts = [document.kind, review_state.state_word(state), join(document.as_provider.side_effects)]
+    description = " · ".join(filter(None, facts))
+    return Row(document.name, Look.UNREVIEWED, description, _at(document))
 
 
 def _shown_path(workspace: Workspace, path: str) -> str:

@@ -7,7 +7,7 @@ from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import Symbol, mentioned
 from huoban_lsp.project.views import Need
-from huoban_lsp.protocol import policy
+from huoban_lsp.protocol import policy, review_state
 from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.protocol.steps import Steps, reads
@@ -65,7 +65,8 @@ def of_object(project: Project, target: Document) -> str:
         chain = policy.chain(project, target)
         effects = policy.side_effects(chain)
         levels = [
-            f"{tick(t.spec['level'].text)} ({tick(t)})" for t in policy.trusts(project, chain)
+            f"{tick(review_state.level_of(project, t))} ({tick(t)})"
+            for t in policy.trusts(project, chain)
         ]
         if not levels and policy.trust_levels(project, chain):
             levels = [f"{tick('unknown')} ({_('no Trust record')})"]
@@ -75,6 +76,7 @@ def of_object(project: Project, target: Document) -> str:
             fact(_("Works through"), ticks(chain[1:])),
             fact(_("Source"), _source(project, chain[-1], chain[-1].spec["source"])),
             fact(_("Side effects"), ticks(effects) or _("none declared")),
+            fact(_("Caution"), review_state.caveat(review_state.worst_state(project, chain))),
             fact(_("Trust level"), some(levels) or _("no Trust record")),
         ]
     elif target.kind == "Flow":

@@ -5,13 +5,13 @@ import re
 from collections.abc import Generator, Iterator
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import is_local_path
+from huoban_lsp.protocol.path_words import imports, path_like_words, steps_of
 from huoban_lsp.review.sides import Side
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
@@ -25,16 +25,6 @@ from huoban_lsp.workspace.storage import Storage
 # is given a text, with the files that this imports by `@path`. It may read or write in a folder.
 FOLLOWED, GIVEN, READ, WRITTEN = "followed", "given", "read", "written"
 
-# A leading variable stands for a folder that is tried anyway, such as the skill's own.
-_VARIABLE = re.compile(r"(?:\$\{?\w+\}?|\{\w+\})(?=/)")
-_WORD_PATTERNS = (
-    re.compile(r"[\w./%+@-]+"),
-    # Chinese puts no space between a word and a path.
-    re.compile(r"[\w./%+@-]+", re.ASCII),
-    re.compile(r"(?<=[`\"'<(])[^`\"'<>()\n]{1,200}(?=[`\"'>)])"),
-)
-_LINK = re.compile(r"(?<=\]\()[^\s()#]+")
-_IMPORT = re.compile(r"(?<!\S)@(\S+)")
 _NO_DATA = re.compile(r"(?:\s|#.*|---|\.\.\.)*+")
 _MOST_SEARCHED = 1_000_000
 
@@ -228,21 +218,12 @@ class NamedFiles:
         The files of a folder that is only named are compared, but not searched for more names.
         """
         text = decode(content[:_MOST_SEARCHED], "replace")
-        words = _path_like_words(text) if use == FOLLOWED else set(_IMPORT.findall(text))
+        words = path_like_words(text) if use == FOLLOWED else imports(text)
         for base in dict.fromkeys((file.parents, home, self._roots)):
             listed = {os.pardir, *self._listing(base)}
             for word in sorted(words):
-                steps = [step for step in word.split("/") if step not in ("", os.curdir)]
-                if steps and steps[0] in listed and word.isprintable():
+                steps = steps_of(word)
+                if steps and steps[0] in listed:
                     paths = self._real(base.joined(os.path.join(*steps)))
                     if not (self._holds_project(paths) or all(map(contains, paths, home))):
                         yield paths, self._is_file(paths)
-
-
-def _path_like_words(text: str) -> set[str]:
-    text = _VARIABLE.sub(" ", text.replace("\\", "/"))
-    words = {word for pattern in _WORD_PATTERNS for word in pattern.findall(text)}
-    words = {word.lstrip("@") for word in words}
-    words |= {word.rstrip(".") for word in words}
-    found = {word for word in words if "/" in word or "." in word.rstrip(".")}
-    return {unquote(word) for word in found.union(_LINK.findall(text))}

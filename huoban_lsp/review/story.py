@@ -4,9 +4,10 @@ from functools import cache, partial
 from typing import Any
 
 from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.views import Need
-from huoban_lsp.protocol import policy
+from huoban_lsp.protocol import policy, review_state
 from huoban_lsp.protocol.events import Ending
 from huoban_lsp.protocol.plan import Assignment, Plan
 from huoban_lsp.protocol.policy import Citation, cited_objects
@@ -169,7 +170,8 @@ class Story:
             "through": [str(link) for link in chain[1:]],
             **self._powers(provision.powers),
             "trustLevels": list(dict.fromkeys(levels)),
-            "trusts": [_trust(trust) for trust in provision.trusts],
+            "review": str(review_state.worst_state(self._project, chain)),
+            "trusts": [_trust(self._project, trust) for trust in provision.trusts],
             "requiresCheckpoint": provision.requires_checkpoint,
             "policyMatches": [
                 {"policy": str(match.policy), "effect": match.effect, "values": match.values}
@@ -195,11 +197,11 @@ def _defaults(policies: list[Citation]) -> dict[str, str]:
     return {str(owner): effect for owner, effect in stated if effect}
 
 
-def _trust(trust: Document) -> Record:
+def _trust(project: Project, trust: Document) -> Record:
     sandbox = trust.spec["sandbox"]
     return {
         "trust": str(trust),
-        "level": trust.spec["level"].text,
+        "level": review_state.level_of(project, trust),
         "sandboxRequired": sandbox["required"].data is True,
         "network": sandbox["network"].text or None,
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from huoban_lsp.i18n import N_, _, join, sentences
+from huoban_lsp.protocol.review_state import ReviewState, caveat
 from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.story import CANDIDATE, FALLBACK, Record
 from huoban_lsp.wording import code
@@ -142,6 +143,7 @@ class _Teller:
         if not provider["sideEffects"]:
             parts += labelled(_("Side effects"), _("none declared"))
         parts += *_powers(provider), *labelled(_("Trust level"), _trust(provider))
+        parts += labelled(_("Caution"), caveat(ReviewState(provider["review"])))
         if provider["requiresCheckpoint"]:
             parts.append(Passage(_("It requires a checkpoint.")))
         for match in provider["policyMatches"]:
@@ -171,8 +173,7 @@ def _trust(provider: Record) -> str:
             [_("network {rule}").format(rule=code(trust["network"]))] if trust["network"] else []
         )
         found.append(f"{code(trust['level'])} ({join(notes)})")
-    if set(provider["trustLevels"]) - {trust["level"] for trust in provider["trusts"]} == {
-        "unknown"
-    }:
+    is_stated = "unknown" in (trust["level"] for trust in provider["trusts"])
+    if "unknown" in provider["trustLevels"] and not is_stated:
         found.append(f"{code('unknown')} ({_('no Trust record')})")
     return join(found) or _("no Trust record")

@@ -1,4 +1,4 @@
-"""The fixes that bring a Trust or a Profile up to date with its source file."""
+"""The fixes that bring a Profile up to date with its source file."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from huoban_lsp.findings import Fix
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.protocol.source_files import SourceFile, recorded_hash, source_file
+from huoban_lsp.protocol.source_files import SourceFile
 from huoban_lsp.protocol.source_hash import SOURCE_HASH, TITLE
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.layout import last_line_end
@@ -18,28 +18,9 @@ from huoban_lsp.text import Edit, column
 from huoban_lsp.wording import code, codes
 
 
-def record_hash(project: Project, trust: Document) -> Fix | None:
-    """For a Trust that has none yet."""
-    found = None if recorded_hash(trust) else source_file(project, trust)
-    if not (found and trust.is_well_formed):
-        return None
-    title = _("Record the hash of {path}, to be warned when it changes")
-    metadata, writer = trust.root["metadata"], trust.file.writer
-    entry = {SOURCE_HASH: found.hash}
-    edits = (
-        writer.set_fields(metadata, metadata["annotations"], entry)
-        if "annotations" in metadata
-        else writer.set_fields(trust.root, metadata, {"annotations": entry})
-    )
-    return Fix(title.format(path=code(found.path)), edits)
-
-
-def renew_review(trust: Document, source: SourceFile) -> Fix:
-    title = _("Renew the review: I have read the present {path}").format(path=code(source.path))
-    return Fix(title, [trust.file.writer.respell(recorded_hash(trust), source.hash)])
-
-
-def refreshes(project: Project, profile: Document, source: SourceFile) -> Iterator[Fix]:
+def refreshes(
+    project: Project, profile: Document, source: SourceFile, *, is_reviewed: bool = False
+) -> Iterator[Fix]:
     """Only Markdown inside the project is copied, since `check` prints its fixes as JSON."""
     from huoban_lsp.protocol.markdown_layers import layered
 
@@ -48,7 +29,7 @@ def refreshes(project: Project, profile: Document, source: SourceFile) -> Iterat
         return
     layers, heading = layered(text)
     edits = _new_annotations(profile, source.hash, heading)
-    for condition in profile.root["status"]["conditions"]:
+    for condition in () if is_reviewed else profile.root["status"]["conditions"]:
         if condition["type"].text == "ImportNeedsReview" and condition["status"].text != "True":
             edits.append(profile.file.writer.respell(condition["status"], "True"))
     # A layer that the file does not fill may have lost its section, or may be the user's own.

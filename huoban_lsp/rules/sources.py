@@ -3,22 +3,33 @@
 import os
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 
 from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project import names
+from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.protocol.review_state import (
+    annotation,
+    file_changes,
+    files_of,
+    is_real,
+    reviewed_files,
+)
 from huoban_lsp.protocol.source_files import recorded_hash, source_file, source_paths
-from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown
+from huoban_lsp.protocol.source_hash import REVIEWED_FILES, SOURCE_HASH, is_markdown
 from huoban_lsp.rules import path_fixes, source_fixes
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.rules.providers import MISSING_SOURCE_REQUIREMENT
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import change_to, code, nearest
+from huoban_lsp.wording import change_to, code, codes, nearest
 
 _MOST_GUESSES = 3
 _MOST_HASHED = 200
 _SKILL_FILE = "SKILL.md"
+_TRANSLATOR_HASH = "b741873662fc39894823d1a53c76817e8ea290763eb002438dcecec5dab0b418"
 _PATHS = """path: adapters/{folder}/SKILL.md
   capabilities:
     - example.com/translation
@@ -32,12 +43,15 @@ _PATHS = """path: adapters/{folder}/SKILL.md
 SOURCE_CHANGED = rule(
     "source-changed",
     Severity.WARNING,
-    what=N_("A Trust or a Profile whose `huoban-lsp/source-hash` is not that of its source file."),
-    why=N_("The review, or the Profile's copy, is of another text than the one that is there now."),
+    what=N_("A reviewed source, or the source of an imported Profile, that has changed since."),
+    why=N_(
+        "The review, or the Profile's copy, is of another text. Until `huoban-lsp review SUBJECT "
+        "--accept` renews a review, its level counts as `unknown`."
+    ),
     example=Example(
         "trust/reviews.yaml",
-        "name: plain-translator-review",
-        f"name: plain-translator-review\n  annotations:\n    {SOURCE_HASH}: sha256:{'0' * 64}",
+        f"{SOURCE_HASH}: sha256:{_TRANSLATOR_HASH}",
+        f"{SOURCE_HASH}: sha256:{'0' * 64}",
     ),
     is_noted=True,
 )
@@ -60,25 +74,45 @@ MISSING_SOURCE = rule(
 )
 
 
-@check("Trust", "Profile")
-def source_changed(cx: Context) -> None:
-    document, project = cx.document, cx.project
-    recorded = recorded_hash(document)
-    source = source_file(project, document) if document.is_sound(recorded) else None
-    if source is None or source.hash == recorded.text:
+@check("Trust")
+def reviewed_source_changed(cx: Context) -> None:
+    """A source that is not there has its own finding, or may be on another machine."""
+    trust, project = cx.document, cx.project
+    recorded = annotation(trust, REVIEWED_FILES) or recorded_hash(trust)
+    if not (is_real(trust) and trust.is_sound(recorded)):
         return
-
-    def fixes() -> Iterator[Fix]:
-        if document.kind == "Trust":
-            yield source_fixes.renew_review(document, source)
-        else:
-            yield from source_fixes.refreshes(project, document, source)
-
-    if document.kind == "Trust":
-        message = _("{path} has changed, so this review is of another text.")
+    if recorded.label.text == SOURCE_HASH:
+        source = source_file(project, trust)
+        paths = [source.path] if source and source.hash != recorded.text else []
     else:
+        files = files_of(project, trust)
+        changes = file_changes(reviewed_files(project, trust), files) if files else []
+        paths = [_shown(project, trust, change.name) for change in changes]
+    if paths:
+        subject = trust.spec["subjectRef"]
+        command = f"huoban-lsp review {subject['kind'].text}/{subject['name'].text}"
+        message = _("Changed since this review: {paths}. See what changed with {command}.")
+        message = message.format(paths=codes(paths), command=code(command))
+        cx.report(SOURCE_CHANGED, recorded.label, message)
+
+
+def _shown(project: Project, trust: Document, name: str) -> str:
+    """From the name in a review to a path as the project writes them."""
+    if name.startswith("/"):
+        return name[1:]
+    path = source_paths(project, trust)[-1].node.text
+    return path if name == "." else posixpath.normpath(f"{_skill_file(path)}/../{name}")
+
+
+@check("Profile")
+def copied_source_changed(cx: Context) -> None:
+    profile, project = cx.document, cx.project
+    recorded = recorded_hash(profile)
+    source = source_file(project, profile) if profile.is_sound(recorded) else None
+    if source and source.hash != recorded.text:
         message = _("{path} has changed, so this Profile is a copy of another text.")
-    cx.report(SOURCE_CHANGED, recorded, message.format(path=code(source.path)), fixes=fixes)
+        fixes = partial(source_fixes.refreshes, project, profile, source)
+        cx.report(SOURCE_CHANGED, recorded, message.format(path=code(source.path)), fixes=fixes)
 
 
 @check("Adapter")

@@ -15,8 +15,8 @@ from huoban_lsp.i18n import _, ngettext
 from huoban_lsp.ide import actions, offers
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import is_record
-from huoban_lsp.rules import source_fixes
-from huoban_lsp.server import commands, imports
+from huoban_lsp.rules.sources import SOURCE_CHANGED
+from huoban_lsp.server import commands, imports, lenses
 from huoban_lsp.server.diagnostics import diagnostic
 from huoban_lsp.server.new_objects import free_path
 from huoban_lsp.server.routes import route
@@ -115,6 +115,10 @@ def _quick_fixes(
     usable = [quick for quick in offered if session.client.creates_files or not quick.fix.create]
     yield from (_action(session, here, quick) for quick in usable if not quick.is_suppression)
     yield from imports.provider_actions(session, here, document, span)
+    changed = next((q.finding for q in offered if q.finding.rule == SOURCE_CHANGED), None)
+    if changed and (review := lenses.review_command(session, here, document)):
+        shown = [diagnostic(session.client, here.project, here.file, changed)]
+        yield lsp.CodeAction(review.title, QUICK_FIX, diagnostics=shown, command=review)
     if earlier := next((q.finding for q in offered if is_earlier_form(here.file, q.finding)), None):
         title = _("Migrate the whole project")
         command = commands.command(session, title, commands.MIGRATE, document)
@@ -139,14 +143,8 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
     if document.kind == "Run" and not is_record(project, document):
         if changes := actions.relock(project, [document]):
             yield lsp.CodeAction(offers.lock_title(document), REFACTOR, edit=client.edit(changes))
-    if document.kind == "Trust" and (record := source_fixes.record_hash(project, document)):
-        with contextlib.suppress(Refusal):
-            edit = client.edit([proof.approve_fix([document], record)])
-            yield lsp.CodeAction(record.title, REFACTOR, edit=edit)
-    if document.kind == "Profile" and project.root and client.creates_files:
-        for new in _profile_fixes(session, here, document):
-            edit = client.edit([], new.create)
-            yield lsp.CodeAction(new.title, REFACTOR, edit=edit, command=_showing(session, new))
+    if review := lenses.review_command(session, here, document):
+        yield lsp.CodeAction(review.title, REFACTOR, command=review)
     if document.kind != "Flow":
         return
     if fix := new_run.create_run(project, document, in_new_file=client.creates_files):

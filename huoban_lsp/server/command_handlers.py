@@ -74,7 +74,7 @@ def _subject(session: Session, kind: str, arguments: ObjectArguments) -> Subject
 def _show_preflight(session: Session, arguments: ObjectArguments) -> Json:
     run = _subject(session, "Run", arguments)
     found = views.preflight_of(session, run, has_buttons=False)
-    _show_page(session, found["markdown"])
+    show_page(session, found["markdown"], "preflight.md")
     return found
 
 
@@ -220,7 +220,7 @@ def _show_locations(session: Session, arguments: LocationsArguments) -> None:
         session.choose(_("Go to"), choices, go)
 
 
-def _show_page(session: Session, page: str) -> None:
+def show_page(session: Session, page: str, name: str) -> None:
     """LSP can show only files, so the page goes into a private folder that ends with the server."""
     if not session.client.can("window.show_document.support"):
         session.say(markdown.unmarked(page))
@@ -228,7 +228,7 @@ def _show_page(session: Session, page: str) -> None:
     import tempfile
 
     folder = session.cleanups.enter_context(tempfile.TemporaryDirectory(prefix="huoban-lsp-"))
-    path = os.path.join(folder, "preflight.md")
+    path = os.path.join(folder, name)
     with open(path, "w", encoding="utf-8") as file:
         file.write(page)
     _show(session, session.client.uri(path))

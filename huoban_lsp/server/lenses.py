@@ -2,9 +2,12 @@
 
 from lsprotocol import types as lsp
 
+from huoban_lsp.i18n import _
 from huoban_lsp.ide import annotations
 from huoban_lsp.ide.annotations import Does, Lens
 from huoban_lsp.project.document import Document
+from huoban_lsp.protocol.review_state import ReviewState
+from huoban_lsp.review.review_subjects import subject_of, waiting_state
 from huoban_lsp.server import commands
 from huoban_lsp.server.preflight_displays import Display, answer
 from huoban_lsp.server.routes import route
@@ -26,9 +29,25 @@ def on_lenses(session: Session, params: lsp.CodeLensParams) -> list[lsp.CodeLens
     lenses = []
     for document in here.source.documents:
         top = session.client.range(here.file, document.root.label.start, document.root.label.end)
+        if review := review_command(session, here, document):
+            lenses.append(lsp.CodeLens(top, review))
         for lens in filter(None, _lenses(session, here, document)):
             lenses.append(lsp.CodeLens(top, _command(session, lens, document)))
     return lenses
+
+
+def review_command(session: Session, here: Here, document: Document) -> lsp.Command | None:
+    """For the lens and the code action of an object that awaits review, or of its Trust."""
+    subject = subject_of(here.project, document)
+    state = waiting_state(here.project, subject) if subject else None
+    if not (subject and state):
+        return None
+    title = {
+        ReviewState.UNREVIEWED: _("Not reviewed: review it"),
+        ReviewState.CHANGED: _("Changed: review it again"),
+        ReviewState.UNPINNED: _("Reviewed in part: review the rest"),
+    }[state]
+    return commands.command(session, title, commands.REVIEW, subject, subject.name)
 
 
 def _lenses(session: Session, here: Here, document: Document) -> list[Lens | None]:

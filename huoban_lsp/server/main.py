@@ -22,6 +22,7 @@ from huoban_lsp.server import (  # noqa: F401
     new_objects,
     preflight_displays,
     rename,
+    reviews,
     routes,
     sync,
     views,

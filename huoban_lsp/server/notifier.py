@@ -98,7 +98,8 @@ class Notifier:
         client, workspace = self._session.client, self._session.workspace
         patterns, outside = set(_ALWAYS), {""}
         for scope in workspace.scopes.values():
-            for path in scope.disk.watched:
+            covered = (file.path for files, _watch in scope.disk.sources.values() for file in files)
+            for path in (*scope.disk.watched, *covered):
                 stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
                 patterns.add(f"**/*{glob.escape(suffix)}" if suffix else f"**/{glob.escape(stem)}")
             for finder in scope.finders:

@@ -44,7 +44,7 @@ class ViewParams:
 
 @route("huoban/preflight", ViewParams)
 def on_preflight(session: Session, params: ViewParams) -> Json | None:
-    subject = _subject(session, params, ["Run"])
+    subject = subject_at(session, params, ["Run"])
     return subject and preflight_of(session, subject, has_buttons=True)
 
 
@@ -71,7 +71,7 @@ def preflight_of(session: Session, subject: Subject, *, has_buttons: bool) -> Js
         "markdown": text,
         "statuses": statuses,
         "actions": actions,
-        "bookmark": _bookmark(session, subject),
+        "bookmark": bookmark_of(session, subject),
     }
 
 
@@ -90,12 +90,17 @@ def _command(session: Session, subject: Subject, button: Button) -> lsp.Command:
             return lsp.Command(title, commands.LOOK_AGAIN, arguments=[])
 
 
+def own_command(*arguments: str) -> list[str]:
+    """The words that run this same program."""
+    # Without -P, Python would import modules from the project's folder.
+    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "huoban_lsp"]
+    return [sys.executable, *module, *arguments]
+
+
 def _command_line(subject: Subject) -> list[object]:
     """The folder to start in, and the words that run this same program's `preflight` there."""
     project, run = subject.checker.project, subject.document
-    # Without -P, Python would import modules from the project's folder.
-    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "huoban_lsp"]
-    words = [sys.executable, *module, "preflight", run.file.path]
+    words = own_command("preflight", run.file.path)
     if sum(d.kind == "Run" for d in project.sources[run.file.path].documents) > 1:
         words.append(f"--name={run.name}")
     return [project.root, words]
@@ -105,7 +110,7 @@ def _command_line(subject: Subject) -> list[object]:
 def on_graph(session: Session, params: ViewParams) -> Json | None:
     from huoban_lsp.graph import build, gaps, svg
 
-    if not (subject := _subject(session, params, ["Flow", "Run"])):
+    if not (subject := subject_at(session, params, ["Flow", "Run"])):
         return None
     (checker, document), client = subject, session.client
     graph: Json = {"title": str(document), "svg": "", "targets": []}
@@ -119,16 +124,16 @@ def on_graph(session: Session, params: ViewParams) -> Json | None:
         file, offset = gap.where.document.file, gap.where.offset
         where = lsp.Location(client.uri(file.path), client.range(file, offset, offset))
         graph["notice"] = {"message": gap.message, "location": where}
-    return {**graph, "bookmark": _bookmark(session, subject)}
+    return {**graph, "bookmark": bookmark_of(session, subject)}
 
 
-def _bookmark(session: Session, subject: Subject) -> Json:
+def bookmark_of(session: Session, subject: Subject) -> Json:
     path = subject.document.file.path
     mark = bookmarks.bookmark(subject.checker.project.sources[path], subject.document)
     return {"uri": session.client.uri(path), "name": mark.name, **mark._asdict()}
 
 
-def _subject(session: Session, params: ViewParams, kinds: Collection[str]) -> Subject | None:
+def subject_at(session: Session, params: ViewParams, kinds: Collection[str]) -> Subject | None:
     """The object of an earlier answer's `bookmark` or, without one, the one at the position."""
     here = session.here(params.text_document.uri, params.position, fully=True)
     if not (given := params.bookmark):

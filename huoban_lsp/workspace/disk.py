@@ -145,6 +145,10 @@ def read_all(path: str) -> bytes:
     return read(path, sys.maxsize)
 
 
+def read_link(path: str) -> str:
+    return os.readlink(_in_local_folder(path))
+
+
 def can_read(path: str) -> bool:
     """On Windows this changes, with no trace on the file, when another program closes it."""
     with contextlib.suppress(OSError), open_file(path):

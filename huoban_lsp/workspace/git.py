@@ -150,11 +150,13 @@ class Repository:
 
         self._config = StackedConfig([])
         self.ignore_case = False
+        self.has_modes = True
         # Git would refuse to work with such settings, so there is nothing to agree with.
         with contextlib.suppress(ValueError, OSError):
             backends = StackedConfig.default_backends()
             self._config = StackedConfig([read_config(shared, watch), *backends])
             self.ignore_case = self._config.get_boolean(b"core", b"ignorecase", False)
+            self.has_modes = self._config.get_boolean(b"core", b"filemode", True)
         users = os.path.expanduser(default_user_ignore_filter_path(self._config))
         # The user's own settings may name a share, as when their home is on one.
         own_choice = default_user_ignore_filter_path(StackedConfig(self._config.backends[1:]))

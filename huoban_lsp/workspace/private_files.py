@@ -1,23 +1,49 @@
 """Tells the files that a project shares from those that may be private, and are not copied."""
 
 import os
+from collections.abc import Iterator
 
-from huoban_lsp.workspace import git
+from huoban_lsp.workspace import disk, git, paths
 from huoban_lsp.workspace.disk import Watch, contains
 
 
 class KeptFiles:
-    """The files under `top` that Git keeps.
+    """The files under `top` that Git keeps. `watch` has the files that decided it.
 
     `top` was named by the user, so if Git ignores all of it, only its own ignore files count.
     """
 
-    def __init__(self, top: str) -> None:
-        self._watch = Watch()
-        rules = git.rules_of(top, self._watch)
+    def __init__(self, top: str, watch: Watch | None = None) -> None:
+        self.top, self.watch = top, watch or Watch()
+        rules = git.rules_of(top, self.watch)
         if rules.is_ignored:
-            rules = git.Rules().with_own(top, self._watch)
+            rules = git.Rules().with_own(top, self.watch)
         self._rules: dict[str, git.Rules | None] = {top: rules}
+        # Whether the checkout shows which files are executable.
+        self.has_modes = os.name != "nt" and (not rules.repository or rules.repository.has_modes)
+
+    @classmethod
+    def of_source(cls, main: str, watch: Watch) -> "KeptFiles":
+        """For the folder of a named file. Outer patterns that ignore that file do not count."""
+        kept = cls(os.path.dirname(main), watch)
+        if main not in kept:
+            kept._rules = {kept.top: git.Rules().with_own(kept.top, watch)}
+        return kept
+
+    def under(self, folder: str, watch: Watch) -> Iterator[str]:
+        """The files and links at any depth. A folder that cannot be listed raises `OSError`."""
+        folders = [folder]
+        for each in folders:
+            if (rules := self._rules_in(each)) is None:
+                continue
+            watch.see(each)
+            for entry in sorted(disk.entries(each), key=lambda entry: entry.name):
+                if entry.is_dir(follow_symlinks=False) and not paths.is_junction(entry):
+                    folders.append(entry.path)
+                elif entry.name != git.GIT and rules.keeps(entry.path, is_folder=False):
+                    yield entry.path
+            for error in rules.repository.take_undecided().values() if rules.repository else ():
+                raise error
 
     def __contains__(self, path: str) -> bool:
         rules = self._rules_in(os.path.dirname(path))
@@ -29,7 +55,9 @@ class KeptFiles:
             parent, name = os.path.split(folder)
             outer = self._rules_in(parent) if name not in ("", git.GIT) else None
             is_kept = outer is not None and outer.keeps(folder, is_folder=True)
-            self._rules[folder] = outer.inside(folder, self._watch) if outer and is_kept else None
+            if is_kept:
+                self.watch.see(os.path.join(folder, git.IGNORE_FILE))
+            self._rules[folder] = outer.inside(folder, self.watch) if outer and is_kept else None
         return self._rules[folder]
 
 

@@ -5,13 +5,14 @@ import hashlib
 import os
 from collections.abc import Collection
 
-from huoban_lsp.project.index import NoDigest
+from huoban_lsp.project.index import CoveredFile, NoDigest
 from huoban_lsp.project.source import MAX_BYTES
 from huoban_lsp.protocol.source_hash import is_markdown, source_hash
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk, git
+from huoban_lsp.workspace.covered_files import SourceScan
 from huoban_lsp.workspace.disk import Signature, Watch, contains, is_regular, signature
-from huoban_lsp.workspace.private_files import is_shared
+from huoban_lsp.workspace.private_files import KeptFiles, is_shared
 
 
 class ProjectDisk:
@@ -24,6 +25,9 @@ class ProjectDisk:
         self._source_hashes: dict[str, str | None] = {}
         # For each missing path, the files that decided whether Git ignores it.
         self._ignore_files: dict[str, Watch] = {}
+        # For each source, its files and all the paths that were looked at to find them.
+        self.sources: dict[str, tuple[list[CoveredFile], Watch]] = {}
+        self._kept: KeptFiles | None = None
         self._others: dict[str, ProjectDisk] = {}
 
     def at(self, root: str) -> "ProjectDisk":
@@ -36,6 +40,9 @@ class ProjectDisk:
         found = {self.locate(path): seen for path, seen in self.watched.items()}
         for watch in self._ignore_files.values():
             found |= watch.signatures
+        for _files, watch in self.sources.values():
+            found |= watch.signatures
+        found |= self._kept.watch.signatures if self._kept else {}
         for other in self._others.values():
             found |= other.signatures()
         return found
@@ -71,6 +78,22 @@ class ProjectDisk:
                     with contextlib.suppress(OSError), disk.open_file(real) as file:
                         self._source_hashes[path] = source_hash(file)
         return self._source_hashes[path]
+
+    def covered_files(self, path: str) -> list[CoveredFile]:
+        if path not in self.sources:
+            self.sources[path] = self._scan(path) if self.exists(path) else ([], Watch())
+        return self.sources[path][0]
+
+    def _scan(self, path: str) -> tuple[list[CoveredFile], Watch]:
+        start = self.locate(path)
+        if disk.is_dir(start):
+            # A skill may be named by its folder.
+            start = os.path.join(start, "SKILL.md")
+        if not (self._inside(start) or (disk.is_file(start) and is_markdown(disk.resolve(start)))):
+            return [], Watch()
+        self._kept = self._kept or KeptFiles(git.top_of(self.root) or self.root)
+        scan = SourceScan(self.root, start, self._kept)
+        return scan.files(), scan.watch
 
     def markdown(self, path: str) -> str | None:
         real = self._inside(path)
@@ -135,14 +158,18 @@ class ProjectDisk:
 
     def refresh(self, reported: Collection[str]) -> list[str]:
         """Forget and return the paths that have changed, or were `reported` to have."""
+        if self._kept and self._kept.watch.has_changed():
+            self._kept = None
         changed = [
             path
             for path, known in self.watched.items()
             if signature(self.locate(path)) != known
             or os.path.normpath(self.locate(path)) in reported
             or (path in self._ignore_files and self._ignore_files[path].has_changed())
+            or (path in self.sources and self._has_source_changed(path, reported))
         ]
         for path in changed:
+            self.sources.pop(path, None)
             del self.watched[path]
             self._digests.pop(path, None)
             self._source_hashes.pop(path, None)
@@ -150,3 +177,8 @@ class ProjectDisk:
         return changed + [
             path for other in self._others.values() for path in other.refresh(reported)
         ]
+
+    def _has_source_changed(self, path: str, reported: Collection[str]) -> bool:
+        files, watch = self.sources[path]
+        is_reported = any(file.path in reported for file in files)
+        return bool(files and not self._kept) or is_reported or watch.has_changed()

@@ -27,8 +27,10 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.ide.actions import quick_fixes
 from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH
-from huoban_lsp.rules.source_fixes import record_hash
+from huoban_lsp.review.accept import SignOff, accept
+from huoban_lsp.review.source_review import SourceReview
 from huoban_lsp.text import Span
+from huoban_lsp.workspace.old_versions import OldVersions
 from tests import readers
 from tests.harness import ROOT, Memory
 from tests.styles import as_json, styled
@@ -279,7 +281,17 @@ def with_sources(objects, rng):
     ]
     rng.shuffle(layers)
     source = {"type": "local", "path": "recipe.md"}
-    subject = {"kind": "Skill", "name": "baker"}
+    subject = {"kind": "Adapter", "name": "tidy", "generation": 1}
+    inferred = {"optional": True, "origin": "inferred", "reviewStatus": "needsReview"}
+    requirements = [
+        {"id": "a", "type": "localPath", "target": {"path": "recipe.md", "access": ["read"]}},
+        {"id": "b", "type": "localPath", "target": {"path": "b", "access": ["read"]}, **inferred},
+    ]
+    spec = {"source": dict(source), "capabilities": ["a.b/tidy"], "requirements": requirements}
+    spec["sideEffects"] = {"declared": ["readFile", "writeFile", "deleteFile"]}
+    mark = {"type": "ImportNeedsReview", "status": "True", "reason": "A", "message": rng.choice(PROSE)}  # fmt: skip
+    objects["tidy"] = new("Adapter", "tidy", spec, status={"conditions": [mark]})
+    objects["tidy"]["metadata"]["generation"] = 1
     objects["house"] = new("Profile", "house", {"layers": layers})
     objects["seal"] = new("Trust", "seal", {"subjectRef": subject, "source": source, "level": "reviewed"})  # fmt: skip
     for name in ("house", "seal"):
@@ -302,9 +314,14 @@ def choose(name, title):
     return edit
 
 
-def record(memory):
-    trust = find(memory, "seal")
-    memory.apply_changes(proof.approve_fix([trust], record_hash(memory.project, trust)))
+def accepting(name, effects=None):
+    def edit(memory):
+        review = SourceReview(memory.project, find(memory, name), OldVersions())
+        memory.apply_changes(
+            *accept([review], SignOff("阿达: x", NOON, None, effects), pytest.fail).changes
+        )
+
+    return edit
 
 
 def update(memory):
@@ -342,12 +359,17 @@ def add_run(memory):
             memory.write("new.yaml", fix.create.text)
 
 
+ACCEPTED = (
+    "/(seal|tidy)/metadata/(annotations|generation)|/seal/spec/(review|subjectRef/generation)"
+    "|/tidy/(status/conditions|spec/(sideEffects|requirements/1/reviewStatus))"
+)
 # An edit, the values that are set before the Run is locked and after, and what may change.
 WRITERS = {
     "refresh": (choose("house", "Refresh"), {}, {}, "/house/(spec/layers|metadata/annotations)"),
     "refresh and keep": (choose("house", "Keep"), {}, {}, "/house/(spec/layers|metadata/annotations)"),
-    "renew": (choose("seal", "Renew"), {}, {}, "/seal/metadata/annotations"),
-    "record": (record, {}, {"seal/metadata/annotations": ...}, "/seal/metadata/annotations"),
+    "accept": (accepting("tidy", ["spendMoney", "writeFile"]), {}, {}, ACCEPTED),
+    "accept, first hashes": (accepting("tidy"), {}, {"seal/metadata/annotations": ...}, ACCEPTED),
+    "accept a Profile": (accepting("house"), {}, {}, "/house/(spec/layers|metadata/annotations)"),
     "update": (update, {}, {"bread/metadata/generation": 2}, "/monday/spec/flowRef/generation"),
     "move": (move, {}, {}, ".*/(path|imported-from|inputBindingHash)$"),
     "migrate": (

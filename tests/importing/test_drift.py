@@ -7,10 +7,8 @@ import re
 import pytest
 
 from huoban_lsp.cli.load import load, rewrite
-from huoban_lsp.edits import proof
 from huoban_lsp.ide.actions import quick_fixes
 from huoban_lsp.preflight.walk import preflight
-from huoban_lsp.rules import source_fixes
 from huoban_lsp.text import Span
 from tests.commands import data, edit, findings, read, run, tree, write
 from tests.harness import head
@@ -24,6 +22,11 @@ RULES = "# Ours\n\n## Style\n\nOne.\nTwo.\n\n## Risk\n\nAsk before a push.\n"
 @pytest.fixture(autouse=True)
 def sources(project):
     write(SKILL, skill_md("a")), write("AGENTS.md", RULES), run("import", ".")
+    accept("a")
+
+
+def accept(subject):
+    assert run("review", subject, "--accept", "--reviewer", "Ada").status == 0
 
 
 def opened(name):
@@ -44,9 +47,9 @@ def apply(name, title):
 
 
 def test_the_stored_hash_is_of_the_bytes_with_crlf_as_lf():
-    write(SKILL, b"\xef\xbb\xbfa\r\nb\rc\n"), apply(TRUST, "Renew")
+    write(SKILL, b"\xef\xbb\xbfa\r\nb\rc\n"), accept("a")
     expected = "sha256:" + hashlib.sha256(b"\xef\xbb\xbfa\nb\rc\n").hexdigest()
-    assert data(TRUST)[0]["metadata"]["annotations"] == {"huoban-lsp/source-hash": expected}
+    assert data(TRUST)[0]["metadata"]["annotations"]["huoban-lsp/source-hash"] == expected
 
 
 def test_other_line_ends_are_no_change():
@@ -61,7 +64,7 @@ def test_a_change_warns_and_only_a_person_clears_it():
     run("check", "--fix")
     assert findings() == [f"{PROFILE} source-changed", f"{TRUST} source-changed"]
     assert tree() == before
-    apply(TRUST, "Renew the review"), apply(PROFILE, "Refresh the Profile")
+    accept("a"), apply(PROFILE, "Refresh the Profile")
     assert findings() == [] and layers("agents-profile")["style"]["content"] == "Three.\nTwo."
 
 
@@ -158,10 +161,8 @@ def test_no_fix_copies_a_file_that_is_outside_or_not_markdown(path):
 def test_a_hand_written_trust_can_record_the_hash(source):
     spec = f"spec: {{subjectRef: {{kind: Adapter, name: a}}, source: {source}, level: reviewed}}\n"
     write(TRUST, head("Trust", "a-trust") + spec)
-    scope, trust = opened(TRUST)
-    rewrite(proof.approve_fix([trust], source_fixes.record_hash(scope.project, trust)))
-    scope, trust = opened(TRUST)
-    assert findings() == [] and source_fixes.record_hash(scope.project, trust) is None
+    accept("a")
+    assert findings() == []
     edit(SKILL, "work", "deed")
     assert findings() == [f"{TRUST} source-changed"]
 

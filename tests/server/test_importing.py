@@ -31,20 +31,18 @@ async def test_a_move_updates_paths_and_digests(newsroom, profile):
         assert "path: SKILL.md" in client.text("trust/reviews.yaml")
 
 
-async def test_a_recorded_hash_warns_until_the_review_is_renewed(newsroom):
+async def test_a_recorded_hash_warns_while_the_source_differs(newsroom):
     name = "trust/reviews.yaml"
     async with editor(newsroom) as client:
         client.open(name)
         await client.shows({})
         assert not await client.actions(name, "name: cms-$0publisher-review", ["refactor"])
-        [record] = (await client.actions(name, "plain-$0translator-review", ["refactor"])).values()
-        client.apply(record.edit)
-        await client.shows({})
         edit(SKILL, "---", "--- "), client.changed_on_disk(SKILL)
         await client.shows({name: ["source-changed"]})
-        assert not await client.actions(name, "source-hash: $0", ["source.fixAll"])
-        renew, *_others = (await client.actions(name, "source-hash: $0")).values()
-        client.apply(renew.edit)
+        assert not await client.actions(name, "$0huoban-lsp/source", ["source.fixAll"])
+        renew, *_others = (await client.actions(name, "$0huoban-lsp/source")).values()
+        assert (renew.edit, renew.command.command) == (None, "huoban.review")
+        edit(SKILL, "--- ", "---"), client.changed_on_disk(SKILL)
         await client.shows({})
 
 

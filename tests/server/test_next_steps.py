@@ -46,13 +46,7 @@ async def test_imports_await_review_and_lead_to_a_first_flow(tmp_path):
         assert (review["label"], review["description"]) == ("To review", "3")
         waiting = await rows(e, "To review")
         assert labels(waiting) == ["draft", "proofread", "agents-profile"]
-        assert [line(task) for task in waiting[0]["children"]] == [
-            "---",
-            "capabilities:",
-            "sideEffects:",
-            "level: unknown",
-            'status: "True"',
-        ]
+        assert [(row["look"], line(row)) for row in waiting[:1]] == [("unreviewed", "name: draft")]
         assert [row["look"] for row in await rows(e, "Flows")] == ["newFlow"]
 
         e.replace("trust/draft-trust.yaml", "unknown", "reviewed")

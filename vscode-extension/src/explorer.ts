@@ -30,7 +30,7 @@ const ICONS: Record<string, [id: string, colour?: string] | undefined> = {
   problem: ["error", "problemsErrorIcon.foreground"],
   notice: ["info"],
   review: ["eye", "problemsWarningIcon.foreground"],
-  task: ["arrow-right"],
+  unreviewed: ["eye", "problemsWarningIcon.foreground"],
   newFlow: ["add"],
   newRun: ["add"],
 };
@@ -180,5 +180,8 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
       this.oldTextChanged.fire(place.uri);
     }
     await reveal(place, textColumn());
+    if (look === "unreviewed") {
+      await vscode.commands.executeCommand("huoban.review", location.uri, location.range.start);
+    }
   }
 }

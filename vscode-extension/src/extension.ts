@@ -16,6 +16,7 @@ import { preflightView } from "./preflight";
 import { previewView } from "./preview";
 import type { Location, Position } from "./protocol";
 import { claimHuobanFiles } from "./redhat";
+import { Reviews } from "./review";
 import { Server } from "./server";
 import { trackSources } from "./sources";
 import { showStatus } from "./status";
@@ -28,11 +29,13 @@ export function activate(context: vscode.ExtensionContext): void {
   const drafts = new Drafts(context.workspaceState);
   const preview = previewView(context, server);
   const preflight = preflightView(context, server);
+  const reviews = new Reviews(context, server);
   const explorer = new Explorer(server);
 
   server.intercept("huoban.showPreflight", (uri: string, { line, character }: Position) =>
     preflight.open(vscode.Uri.parse(uri), new vscode.Position(line, character)),
   );
+  server.intercept("huoban.review", (uri: string, at: Position) => reviews.open(uri, at));
   server.intercept("huoban.showLocations", (uri: string, at: Position, found: Location[]) =>
     showLocations(uri, at, found),
   );
@@ -47,6 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
     drafts,
     preview,
     preflight,
+    reviews,
     explorer,
     command("huoban.openPreview", (uri?: vscode.Uri) => preview.open(uri)),
     command("huoban.openPreflight", (uri?: vscode.Uri) => preflight.open(uri)),
@@ -75,7 +79,7 @@ export function activate(context: vscode.ExtensionContext): void {
     onNotification(server, "huoban/locked", () => void drafts.saveAll()),
     showStatus(server),
     trackSources(),
-    keepFresh(server, [preview, preflight, explorer]),
+    keepFresh(server, [preview, preflight, reviews, explorer]),
     claimHuobanFiles(server, log),
     whenHuobanAppears(log, () => {
       context.subscriptions.push(trackMenus());

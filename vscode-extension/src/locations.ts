@@ -49,3 +49,10 @@ export async function openNewFile(uri: vscode.Uri): Promise<void> {
 async function open(uri: vscode.Uri, options: vscode.TextDocumentShowOptions): Promise<void> {
   await vscode.commands.executeCommand("vscode.open", uri, options);
 }
+
+/** `file:///run.yaml#L12` is line 12 of that file. */
+export function linkTarget(link: string): vscode.Location {
+  const uri = vscode.Uri.parse(link);
+  const line = Number(/^L([1-9]\d*)/.exec(uri.fragment)?.[1] ?? 1);
+  return new vscode.Location(uri.with({ fragment: "" }), new vscode.Position(line - 1, 0));
+}

@@ -1,9 +1,10 @@
 // The Preflight view: the server's account of a Run, with links to the source and buttons.
 
-import { commands, type ExtensionContext, l10n, Location, Position, Uri } from "vscode";
+import { commands, type ExtensionContext, l10n, type Position } from "vscode";
 import type { Command } from "vscode-languageclient/node";
 import { lookAgain } from "./freshness";
 import { askLive } from "./live";
+import { linkTarget } from "./locations";
 import { request } from "./protocol";
 import type { Server } from "./server";
 import { runInTerminal } from "./terminal";
@@ -48,11 +49,4 @@ export function preflightView(context: ExtensionContext, server: Server): View {
       };
     },
   });
-}
-
-/** `file:///run.yaml#L12` is line 12 of that file. */
-function linkTarget(link: string): Location {
-  const uri = Uri.parse(link);
-  const line = Number(/^L([1-9]\d*)/.exec(uri.fragment)?.[1] ?? 1);
-  return new Location(uri.with({ fragment: "" }), new Position(line - 1, 0));
 }

@@ -49,6 +49,20 @@ export interface Preflight {
   bookmark: Bookmark;
 }
 
+export interface Review {
+  markdown: string;
+  /** Indexed by the `action:` links in the page. */
+  actions: Command[];
+  /** Of all that is shown. Null if there is nothing to accept. */
+  version: string | null;
+  /** The files that the review covers. */
+  files: string[];
+  /** The side effects that Accept would declare, and all that there are. */
+  effects: string[];
+  allEffects: string[];
+  bookmark: Bookmark;
+}
+
 /** `near` is a file or a folder of the project that gets a new object. */
 export interface Near {
   near?: string | undefined;
@@ -104,11 +118,17 @@ export interface Notifications {
   "huoban/edited": { uri: string; range: Location["range"] | null };
   /** The edit that locks a Run was applied. */
   "huoban/locked": object;
+  /** The edit that records a review was applied to these files. */
+  "huoban/accepted": { uris: string[] };
 }
 
 interface Requests {
   "huoban/graph": [Place & { width: number }, Graph | null];
   "huoban/preflight": [Place, Preflight | null];
+  /** `seen` is the version that the page had when it was opened. */
+  "huoban/review": [Place & { seen?: string | undefined }, Review | null];
+  /** Git's user, or an empty text. */
+  "huoban/reviewer": [Place, string];
   /** Refused unless `hosts` are still the ones that the Run names. */
   "huoban/askLive": [Place & { name: string; hosts: string[] }, null];
   "huoban/skeletons": [Near, Skeleton[]];

@@ -20,7 +20,7 @@ export async function runInTerminal(folder: string, words: string[]): Promise<vo
   if (!line) {
     void vscode.window.showErrorMessage(
       l10n.t(
-        "This Run's path or name cannot be typed into a terminal safely. Run huoban-lsp preflight there yourself.",
+        "This path or name cannot be typed into a terminal safely. Run huoban-lsp there yourself.",
       ),
     );
     return;
@@ -43,7 +43,7 @@ async function saveFirst(): Promise<boolean> {
   );
   if (unsaved.length === 0) return true;
   const choice = await vscode.window.showWarningMessage(
-    l10n.t("Preflight in the terminal reads saved files, and some Huoban files are not saved."),
+    l10n.t("The terminal reads saved files, and some Huoban files are not saved."),
     { modal: true },
     l10n.t("Save and Run"),
   );

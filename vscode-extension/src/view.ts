@@ -24,8 +24,7 @@ export interface Content {
 }
 
 export interface Topic {
-  /** Names the page's script and style sheet. */
-  name: "preview" | "preflight";
+  name: "preview" | "preflight" | "review";
   title: string;
   /** Shown when the server has no answer for the place. */
   absent: string;
@@ -130,7 +129,7 @@ export class View implements vscode.Disposable {
         this.type,
         this.topic.title,
         { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-        { enableFindWidget: this.topic.name === "preflight" },
+        { enableFindWidget: this.topic.name !== "preview" },
       ),
     );
     await closed;
@@ -146,7 +145,9 @@ export class View implements vscode.Disposable {
       listener.dispose();
       if (this.panel === panel) this.panel = undefined;
     });
-    dress(panel, this.context.extensionUri, this.topic.name, this.topic.controls ?? "");
+    // A review is Markdown with buttons, as a Preflight is, and has the same script and style.
+    const page = this.topic.name === "preview" ? "preview" : "preflight";
+    dress(panel, this.context.extensionUri, page, this.topic.controls ?? "");
   }
 
   private remember(subject: Subject): void {

@@ -86,11 +86,14 @@ editorTest("buttons alone lead from a folder of skills to a ready Run", skills, 
   await w.notificationButton("Review").click();
   await w.sees(rows.first(), /^To review\s*3/);
   await w.sees(w.editor, /kind: Adapter.*name: check-facts/s);
-  await row("check-facts").locator(".monaco-tl-twistie").click();
-  await row("Read skills/check-facts/SKILL.md").click();
+  await w.view.getByRole("link", { name: "skills/check-facts/SKILL.md", exact: true }).click();
   await w.sees(w.editor, /Check every claim/);
-  await row("Raise its Trust").click();
-  await w.cursorIsAt("check-facts-trust.yaml", 14);
+  await w.view.getByRole("button", { name: "Accept", exact: true }).click();
+  await w.giveReviewer("Ada");
+  await w.sees(rows.first(), /^To review\s*2/);
+  await w.button("Review the next: draft").click();
+  await w.sees(w.view.locator("main"), /Adapter\/draft · not reviewed/);
+  await w.closeEverything();
 
   await row("To review").click();
   await row("Create a first Flow").click();

@@ -23,6 +23,8 @@ apiVersion: huoban.dev/v1alpha1
 kind: Trust
 metadata:
   name: plain-translator-review
+  annotations:
+    huoban-lsp/source-hash: sha256:b741873662fc39894823d1a53c76817e8ea290763eb002438dcecec5dab0b418
 spec:
   subjectRef: {kind: Adapter, name: plain-translator}
   source:

@@ -123,6 +123,14 @@ export class Window {
     await this.giveName(name);
   }
 
+  /** The editor has no Git user, so Accept asks for a name. */
+  async giveReviewer(name: string): Promise<void> {
+    const box = this.page.locator(".quick-input-widget");
+    await box.getByText("The reviewer's name").waitFor();
+    await box.locator("input[type=text]").first().fill(name);
+    await this.press("Enter");
+  }
+
   /** Answers the question of New Object, and waits for the skeleton. */
   async giveName(name: string): Promise<void> {
     const box = this.page.locator(".quick-input-widget");

@@ -1,0 +1,39 @@
+"""Finds the words in a text that may be paths: in prose, in Markdown links and in code."""
+
+import re
+from urllib.parse import unquote
+
+# A leading variable stands for a folder that is tried anyway, such as the skill's own.
+_VARIABLE = re.compile(r"(?:\$\{?\w+\}?|\{\w+\})(?=/)")
+_WORD_PATTERNS = (
+    re.compile(r"[\w./%+@-]+"),
+    # Chinese puts no space between a word and a path.
+    re.compile(r"[\w./%+@-]+", re.ASCII),
+    re.compile(r"(?<=[`\"'<(])[^`\"'<>()\n]{1,200}(?=[`\"'>)])"),
+)
+_LINK = re.compile(r"(?<=\]\()[^\s()#]+")
+_IMPORT = re.compile(r"(?<!\S)@(\S*\w)")
+
+
+def path_like_words(text: str) -> set[str]:
+    text = _VARIABLE.sub(" ", text.replace("\\", "/"))
+    words = {word for pattern in _WORD_PATTERNS for word in pattern.findall(text)}
+    words = {word.lstrip("@") for word in words}
+    words |= {word.rstrip(".") for word in words}
+    found = {word for word in words if "/" in word or "." in word.rstrip(".")}
+    return {unquote(word) for word in found} | links(text)
+
+
+def links(text: str) -> set[str]:
+    """The targets of Markdown links."""
+    return set(map(unquote, _LINK.findall(text)))
+
+
+def imports(text: str) -> set[str]:
+    """The files that an agent puts into the text, each written as `@path`."""
+    return set(_IMPORT.findall(text))
+
+
+def steps_of(word: str) -> list[str]:
+    """The names along a path, whichever folder it is counted from."""
+    return [step for step in word.split("/") if step not in ("", ".") and word.isprintable()]

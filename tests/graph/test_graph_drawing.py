@@ -257,7 +257,9 @@ def test_a_run_shows_bindings_and_readiness_in_words(readiness, word):
 
 def test_a_long_label_is_cut_but_whole_in_its_tooltip():
     name = "很长的名字" * 40
-    [group] = groups(draw(picture_of(stages=[{"id": name}])))
+    picture = picture_of(stages=[{"id": name}])
+    picture.stages[0].errors = 0
+    [group] = groups(draw(picture))
     assert group.find(f"{SVG}title").text == name
     assert re.fullmatch("[很长的名字]+…", shown(group)[-1])
 

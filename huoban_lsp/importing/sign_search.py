@@ -65,6 +65,10 @@ class Hit(NamedTuple):
     words: str
 
 
+# A sign, and sets of words. A text cannot have the sign unless it has a word of each set.
+_Entry = tuple[Sign, list[set[bytes]]]
+
+
 def entries(table: dict[str, str], kind: Kind) -> Iterator[Sign]:
     """A sign for each choice of a first word."""
     for effect, listed in table.items():
@@ -81,14 +85,20 @@ def search(text: str, skipped: Container[str], *, is_prose: bool, is_main: bool)
     # Only ASCII letters change, so that the offsets stay.
     text = text.encode().lower().decode()
     blanked = b" " + _blanked(text) + b" "
-    by_word, chinese = _index()
-    found = [sign for word in by_word.keys() & blanked.split() for sign in by_word[word]]
+    by_word, chinese, vocabulary = _index()
+    words = vocabulary.intersection(blanked.split())
+    found = [entry for word in sorted(words) for entry in by_word.get(word, ())]
     if is_prose and not text.isascii() and _CHINESE.search(text):
         found += chinese
-    for sign in found:
+    places: dict[str, list[int]] = {}
+    for sign, needed in found:
         if sign.effect in skipped or (sign.kind is Kind.PHRASE and not is_prose):
             continue
-        for start in _places(sign.first, text, blanked):
+        if any(map(words.isdisjoint, needed)):
+            continue
+        if sign.first not in places:
+            places[sign.first] = list(_places(sign.first, text, blanked))
+        for start in places[sign.first]:
             match = _pattern(sign.kind, sign.rest).match(text, start + len(sign.first))
             if match and _counts(sign, text, start, is_prose=is_prose, is_main=is_main):
                 yield Hit(sign, start, " ".join([sign.first, *match.groups()]))
@@ -121,17 +131,28 @@ def _blanked(text: str) -> bytes:
 
 
 @cache
-def _index() -> tuple[dict[bytes, list[Sign]], list[Sign]]:
-    """The signs by the longest word of their start, and those that start in Chinese."""
+def _index() -> tuple[dict[bytes, list[_Entry]], list[_Entry], set[bytes]]:
+    """The signs by the longest word of their start, those that start in Chinese, and all words."""
     every = [*entries(signs.COMMANDS, Kind.COMMAND), *entries(signs.CALLS, Kind.CALL)]
     for sign in entries(signs.PHRASES, Kind.PHRASE):
         verb = sign.first
         forms = [verb, verb + "s", verb + "es", verb.removesuffix("e") + "ing"]
         every += (sign._replace(first=form) for form in (forms if verb.isascii() else [verb]))
-    by_word: dict[bytes, list[Sign]] = defaultdict(list)
+    by_word: dict[bytes, list[_Entry]] = defaultdict(list)
+    vocabulary: set[bytes] = set()
     for sign in every:
-        by_word[max(_blanked(sign.first).split(), key=len, default=b"")].append(sign)
-    return by_word, by_word.pop(b"")
+        words = _blanked(sign.first).split()
+        needed = [{word} for word in words]
+        needed += (_spellings(step) for step in sign.rest.split() if step.isascii())
+        by_word[max(words, key=len, default=b"")].append((sign, needed))
+        vocabulary.update(*needed)
+    return by_word, by_word.pop(b""), vocabulary
+
+
+@cache
+def _spellings(step: str) -> set[bytes]:
+    words = _blanked(f"{step} {step.replace('-', '')}").split()
+    return {*words, *(word + b"s" for word in words)}
 
 
 def _places(first: str, text: str, blanked: bytes) -> Iterator[int]:

@@ -26,7 +26,9 @@ _NAME_ENDS = (
     re.compile(rf"\.(?:md|txt|{_SCRIPT_SUFFIXES})(?![a-zA-Z0-9_(])"),
     re.compile(r"/(?:(?<=\./)|(?<=bin/)|(?<=scripts/))[\w-]++(?!/|\.\w)"),
 )
-_NAME_BACKWARDS = re.compile(r"[\w./\\-]*")
+_NAME_BACKWARDS = re.compile(r"[\w./\\-]+@?")
+# Chinese puts no space before a path, and a variable stands for a folder that is tried anyway.
+_BEFORE_NAME = re.compile(r"^(?:@|[^\x00-\x7f]+|[A-Z_]+/)")
 _DISALLOWED = re.compile(r"disallowed(?<=\ndisallowed)[-_]?[Tt]ools:.*")
 _LONGEST_NAME = 200
 _MOST_BYTES = 4 * 1024 * 1024
@@ -51,12 +53,14 @@ def skill_texts(main: str, root: str) -> Iterator[SkillText]:
     yield from (SkillText(error.filename, None) for error in errors)
     top = root if disk.contains(root, home) else os.path.dirname(home)
     pending = sorted(filter(_is_read, own), key=_is_prose)
-    pending += _named_files(first, home, top)
+    pending += _named_paths(first, home, top)
     seen = {main}
     for path in pending:
         if path in seen:
             continue
         seen.add(path)
+        if not disk.is_file(path):
+            continue
         try:
             raw = disk.read(path, room + 1)
         except OSError:
@@ -70,7 +74,7 @@ def skill_texts(main: str, root: str) -> Iterator[SkillText]:
             return
         # A file of another skill is read, but not all that it leads to.
         if disk.contains(home, path) or not found.is_prose:
-            pending += _named_files(found, home, top, needs_folder=found.is_prose)
+            pending += _named_paths(found, home, top, needs_folder=found.is_prose)
 
 
 def is_script(path: str) -> bool:
@@ -89,36 +93,31 @@ def _is_prose(path: str) -> bool:
 
 def _is_read(path: str) -> bool:
     folder, name = os.path.split(path.lower())
-    if name.startswith(_FOR_PEOPLE) or not disk.is_file(path):
+    if name.startswith(_FOR_PEOPLE) and not _SCRIPT.search(name):
         return False
     if is_markdown(name) or _SCRIPT.search(name):
         return True
     try:
         is_placed = "." not in name and os.path.basename(folder) in _SCRIPT_FOLDERS
-        return is_placed or disk.read(path, 4).startswith(_PROGRAM_MARKS)
+        return is_placed or (disk.is_file(path) and disk.read(path, 4).startswith(_PROGRAM_MARKS))
     except OSError:
         return True
 
 
-def _named_files(file: SkillText, home: str, top: str, *, needs_folder: bool = False) -> list[str]:
+def _named_paths(file: SkillText, home: str, top: str, *, needs_folder: bool = False) -> list[str]:
     """A name counts from its file's folder, or from the skill's folder or one above that."""
-    text, names = file.text or "", set()
-    for suffix in (match for end in _NAME_ENDS for match in end.finditer(text)):
-        before = text[max(0, suffix.start() - _LONGEST_NAME) : suffix.start()]
-        stem = _NAME_BACKWARDS.findall(before[::-1])[0][::-1].replace("\\", "/")
-        is_imported = before.endswith("@" + stem)
-        # A bare `README.md` is the user's file, and no part of the skill.
-        is_anywhere = "/" in stem or is_imported or is_script(suffix[0])
-        if "/" in stem + suffix[0] or not needs_folder:
-            # Chinese puts no space before a path, and a variable stands for one of the folders.
-            for name in (stem, re.sub(r"^[^\x00-\x7f]+|^[A-Z_]*/", "", stem)):
-                names.add((name + suffix[0], is_anywhere))
+    text, written = file.text or "", set()
+    for end in (match.end() for pattern in _NAME_ENDS for match in pattern.finditer(text)):
+        if found := _NAME_BACKWARDS.match(text[max(0, end - _LONGEST_NAME) : end][::-1]):
+            written.add(found[0][::-1].replace("\\", "/"))
     bases = [os.path.dirname(file.path), home]
     while bases[-1] != top and disk.contains(top, bases[-1]):
         bases.append(os.path.dirname(bases[-1]))
-    paths = {
-        os.path.normpath(os.path.join(base, name))
-        for name, is_anywhere in names
-        for base in (dict.fromkeys(bases) if is_anywhere else bases[:1])
-    }
-    return sorted(path for path in paths if disk.contains(top, path) and disk.is_file(path))
+    paths = set()
+    for word in (word for word in written if "/" in word or not needs_folder):
+        # A bare `README.md` is the user's file, and no part of the skill.
+        is_anywhere = "/" in word or word.startswith("@") or is_script(word)
+        for name in {word.lstrip("@"), _BEFORE_NAME.sub("", word)}:
+            for base in bases if is_anywhere else bases[:1]:
+                paths.add(os.path.normpath(f"{base}/{name}"))
+    return sorted(path for path in paths if disk.contains(top, path))

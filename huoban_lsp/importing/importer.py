@@ -60,7 +60,7 @@ class Importer:
         self._capability, self._as_profile = capability, as_profile
         self._seen: set[Origin] = set()
         self._known = WrappedSources(project)
-        self._kept = cache(KeptFiles)
+        self._kept, self._real = cache(KeptFiles), cache(real_path)
         self._damaged = [document for document in project.documents() if document.is_damaged]
 
     def add_path(self, given: str) -> None:
@@ -88,7 +88,7 @@ class Importer:
         """The sources under the project's root that an import would make an object of."""
         found = []
         for path in self._search(self._project.root):
-            kind, real = "Adapter" if is_wrapped(path) else "Profile", real_path(path)
+            kind, real = "Adapter" if is_wrapped(path) else "Profile", self._real(path)
             is_wanted = kind == "Adapter" or not (
                 skills_only or source_at(path) is AgentFile.SETTINGS
             )
@@ -131,7 +131,7 @@ class Importer:
 
     def _reason_to_leave(self, path: str, top: str, raw: bytes) -> str:
         """Why a source that has no object gets none. `top` is what the user named."""
-        real, kind = real_path(path), "Profile" if self._is_copied(path) else "Adapter"
+        real, kind = self._real(path), "Profile" if self._is_copied(path) else "Adapter"
         if lost := self._known.moved(kind, real, source_hash([raw])):
             message = _(
                 "It seems to be the moved source of {object}. Correct the path there, "
@@ -164,7 +164,7 @@ class Importer:
 
         Skills are often linked in from outside the project, and their text is not copied.
         """
-        root, real, top = self._project.root, real_path(path), real_path(top)
+        root, real, top = self._project.root, self._real(path), self._real(top)
         if real == path or not is_markdown(real):
             return False
         if disk.contains(top, real):
@@ -183,25 +183,25 @@ class Importer:
     def _add_file(self, path: str, top: str, is_absolute: bool) -> None:
         """With the files that a rule file includes by `@path`, each as a Profile of its own."""
         if source_at(path) is AgentFile.SETTINGS:
-            self._add(path, real_path(path), partial(self._settings, path))
+            self._add(path, self._real(path), partial(self._settings, path))
             return
         pending = [path]
         for file in pending:
-            real = real_path(file)
+            real = self._real(file)
             self._add(file, real, partial(self._file, file, real, top, is_absolute, pending))
 
     def _follow(self, path: str, top: str, text: str) -> Iterator[str]:
         """The included files that may be copied. Nobody named them, so Git must keep them."""
         for file in included_files(path, text):
-            real = real_path(file)
-            is_inside = path != top and disk.contains(real_path(top), real)
+            real = self._real(file)
+            is_inside = path != top and disk.contains(self._real(top), real)
             if real in self._seen:
                 continue
             if not is_markdown(real):
                 self._note(file, _("A rule file includes it, but only Markdown is imported."))
             elif self._is_excluded(file, list(_folders_between(self._project.root, file))):
                 self.results.append(SourceResult(file, Fate.EXCLUDED))
-            elif real in self._kept(real_path(top)) if is_inside else self._is_shared(real):
+            elif real in self._kept(self._real(top)) if is_inside else self._is_shared(real):
                 yield file
             else:
                 message = _(
@@ -348,7 +348,7 @@ class Importer:
         path = folder = os.path.abspath(given)
         found = path
         while os.path.basename(folder):
-            if disk.contains(self._project.root, real := real_path(folder)):
+            if disk.contains(self._project.root, real := self._real(folder)):
                 found = os.path.normpath(os.path.join(real, os.path.relpath(path, folder)))
             folder = os.path.dirname(folder)
         return disk.typed(found)

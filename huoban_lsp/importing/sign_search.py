@@ -160,10 +160,11 @@ def _places(first: str, text: str, blanked: bytes) -> Iterator[int]:
         yield from (match.start() for match in re.finditer(first, text))
         return
     words = _blanked(first)
-    wanted, lead = b" " + words.strip() + b" ", len(words) - len(words.lstrip())
+    wanted, lead = b" " + words.strip(), len(words) - len(words.lstrip())
     place = -1
+    # With the last space in `wanted`, the search would stop at the end of every word.
     while (place := blanked.find(wanted, place + 1)) >= 0:
-        if text.startswith(first, place - lead):
+        if blanked.startswith(b" ", place + len(wanted)) and text.startswith(first, place - lead):
             yield place - lead
 
 

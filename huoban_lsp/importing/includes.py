@@ -10,7 +10,7 @@ from huoban_lsp.workspace import disk
 _CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 _INCLUDE = re.compile(r"(?<![A-Za-z0-9_.@/-])@((?:[^\s,;()<>*\\，。；、：（）]|\\ )+)")
 _MARKDOWN_NAME = re.compile(r".*?\.md(?![a-z])")
-_NO_RULE = re.compile(r"^# .*|<!--[^>]*-->|\b(?:[Ss]ee|[Rr]ead)\b|参?见", re.MULTILINE)
+_NO_RULE = re.compile(r"^# .*|<!--[^<>]*-->|\b(?:[Ss]ee|[Rr]ead)\b|参?见", re.MULTILINE)
 
 
 def included_files(path: str, text: str) -> list[str]:

@@ -8,7 +8,7 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
@@ -29,20 +29,20 @@ _TO_LATER_ARGUMENT = r"""(?=[\s"'])(?:[^\n`;&]|(?<=\\)\n){1,200}?(?<![a-z0-9_-])
 _ARGUMENT_END = r"(?![a-z0-9_/-]|\.\w)"
 _ANY_ARGUMENT = r"""(?=[ \t]+[^\s=:|]|["'],|:\*)"""
 _TO_NEXT_WORD = r"[\s_*-]{1,9}"
-_TO_LATER_WORD = r"(?:[^\n.;。；！？]|\.(?=\S)){0,40}?"
+_TO_LATER_WORD = r"[^\n;。；！？]{0,40}?"
 
 # How much of a line is looked at on each side of a sign.
 _CONTEXT = 200
 _COMMENT = re.compile(r"""\s*/?\*\s|[^"'`]*(?<!\S)(?:#|//)""")
 _FORBIDDEN = re.compile(
-    r"(?:never|not|n['’]t|avoid|不要|不得|不能|不会|禁止|切勿|严禁|无需)"
+    r"(?:never|(?:do|must|should) not|don['’]t|avoid|不要|不得|不能|不会|禁止|切勿|严禁|无需)"
     r"(?: run| use| call|运行|执行|使用)?[ *`]*(?:git )?$"
 )
 _EXCEPTION = re.compile("without|unless|until|before|except|only|除非|未经|之前")
 _ORDER = re.compile(r"(?:^|[.:,;|]|\b(?:and|then|always|must))[\s\d.)*>#\[\]-]*$")
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     COMMAND = auto()
     CALL = auto()
     PHRASE = auto()
@@ -98,9 +98,12 @@ def search(text: str, skipped: Container[str], *, is_prose: bool, is_main: bool)
             continue
         if sign.first not in places:
             places[sign.first] = list(_places(sign.first, text, blanked))
+        rest = _pattern(sign.kind, sign.rest)
         for start in places[sign.first]:
-            match = _pattern(sign.kind, sign.rest).match(text, start + len(sign.first))
-            if match and _counts(sign, text, start, is_prose=is_prose, is_main=is_main):
+            match = rest.match(text, start + len(sign.first))
+            if not match or (sign.kind is Kind.PHRASE and ". " in match[0]):
+                continue
+            if _counts(sign, text, start, is_prose=is_prose, is_main=is_main):
                 yield Hit(sign, start, " ".join([sign.first, *match.groups()]))
                 if sign.effect in skipped:
                     break
@@ -185,7 +188,7 @@ def _pattern(kind: Kind, rest: str) -> re.Pattern[str]:
             pattern += _TO_LATER_WORD if is_later else _TO_NEXT_WORD
             choices = choices.replace(r"\-", "[ _-]?")
             # A Chinese word or a suffix needs no space before it, and none after.
-            pattern += rf"(?:(?<![a-z])|(?![a-z]))({choices})(?:s?(?![a-z])|(?<![a-z]))"
+            pattern += rf"(?!(?<=[a-z])[a-z])({choices})(?:s?(?![a-z])|(?<![a-z]))"
         is_later = step == _GAP
     return re.compile(pattern)
 

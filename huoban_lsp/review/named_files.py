@@ -26,7 +26,6 @@ from huoban_lsp.workspace.storage import Storage
 FOLLOWED, GIVEN, READ, WRITTEN = "followed", "given", "read", "written"
 
 _NO_DATA = re.compile(r"(?:\s|#.*|---|\.\.\.)*+")
-_MOST_SEARCHED = 1_000_000
 
 
 class Paths(NamedTuple):
@@ -80,6 +79,7 @@ class NamedFiles:
         self._roots = Paths(old.project.root, new.project.root)
         self._changes: dict[tuple[Paths, str], list[str]] = {}
         self._listing = cache(self._names_in)
+        self._real = cache(self._resolved)
         self._inputs = cache(self._pinned_files)
 
     def without_history(self) -> list[str]:
@@ -150,7 +150,7 @@ class NamedFiles:
                 pending += self._named_in(content, paths, home, use)
         return list(changed)
 
-    def _real(self, paths: Paths) -> Paths:
+    def _resolved(self, paths: Paths) -> Paths:
         return Paths(self._storages[0].real_path(paths.old), self._storages[1].real_path(paths.new))
 
     def _is_file(self, paths: Paths) -> bool:
@@ -217,7 +217,10 @@ class NamedFiles:
 
         The files of a folder that is only named are compared, but not searched for more names.
         """
-        text = decode(content[:_MOST_SEARCHED], "replace")
+        text = decode(content, "replace")
+        # A binary file names nothing.
+        if "\0" in text[:8000]:
+            return
         words = path_like_words(text) if use == FOLLOWED else imports(text)
         for base in dict.fromkeys((file.parents, home, self._roots)):
             listed = {os.pardir, *self._listing(base)}

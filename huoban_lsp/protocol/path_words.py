@@ -9,19 +9,25 @@ _WORD_PATTERNS = (
     re.compile(r"[\w./%+@-]+"),
     # Chinese puts no space between a word and a path.
     re.compile(r"[\w./%+@-]+", re.ASCII),
-    re.compile(r"(?<=[`\"'<(])[^`\"'<>()\n]{1,200}(?=[`\"'>)])"),
 )
+_QUOTED = re.compile(r"(?<=[`\"'<(])[^`\"'<>()\n]{1,200}(?=[`\"'>)])")
 _LINK = re.compile(r"(?<=\]\()[^\s()#]+")
 _IMPORT = re.compile(r"(?<!\S)@(\S*\w)")
 
 
 def path_like_words(text: str) -> set[str]:
     text = _VARIABLE.sub(" ", text.replace("\\", "/"))
-    words = {word for pattern in _WORD_PATTERNS for word in pattern.findall(text)}
+    # Most of a text is prose, which is quicker to drop than to search.
+    likely = " ".join(filter(_is_path_like, set(text.split())))
+    words = {word for pattern in _WORD_PATTERNS for word in pattern.findall(likely)}
+    words.update(_QUOTED.findall(text))
     words = {word.lstrip("@") for word in words}
     words |= {word.rstrip(".") for word in words}
-    found = {word for word in words if "/" in word or "." in word.rstrip(".")}
-    return {unquote(word) for word in found} | links(text)
+    return {unquote(word) for word in words if _is_path_like(word)} | links(text)
+
+
+def _is_path_like(word: str) -> bool:
+    return "/" in word or "." in word.rstrip(".")
 
 
 def links(text: str) -> set[str]:

@@ -13,7 +13,7 @@ from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import follow, is_record, objects_named
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
-from huoban_lsp.protocol.source_hash import TITLE
+from huoban_lsp.protocol.source_hash import DESCRIPTION, TITLE
 from huoban_lsp.review.field_changes import FieldChange
 from huoban_lsp.review.policy_changes import CONDITIONS, EFFECTS, PolicyChanges, only_restricts
 from huoban_lsp.review.renames import Pairing
@@ -36,7 +36,7 @@ SCALES: dict[str, tuple[object, ...]] = {
 
 # What a handler may do when one more checkpoint fires it.
 _REPORTING = {"readFile", "writeFile", "networkAccess", "sendMessage"}
-_DESCRIPTIONS = (TITLE, "huoban-lsp/description")
+_DESCRIPTIONS = (TITLE, DESCRIPTION)
 
 
 class Edited(NamedTuple):

@@ -30,7 +30,7 @@ _PATHS = {
         .github/chatmodes/*.md .github/prompts/*.md .opencode/agent/*.md .opencode/agents/*.md
         .opencode/command/*.md .opencode/commands/*.md .windsurf/workflows/*.md""",
     AgentFile.RULES: """agents.md agents.override.md claude.md claude.local.md gemini.md qwen.md
-        *.mdc .cursorrules .clinerules/*.md .claude/rules/*.md
+        *.mdc .cursorrules .windsurfrules .clinerules .clinerules/*.md .claude/rules/*.md
         .cursor/rules/*.md .github/copilot-instructions.md .github/instructions/*.md
         .kiro/steering/*.md .roo/rules/*.md .trae/rules/*.md .windsurf/rules/*.md""",
     AgentFile.SETTINGS: """.mcp.json mcp.json hooks.json .claude/settings.json .gemini/settings.json

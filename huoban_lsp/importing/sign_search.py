@@ -146,7 +146,7 @@ def _index() -> tuple[dict[bytes, list[_Entry]], list[_Entry], set[bytes]]:
     for sign in every:
         words = _blanked(sign.first).split()
         needed = [{word} for word in words]
-        needed += (_spellings(step) for step in sign.rest.split() if step.isascii())
+        needed += filter(None, (_spellings(step) for step in sign.rest.split() if step.isascii()))
         by_word[max(words, key=len, default=b"")].append((sign, needed))
         vocabulary.update(*needed)
     return by_word, by_word.pop(b""), vocabulary

@@ -33,7 +33,7 @@ def import_all():
 
 
 def test_rule_files_give_profiles_and_subagents_and_commands_give_adapters():
-    rules = ["GEMINI.md", "AGENTS.override.md", ".claude/rules/go/a.md"]
+    rules = ["GEMINI.md", "AGENTS.override.md", ".claude/rules/go/a.md", ".windsurfrules"]
     rules += [".github/copilot-instructions.md", ".github/instructions/b.instructions.md"]
     prompts = [".claude/agents/c.md", ".claude/commands/git/ship.md", ".github/prompts/d.prompt.md"]
     prompts += ["plugin/commands/e.md"]

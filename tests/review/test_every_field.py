@@ -135,7 +135,7 @@ HARMLESS = {
     # A name that nothing else uses, so that to change it is to rename it everywhere
     r"(Registry|Adapter|Artifact)\.metadata\.name|.*stages\[\]\.outputs\[\]\.name|.*(requirements|lifecycle)\[\]\.id": anything,
     # Labels and descriptions
-    r".*\.metadata\.(labels|annotations)\.\*": anything,
+    r".*\.metadata\.(labels|annotations)\.(\*|huoban-lsp/description)": anything,
     r"Flow\.spec\.inputs\[\]\.description|.*\.checkpoint\.reason|Flow\.spec\.checkpoints\[\]\.reason": anything,
     # Generations
     r".*\.metadata\.generation": lambda old, new: new == 2 or {old, new} == {ABSENT, 1},

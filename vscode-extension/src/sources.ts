@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 
 // The same files as in the server's `importing/discovery.py`, less the settings.
 const NAMES = `SKILL.md skill.md AGENTS.md AGENTS.override.md CLAUDE.md GEMINI.md QWEN.md *.mdc
-  .cursorrules .github/copilot-instructions.md`;
+  .cursorrules .windsurfrules .clinerules .github/copilot-instructions.md`;
 const FOLDERS = `.claude/agents .claude/commands .claude/rules .clinerules .codex/prompts
   .cursor/agents .cursor/commands .cursor/rules .gemini/agents .github/agents .github/chatmodes
   .github/instructions .github/prompts .kiro/steering .opencode/agent .opencode/agents

@@ -25,8 +25,8 @@ def advice_on(path: str, text: str, imported_urls: Container[str]) -> Iterator[s
     # A plugin's `.mcp.json` may have its servers at the top.
     for table in tables or ([data] if path.endswith("mcp.json") else []):
         for name, server in table.items():
-            if isinstance(server, dict) and (advice := _of_server(server, imported_urls)):
-                yield advice.replace("{name}", code(without_secrets(name)))
+            if isinstance(server, dict) and (advice := _of_server(name, server, imported_urls)):
+                yield advice
     if data.get("hooks"):
         yield _(
             "Its hooks are not imported. They run outside any Flow, so review them there, "
@@ -47,21 +47,21 @@ def _data(path: str, text: str) -> dict[str, Any] | None:
     return data if isinstance(data, dict) else None
 
 
-def _of_server(server: dict[str, Any], imported_urls: Container[str]) -> str:
+def _of_server(name: str, server: dict[str, Any], imported_urls: Container[str]) -> str:
     url = next((server[key] for key in _URL_KEYS if isinstance(server.get(key), str)), "")
-    if not url:
-        return _(
-            "The MCP server {name} is a local program, which an Adapter cannot start. "
-            "Serve it over HTTP, and import that URL."
-        )
     shown = redact_url(url)
     if url in imported_urls or shown in imported_urls:
         return ""
-    if shown == url:
+    if not url:
+        message = _(
+            "The MCP server {name} is a local program, which an Adapter cannot start. "
+            "Serve it over HTTP, and import that URL."
+        )
+    elif shown == url:
         message = _("To import the MCP server {name}, run `huoban-lsp import {url}`.")
     else:
         message = _(
             "To import the MCP server {name}, run `huoban-lsp import` with its full URL, "
             "which is shortened here: {url}"
         )
-    return message.replace("{url}", shown)
+    return message.format(name=code(without_secrets(name)), url=shown)

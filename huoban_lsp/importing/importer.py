@@ -182,7 +182,7 @@ class Importer:
 
     def _add_file(self, path: str, top: str, is_absolute: bool) -> None:
         """With the files that a rule file includes by `@path`, each as a Profile of its own."""
-        if source_at(path) is AgentFile.SETTINGS:
+        if source_at(path) is AgentFile.SETTINGS and not self._destination.file:
             self._add(path, self._real(path), partial(self._settings, path))
             return
         pending = [path]

@@ -18,7 +18,6 @@ from huoban_lsp.protocol.urls import echoes_secret, redact_url
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.text import Lines
 from huoban_lsp.workspace import disk
-from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.private_files import is_shared
 
 FRESHNESS = {"maxAgeSeconds": 300}
@@ -96,7 +95,7 @@ def propose(
     `is_shared` for this root, from a caller that asks about many files.
     """
     path = os.path.join(path, "SKILL.md") if disk.is_dir(path) else path
-    real = real_path(path)
+    real = disk.resolve(path)
     # A link to a SKILL.md has the skill's other files beside its target.
     main = real if disk.is_link(path) and is_skill(real) else path
     reading = _Reading(main, is_brief)

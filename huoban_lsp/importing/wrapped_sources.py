@@ -60,8 +60,9 @@ class WrappedSources:
         """The project's objects whose source is gone, by kind and by its hash or its name."""
         found = {}
         for (kind, origin), document in self._known.items():
-            if isinstance(origin, str) and self._project.is_own(document):
-                if not disk.exists(origin):
+            # A source outside the project may be on another person's machine.
+            if isinstance(origin, str) and disk.contains(self._project.root, origin):
+                if self._project.is_own(document) and not disk.exists(origin):
                     records = document, *self._project.trusts_of(document)
                     for key in (_own_name(origin), *(recorded_hash(r).text for r in records)):
                         found[kind, key] = document

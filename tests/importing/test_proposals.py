@@ -8,10 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from huoban_lsp.ide.hover import hover
 from huoban_lsp.importing import sign_search, signs
 from huoban_lsp.importing.proposals import propose, propose_for_tool
+from huoban_lsp.markdown import escape
 from huoban_lsp.schema.shape import definition
 from tests.commands import needs_links, read, run, write
+from tests.harness import RUN as A_RUN
+from tests.harness import newsroom
 from tests.importing.imported import effects, imported, objects, skill_md
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30"))
@@ -201,3 +205,12 @@ def test_the_description_of_a_private_skill_is_not_copied(is_link, tmp_path):
     os.symlink(tmp_path / "a", "a") if is_link else write(".gitignore", "a/\n")
     imported("a")
     assert "Private" not in read("adapters/a.yaml")
+
+
+def test_hover_and_completion_show_the_description_as_text():
+    memory, about = newsroom(), "annotations: {huoban-lsp/description: 'Posts [a](b) <c>'}"
+    memory.edit("adapters/cms-publisher.yaml", "metadata:\n", f"metadata:\n  {about}\n")
+    shown = escape("Posts [a](b) <c>")
+    assert shown in hover(memory.project, *memory.at(A_RUN, "adapterRef: cms$0"))[0]
+    text = memory.source(A_RUN).file.text.replace("adapterRef: cms-publisher", "adapterRef: cms$0")
+    assert shown in memory.complete(A_RUN, text).items[0].documentation

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from huoban_lsp.i18n import _, join
-from huoban_lsp.wording import printable
+from huoban_lsp.wording import first_few, printable
 
-_MOST = 10
+_MOST = 20
 _MARKUP = re.compile(r"\\(?P<escaped>.)|(?P<code>(?P<fence>`+).+?(?<!`)(?P=fence)(?!`))|\*\*")
 _WITH_LINKS = re.compile(rf"{_MARKUP.pattern}|\[[\w./-]+\]\((?P<address>https:[^\s)]*)\)")
 _ALL_MARKUP = re.compile(
@@ -35,14 +35,15 @@ def ticks(values: Iterable[object]) -> str:
 
 def some(parts: list[str]) -> str:
     """The first few of a list."""
-    more = len(parts) - 2 * _MOST
-    return join(
-        [*parts[: 2 * _MOST], *([_("{count} more").format(count=more)] if more > 0 else [])]
-    )
+    return join(first_few(parts, _MOST))
 
 
 def fact(label: str, value: str) -> str:
     return _("**{label}:** {value}").format(label=label, value=value) if value else ""
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def paragraphs(*parts: str) -> str:

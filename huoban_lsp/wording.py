@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect, bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, takewhile
 
@@ -38,6 +38,12 @@ def codes(values: Iterable[object]) -> str:
     listed = list(islice(values, _SHORT_LIST + 1))
     more = ["…"] if len(listed) > _SHORT_LIST else []
     return join([*map(code, listed[:_SHORT_LIST]), *more])
+
+
+def first_few(parts: Sequence[str], most: int = 10) -> list[str]:
+    """The first `most`, and then how many more there are."""
+    more = len(parts) - most
+    return [*parts[:most], *([_("{count} more").format(count=more)] if more > 0 else [])]
 
 
 class Words(Collection[str]):

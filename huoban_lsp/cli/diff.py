@@ -14,9 +14,9 @@ from huoban_lsp.cli.terminal import BOLD, DIM, RED, YELLOW, emit, emit_json, pai
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext, sentences
 from huoban_lsp.review.differences import REMOVED, Difference, DiffVerdict
-from huoban_lsp.review.phrases import affected, first_few, unseen
+from huoban_lsp.review.phrases import affected, unseen
 from huoban_lsp.review.since import Comparison, changes_since
-from huoban_lsp.wording import code, printable
+from huoban_lsp.wording import code, first_few, printable
 from huoban_lsp.workspace.paths import real_path
 
 _COLOURS = {DiffVerdict.WIDENS: RED, DiffVerdict.REVIEW: YELLOW, DiffVerdict.HARMLESS: BOLD}
@@ -140,7 +140,7 @@ def _markdown(differences: list[Difference], revision: str) -> Iterator[str]:
     yield "## " + _("Huoban changes")
     yield markdown.message(_summary(differences, revision))
     for verdict, entries in _sections(differences):
-        rows = [[_("Object"), _("Change"), _("Where"), _("Affected Runs")], ["---"] * 4]
+        rows = []
         for entry in entries:
             runs = sorted({run for difference in entry for run in difference.affects})
             where = _where(entry, revision)
@@ -153,7 +153,7 @@ def _markdown(differences: list[Difference], revision: str) -> Iterator[str]:
                 ]
             )
         yield f"### {_title(verdict)}"
-        yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        yield markdown.table([_("Object"), _("Change"), _("Where"), _("Affected Runs")], rows)
 
 
 def _github(difference: Difference) -> str:

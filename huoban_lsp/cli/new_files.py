@@ -26,9 +26,7 @@ from huoban_lsp.workspace.settings import marked_root
 def new(options: Namespace) -> int:
     kind = catalog.kind_named(options.kind)
     if kind is None:
-        message = _("Unknown kind {value}.").format(value=code(options.kind))
-        kinds = catalog.kinds()
-        raise Refusal(sentences(message, advice(nearest(options.kind, kinds), kinds)))
+        raise catalog.unknown_kind(options.kind, catalog.kinds())
     if (options.flow and kind != "Run") or (options.source and kind != "Adapter"):
         raise Refusal(_("--flow is for a Run, and --source for an Adapter."))
     if problem := name_problem(None, kind, options.name):

@@ -42,10 +42,7 @@ def schema(options: Namespace) -> int:
     elif options.kind.lower() in known:
         emit_json(catalog.export_one(known[options.kind.lower()]))
     else:
-        message = _("Unknown kind {value}.").format(value=code(options.kind))
-        raise Refusal(
-            sentences(message, advice(nearest(options.kind, known.values()), known.values()))
-        )
+        raise catalog.unknown_kind(options.kind, known.values())
     return 0
 
 

@@ -12,7 +12,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import NoDigest, Project
 from huoban_lsp.protocol.digests import TODAY
 from huoban_lsp.protocol.inputs import rounded_numbers
-from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.schema.catalog import kinds, unknown_kind
 from huoban_lsp.syntax.parse import parse
 from huoban_lsp.syntax.tree import MapNode
 from huoban_lsp.text import Span
@@ -96,8 +96,7 @@ def _object_ref(
 def find_object(project: Project, kind: str, name: str) -> Document:
     """One that can be relied on, or a refusal with the choices."""
     if kind not in kinds():
-        message = _("Unknown kind {value}.").format(value=code(kind))
-        raise Refusal(sentences(message, advice(nearest(kind, kinds()), kinds())))
+        raise unknown_kind(kind, kinds())
     found = project.objects(kind, name)
     if not found:
         known = sorted(project.names(kind))

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -98,7 +98,7 @@ class _Finder:
         self.checker, self.project, self.result = checker, checker.project, result
         self.run = result.run
         self.flow = flow_of(self.project, self.run)
-        self._redactors: dict[Document, Redactor] = {}
+        self._redactor = cache(partial(Redactor, self.project))
 
     def offer(self, check: Check) -> Help:
         reason = check.readiness.reason
@@ -159,12 +159,8 @@ class _Finder:
             # A misspelt role is reported where it is written, with the role that was meant.
             needs = (need for need in self.flow.as_flow.needs if need.id in check.part[:2])
             return any(code(need.role.text) in error.message for need in needs)
-        return self._redacted(check.owner, error.message, check.offset).startswith(message)
-
-    def _redacted(self, owner: Document, text: str, offset: int) -> str:
-        if owner not in self._redactors:
-            self._redactors[owner] = Redactor(self.project, owner)
-        return self._redactors[owner].message(text, offset)
+        said = self._redactor(check.owner).message(error.message, check.offset)
+        return said.startswith(message)
 
     def _is_in_entry(self, check: Check, offset: int) -> bool:
         """Whether `offset` is in the outermost node that begins where the check points."""
@@ -183,6 +179,6 @@ class _Finder:
                     proof.approve_fix([owner], fix)
                     # The name of a file that is on disk is no inline value.
                     names_a_file = finding.rule == digests.MISSING_FILE and not fix.create
-                    redacted = self._redacted(owner, fix.title, finding.start)
+                    redacted = self._redactor(owner).message(fix.title, finding.start)
                     title = fix.title if names_a_file else redacted
                     yield Button(title, Action.FIX, owner, fix)

@@ -140,7 +140,7 @@ def _tables(result: Preflight, uri_of: UriOf) -> Iterator[str]:
 def _table(title: str, header: list[str], rows: list[list[str]]) -> Iterator[str]:
     if rows:
         yield f"## {title}"
-        yield "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+        yield markdown.table(header, rows)
 
 
 def _link(link: Link, uri_of: UriOf, text: str = "") -> str:

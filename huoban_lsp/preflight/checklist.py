@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding
@@ -159,9 +160,9 @@ class Checklist:
         """All the checks, with unique ids and redacted messages."""
         checks: list[Check] = []
         ids, record_ids = _Numbering(), _Numbering()
-        redactors: dict[Document, Redactor] = {}
+        redactor_of = cache(partial(Redactor, self.project))
         for check in self._all_checks():
-            redactor = redactors.setdefault(check.owner, Redactor(self.project, check.owner))
+            redactor = redactor_of(check.owner)
             resolution, readiness = (
                 outcome._replace(message=redactor.message(outcome.message, check.offset))
                 if outcome.message

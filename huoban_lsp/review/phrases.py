@@ -6,16 +6,9 @@ from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.project.document import Document
 from huoban_lsp.protocol.powers import Powers, PowerSort, shown
 from huoban_lsp.protocol.redaction import Redactor
-from huoban_lsp.wording import codes
+from huoban_lsp.wording import codes, first_few
 
 RedactorOf = Callable[[Document], Redactor]
-
-_MOST_NAMES = 10
-
-
-def first_few(names: Sequence[str]) -> list[str]:
-    more = len(names) - _MOST_NAMES
-    return [*names[:_MOST_NAMES], *([_("{count} more").format(count=more)] if more > 0 else [])]
 
 
 def affected(runs: Sequence[str]) -> str:

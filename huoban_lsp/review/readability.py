@@ -11,7 +11,7 @@ from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.review.sides import Side
 from huoban_lsp.rules.headers import has_unknown_version
 from huoban_lsp.schema.catalog import ENVELOPE
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, first_few
 
 if TYPE_CHECKING:
     from huoban_lsp.workspace.revision import Revision
@@ -30,10 +30,8 @@ class UnreadFiles(Refusal):
     """`places` has, for each reason, the file that it is about and a line in it."""
 
     def __init__(self, found: list[tuple[str, str, int]]) -> None:
-        shown, more = found[:_MOST_REASONS], len(found) - _MOST_REASONS
-        rest = [_("{count} more").format(count=more)] if more > 0 else []
-        super().__init__(*(reason for reason, _path, _line in shown), *rest)
-        self.places = [(path, line) for _reason, path, line in shown]
+        super().__init__(*first_few([reason for reason, _path, _line in found], _MOST_REASONS))
+        self.places = [(path, line) for _reason, path, line in found[:_MOST_REASONS]]
 
 
 def faults_of(side: Side) -> Generator[None, None, dict[Document, Fault]]:

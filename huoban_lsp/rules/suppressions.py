@@ -38,9 +38,6 @@ class Suppression(NamedTuple):
     comment: re.Match[str]
     covers: range
 
-    def silences(self, finding: Finding) -> bool:
-        return finding.rule == self.rule and finding.start in self.covers
-
 
 class Silencers(list[Suppression]):
     """A document's suppressions, in the order of the text."""

@@ -3,10 +3,13 @@
 import json
 import os
 import re
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
-from huoban_lsp.i18n import language
+from huoban_lsp.findings import Refusal
+from huoban_lsp.i18n import _, language, sentences
+from huoban_lsp.wording import advice, code, nearest
 
 Schema = dict[str, Any]
 
@@ -59,6 +62,11 @@ def kinds() -> tuple[str, ...]:
 def kind_named(word: str) -> str | None:
     """The kind that a word spells, in any letter case."""
     return next((kind for kind in kinds() if kind.lower() == word.lower()), None)
+
+
+def unknown_kind(word: str, known: Collection[str]) -> Refusal:
+    message = _("Unknown kind {value}.").format(value=code(word))
+    return Refusal(sentences(message, advice(nearest(word, known), known)))
 
 
 @cache

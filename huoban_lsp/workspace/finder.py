@@ -37,13 +37,12 @@ class Finder:
         *,
         one_project: bool,
         storage: Storage = WORKING_TREE,
-        suffixes: tuple[str, ...] = SUFFIXES,
     ) -> None:
         self.top = top
         self.nested: set[str] = set()
         self.unreadable: dict[str, OSError] = {}
         self._one_project = one_project
-        self._watch, self._storage, self._suffixes = watch, storage, suffixes
+        self._watch, self._storage = watch, storage
         watch.see(top)
         inherited = _Folder(storage.rules_of(top, watch), _exclusions(top, exclude))
         # The rules of each folder seen, or None if it is not searched.
@@ -120,7 +119,7 @@ class Finder:
     def _is_candidate(self, folder: str, path: str) -> bool:
         rules = self._folders[folder]
         assert rules
-        return path.lower().endswith(self._suffixes) and _keeps(rules, path, is_folder=False)
+        return path.lower().endswith(SUFFIXES) and _keeps(rules, path, is_folder=False)
 
 
 def _keeps(folder: _Folder, path: str, *, is_folder: bool) -> bool:

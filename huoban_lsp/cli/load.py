@@ -71,7 +71,8 @@ def one_object(
     if scope and found:
         return scope, _only(argument, found)
     message = _("{path} holds no {object}.").format(path=code(argument), object=wanted)
-    causes = [problem.message for d in documents if not d.kind for problem in d.tree.problems]
+    unknown = [d for d in documents if not d.kind]
+    causes = [f.message for d in unknown for f in d.tree.problems or d.verdict.findings]
     raise Refusal(sentences(message, *causes[:1]))
 
 

@@ -19,7 +19,8 @@ require("readline").createInterface({input: process.stdin}).on("line", (line) =>
     if (YAML.isMap(node)) node.items.forEach((pair) => walk(pair.value, `${path}/${pair.key}`));
     else if (YAML.isSeq(node)) node.items.forEach((item, at) => {
       const label = YAML.isMap(item) && ["id", "name", "type"].map((k) => item.get(k)).find(Boolean);
-      walk(item, `${path}/${label || at}`);
+      const isRepeat = ["id", "name", "type"].some((k) => `${path}/${label}/${k}` in scalars);
+      walk(item, `${path}/${label && !isRepeat ? label : at}`);
     });
     else if (YAML.isScalar(node)) scalars[path] = [node.value, text.slice(...node.range.slice(0, 2))];
   };

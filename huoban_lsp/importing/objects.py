@@ -4,7 +4,14 @@ from typing import Any, NamedTuple
 
 from huoban_lsp.importing.discovery import is_skill
 from huoban_lsp.importing.proposals import FRESHNESS, Proposal
-from huoban_lsp.protocol.source_hash import DESCRIPTION, IMPORTED_FROM, SOURCE_HASH, TITLE
+from huoban_lsp.protocol.source_hash import (
+    DESCRIPTION,
+    IMPORTED_FROM,
+    LAYER_HASHES,
+    SOURCE_HASH,
+    TITLE,
+    layer_hash,
+)
 from huoban_lsp.schema.catalog import API_VERSION
 
 Data = dict[str, Any]
@@ -63,7 +70,8 @@ def trust(name: str, adapter_name: str, wrapped: Wrapped) -> Data:
 
 
 def profile(name: str, path: str, hash: str, layers: list[Data], title: str) -> Data:
-    annotations = {SOURCE_HASH: hash, **({TITLE: title} if title else {})}
+    annotations = {SOURCE_HASH: hash, LAYER_HASHES: " ".join(map(layer_hash, layers))}
+    annotations |= {TITLE: title} if title else {}
     metadata = {"name": name, "labels": {IMPORTED_FROM: path}, "annotations": annotations}
     imported = _condition("ProfileImported", "ImportedFromMarkdown")
     imported["message"] = f"{path} was sorted into layers by its headings."

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 SOURCE_HASH = "huoban-lsp/source-hash"
 DESCRIPTION = "huoban-lsp/description"
+LAYER_HASHES = "huoban-lsp/layer-hashes"
 REVIEWED_FILES = "huoban-lsp/reviewed-files"
 TOOL_HASH = "huoban-lsp/tool-hash"
 TITLE = "huoban-lsp/title"
@@ -39,6 +40,12 @@ def file_hash(content: bytes) -> str:
 def tool_hash(definition: object) -> str:
     """Of an entry in an MCP server's list of tools, whatever the order of its keys."""
     return source_hash([json.dumps(definition, sort_keys=True, separators=(",", ":")).encode()])
+
+
+def layer_hash(layer: Mapping[str, object]) -> str:
+    """Such as `style:5f1c0a7e`. Space around the content is no change."""
+    content = str(layer.get("content", "")).strip().encode(errors="replace")
+    return f"{layer['name']}:{hashlib.sha256(content).hexdigest()[:8]}"
 
 
 def is_markdown(path: str) -> bool:

@@ -9,7 +9,7 @@ from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.protocol.source_files import SourceFile
-from huoban_lsp.protocol.source_hash import SOURCE_HASH, TITLE
+from huoban_lsp.protocol.source_hash import LAYER_HASHES, SOURCE_HASH, TITLE, layer_hash
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.layout import last_line_end
 from huoban_lsp.syntax.literals import with_literals
@@ -21,53 +21,69 @@ from huoban_lsp.wording import code, codes
 def refreshes(
     project: Project, profile: Document, source: SourceFile, *, is_reviewed: bool = False
 ) -> Iterator[Fix]:
-    """Only Markdown inside the project is copied, since `check` prints its fixes as JSON."""
+    """The first fix loses nothing that a person wrote. A second may replace such text.
+
+    Only Markdown inside the project is copied, since `check` prints its fixes as JSON.
+    """
     from huoban_lsp.protocol.markdown_layers import layered
 
     text = project.disk.at(project.root_of(profile)).markdown(source.path)
     if not (text and text.strip() and profile.is_well_formed):
         return
     layers, heading = layered(text)
-    edits = _new_annotations(profile, source.hash, heading)
+    hashes = {SOURCE_HASH: source.hash, LAYER_HASHES: " ".join(map(layer_hash, layers))}
+    edits = _new_annotations(profile, hashes, heading)
     for condition in () if is_reviewed else profile.root["status"]["conditions"]:
         if condition["type"].text == "ImportNeedsReview" and condition["status"].text != "True":
             edits.append(profile.file.writer.respell(condition["status"], "True"))
-    # A layer that the file does not fill may have lost its section, or may be the user's own.
-    dropped = [layer["name"].text for layer in _unfilled(profile, layers) if "content" in layer]
+    recorded = profile.root["metadata"]["annotations"][LAYER_HASHES].text.split()
+    copied, edited = _imported_layers(profile, recorded, layers)
+    # A section that has not changed is not copied again, so its layer may be edited or deleted.
+    fresh = [new for new in layers if new["name"] in copied or layer_hash(new) not in recorded]
     title = _("Refresh the Profile from {path}")
-    if dropped:
-        title = _("Refresh the Profile from {path}, and drop the text of {layers}")
-    words = {"path": code(source.path), "layers": codes(dropped)}
-    yield Fix(title.format(**words), [*edits, *_layer_edits(profile, layers, drops=True)])
-    if dropped:
+    if edited:
         title = _("Keep {layers}, and refresh the rest from {path}")
-        yield Fix(title.format(**words), [*edits, *_layer_edits(profile, layers, drops=False)])
+    words = {"path": code(source.path), "layers": codes(edited)}
+    yield Fix(title.format(**words), [*edits, *_layer_edits(profile, copied, fresh)])
+    if edited and not is_reviewed:
+        title = _("Refresh the Profile from {path}, and drop the text of {layers}")
+        yield Fix(title.format(**words), [*edits, *_layer_edits(profile, copied | edited, fresh)])
 
 
-def _imported_layers(profile: Document) -> dict[str, Node]:
-    """The first layer of each name that an import uses. All the others are the user's."""
+def _imported_layers(
+    profile: Document, recorded: list[str], fresh: list[dict[str, Any]]
+) -> tuple[dict[str, Node], dict[str, Node]]:
+    """By name, the layers whose text is only a copy, and those of a changed section that are not.
+
+    With no `recorded` hashes, a layer is known to be a copy only if the file has all its lines.
+    """
     from huoban_lsp.protocol.markdown_layers import LAYER_NAMES
 
-    found: dict[str, Node] = {}
-    for layer in profile.spec["layers"]:
-        if layer["name"].text in LAYER_NAMES:
-            found.setdefault(layer["name"].text, layer)
-    return found
+    hashes = list(map(layer_hash, fresh))
+    lines = {line for new in fresh for line in new["content"].splitlines()}
+    changed = [entry.partition(":")[0] for entry in recorded if entry not in hashes]
+    copied: dict[str, Node] = {}
+    edited: dict[str, Node] = {}
+    for layer in sorted(profile.spec["layers"], key=lambda layer: "content" not in layer):
+        name, own_lines = layer["name"].text, layer["content"].text.splitlines()
+        is_in_file = lines.issuperset(own_lines) and not (recorded and own_lines)
+        if name in LAYER_NAMES and (is_in_file or layer_hash(layer.data) in (*recorded, *hashes)):
+            copied.setdefault(name, layer)
+        elif name in (changed if recorded else LAYER_NAMES):
+            edited.setdefault(name, layer)
+    return copied, {name: layer for name, layer in edited.items() if name not in copied}
 
 
-def _unfilled(profile: Document, fresh: list[dict[str, Any]]) -> list[Node]:
-    filled = {layer["name"] for layer in fresh}
-    return [layer for name, layer in _imported_layers(profile).items() if name not in filled]
-
-
-def _layer_edits(profile: Document, fresh: list[dict[str, Any]], *, drops: bool) -> list[Edit]:
+def _layer_edits(
+    profile: Document, old: dict[str, Node], fresh: list[dict[str, Any]]
+) -> list[Edit]:
+    """Each of `old` gets the text of its fresh namesake, or none. Other fresh layers are added."""
     layers, writer = profile.spec["layers"], profile.file.writer
-    old = _imported_layers(profile)
-    pairs = [(old[layer["name"]], layer) for layer in fresh if layer["name"] in old]
-    pairs += [(layer, {}) for layer in _unfilled(profile, fresh)] if drops else []
+    by_name = {layer["name"]: layer for layer in fresh}
     edits: list[Edit] = []
     emptied: set[Node] = set()
-    for layer, new in pairs:
+    for name, layer in old.items():
+        new = by_name.get(name, {})
         value = {key: item for key, item in layer.data.items() if key not in ("data", "content")}
         if data := _new_data(layer, new.get("data", {})):
             value["data"] = data
@@ -114,10 +130,10 @@ def _as_literal(writer: Writer, holder: Node, content: str) -> Any:
     return with_literals(content, None if below.match(writer.text, end) else indent, writer.newline)
 
 
-def _new_annotations(profile: Document, hash: str, heading: str) -> list[Edit]:
+def _new_annotations(profile: Document, hashes: dict[str, str], heading: str) -> list[Edit]:
     metadata, writer = profile.root["metadata"], profile.file.writer
     annotations = metadata["annotations"]
-    values = {SOURCE_HASH: hash, **({TITLE: heading} if heading else {})}
+    values = hashes | ({TITLE: heading} if heading else {})
     edits = writer.set_fields(metadata, annotations, values)
     if TITLE in annotations and not heading:
         edits.append(writer.remove(annotations, annotations[TITLE]))

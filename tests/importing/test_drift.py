@@ -103,7 +103,7 @@ def test_a_refresh_leaves_the_bytes_of_the_users_layer():
     edit(PROFILE, "content: |-", "content: |- # copied")
     before = read(PROFILE)
     edit("AGENTS.md", "Two", "Three"), apply(PROFILE, "Refresh")
-    hash = re.compile("sha256:\\w+")
+    hash = re.compile("(sha256|style):\\w+")
     assert hash.sub("", read(PROFILE)) == hash.sub("", before).replace("Two.", "Three.")
 
 
@@ -123,12 +123,44 @@ def test_a_refresh_drops_no_approval_and_no_command_of_the_users():
     assert "- spendMoney # ours\n" in read(PROFILE)
 
 
-def test_a_layer_that_the_file_does_not_fill_is_dropped_only_by_name():
-    edit(PROFILE, "  layers:\n", "  layers:\n    - {name: commands, content: Ours.}\n")
-    edit("AGENTS.md", "One", "Three")
-    assert "Refresh the Profile from `AGENTS.md`, and drop the text of `commands`" in fixes(PROFILE)
-    apply(PROFILE, "Keep `commands`")
-    assert layers("agents-profile")["commands"]["content"] == "Ours." and findings() == []
+def contents(name):
+    return [
+        layer["content"] for layer in data(PROFILE)[0]["spec"]["layers"] if layer["name"] == name
+    ]
+
+
+def refresh_titles():
+    return [title for title in fixes(PROFILE) if "efresh" in title]
+
+
+def test_a_users_layer_stays_whatever_it_is_called():
+    own = "    - {name: commands, content: Ours.}\n    - {name: style, content: Mine.}\n"
+    edit(PROFILE, "  layers:\n", "  layers:\n" + own)
+    for more, copied in ("", []), ("## Commands\nMake.", ["Make."]), ("Again.", []):
+        write("AGENTS.md", RULES.replace("One", "Three") + more)
+        assert refresh_titles() == ["Refresh the Profile from `AGENTS.md`"]
+        apply(PROFILE, "Refresh")
+        assert own in read(PROFILE) and findings() == []
+        assert contents("commands") == ["Ours.", *copied]
+        assert contents("style") == ["Mine.", "Three.\nTwo."]
+
+
+def test_an_edited_layer_stays_while_its_section_is_the_same():
+    edit(PROFILE, "One.", "Mine."), edit("AGENTS.md", "Ask", "Pause"), apply(PROFILE, "Refresh")
+    assert (contents("style"), contents("risk")) == (["Mine.\nTwo."], ["Pause before a push."])
+
+
+@pytest.mark.parametrize(("choice", "kept"), [(0, ["Mine.\nTwo."]), (1, [])])
+@pytest.mark.parametrize("has_hashes", [True, False])
+def test_only_the_second_fix_replaces_an_edited_layer(choice, kept, has_hashes):
+    if not has_hashes:
+        write(PROFILE, re.sub(".*layer-hashes.*\n", "", read(PROFILE)))
+    edit(PROFILE, "One.", "Mine."), edit("AGENTS.md", "Two", "Three")
+    edit("AGENTS.md", "a push.", "a push.\nWait.")
+    assert all("`style`" in title and "`risk`" not in title for title in refresh_titles())
+    apply(PROFILE, refresh_titles()[choice])
+    assert contents("style") == [*kept, "One.\nThree."] and findings() == []
+    assert contents("risk") == ["Ask before a push.\nWait."]
 
 
 def test_a_refresh_keeps_what_the_user_added():

@@ -71,7 +71,7 @@ def _preflight(parser: ArgumentParser) -> None:
     help = _("a capability that the runner has; may be repeated")
     _repeated(parser, "--runner-capability", "NAME", help)
     add("--at", metavar="TIME", help=_("the time of the check, in ISO 8601 (default: now)"))
-    _flag(parser, "--all", _("give every passing check a line of its own"))
+    _flag(parser, "--all", _("also show what passed, and leave out no row"))
     add("--report", metavar="FILE", help=_("write the report Artifact"))
     add("--out", metavar="FILE", help=_("write the Run with its new status; needs --report"))
 

@@ -19,7 +19,8 @@ from huoban_lsp.review import inventory, name_summaries, passages
 from huoban_lsp.review.differences import line_of
 from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.readability import fault_of
-from huoban_lsp.review.story import Record, Story
+from huoban_lsp.review.story import Story
+from huoban_lsp.review.story_details import Record
 from huoban_lsp.review.story_text import tell
 from huoban_lsp.schema import documentation, terms
 from huoban_lsp.schema.catalog import kinds

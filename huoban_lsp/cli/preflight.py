@@ -10,13 +10,15 @@ from huoban_lsp.cli import preflight_text
 from huoban_lsp.cli.load import insist_complete
 from huoban_lsp.cli.loading import Loader
 from huoban_lsp.cli.runs import Chosen, RunRow, choose, print_table
-from huoban_lsp.cli.terminal import DIM, GREEN, RED, Progress, emit_json, relative
+from huoban_lsp.cli.terminal import DIM, Progress, emit_json, relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.preflight import presentation, walk
+from huoban_lsp.preflight import walk
 from huoban_lsp.preflight.readiness import Answer, Remote
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.project.document import Document
+from huoban_lsp.project.index import Project
+from huoban_lsp.review.review_subjects import open_reviews
 from huoban_lsp.wording import code
 from huoban_lsp.workspace.scope import Scope
 
@@ -51,7 +53,7 @@ def preflight(options: Namespace) -> int:
     def outcome_of(scope: Scope, run: Document) -> _Outcome:
         if run.as_run.is_finished and not chosen.is_single:
             return _Outcome(True, (), _("finished, passed over"), DIM)
-        return _outcome(result_of(scope, run), options, is_single=chosen.is_single)
+        return _outcome(scope.project, result_of(scope, run), options, is_single=chosen.is_single)
 
     with Loader(options.paths, cached=options.cache) as loader:
         loader.read()
@@ -73,7 +75,7 @@ def preflight(options: Namespace) -> int:
         scope, run = chosen.runs[0]
         result = result_of(scope, run)
         preflight_files.save(scope.project, result, options.report, options.out)
-        outcomes = [_outcome(result, options, is_single=True)]
+        outcomes = [_outcome(scope.project, result, options, is_single=True)]
     _show(outcomes, chosen, options)
     return 0 if chosen.is_whole and all(outcome.passes for outcome in outcomes) else 1
 
@@ -97,16 +99,19 @@ def _ask(remotes: list[Remote]) -> dict[Remote, Answer]:
     return answers
 
 
-def _outcome(result: Preflight, options: Namespace, *, is_single: bool) -> _Outcome:
+def _outcome(
+    project: Project, result: Preflight, options: Namespace, *, is_single: bool
+) -> _Outcome:
     run, passes = result.run, result.passes
-    message = _("{verdict}; {mode} passes") if passes else _("{verdict}; {mode} fails")
-    verdict = message.format(verdict=presentation.verdict(result), mode=run.as_run.mode)
-    outcome = _Outcome(passes, result.remotes, verdict, GREEN if passes else RED)
+    reviews = open_reviews(project, run)
+    verdict = preflight_text.conclusion(result, reviews)
+    outcome = _Outcome(passes, result.remotes, verdict, preflight_text.colour(result))
     if options.output_format == "json":
         which = {} if is_single else {"name": run.name, "path": relative(run.file.path)}
         return outcome._replace(record=which | result.record())
     if is_single or options.all or not passes:
-        return outcome._replace(lines=list(preflight_text.lines(result, fold=not options.all)))
+        lines = preflight_text.lines(result, reviews, show_all=options.all)
+        return outcome._replace(lines=list(lines))
     return outcome
 
 

@@ -8,13 +8,14 @@ from huoban_lsp.edits.lock import lock
 from huoban_lsp.edits.new_run import run_spec
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.edits.run_inputs import FORMS, find_object, input_binding
-from huoban_lsp.findings import NewFile, Refusal, Severity
-from huoban_lsp.i18n import _, sentences
+from huoban_lsp.findings import Finding, NewFile, Refusal, Severity
+from huoban_lsp.i18n import _, ngettext, sentences
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import binding_to, capable
 from huoban_lsp.project.source import from_text
 from huoban_lsp.rules.checker import Checker
+from huoban_lsp.rules.contradictions import IMPORT_NEEDS_REVIEW
 from huoban_lsp.rules.digests import MISSING_SNAPSHOT
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
 from huoban_lsp.schema.catalog import API_VERSION
@@ -59,14 +60,26 @@ def printed_run(project: Project, flow: Document, choices: Choices, path: str) -
         raise Refusal(*(error.message for error in errors))
     text = lock(project, draft).change.text
     [locked] = from_text(path, text).documents
-    warnings = [finding.message for finding in findings]
+    return Printed(NewFile(path, text, locked.root.data), _warnings(flow, checker, findings))
+
+
+def _warnings(flow: Document, checker: Checker, findings: list[Finding]) -> list[str]:
+    """One for each finding of the new Run, except that one sentence covers all open reviews."""
+    warnings = [finding.message for finding in findings if finding.rule != IMPORT_NEEDS_REVIEW]
+    if count := len(findings) - len(warnings):
+        message = ngettext(
+            "This Run executes with {count} imported object that needs review.",
+            "This Run executes with {count} imported objects that need review.",
+            count,
+        )
+        warnings.append(sentences(message.format(count=count), _("Run `huoban-lsp review`.")))
     if any(finding.rule == SUPERSEDED_FORM for finding in checker.shown(flow)):
         message = _(
             "{flow} has forms of 15 July 2026, which tools on the latest revision reject. "
             "Run `huoban-lsp migrate`."
         )
         warnings.append(message.format(flow=code(flow)))
-    return Printed(NewFile(path, text, locked.root.data), warnings)
+    return warnings
 
 
 def revised(old: Document, new: dict[str, Any]) -> Change:

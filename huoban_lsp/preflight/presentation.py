@@ -85,26 +85,27 @@ def summary(result: Preflight) -> list[str]:
 
 
 class Effects(NamedTuple):
+    """`caveat` says so if the provider's review is missing or out of date."""
+
     role: str
     provider: str
-    declared: str
+    effects: list[str]
+    caveat: str
     where: Link
+
+    @property
+    def listed(self) -> str:
+        return join(self.effects) or _("none declared")
+
+    @property
+    def declared(self) -> str:
+        return f"{self.listed} ({self.caveat})" if self.caveat else self.listed
 
 
 def ordered(result: Preflight) -> list[Check]:
     """The Run's own checks, then the stages' and the handlers'."""
     order = {part: i for i, part in enumerate(dict.fromkeys(c.part[:2] for c in result.checks))}
     return sorted(result.checks, key=lambda c: (any(c.part[:2]), order[c.part[:2]]))
-
-
-def sections(result: Preflight) -> dict[str, list[Check]]:
-    """Gravest first."""
-    groups: dict[str, list[Check]] = {_("Blockers"): [], _("Not blocking"): [], _("Passed"): []}
-    blockers, tolerated, passed = groups.values()
-    for check in ordered(result):
-        group = passed if check.status == TRUE else blockers if result.blocks(check) else tolerated
-        group.append(check)
-    return {title: group for title, group in groups.items() if group}
 
 
 def label(check: Check) -> tuple[str, str]:
@@ -119,13 +120,13 @@ def label(check: Check) -> tuple[str, str]:
 def effects(result: Preflight) -> Iterator[Effects]:
     for exposure in result.exposures:
         for link in dict.fromkeys(link for _effect, link in exposure.effects):
-            listed = join(effect for effect, owner in exposure.effects if owner is link)
+            listed = [effect for effect, owner in exposure.effects if owner is link]
             through = _provider(exposure) + ("" if link is exposure.provider else f" → {link}")
             where = Link(link, link.spec["sideEffects"].start)
-            yield Effects(exposure.role, through, listed, where)
-        if exposure.caveat:
+            yield Effects(exposure.role, through, listed, exposure.caveat, where)
+        if exposure.caveat and not exposure.effects:
             where = Link(exposure.provider, exposure.provider.name_node.start)
-            yield Effects(exposure.role, _provider(exposure), f"({exposure.caveat})", where)
+            yield Effects(exposure.role, _provider(exposure), [], exposure.caveat, where)
 
 
 def matches(result: Preflight) -> list[tuple[str, Match]]:

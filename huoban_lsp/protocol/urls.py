@@ -63,7 +63,7 @@ _VERSION = re.compile(
 )
 _AUTHORITY = re.compile(r"([^:]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?")
 _IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[[0-9A-Fa-f:.]+\]")
-_NAMES_A_SECRET = re.compile("token|key|secret|pass|pwd|(?<!o)auth|hook|credential", re.IGNORECASE)
+NAMES_A_SECRET = re.compile("token|key|secret|pass|pwd|(?<!o)auth|hook|credential", re.IGNORECASE)
 _ENDPOINTS = ("", "mcp", "sse", "api")
 # The `@` of a package's scope, as in `/@acme/tools`, after what can only be a host.
 _SCOPE = re.compile(
@@ -142,7 +142,7 @@ def _is_word(part: str) -> bool:
 
 def _is_harmless(before: str, name: str) -> bool:
     """After a word such as `token`, even a plain word may be the secret."""
-    if _NAMES_A_SECRET.search(before):
+    if NAMES_A_SECRET.search(before):
         return name in _ENDPOINTS or bool(_VERSION.fullmatch(name))
     return is_plain(name)
 

@@ -11,7 +11,7 @@ from huoban_lsp.project.summary import OF_FLOW, entries, mentions
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.source_hash import DESCRIPTION
 from huoban_lsp.review.passages import Passage, labelled
-from huoban_lsp.review.story import Record
+from huoban_lsp.review.story_details import Record
 from huoban_lsp.review.story_text import listed
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.wording import code, printable

@@ -61,3 +61,9 @@ def waiting_state(project: Project, document: Document) -> review_state.ReviewSt
         return None
     state = review_state.state_of(project, document)
     return state if review_state.awaits_person(document, state) else None
+
+
+def open_reviews(project: Project, run: Document) -> dict[Document, review_state.ReviewState]:
+    """The objects that a Run could use and that await a person."""
+    states = {each: waiting_state(project, each) for each in reached_by(project, run)}
+    return {document: state for document, state in states.items() if state}

@@ -1,7 +1,6 @@
 """The plan of a Flow or a Run as redacted JSON data, for `explain`."""
 
 from functools import cache, partial
-from typing import Any
 
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
@@ -14,11 +13,10 @@ from huoban_lsp.protocol.policy import Citation, cited_objects
 from huoban_lsp.protocol.powers import Powers, PowerSort
 from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.protocol.redaction import Redactor
-from huoban_lsp.protocol.steps import Firing, Moment, Pause
+from huoban_lsp.protocol.steps import Firing, Moment, Pause, outputs, reads
 from huoban_lsp.review.phrases import shown_powers
+from huoban_lsp.review.story_details import Details, Record
 from huoban_lsp.syntax.tree import Node
-
-Record = dict[str, Any]
 
 POWER_KEYS = {
     PowerSort.EFFECT: "sideEffects",
@@ -39,6 +37,7 @@ class Story:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._project = plan, plan.project
         self._redactor = cache(partial(Redactor, plan.project))
+        self._details = Details(plan.project, self._redactor)
         self.documents = plan.documents
         # Many stages may share a role or a provider.
         self._candidates: dict[tuple[str, str], list[Record]] = {}
@@ -48,27 +47,35 @@ class Story:
         plan, subject = self._plan, self._plan.subject
         found: Record = {}
         if subject.kind == "Run":
-            mode = self._text(subject, subject.spec["mode"]) or subject.as_run.mode
+            mode = self._details.text(subject, subject.spec["mode"]) or subject.as_run.mode
             found = {"mode": mode, "finished": subject.as_run.is_finished}
-            found["flow"] = f"Flow/{self._text(subject, subject.spec['flowRef']['name'])}"
+            found["flow"] = f"Flow/{self._details.text(subject, subject.spec['flowRef']['name'])}"
         else:
             found["runs"] = sorted(map(str, self._project.runs_of(subject)))
         found |= {
             "inputs": self._inputs(),
             "profiles": _names(plan.profiles),
             "policies": _names(plan.policies),
-            "defaults": _defaults(plan.policies),
+            "defaults": _defaults(plan.policies + [c for p in plan.provisions for c in p.policies]),
             "unresolved": self._unresolved(),
-            "reaches": self._powers(plan.powers),
+            "reaches": self._powers(plan.powers) | self._details.dependencies(plan.documents),
+            "profileDetails": {
+                str(each): self._details.profile(each) for each in cited_objects(plan.profiles)
+            },
         }
         if plan.flow:
             paths = {ending.value: plan.steps.path_to(ending) for ending in Ending}
             for key, path in (*paths.items(), ("unplaced", plan.steps.unplaced)):
                 found[key] = [self._moment(plan.flow, moment) for moment in path]
-        return found
+        policies = dict.fromkeys(each for each in self._reached() if each.kind == "Policy")
+        return found | {"policyRules": {str(p): self._details.rules(p) for p in policies}}
 
-    def _text(self, document: Document, node: Node) -> str:
-        return self._redactor(document).text(node.text, node.start)
+    def _reached(self) -> list[Document]:
+        return self._plan.documents + [
+            document
+            for provider, _standing in self._providers
+            for document in self._plan.provision(provider).documents
+        ]
 
     def _powers(self, powers: Powers) -> Record:
         shown = shown_powers(powers, self._redactor)
@@ -79,9 +86,12 @@ class Story:
         found: list[Record] = []
         for entry in flow.spec["inputs"] if flow else ():
             name = entry["name"].text
-            record = {"name": name, "type": entry["type"].text}
-            bound = {"bound": name in subject.spec["inputBindings"]} if subject is not flow else {}
-            found.append({**record, "required": entry["required"].data is True, **bound})
+            record: Record = {"name": name, "type": entry["type"].text}
+            record["required"] = entry["required"].data is True
+            if subject is not flow:
+                binding = subject.spec["inputBindings"][name]
+                record |= {"bound": bool(binding), **self._details.binding(subject, binding)}
+            found.append(record)
         return found
 
     def _unresolved(self) -> list[str]:
@@ -101,7 +111,7 @@ class Story:
         """An object may be missing only because it is broken or defined twice."""
         self.documents += self._project.objects(kind, name.text)
         self.documents += self._project.hiding([kind], name.text)
-        return f"{kind}/{self._text(owner, name)}"
+        return f"{kind}/{self._details.text(owner, name)}"
 
     def _moment(self, flow: Document, moment: Moment) -> Record:
         if isinstance(moment, Firing):
@@ -115,12 +125,16 @@ class Story:
                 "type": node["type"].text,
                 "required": moment.is_required,
                 **({moment.side: node[moment.side].text} if moment.side else {}),
-                "reason": self._text(flow, node["reason"]),
+                "reason": self._details.text(flow, node["reason"]),
                 "events": [
                     self._moment(flow, firing) for firing in self._plan.steps.checkpoint_firings
                 ],
             }
-        return {"step": "stage", **self._need(moment)}
+        data = {
+            "inputs": {read.node["name"].text: str(read.datum) for read in reads(moment)},
+            "outputs": [datum.name for datum in outputs(moment)],
+        }
+        return {"step": "stage", **self._need(moment), **data}
 
     def _handler(self, flow: Document, handler: Need) -> Record:
         timeout, attempts = handler.node["timeoutSeconds"], handler.node["retry"]["maxAttempts"]
@@ -169,9 +183,14 @@ class Story:
             "resolved": True,
             "through": [str(link) for link in chain[1:]],
             **self._powers(provision.powers),
+            **self._details.dependencies(chain),
+            **self._details.wrapping(chain[-1]),
             "trustLevels": list(dict.fromkeys(levels)),
             "review": str(review_state.worst_state(self._project, chain)),
-            "trusts": [_trust(self._project, trust) for trust in provision.trusts],
+            "trusts": [
+                _trust(self._project, trust) | self._details.trust(trust)
+                for trust in provision.trusts
+            ],
             "requiresCheckpoint": provision.requires_checkpoint,
             "policyMatches": [
                 {"policy": str(match.policy), "effect": match.effect, "values": match.values}

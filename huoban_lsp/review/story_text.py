@@ -1,11 +1,13 @@
 """The text that `explain` prints for a Flow or a Run, made from the data of `story.py`."""
 
 from collections.abc import Iterator
+from itertools import starmap
 
 from huoban_lsp.i18n import N_, _, join, sentences
 from huoban_lsp.protocol.review_state import ReviewState, caveat
 from huoban_lsp.review.passages import Passage, labelled
-from huoban_lsp.review.story import CANDIDATE, FALLBACK, Record
+from huoban_lsp.review.story import CANDIDATE, FALLBACK
+from huoban_lsp.review.story_details import Record
 from huoban_lsp.wording import code
 
 _POWERS = {
@@ -14,6 +16,8 @@ _POWERS = {
     "endpoints": N_("Endpoints"),
     "programs": N_("Programs"),
     "paths": N_("Paths"),
+    "reads": N_("Reads"),
+    "requires": N_("Also requires"),
 }
 _MOST_CANDIDATES = 10
 
@@ -36,6 +40,8 @@ def tell(story: Record) -> list[Passage]:
     ]
     if story["unplaced"]:
         sections.append(Passage(_("At no fixed point"), teller.moments(story["unplaced"])))
+    if rules := [_rules(*entry) for entry in story["policyRules"].items()]:
+        sections.append(Passage(_("Policy rules"), rules))
     if teller.has_matches:
         note = _("A Policy rule that matches is not a verdict. That is for the runner to give.")
         sections.append(Passage(note))
@@ -50,7 +56,7 @@ def _summary(story: Record) -> Iterator[Passage]:
     else:
         yield from labelled(_("Runs"), listed(story["runs"]))
     yield from labelled(_("Inputs"), join(map(_input, story["inputs"])))
-    yield from labelled(_("Profiles"), listed(story["profiles"]))
+    yield from labelled(_("Profiles"), join(starmap(_profile, story["profileDetails"].items())))
     yield from labelled(_("Policies"), listed(story["policies"]) or _("none"))
     defaults = (f"{code(effect)} ({code(owner)})" for owner, effect in story["defaults"].items())
     yield from labelled(_("Default for an unknown side effect"), join(defaults))
@@ -62,7 +68,30 @@ def _input(entry: Record) -> str:
     notes = [code(entry["type"])]
     notes += [] if entry["required"] else [_("optional")]
     notes += [] if entry.get("bound", True) else [_("not bound")]
+    notes += (code(text) for text in (*entry.get("location", ()), entry.get("mediaType")) if text)
     return f"{code(entry['name'])} ({join(notes)})"
+
+
+def _profile(name: str, profile: Record) -> str:
+    notes = [_("layers {names}").format(names=listed(profile["layers"]))]
+    notes += (_("from {path}").format(path=code(path)) for path in profile["source"])
+    return f"{code(name)} ({join(notes)})"
+
+
+def _rules(policy: str, rules: list[Record]) -> Passage:
+    def told(rule: Record) -> Passage:
+        conditions = (f"{key} {listed(values)}" for key, values in rule["when"].items())
+        return labelled(code(rule["effect"]), _(" and ").join(conditions))[0]
+
+    return Passage(code(policy), list(map(told, rules)))
+
+
+def _source(source: Record | None) -> str:
+    return listed([source["type"], *source["location"]]) if source else ""
+
+
+def _pairs(pairs: dict[str, str]) -> str:
+    return join(f"{code(name)} = {code(value)}" for name, value in pairs.items())
 
 
 def _powers(record: Record) -> Iterator[Passage]:
@@ -84,7 +113,9 @@ class _Teller:
 
     def _stage(self, stage: Record) -> Passage:
         title = _("Stage {id}").format(id=code(stage["id"]))
-        return Passage(_with_need(title, stage), self._providers(stage, in_full=True))
+        data = labelled(_("Inputs"), _pairs(stage["inputs"]))
+        data += labelled(_("Outputs"), listed(stage["outputs"]))
+        return Passage(_with_need(title, stage), self._providers(stage, in_full=True) + data)
 
     def _checkpoint(self, checkpoint: Record) -> Passage:
         notes = [
@@ -140,9 +171,14 @@ class _Teller:
             return Passage(_("{provider}, as above").format(provider=title.text))
         self._described.add(provider["provider"])
         parts = labelled(_("Works through"), listed(provider["through"]))
+        parts += labelled(_("Source"), _source(provider["source"]))
+        parts += labelled(_("Input mapping"), _pairs(provider["mapping"]["inputs"]))
+        parts += labelled(_("Output mapping"), _pairs(provider["mapping"]["outputs"]))
         if not provider["sideEffects"]:
             parts += labelled(_("Side effects"), _("none declared"))
         parts += *_powers(provider), *labelled(_("Trust level"), _trust(provider))
+        for trust in provider["trusts"]:
+            parts += _trust_details(trust, provider["source"])
         parts += labelled(_("Caution"), caveat(ReviewState(provider["review"])))
         if provider["requiresCheckpoint"]:
             parts.append(Passage(_("It requires a checkpoint.")))
@@ -177,3 +213,12 @@ def _trust(provider: Record) -> str:
     if "unknown" in provider["trustLevels"] and not is_stated:
         found.append(f"{code('unknown')} ({_('no Trust record')})")
     return join(found) or _("no Trust record")
+
+
+def _trust_details(trust: Record, wrapped: Record | None) -> Iterator[Passage]:
+    """A Trust's source is told only where it is not the wrapped one."""
+    if trust["reviewer"]:
+        yield from labelled(_("Reviewer"), code(trust["reviewer"]))
+    if set(trust["source"]["location"]) - set(wrapped["location"] if wrapped else ()):
+        yield from labelled(_("Source in its Trust"), _source(trust["source"]))
+    yield from labelled(_("Policies of its Trust"), listed(trust["policies"]))

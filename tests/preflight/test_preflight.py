@@ -336,16 +336,14 @@ def test_text():
     ]
     assert lines[6].startswith("No Skill named `nothing`")
     assert {
-        f"snapshot (5 checks) ✓ True ✓ True {RUN}:40",
         "Optional. The variable `NEWSROOM_CLIPPINGS_TOKEN` is not set.",
         "translator Adapter/plain-translator (fallback) readFile, writeFile",
         "writer Skill/article-writer → Adapter/desk-chat networkAccess, sendMessage",
-        "requireApproval Policy/editorial-rules policies/editorial-rules.yaml:10",
-        "Adapter/cms-publisher: publishRemote",
+        "Policy/editorial-rules",
+        "requireApproval policies/editorial-rules.yaml:10 Adapter/cms-publisher: publishRemote",
     } <= set(lines)
-    folded = re.findall(r"(?:\((\d+) checks\))? +[✓✗?] \w+ +[✓✗?] \w+", result.out)
+    assert "Passed" not in result.out and " allow " not in result.out
     everything = run("preflight", RUN, "--all").out
-    assert sum(int(count or 1) for count in folded) == len(Preflight(RUN).checks)
     assert len(re.findall(r"[✓✗?] \w+ +[✓✗?] \w+", everything)) == len(Preflight(RUN).checks)
     for out in (result.out, everything, run("preflight", RUN, "--locale", "zh").out):
         assert max(map(width, out.split("\n"))) <= 100

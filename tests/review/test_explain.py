@@ -174,3 +174,40 @@ def test_what_cannot_be_read_does_not_pass_for_harmless(newsroom, old):
     result = run("explain", RUN)
     assert result.status == 2 and "adapters/desk-chat.yaml:" in result.err
     assert run("explain", "Run/typhoon-brief").status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("adapters/plain-translator.yaml", "path: adapters/plain-translator/SKILL.md", "path: other/SKILL.md"),
+        ("adapters/cms-publisher.yaml", "body_en: english", "body_en: user.prompt"),
+        ("skills/source-archiver.yaml", "path: inputs", "path: /home"),
+        ("profiles/house-style.yaml", "path: profiles/style-guide.md", "path: secrets.md"),
+        ("profiles/harbour-beat.yaml", "- name: risk", "- name: history"),
+        ("trust/reviews.yaml", "- name: editorial-rules", "- name: lax-rules"),
+        ("trust/reviews.yaml", "url: https://cms.example.com/mcp", "url: https://other.example.com"),
+        ("policies/editorial-rules.yaml", "[spendMoney, deleteFile]", "[changePermission]"),
+        ("flows/publish-article.yaml", "{stage: translate, output: translation}", "{stage: draft, output: article}"),
+        (RUN, "path: inputs/harbour-interview.md", "path: .env"),
+    ],
+)  # fmt: skip
+def test_the_story_shows_what_diff_compares(newsroom, name, old, new):
+    shown = new.rpartition(" ")[2].strip("[]{}")
+    before = run("explain", RUN).out.count(shown)
+    edit(name, old, new)
+    assert run("explain", RUN).out.count(shown) > before
+    assert shown in run("explain", RUN, "--output-format", "json").out
+
+
+def test_the_story_shows_no_secret_of_a_mapping_or_an_input(newsroom):
+    token = "Zx8Kq2_mP4vLr9-Tb7YwE3nHc"
+    mapped = f"body_en: {token}\n      password: swordfish"
+    edit("adapters/cms-publisher.yaml", "body_en: english", mapped)
+    edit(
+        RUN, "type: file\n        path: inputs/harbour-interview.md", "type: url\n        url: URL"
+    )
+    edit(RUN, "URL", f"https://me:swordfish@example.com/notes?key={token}")
+    for format in "text", "json":
+        out = run("explain", RUN, "--output-format", format).out
+        assert "https://example.com/notes" in out and "body_en" in out
+        assert not any(secret in out for secret in (token, "swordfish", "shore power changed"))

@@ -23,7 +23,7 @@ from tests import fork_server
 PROFILES = ["visual-studio-code", "neovim"]
 # Under Wine even a small scan can outlast the moment that requests wait for it.
 _PATIENT = (
-    "from huoban_lsp.server import session\nsession._PATIENCE = session._PATIENCE_AT_FIRST = 10"
+    "from huoban_lsp.server import session\nsession._SCAN_WAIT = session._FIRST_SCAN_WAIT = 10"
 )
 # Both take longer to make than most tests take to run.
 _converter, _capabilities = cache(default_converter), cache(client_capabilities)

@@ -1,4 +1,4 @@
-"""What a terminal needs: colour, display widths, progress, and output that is a file's content."""
+"""Terminal output: colour, display widths, wrapping, progress, and raw data."""
 
 import json
 import os
@@ -60,7 +60,7 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
 
 
 def room() -> int:
-    """The columns to fill. Output that goes to a file or a pipe gets the most."""
+    """The width to wrap at. A file or a pipe gets the maximum."""
     try:
         return max(60, min(_WIDEST, os.get_terminal_size(sys.stdout.fileno()).columns or _WIDEST))
     except (OSError, ValueError):

@@ -44,7 +44,7 @@ def _holders(project: Project, changed: Collection[Document]) -> list[Document]:
 
 
 class _Carrier:
-    """`old` has the earlier self of each document whose file has been rewritten."""
+    """`old` maps each document of a rewritten file to its earlier version."""
 
     def __init__(self, project: Project, draft: Draft, before: Project) -> None:
         self.project, self.draft, self.before = project, draft, before
@@ -130,5 +130,5 @@ def _mistyped_runs(project: Project, holders: list[Document]) -> list[Document]:
 
 
 def _is_cut_short(document: Document) -> bool:
-    """Whether the file's own text could not be had, so that a search of it shows nothing."""
+    """Whether the file is too large or badly encoded, so that its text cannot be searched."""
     return any(p.rule in ("limit-exceeded", "invalid-encoding") for p in document.tree.problems)

@@ -104,7 +104,7 @@ def _paths_in(document: Document) -> list[str]:
 
 
 def _may_be_affected(document: Document, respell: Callable[[str], str]) -> bool:
-    """This spares most documents a parse."""
+    """A test on the summary, so that most documents are never parsed."""
     return document.is_damaged or any(respell(path) != path for path in _paths_in(document))
 
 

@@ -240,7 +240,7 @@ def _check(document: Document, edits: list[Edit]) -> None:
 
 
 def _touches_damage(tree: Tree, edits: list[Edit]) -> bool:
-    """Text that was not read has no data, so its loss would not show."""
+    """Unparsed text has no data to compare, so an edit of it cannot be proved."""
     return any(
         edit.start < end and start < edit.end for edit in edits for start, end in tree.damage
     )

@@ -20,7 +20,7 @@ _SYNTAX_RULES = ("syntax-error", "full-width-punctuation")
 
 
 def syntax_errors(documents: Iterable[Document]) -> list[int]:
-    """Where each starts. Some are valid YAML, and only the schema shows them up."""
+    """The offset of each syntax error. Some parse as valid YAML, and only the schema finds them."""
     starts: list[int] = []
     for document in documents:
         starts += (problem.start for problem in document.tree.problems)

@@ -74,7 +74,7 @@ class _Comparison:
         )
 
     def _keeps_spellings(self, old: Node, new: Node) -> bool:
-        """Replacing a whole collection is no excuse to respell the values that stay in it."""
+        """Whether the values that stay in a replaced collection keep their spelling."""
         before = layout.spellings(self._old_text, old)
         after = layout.spellings(self._new_text, new) if before else {}
         return all(after[value] == before[value] for value in before.keys() & after.keys())

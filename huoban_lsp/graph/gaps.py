@@ -1,4 +1,4 @@
-"""Why a picture is missing, or may lack parts."""
+"""Explains why a picture is missing, or may lack parts."""
 
 from typing import NamedTuple
 

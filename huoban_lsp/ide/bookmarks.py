@@ -27,7 +27,7 @@ def bookmark(source: Source, document: Document) -> Bookmark:
 def in_file(source: Source, mark: Bookmark) -> Document | None:
     peers = _of_kind(source, mark.kind)
     names, place = [peer.name for peer in peers], mark.place
-    # With all the others where they were, it is the same object, whatever it is now called.
+    # If the other names are unchanged, the object at this index was only renamed.
     if len(names) == len(mark.names) and _without(names, place) == _without(mark.names, place):
         return peers[place]
     namesakes = [index for index, name in enumerate(names) if name == mark.name]
@@ -35,7 +35,7 @@ def in_file(source: Source, mark: Bookmark) -> Document | None:
 
 
 def elsewhere(project: Project, mark: Bookmark) -> list[Document]:
-    """The objects that it may have become, when its file no longer has it."""
+    """The project's objects of that kind and name, for when its file no longer has it."""
     return [d for d in project.objects(mark.kind, mark.name) if not project.is_borrowed(d)]
 
 

@@ -47,7 +47,7 @@ def statuses(result: Preflight) -> list[str]:
 
 
 def _failures(result: Preflight) -> list[FailedCheck]:
-    """In the order in which to mend them. Any other mending may outdate the snapshot."""
+    """Blockers first. The snapshot comes last, since any other fix may make it stale."""
 
     def rank(failure: FailedCheck) -> tuple[bool, bool]:
         return not failure.blocks, failure.check.readiness.reason.startswith("Snapshot")
@@ -56,7 +56,7 @@ def _failures(result: Preflight) -> list[FailedCheck]:
 
 
 def record_page(run: Document) -> str:
-    """In place of a Preflight, for a finished Run."""
+    """The page of a finished Run, which gets no Preflight."""
     parts = (
         f"# {markdown.tick(run)}",
         f"**{presentation.finished()}**",

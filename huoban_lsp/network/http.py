@@ -71,7 +71,7 @@ async def head(url: str) -> failures.Failure | None:
     return failures.too_many_redirects()
 
 
-async def glance(place: httpx2.URL) -> httpx2.Response:
+async def poll(place: httpx2.URL) -> httpx2.Response:
     """The status and headers of a GET. The body is not read."""
     headers = {"accept": "text/event-stream"}
     async with (

@@ -138,7 +138,7 @@ async def _why_not_connected(
     if status not in _OLD_TRANSPORT_STATUSES:
         return failure
     try:
-        response = await http.glance(place)
+        response = await http.poll(place)
     except Exception as error:
         return failures.of_error(error) if failure.is_absence else failure
     if response.is_success and http.media_type(response) == "text/event-stream":

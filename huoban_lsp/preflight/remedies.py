@@ -71,7 +71,7 @@ _NOT_KNOWN_OFFLINE = (*_NOT_ASKED, "ExecutableVersionUnchecked", "TypeNotSupport
 
 
 def remedy(run: Document, check: Check, *, blocks: bool, in_editor: bool = False) -> str:
-    """Never empty for a blocker, unless the Run is finished and so past mending."""
+    """What to do about a check. Never empty for a blocker, unless the Run is finished."""
     reason = check.readiness.reason
     if run.as_run.is_finished or (reason in _NOT_KNOWN_OFFLINE and not blocks):
         return ""

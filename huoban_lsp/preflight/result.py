@@ -108,7 +108,7 @@ class Preflight(NamedTuple):
 
     @property
     def remotes(self) -> list[Remote]:
-        """What a live Preflight would ask. A finished Run needs nothing any more."""
+        """What a live Preflight would ask. Empty for a finished Run."""
         checks = () if self.run.as_run.is_finished else self.checks
         return list(dict.fromkeys(check.remote for check in checks if check.remote))
 
@@ -257,7 +257,7 @@ class Preflight(NamedTuple):
         return edits + writer.set_fields(root, status, fields)
 
     def _condition_edits(self, status: Node, old: Node, fresh: dict[str, Any]) -> list[Edit]:
-        """A Run holds the evidence of one Preflight, so the conditions of any other go."""
+        """Replaces the conditions of any earlier Preflight, since a Run records only one."""
         writer = self.run.file.writer
         added, removed, edits = dict(fresh), set(), []
         for condition in old:

@@ -1,6 +1,6 @@
 """The protocol's Preflight: a check for each part of a Run's plan.
 
-Nothing is decided here a second time. A check fails on a fact from `protocol/`, or when the rules
+This has no rules of its own. A check fails on a fact from `protocol/`, or when the rules
 behind the diagnostics find an error in the text that it covers.
 """
 

@@ -11,7 +11,7 @@ from huoban_lsp.schema.shape import definition
 from huoban_lsp.text import Span, words_in
 from huoban_lsp.wording import Words, nearest
 
-# For one name, no more documents than this are tried on each ground.
+# Each kind of look-up tries at most this many documents for one name.
 _MOST_TRIED = 50
 
 
@@ -24,7 +24,7 @@ def is_broken(document: Document) -> bool:
 
 
 class Broken:
-    """A project's broken documents, arranged so that no question has to look at them all."""
+    """An index of a project's broken documents."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
         self._kindless: dict[str, list[Document]] = {}
@@ -79,14 +79,14 @@ class Broken:
 
 
 class _ByWord:
-    """Documents, under the words in some spans of each."""
+    """An index of documents by the words in some spans of each."""
 
     def __init__(self, documents: list[Document], spans: Callable[[Document], list[Span]]) -> None:
         self._documents = documents
         self._spans = spans
 
     def likely(self, name: str) -> list[Document]:
-        """A few are all worth a search. Of many, only those with the name's rarest word are."""
+        """All the documents if they are few, or else those with the name's rarest word."""
         found = self._documents
         if len(found) > _MOST_TRIED:
             having = (self._table.get(word, []) for word in sorted(words_in(name)))
@@ -116,5 +116,5 @@ def _is_named(document: Document) -> bool:
 
 
 def _may_hold_others(document: Document) -> bool:
-    """Whether whole objects may be lost in it, as when a `---` is missing."""
+    """Whether it may contain other objects that were not parsed, as when a `---` is missing."""
     return not document.kind or document.tree.damage_holds("metadata")

@@ -156,7 +156,7 @@ class Document:
 
     @cached_property
     def repeated_names(self) -> list[tuple[Name, Name]]:
-        """Each later definition of a name, after its first. Stages share roles, as they may."""
+        """Pairs of a name's first definition and a repeat. Roles may repeat, and are left out."""
         return [
             (found[0], later)
             for (sort, _within), table in self._definitions.items()
@@ -167,7 +167,7 @@ class Document:
 
     @cached_property
     def _unsure_sorts(self) -> set[str]:
-        # One of two equal ids was meant to be another, which its users would still spell.
+        # A repeated id may be a typo for another id, which references still use.
         # A repeated output is only a warning, so it must not hide an error.
         repeated = {name.sort for _first, name in self.repeated_names} - {names.OUTPUT}
         return self.verdict.partial | repeated

@@ -236,7 +236,7 @@ class Project:
         return self.membership(document.file.path).source_root
 
     def objects(self, kind: str, name: str) -> list[Document]:
-        """More than one are own duplicates, or definitions that registry sources disagree on."""
+        """Several results mean duplicates in the project, or registry sources that disagree."""
         key = kind, name
         self.reads.add(key)
         if (found := self._objects.get(key)) is None:
@@ -272,7 +272,7 @@ class Project:
         return self.names(CAPABILITY)
 
     def providers(self, capability: str) -> Iterator[Document]:
-        """For the editor. A rule must not depend on who provides, only on whether."""
+        """The look-up is not recorded, so a rule must use `is_provided` instead."""
         for document in self._index.get(CAPABILITY, capability):
             if self.is_in_use(document):
                 yield document

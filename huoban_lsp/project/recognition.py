@@ -28,7 +28,7 @@ _SIGNS = (
 
 
 def may_be_huoban(path: str, text: str, span: Span) -> bool:
-    """A quick look that spares most other files a parse."""
+    """A quick text search, so that most other files are never parsed."""
     return (
         text.find(GROUP, *span) >= 0
         or text.find("occurredAt", *span) >= 0
@@ -65,7 +65,7 @@ def is_object(node: Node) -> bool:
 
 
 def version_of(node: Node) -> Node:
-    """A slip in the key does not make the document a stranger's."""
+    """The `apiVersion` field, even if its key is misspelt."""
     if "apiVersion" not in node:
         for key, field in node.fields.items():
             if field.text.startswith(f"{GROUP}/") and nearest(key, ["apiVersion"]):
@@ -74,7 +74,7 @@ def version_of(node: Node) -> Node:
 
 
 def listed_objects(root: Node) -> list[Node]:
-    """Those in a top-level array, or in a Kubernetes List."""
+    """The Huoban objects in a top-level array, or in a Kubernetes List."""
     is_list = root["kind"].text.endswith("List")
     items = root if isinstance(root, ListNode) else root["items"] if is_list else ()
     return [item for item in items if ("metadata" in item or "spec" in item) and is_object(item)]
@@ -105,7 +105,7 @@ def _has_our_fields(spec: Node, shape: Shape) -> bool:
 
 
 def _count_fields(node: Node, shape: Shape) -> tuple[int, int]:
-    """The keys that the schema knows, and those that it does not. `flowRef` says as much as two."""
+    """Counts the known and the unknown keys. A camel-case key such as `flowRef` counts twice."""
     ours = others = 0
     for child in node.children[:20]:
         key = child.key.text if child.key else None

@@ -14,7 +14,7 @@ from huoban_lsp.syntax.tree import Node
 
 
 class Symbol(NamedTuple):
-    """What all the places that write one name have in common.
+    """The identity of a name, equal for its definition and all its uses.
 
     `owner` is the document that a local name belongs to. `within` is an object's kind, or an
     output's stage. The `text` of a path is its full one.
@@ -60,7 +60,7 @@ def flow_of(
 
 
 def is_record(project: Project, document: Document) -> bool:
-    """A finished Run, what belongs to one, or a Preflight report: the past, left as it is."""
+    """Whether it is a finished Run, belongs to one, or is a Preflight report. None is edited."""
     if document.kind == "Run" or document.as_artifact.is_report:
         return document.as_run.is_finished or document.as_artifact.is_report
     run = run_of(project, document)
@@ -98,7 +98,7 @@ def objects_named(project: Project, name: Name | Mention) -> list[Document]:
 
 
 def is_local_path(document: Document, holder: Node) -> bool:
-    """Beside the `url` of a Trust's source, a path is one in that place."""
+    """False for the `path` of a Trust's source that has a `url`, since that path is remote."""
     return document.kind != "Trust" or holder["type"].text == "local" or "url" not in holder
 
 
@@ -176,7 +176,7 @@ def all_mentioned(
 
 
 def _likely(project: Project, words: Collection[str]) -> Iterable[Source]:
-    """Only an escape can hide a name from a search of the text. Many searches save nothing."""
+    """The files that may hold the words. A file with an escape may spell one in another way."""
     sources = project.sources.values()
     if len(words) > 1:
         return sources

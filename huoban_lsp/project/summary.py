@@ -56,7 +56,7 @@ def _entries(document: Document) -> list[tuple[str, str]]:
 
 
 def is_identifier(text: str) -> bool:
-    """Anything else that stands for a name may be a private value in the wrong place."""
+    """Only identifiers are cached: other text may be a private value in the wrong field."""
     return _IDENTIFIER.fullmatch(text) is not None
 
 
@@ -119,7 +119,7 @@ def defined_texts(document: Document) -> set[str]:
 
 
 def place_of(document: Document) -> Place:
-    """Of its name, or else the start of its file."""
+    """The place of its name, or else the start of its file."""
     own = (m for m in mentions(document, [document.name]) if m.sort == OBJECT and m.defines)
     return next((m.place(document) for m in own), Place(document, ABSENT))
 

@@ -34,7 +34,7 @@ def template_tag(documents: Iterable[Document]) -> Span | None:
 
 
 class _TaggedLine:
-    """A line's tags that are no text. In flow style or JSON, one line may be the whole file."""
+    """The template tags of a line, outside strings. In JSON one line may be the whole file."""
 
     def __init__(self, text: str, offset: int) -> None:
         line = line_at(text, offset)

@@ -12,7 +12,7 @@ from huoban_lsp.wording import code
 
 
 def may_pin(run: Document) -> bool:
-    """A search of the text spares most Runs a parse. Only an escape could hide the key."""
+    """A text search for `objectRef`, to avoid a parse. An escape could also spell that key."""
     return "objectRef" in run.file.text or "\\" in run.file.text
 
 

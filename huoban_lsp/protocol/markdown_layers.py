@@ -157,7 +157,7 @@ def _sections(markdown: str) -> Iterator[_Section]:
 
 
 def _sort(sections: list[_Section], title: _Section | None) -> Iterator[tuple[str, _Section]]:
-    """A section whose heading says nothing stays with the one around it. All under a risk does."""
+    """Each section's layer. With no keyword, or under a risk section, it takes its parent's."""
     around: list[tuple[int, str]] = []
     for section in sections:
         own = next((name for name, words in _HEADINGS.items() if words.search(section.heading)), "")
@@ -185,6 +185,6 @@ def _layer(name: str, sections: list[_Section]) -> dict[str, Any]:
 
 
 def _joined(lines: list[str]) -> str:
-    """Less the blank lines at both ends."""
+    """The lines as one text, without the blank lines at both ends."""
     filled = [number for number, line in enumerate(lines) if line.strip()]
     return "\n".join(lines[filled[0] : filled[-1] + 1]) if filled else ""

@@ -49,13 +49,13 @@ def merged(tables: Iterable[Powers]) -> Powers:
 
 
 def gained(old: Powers, new: Powers) -> Powers:
-    """A server that was reached for one of its tools is no new endpoint by itself."""
+    """The powers that are new. A server is not new if one of its tools was used before."""
     servers = {Power(power.sort, power.value) for power in old if power.sort is PowerSort.ENDPOINT}
     return {power: at for power, at in new.items() if power not in old and power not in servers}
 
 
 def shown(power: Power, place: Place, redactor: Redactor) -> str:
-    """With no secret in it. The redactor is that of the place's document."""
+    """A power as redacted text. `redactor` is that of the place's document."""
     start = place.node.start
     is_url = power.sort is PowerSort.ENDPOINT
     value = redact_url(power.value) if is_url else redactor.text(power.value, start)

@@ -56,7 +56,7 @@ def without_secrets(prose: str) -> str:
 
 
 class Redactor:
-    """For what is said about one document."""
+    """Redacts the messages about one document."""
 
     def __init__(self, project: Project, document: Document) -> None:
         self._project = project

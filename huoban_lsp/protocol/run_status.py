@@ -19,7 +19,7 @@ class Point(NamedTuple):
 START = Point(0)
 
 
-class Progress(NamedTuple):
+class FurthestPoint(NamedTuple):
     """The furthest point that a Run surely reached, and the node of its status that shows it."""
 
     point: Point
@@ -68,14 +68,14 @@ def failed_checks(report: Node) -> list[Node]:
     ]
 
 
-def progress(run: Document, steps: Steps) -> Progress:
+def progress(run: Document, steps: Steps) -> FurthestPoint:
     """A Run that succeeded is one stage past the last."""
     if ending := success(run):
-        return Progress(Point(len(steps.stages)), ending)
-    found = [Progress(START, ABSENT)]
+        return FurthestPoint(Point(len(steps.stages)), ending)
+    found = [FurthestPoint(START, ABSENT)]
     for name, has_begun in _stages_named(run.root["status"], steps):
         if stage := steps.stage(name.text):
-            found.append(Progress(Point(steps.numbers[stage], has_begun), name))
+            found.append(FurthestPoint(Point(steps.numbers[stage], has_begun), name))
     return max(found, key=lambda each: each.point)
 
 

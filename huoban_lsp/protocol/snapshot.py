@@ -62,7 +62,7 @@ class NewSnapshot(NamedTuple):
 
 
 def old_generations(project: Project, run: Document) -> Iterator[OldGeneration]:
-    """Only those in the Run's `spec`: its status records the past."""
+    """The outdated references in the Run's `spec`. Those in its status are history."""
     for name in run.names:
         pinned = name.reference["generation"]
         if name.sort == names.OBJECT and not name.marks and run.is_sound(pinned):

@@ -60,11 +60,11 @@ class ProjectComparison:
         yield from self._escaped_rules()
         for now, was in pairing.before.items():
             if was not in faults:
-                yield from self._what_stands_behind(was, now)
+                yield from self._beyond_data(was, now)
         yield from explain_widenings(self.ledger)
 
     def _mended(self, old: Document) -> Document | None:
-        """What a broken document became: the object of its name, or the one in its place."""
+        """The new version of a broken document: the one with its name, or else its position."""
         new = self._pairing.new
         source = new.project.sources.get(old.file.path)
         in_place = source.documents[old.number : old.number + 1] if source else []
@@ -120,7 +120,7 @@ class ProjectComparison:
                 entry.verdict, entry.message = WIDENS, widening
 
     def _escaped_rules(self) -> Iterator[None]:
-        """The condition on every harmless change to a provider, or to its Adapter or its Trust."""
+        """Marks a change to a provider, Adapter or Trust as widening if Policies match it less."""
         pairing, ledger = self._pairing, self.ledger
         kinds = PROVIDER_KEYS.values()
         changed = [d for d in ledger.entries if d.kind in kinds or d.kind == "Trust"]
@@ -137,8 +137,8 @@ class ProjectComparison:
                 )
                 (next(causes, None) or ledger.add(WIDENS, new.name, "", new)).widen(sentence)
 
-    def _what_stands_behind(self, old: Document, new: Document) -> Iterator[None]:
-        """Its comments, where it comes from, and the files at its paths."""
+    def _beyond_data(self, old: Document, new: Document) -> Iterator[None]:
+        """Compares its suppression comments, where it comes from, and the files that it names."""
         pairing, ledger = self._pairing, self.ledger
         if old is not new:
             note_suppressions(ledger, old, new)

@@ -87,7 +87,7 @@ class FieldChange(NamedTuple):
 
 
 def meaning(node: Node, field: str, renamed: Renamed) -> Hashable:
-    """Equal for two nodes that say the same."""
+    """A key that is equal for two nodes with the same meaning."""
     if node in renamed:
         return renamed[node]
     if _OPAQUE.fullmatch(field):
@@ -112,15 +112,15 @@ def _inner(field: str, key: str) -> str:
 
 
 def _stated(node: Node, field: str, renamed: Renamed) -> dict[str, Node]:
-    """The fields of a mapping, less those that say what their absence would."""
+    """The fields of a mapping, except those that are empty or have their default value."""
     return {
         renamed.get(child.label, key): child
         for key, child in node.fields.items()
-        if not _is_idle(child, _inner(field, key))
+        if not _is_default(child, _inner(field, key))
     }
 
 
-def _is_idle(node: Node, field: str) -> bool:
+def _is_default(node: Node, field: str) -> bool:
     if isinstance(node, MapNode | ListNode):
         return not node.children and bool(_MAY_BE_EMPTY.fullmatch(field))
     default = _DEFAULTS.get(field.partition(".")[2])

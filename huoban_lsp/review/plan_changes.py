@@ -74,7 +74,7 @@ def _work(plan: Plan) -> Iterator[_Work]:
 
 
 def _ahead_of_checkpoints(ledger: Ledger, old: Plan, new: Plan) -> _Widenings:
-    """Work is measured against itself or, if it is new, against the first with its effect."""
+    """Finds side effects that now happen after fewer required checkpoints than before."""
     before: dict[object, int] = {}
     for work in _work(old):
         for effect in work.effects:
@@ -98,7 +98,7 @@ def _ahead_of_checkpoints(ledger: Ledger, old: Plan, new: Plan) -> _Widenings:
 
 
 def _other_objects(ledger: Ledger, old: Plan, new: Plan) -> _Widenings:
-    """What comes of naming other objects. What an object gains itself is in its own entry."""
+    """What the plan gains by naming other objects. An object's own gains are in its entry."""
     pairing, served = ledger.pairing, dict[tuple[bool, str], list[Document]]()
     for need, provider, *_rest in _work(old):
         served.setdefault((need.is_handler, need.id), []).extend(old.provision(provider).chain)

@@ -1,4 +1,4 @@
-"""Finds the documents that cannot be read in full, so that none passes for unchanged."""
+"""Finds the documents that cannot be read in full, so that none is reported as unchanged."""
 
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, NamedTuple

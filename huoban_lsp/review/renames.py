@@ -104,7 +104,7 @@ class Pairing:
         return self.name_now(Symbol(names.OBJECT, name, None, kind))
 
     def _find_renamed_names(self, old: Document, new: Document) -> None:
-        """Takes the names of one sort that went, in order, for those that came."""
+        """Pairs the removed names of each sort, in order, with the added ones."""
         # An output belongs to a stage, which may itself be renamed.
         scopes = {(name.sort, name.within) for name in old.defined_names}
         for sort, within in sorted(scopes, key=lambda scope: (scope[0] == names.OUTPUT, scope)):
@@ -157,7 +157,7 @@ def _spec_without(sorts: tuple[str, ...], document: Document) -> Hashable:
     )
 
 
-# The ways in which a renamed object can resemble its former self, the surest first.
+# The keys by which a renamed object is paired with its earlier version, the surest first.
 _LIKENESSES: list[Callable[[Document], Hashable]] = [
     partial(_spec_without, ()),
     partial(_spec_without, (names.OBJECT, names.PATH)),

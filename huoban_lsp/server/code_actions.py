@@ -58,7 +58,7 @@ def on_code_actions(
 
 
 def code_actions(session: Session, params: lsp.CodeActionParams) -> list[lsp.CodeAction] | None:
-    """Editors ask at each move of the cursor. A large project is looked over only for an edit."""
+    """Editors ask at each cursor move, so a large project is reread only if there is an edit."""
     here = session.here(params.text_document.uri)
     if here and session.is_ready and session.workspace.is_large:
         found = _actions(session, here, params)

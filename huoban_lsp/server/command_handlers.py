@@ -173,7 +173,7 @@ def _migrate(session: Session, arguments: ObjectArguments) -> None:
 
 
 def _apply_and_tell(session: Session, changes: list[Change], left: list[str]) -> None:
-    """`left` is what still needs a person. Problems has all of it."""
+    """`left` is what must be done by hand. It is cut short, since diagnostics show it too."""
     if changes:
         session.edits.apply(session.client.edit(changes))
     if left:
@@ -182,7 +182,7 @@ def _apply_and_tell(session: Session, changes: list[Change], left: list[str]) ->
 
 
 def _apply_fix(session: Session, document: Document, fix: Fix) -> None:
-    """Shows the result too."""
+    """Sends the fix's edit, and then shows the place that it changed."""
     client, file = session.client, document.file
     edit = client.edit([proof.approve_fix([document], fix)], fix.create)
     if fix.create:

@@ -52,7 +52,7 @@ def is_our_extension(session: Session) -> bool:
 def objects_at(here: Here, kinds: Collection[str], name: str | None = None) -> list[Document]:
     """The object at the position or, failing that, all of the file's that fit.
 
-    A lens can outlive the lines that it was made for, so a name counts for more than a position.
+    A lens's position may be out of date, so a name takes precedence over a position.
     """
     found = [d for d in here.source.documents if d.kind in kinds and name in (None, d.name)]
     return [here.document] if here.document in found else found

@@ -51,14 +51,14 @@ class Publisher:
         """Bring one file up to date. All but an edited one wait until the disk has been read."""
         session, workspace = self._session, self._session.workspace
         if session.edited:
-            path, owed = session.edited.popitem()[0], True
+            path, is_edited = session.edited.popitem()[0], True
         elif workspace.stale and not workspace.is_busy:
             opened = (path for path in session.texts if path in workspace.stale)
-            path, owed = next(opened, None) or self._next_stale(), False
+            path, is_edited = next(opened, None) or self._next_stale(), False
         else:
             return False
         workspace.stale.discard(path)
-        self._publish(path, self._diagnostics(path), owed)
+        self._publish(path, self._diagnostics(path), is_edited)
         return True
 
     def _next_stale(self) -> str:
@@ -70,7 +70,7 @@ class Publisher:
             if (path := self._queue.pop()) in stale:
                 return path
 
-    def _publish(self, path: str, diagnostics: list[lsp.Diagnostic], owed: bool) -> None:
+    def _publish(self, path: str, diagnostics: list[lsp.Diagnostic], is_edited: bool) -> None:
         client = self._session.client
         uri = client.uri(path)
         old_uri, old = self._shown.pop(path, (uri, []))
@@ -79,9 +79,9 @@ class Publisher:
             self._latest[folded(path)] = path
         if old_uri != uri:
             self._send(old_uri, [], None)
-        if owed or diagnostics != old or old_uri != uri:
+        if is_edited or diagnostics != old or old_uri != uri:
             self._send(uri, diagnostics, client.versions.get(path))
-            # The editor may take such names for one file, and has then just cleared both.
+            # The editor may treat such names as one file, so publish the other again.
             if not diagnostics and (twin := self._latest.get(folded(path), "")) in self._shown:
                 self._send(*self._shown[twin], client.versions.get(twin))
 
@@ -92,7 +92,7 @@ class Publisher:
     def _diagnostics(self, path: str) -> list[lsp.Diagnostic]:
         workspace = self._session.workspace
         found = self._findings(path)
-        # A crash of a rule shows only once the rules have run.
+        # Ask for gaps after the rules have run, since a rule that crashes adds one.
         if why := workspace.gaps().get(path):
             start = lsp.Position(0, 0)
             error = lsp.DiagnosticSeverity.Error

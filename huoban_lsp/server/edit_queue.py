@@ -24,7 +24,7 @@ from huoban_lsp.workspace.disk import signature
 from huoban_lsp.workspace.workspace import Workspace
 
 # How many seconds commands wait for the editor to report the text of an edit that it has applied.
-_PATIENCE = 2.0
+_REPORT_WAIT = 2.0
 _TEXT_CHANGES = (
     lsp.DidOpenTextDocumentNotification,
     lsp.DidChangeTextDocumentNotification,
@@ -63,7 +63,7 @@ class EditQueue:
         self._running: Job | None = None
         # The job that sent the last edit, and when the editor answered. None until it does.
         self._sender: Job | None = None
-        self._answered_at: float | None = -_PATIENCE
+        self._answered_at: float | None = -_REPORT_WAIT
         # The files whose edit was sent, and whose new text the editor has not reported.
         self._unreported: dict[str, _Texts] = {}
 
@@ -156,7 +156,7 @@ class EditQueue:
     def _is_busy(self) -> bool:
         if self._answered_at is None:
             return True
-        is_recent = time.monotonic() < self._answered_at + _PATIENCE
+        is_recent = time.monotonic() < self._answered_at + _REPORT_WAIT
         return is_recent and bool(self._still_unreported(self._unreported))
 
     def _still_unreported(self, paths: Iterable[str]) -> list[str]:

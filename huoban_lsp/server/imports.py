@@ -58,7 +58,7 @@ class _Plan(NamedTuple):
 def provider_actions(
     session: Session, here: Here, document: Document, span: Span
 ) -> Iterator[lsp.CodeAction]:
-    """For each capability on the lines of `span` that nothing provides."""
+    """An import action for each capability on the lines of `span` that nothing provides."""
     text, client = here.file.text, session.client
     start, end = line_start(text, span.start), line_end(text, span.end)
     for finding in here.checker.shown(document) if here.project.root else ():
@@ -137,7 +137,7 @@ def import_provider(session: Session, arguments: ProviderArguments) -> None:
 
 
 def _scope(session: Session, uri: str) -> Scope:
-    """That of a file or a folder. Refuses one that could not be read whole."""
+    """The scope of a file or a folder. Refuses one that could not be read completely."""
     scope = scope_near(session, uri)
     if not (scope and scope.root):
         raise Refusal(_("Open a folder to import into."))

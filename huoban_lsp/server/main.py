@@ -38,7 +38,7 @@ from huoban_lsp.workspace import trust
 # In seconds. After this long with no message, the status and the lenses are refreshed.
 _REST = 0.2
 # The disk is polled too, since editors do not watch outside folders, or those that do not exist.
-_BETWEEN_GLANCES = 1.0
+_BETWEEN_POLLS = 1.0
 _BETWEEN_COLLECTIONS = 0.03
 
 
@@ -93,14 +93,14 @@ def _loop(session: Session) -> NoReturn:
                 gc.collect()
                 gc.freeze()
                 collected = time.process_time()
-        elif connection.handle_next(_BETWEEN_GLANCES if is_rested else _REST):
+        elif connection.handle_next(_BETWEEN_POLLS if is_rested else _REST):
             continue
         elif workspace.release_trees():
             is_rested = False
         elif is_rested:
             sync.follow_spellings(session)
-            workspace.glance()
-            preflight_displays.notice_lapses(session)
+            workspace.poll()
+            preflight_displays.refresh_expired(session)
         else:
             notifier.at_rest(others_changed=others_changed)
             is_rested, others_changed = True, False

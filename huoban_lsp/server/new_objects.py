@@ -43,7 +43,7 @@ class FirstFlowParams:
 
 
 def scope_near(session: Session, uri: str | None) -> Scope | None:
-    """That of a file or a folder, or else of the first workspace folder, as it is now."""
+    """The refreshed scope of a file or a folder, or else of the first workspace folder."""
     workspace = session.workspace
     session.parse_buffers()
     workspace.refresh()
@@ -87,7 +87,7 @@ def on_new_object(session: Session, params: NewObjectParams) -> Json:
 
 @route("huoban/capabilities", FirstFlowParams)
 def on_capabilities(session: Session, params: FirstFlowParams) -> list[Json]:
-    """Those that something provides."""
+    """The capabilities that have a provider."""
     if not (scope := scope_near(session, params.near)):
         return []
     project = scope.project

@@ -38,7 +38,7 @@ class Notifier:
         self._watch()
 
     def note_scan(self) -> None:
-        """Only a project's first scan is worth showing."""
+        """Starts or ends the progress indicator, which only a project's first scan gets."""
         session = self._session
         scanning = session.workspace.is_scanning and not session.is_ready
         if scanning == self._is_scanning:

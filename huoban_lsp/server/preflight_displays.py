@@ -39,7 +39,7 @@ def answer(session: Session, checker: Checker, run: Document, display: Display) 
             due = check.asked_at + timedelta(seconds=min(check.max_age, 60 * (minutes + 1)))
             session.live.due = min(due, session.live.due or due)
     outcome = hash(tuple((c.id, c.readiness, result.blocks(c)) for c in result.checks))
-    # Not its name, which a pasted copy shares: the two would outdate each other for ever.
+    # Not keyed by name: a pasted copy shares that, and the two would refresh each other forever.
     given = _GIVEN.setdefault(session, defaultdict(dict))[run.file.path, run.number]
     given[display] = outcome
     outdated = {other for other in given if given[other] != outcome}
@@ -54,7 +54,7 @@ def outdate_displays(session: Session) -> None:
     _tell(session, set(Display))
 
 
-def notice_lapses(session: Session) -> None:
+def refresh_expired(session: Session) -> None:
     if session.live.due and session.live.due <= datetime.now(UTC):
         outdate_displays(session)
 

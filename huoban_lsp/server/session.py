@@ -20,9 +20,9 @@ from huoban_lsp.server.edit_queue import EditQueue
 from huoban_lsp.wording import plain
 from huoban_lsp.workspace.workspace import Workspace
 
-# How many seconds answers and diagnostics wait for a scan or a batch of file events to end.
-_PATIENCE_AT_FIRST = 0.25
-_PATIENCE = 0.05
+# The seconds that answers and diagnostics wait for a scan or a batch of file events to end.
+_FIRST_SCAN_WAIT = 0.25
+_SCAN_WAIT = 0.05
 
 
 class Here(NamedTuple):
@@ -91,8 +91,8 @@ class Session:
             self._busy_since = None
             return False
         self._busy_since = self._busy_since or time.monotonic()
-        patience = _PATIENCE if self.is_ready else _PATIENCE_AT_FIRST
-        return time.monotonic() < self._busy_since + patience
+        limit = _SCAN_WAIT if self.is_ready else _FIRST_SCAN_WAIT
+        return time.monotonic() < self._busy_since + limit
 
     @property
     def is_ready(self) -> bool:

@@ -159,6 +159,6 @@ def _elsewhere(session: Session, uri: str, mark: Bookmark) -> Subject | None:
         for scope in filter(None, scopes)
         for document in bookmarks.elsewhere(scope.project, mark)
     ]
-    # Among namesakes, the one that it became is in the file that was opened last.
+    # Of several objects with this name, take the one whose file was opened last.
     opened = {path: order for order, path in enumerate(session.texts)}
     return max(found, key=lambda each: opened.get(each.document.file.path, -1), default=None)

@@ -1,7 +1,7 @@
-"""Keeps what a command has learnt of each project's files, in the user's cache folder.
+"""Caches each project's file summaries and clean results, in the user's cache folder.
 
 Each entry is under the digest of a file's path and content, so none can be out of date. A cache
-file that is missing, damaged or another build's is an empty one.
+file that is missing, damaged or written by another build counts as empty.
 """
 
 import contextlib
@@ -29,7 +29,7 @@ Entries = dict[str, dict[str, str]]
 
 
 def user_folder(targets: Iterable[str]) -> str | None:
-    """None if it is in one of the folders to be checked."""
+    """The cache folder. None if it is inside one of the folders to be checked."""
     named = (os.environ.get(name, "") for name in ("XDG_CACHE_HOME", "LOCALAPPDATA"))
     base = next(filter(os.path.isabs, named), os.path.expanduser("~/.cache"))
     folder = real_path(os.path.join(base, "huoban-lsp"))
@@ -37,7 +37,7 @@ def user_folder(targets: Iterable[str]) -> str | None:
 
 
 def _is_in_checkout(folder: str, root: str) -> bool:
-    """A commit could then bring a cache that calls its broken files clean."""
+    """A cache inside a checkout is not used: a commit could forge it to hide findings."""
     return disk.contains(git.top_of(root) or root, folder)
 
 
@@ -56,7 +56,7 @@ class Cache:
         self._changed.add(digest)
 
     def take_news(self) -> Entries:
-        """What was put since the last call, for another process."""
+        """The entries added since the last call, to send to another process."""
         news, self._news = self._news, {SUMMARY: {}, CLEAN: {}}
         return news
 
@@ -66,24 +66,24 @@ class Cache:
             self._changed.update(entries)
 
     def open(self, root: str) -> None:
-        """Take in what is stored for a project."""
+        """Loads a project's cache file."""
         if root not in self._opened:
             self._opened.add(root)
             path = self._path(root)
             if path and os.path.isfile(path):
                 with contextlib.suppress(OSError), open(path, "rb") as file:
-                    seal, content = (
+                    checksum, content = (
                         file.readline(100),
                         file.read(min(os.path.getsize(path), MOST_BYTES)),
                     )
-                    if seal == _seal(content):
+                    if checksum == _checksum(content):
                         for table, entries in json.loads(content).items():
                             self.entries[table] |= entries
 
     def save(self, projects: Mapping[str, Collection[str]]) -> None:
         """`projects` has, by root, the digests of the files that are there now."""
         for root, digests in projects.items():
-            # For less news than this, writing the file costs more than doing the work again.
+            # With fewer changes, writing the file costs more than redoing the work.
             is_worth_it = len(self._changed.intersection(digests)) > len(digests) // 500
             if is_worth_it and (path := self._path(root)):
                 kept = {
@@ -103,19 +103,19 @@ class Cache:
         return os.path.join(self._folder, f"{name}{_SUFFIX}")
 
 
-def _seal(content: bytes) -> bytes:
-    seal = hashlib.sha256(_build())
-    seal.update(content)
-    return seal.hexdigest().encode() + b"\n"
+def _checksum(content: bytes) -> bytes:
+    checksum = hashlib.sha256(_build())
+    checksum.update(content)
+    return checksum.hexdigest().encode() + b"\n"
 
 
 def _write(path: str, content: bytes) -> None:
-    """A half-written file fails its seal, so no `fsync` is needed."""
+    """A half-written file fails its checksum, so no `fsync` is needed."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     temporary = f"{path}.{os.urandom(6).hex()}{_SUFFIX}"
     try:
         with open(temporary, "xb") as file:
-            file.writelines((_seal(content), content))
+            file.writelines((_checksum(content), content))
         os.replace(temporary, path)
     finally:
         with contextlib.suppress(FileNotFoundError):
@@ -135,7 +135,7 @@ def _drop_oldest(folder: str) -> None:
 
 @cache
 def _build() -> bytes:
-    """Stands for our code and schemas, and the versions of Python and of every library."""
+    """A digest of our code and schemas, and of the versions of Python and every library."""
     build = hashlib.sha256(sys.version.encode())
     for folder in filter(os.path.isdir, sys.path):
         with contextlib.suppress(OSError):

@@ -55,7 +55,7 @@ def contains(folder: str, path: str) -> bool:
 
 
 def is_absence(error: OSError) -> bool:
-    """Whether nothing is at the path, as against something that cannot be read."""
+    """Whether the error means that the path does not exist, not that it cannot be read."""
     return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)
 
 
@@ -104,12 +104,12 @@ def is_alias(path: str) -> bool:
 
 
 def is_listed(path: str) -> bool:
-    """Whether its folder has this name, even if it is a link that leads nowhere."""
+    """Like `exists`, but true for a broken link too."""
     return os.path.lexists(_in_local_folder(path))
 
 
 def _in_local_folder(path: str) -> str:
-    """For a look at a link itself, where only the way to its folder must be local."""
+    """Guards only the path's folder, for calls that do not follow a final link."""
     folder, name = os.path.split(path)
     return os.path.join(shares.local(folder), name)
 
@@ -131,7 +131,7 @@ def read(path: str, limit: int = MAX_BYTES + 1) -> bytes:
         found = os.fstat(file)
         if not stat.S_ISREG(found.st_mode):
             raise OSError(errno.EINVAL, os.strerror(errno.EINVAL), path)
-        # Asking for more than is there takes the memory all the same, which is slow on Windows.
+        # `os.read` allocates the whole requested size, which is slow on Windows.
         raw = os.read(file, min(found.st_size + 1, limit))
         if len(raw) not in (found.st_size, limit):
             with open(file, "rb", closefd=False) as rest:
@@ -150,7 +150,7 @@ def read_link(path: str) -> str:
 
 
 def can_read(path: str) -> bool:
-    """On Windows this changes, with no trace on the file, when another program closes it."""
+    """On Windows another program's lock makes this false, and changes no signature."""
     with contextlib.suppress(OSError), open_file(path):
         return True
     return False

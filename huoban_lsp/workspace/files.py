@@ -35,7 +35,7 @@ class Files:
         self.storage = storage
         self.buffers: dict[str, Source] = {}
         self.failures: dict[str, str] = {}
-        # What each file was like when it was last looked at.
+        # Each file's signature when it was last read.
         self.signatures: dict[str, disk.Signature | None] = {}
         self._read: dict[str, Source | None] = {}
         # Of each open file: its text on disk, and the last text of its buffer that was on disk.

@@ -66,7 +66,7 @@ def relative_name(base: str, path: str) -> bytes:
 
 
 def _read(path: str, watch: Watch) -> bytes:
-    """To Git, a file of its own that cannot be read is an empty one."""
+    """Like Git, this treats an unreadable file as empty."""
     if watch.is_file(path):
         with contextlib.suppress(OSError):
             return disk.read_all(path)
@@ -80,7 +80,7 @@ def own_folder(top: str, watch: Watch) -> str:
 
 
 def shared_folder(own: str, watch: Watch) -> str:
-    """What a linked working tree has in common with the others."""
+    """The Git folder that linked working trees share."""
     pointer = os.fsdecode(_read(os.path.join(own, "commondir"), watch))
     return disk.locate(own, pointer.strip())
 
@@ -151,7 +151,7 @@ class Repository:
         self._config = StackedConfig([])
         self.ignore_case = False
         self.has_modes = True
-        # Git would refuse to work with such settings, so there is nothing to agree with.
+        # Git itself refuses settings that cannot be read, so the defaults will do.
         with contextlib.suppress(ValueError, OSError):
             backends = StackedConfig.default_backends()
             self._config = StackedConfig([read_config(shared, watch), *backends])

@@ -21,7 +21,7 @@ from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.git import Rules
 from huoban_lsp.workspace.git_program import Git, GitFailure
 from huoban_lsp.workspace.revision_names import find_commit
-from huoban_lsp.workspace.storage import FolderEntry, SettledTree, Storage
+from huoban_lsp.workspace.storage import FolderEntry, Storage, UnchangingTree
 
 _MOST_LINKS = 40
 _SUBMODULE_MODE = 0o160000
@@ -62,7 +62,7 @@ class Revision(Storage):
         self._opened = [self._repository]
         self._folders: dict[str, dict[str, _Item]] = {}
         self._checks_out_links: dict[Git, bool] = {}
-        self.working_tree = SettledTree()
+        self.working_tree = UnchangingTree()
         try:
             commit = find_commit(self._repository, name)
         except Refusal:
@@ -131,7 +131,7 @@ class Revision(Storage):
         return _content(item, "blob")
 
     def holds(self, path: str, content: bytes) -> bool:
-        """Whether the file is unchanged, if the working tree has this content for it."""
+        """Whether `content`, read from the working tree, is what the revision has at `path`."""
         item = self._item(path)
         if item is None or item.is_dir():
             return False

@@ -128,7 +128,7 @@ class Scope:
         for finder in self._own_finders + self._named_finders:
             yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
-        # Only the Registries that are still there say where else to look.
+        # Drop deleted files first, so that a deleted Registry adds no sources.
         known = [*self._entries, *self._named_files, *self._files.buffers, *self._link_targets]
         for path in known:
             if path not in seen:

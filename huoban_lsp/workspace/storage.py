@@ -56,8 +56,8 @@ class Storage:
         return outer.inside(folder, watch)
 
 
-class SettledTree(Storage):
-    """The working tree, for as long as it does not change: Git's files are read only once."""
+class UnchangingTree(Storage):
+    """A working tree that is assumed not to change, so Git's files are read only once."""
 
     def __init__(self) -> None:
         self._rules: dict[str, Rules] = {}

@@ -17,13 +17,13 @@ from huoban_lsp.workspace.git import IGNORE_FILE
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.settings import FILE_NAME, marked_root
 
-_PATHS_AT_A_GLANCE = 2000
+_PATHS_PER_POLL = 2000
 
 
 class Workspace:
     """Paths are real ones, with links resolved. An unsaved file has a name that is not absolute.
 
-    `folders` are the roots of last resort, and `targets` the folders whose files are all to be
+    `folders` are the default roots, and `targets` the folders whose files are all to be
     checked. `stale` collects the files whose findings may have changed; the caller empties it.
 
     A named or open file that its project passes over must not change the findings of the project's
@@ -75,7 +75,7 @@ class Workspace:
 
     @property
     def is_large(self) -> bool:
-        return len(self.files.signatures) > _PATHS_AT_A_GLANCE
+        return len(self.files.signatures) > _PATHS_PER_POLL
 
     def step(self) -> None:
         if self._reported and not self._batch:
@@ -131,12 +131,12 @@ class Workspace:
         self._notice(self._known_paths())
         self.settle()
 
-    def glance(self) -> None:
-        """Look for unreported changes among some paths. Repeated calls go through them all."""
-        some = list(islice(self._unseen, _PATHS_AT_A_GLANCE))
+    def poll(self) -> None:
+        """Checks a batch of paths for unreported changes. Repeated calls cover them all."""
+        some = list(islice(self._unseen, _PATHS_PER_POLL))
         if not some:
             self._unseen = iter(self._known_paths())
-            some = list(islice(self._unseen, _PATHS_AT_A_GLANCE))
+            some = list(islice(self._unseen, _PATHS_PER_POLL))
         self._notice(some)
 
     def _known_paths(self) -> list[tuple[str, Signature | None, bool]]:
@@ -214,7 +214,7 @@ class Workspace:
         return [found[path] for path in sorted(found)]
 
     def name(self, path: str) -> None:
-        """Have a file checked, wherever it is."""
+        """Checks this file, even if the scan does not find it."""
         self._named.add(path)
         self.stale.add(path)
         root, source = self.root_of(path), self.files.source(path)

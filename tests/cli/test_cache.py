@@ -295,6 +295,6 @@ def test_a_write_that_fails_leaves_no_file(newsroom, monkeypatch):
     def full(_content):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(cache, "_seal", full)
+    monkeypatch.setattr(cache, "_checksum", full)
     assert run("check").status == 0
     assert os.listdir(Path(os.environ["XDG_CACHE_HOME"], "huoban-lsp")) == []

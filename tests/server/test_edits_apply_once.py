@@ -24,8 +24,8 @@ SLOW_SERVER = """
 import os, time
 from huoban_lsp.server import edit_queue, session
 from huoban_lsp.server.client import Client
-edit_queue._PATIENCE = {patience}
-session._PATIENCE = session._PATIENCE_AT_FIRST = 10
+edit_queue._REPORT_WAIT = {patience}
+session._SCAN_WAIT = session._FIRST_SCAN_WAIT = 10
 make = Client.edit
 def slowly(*arguments):
     while os.path.exists("../hold"):

@@ -18,7 +18,7 @@ from tests.ide.test_fuzz import mangle
 from tests.lsp import editor
 
 NO_ROOM = "from huoban_lsp.workspace import trees\ntrees.ROOM_FOR_ALL = trees.ROOM_FOR_SOME = 0"
-NO_GLANCES = "from huoban_lsp.workspace import workspace\nworkspace._PATHS_AT_A_GLANCE = 0"
+NO_GLANCES = "from huoban_lsp.workspace import workspace\nworkspace._PATHS_PER_POLL = 0"
 
 
 async def answers(e, name, offset):

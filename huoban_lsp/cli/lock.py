@@ -20,7 +20,11 @@ from huoban_lsp.wording import code, codes, printable
 def lock(options: Namespace) -> int:
     """Status 1 if a Run was refused or an input could not be read. The others are still locked."""
     workspace = load(options.paths, cached=options.cache)
-    chosen = choose(workspace, options.paths, options.name)
+    # CI runs a bare `lock --check`, and many projects commit no Run.
+    is_bare_check = options.check and options.paths == ["."] and not options.name
+    chosen = choose(workspace, options.paths, options.name, needs_run=not is_bare_check)
+    if chosen.is_whole and not chosen.runs:
+        print(_("There is no Run to check."))
     runs: dict[Document, Project] = {}
     for scope, run in chosen.runs:
         if chosen.is_single or not run.as_run.is_finished:

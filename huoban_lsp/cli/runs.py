@@ -24,7 +24,9 @@ class Chosen(NamedTuple):
     is_whole: bool = True
 
 
-def choose(workspace: Workspace, paths: Sequence[str], name: str | None) -> Chosen:
+def choose(
+    workspace: Workspace, paths: Sequence[str], name: str | None, *, needs_run: bool = True
+) -> Chosen:
     """One file or `Run/name` stands for one Run. Anything more stands for all the Runs in it."""
     if len(paths) == 1 and not disk.is_dir(disk.typed(paths[0])):
         return Chosen([one_object(workspace, paths[0], ["Run"], name)], is_single=True)
@@ -41,7 +43,7 @@ def choose(workspace: Workspace, paths: Sequence[str], name: str | None) -> Chos
         message = _("{path} holds a document that cannot be read, and may be a Run.")
         complain(Refusal(message.format(path=code(relative(document.file.path)))))
     runs = [(s, d) for s, d in documents if d.kind == "Run" and name in (None, d.name)]
-    if not runs:
+    if not runs and (needs_run or not documents):
         wanted = "Run" + (f" {code(name)}" if name else "")
         raise Refusal(_("{path} holds no {object}.").format(path=codes(paths), object=wanted))
     return Chosen(runs, is_single=False, is_whole=not unreadable)

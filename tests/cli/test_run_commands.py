@@ -210,6 +210,16 @@ def test_lock_checks_and_locks_a_folder():
     assert run("lock", "in").status == 2
 
 
+def test_a_bare_lock_check_passes_in_a_project_with_no_run(monkeypatch):
+    result = run("lock", "--check")
+    assert (result.status, result.out) == (0, "There is no Run to check.\n")
+    assert run("lock").status == run("lock", "--check", "--name", "a").status == 2
+    write("run.yaml", "apiVersion: huoban.dev/v1alpha1\n")
+    assert run("lock", "--check").status == 1
+    monkeypatch.chdir("in")
+    assert run("lock", "--check").status == 2
+
+
 def test_lock_update_moves_generations_and_says_what_is_left():
     print_runs()
     finished = read("runs/c.yaml")

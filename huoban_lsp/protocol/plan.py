@@ -4,7 +4,7 @@ Preflight, the picture, `explain`, `diff`, hover and the rules all read this one
 part is worked out when it is first asked for. Drop a plan when its project changes.
 """
 
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
@@ -50,7 +50,7 @@ class Plan:
         self._any_generation = any_generation
         self._bindings = ABSENT if subject is self.flow else subject.spec["bindings"]
         self._bound: dict[str, list[Assignment]] = {}
-        self._provisions: dict[Document, Provision] = {}
+        self.provision = cache(partial(Provision, project, any_generation=any_generation))
         self._candidates: dict[tuple[str, str], tuple[Document, ...]] = {}
 
     @cached_property
@@ -108,12 +108,6 @@ class Plan:
     def assignments(self) -> list[Assignment]:
         return [assignment for found in self.assigned.values() for assignment in found]
 
-    def provision(self, provider: Document) -> Provision:
-        if provider not in self._provisions:
-            found = Provision(self.project, provider, any_generation=self._any_generation)
-            self._provisions[provider] = found
-        return self._provisions[provider]
-
     @property
     def provisions(self) -> list[Provision]:
         """One for each assigned provider."""
@@ -133,11 +127,7 @@ class Plan:
 
     def matches(self, provider: Document) -> list[Match]:
         """The Policy rules that match a provider in this plan."""
-        policies = policy.cited_objects(self.policies)
-        found = policy.matches(
-            self.project, policies, provider, any_generation=self._any_generation
-        )
-        return list(found)
+        return list(self.provision(provider).matches(policy.cited_objects(self.policies)))
 
     @property
     def documents(self) -> list[Document]:

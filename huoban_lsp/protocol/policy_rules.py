@@ -59,6 +59,14 @@ def rules_of(policy: Document, effect: str = "") -> PolicyRules:
     return policy.derived((rules_of, effect), index)
 
 
+def pooled_rules(
+    policies: list[Document], effect: str = ""
+) -> tuple[PolicyRules, dict[Node, Document]]:
+    """One index of all their rules, and the Policy of each rule."""
+    owners = {rule: policy for policy in policies for rule in rules_of(policy, effect).rules}
+    return PolicyRules(owners), owners
+
+
 def _shared(listed: Mapping[str, object], values: Set[str]) -> list[str]:
     """Either may be long, so this goes through the shorter."""
     shorter, longer = (listed, values) if len(listed) < len(values) else (values, listed)

@@ -12,7 +12,8 @@ from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.summary import mentions, place_of
-from huoban_lsp.protocol import policy, review_state
+from huoban_lsp.protocol import review_state
+from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.review import inventory, review_subjects
 from huoban_lsp.review.differences import Difference, DiffVerdict, line_of
 from huoban_lsp.review.phrases import affected, unseen
@@ -213,11 +214,12 @@ def _capabilities(scope: Scope) -> Steps:
 def _providers(scope: Scope, capability: str) -> Steps:
     project = scope.project
     for provider in sorted(project.providers(capability), key=str):
-        levels = join(inventory.trust_levels(project, provider))
+        provision = Provision(project, provider)
+        levels = join(provision.trust_levels)
         trust = _("{label}: {value}").format(label="Trust", value=levels)
         facts = [provider.kind, trust if levels else _("no Trust record")]
         facts += [_("borrowed")] if project.is_borrowed(provider) else []
-        effects = join(policy.side_effects(policy.chain(project, provider))) or _("none declared")
+        effects = join(provision.side_effects) or _("none declared")
         detail = _("{label}: {value}").format(label=_("Side effects"), value=effects)
         detail = sentences(inventory.description(project, provider), detail)
         yield Row(provider.name, Look.PROVIDER, " · ".join(facts), _at(provider), detail=detail)

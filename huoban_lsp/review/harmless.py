@@ -201,7 +201,7 @@ def _one_more_checkpoint(edited: Edited, change: FieldChange) -> bool:
     return (
         added["required"].data is True
         and _has_only(added, "before", "after", "type", "required", "reason")
-        and all(set(policy.side_effects(side.provision(p).chain)) <= _REPORTING for p in providers)
+        and all(set(side.provision(p).side_effects) <= _REPORTING for p in providers)
     )
 
 

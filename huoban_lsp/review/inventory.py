@@ -8,7 +8,7 @@ from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.project.summary import OF_FLOW, entries, mentions
-from huoban_lsp.protocol import policy
+from huoban_lsp.protocol.provision import Provision, chain_of
 from huoban_lsp.protocol.source_hash import DESCRIPTION
 from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.story_details import Record
@@ -49,24 +49,21 @@ def supplies(project: Project) -> dict[str, Supply]:
     }
 
 
-def trust_levels(project: Project, provider: Document) -> list[str]:
-    return list(dict.fromkeys(policy.trust_levels(project, policy.chain(project, provider))))
-
-
 def description(project: Project, provider: Document) -> str:
     """What its source says it is for, on one line. A Skill falls back on its Adapter's."""
-    chain = policy.chain(project, provider)
+    chain = chain_of(project, provider)
     texts = (each.root["metadata"]["annotations"][DESCRIPTION].text for each in chain)
     return printable(" ".join(next(filter(None, texts), "").split()))
 
 
 def supply_record(project: Project, capability: str, supply: Supply) -> Record:
     def provider(document: Document) -> Record:
+        provision = Provision(project, document)
         return {
             "provider": str(document),
             "description": description(project, document),
-            "sideEffects": policy.side_effects(policy.chain(project, document)),
-            "trustLevels": trust_levels(project, document),
+            "sideEffects": provision.side_effects,
+            "trustLevels": provision.trust_levels,
         }
 
     return {

@@ -9,6 +9,7 @@ from huoban_lsp.project.resolve import Symbol, mentioned
 from huoban_lsp.project.views import Need
 from huoban_lsp.protocol import policy, review_state
 from huoban_lsp.protocol.plan import Plan
+from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.protocol.steps import Steps, reads
 from huoban_lsp.protocol.urls import redact_url
@@ -62,13 +63,12 @@ def of_object(project: Project, target: Document) -> str:
     generation = _("generation {number}").format(number=target.generation or "?")
     facts = [f"**{target.kind}** {tick(target.name)} · {generation}"]
     if target.kind in PROVIDER_KEYS.values():
-        chain = policy.chain(project, target)
-        effects = policy.side_effects(chain)
+        provision = Provision(project, target)
+        chain, effects = provision.chain, provision.side_effects
         levels = [
-            f"{tick(review_state.level_of(project, t))} ({tick(t)})"
-            for t in policy.trusts(project, chain)
+            f"{tick(review_state.level_of(project, t))} ({tick(t)})" for t in provision.trusts
         ]
-        if not levels and policy.trust_levels(project, chain):
+        if not levels and provision.trust_levels:
             levels = [f"{tick('unknown')} ({_('no Trust record')})"]
         facts += [
             escape(description(project, target)),

@@ -70,7 +70,7 @@ def _work(plan: Plan) -> Iterator[_Work]:
         for provider in plan.providers_of(need):
             chain = plan.provision(provider).chain
             places = [Place(flow, need.node), *named, *(Place(link, link.spec) for link in chain)]
-            yield _Work(need, provider, policy.side_effects(chain), waits, places)
+            yield _Work(need, provider, plan.provision(provider).side_effects, waits, places)
 
 
 def _ahead_of_checkpoints(ledger: Ledger, old: Plan, new: Plan) -> _Widenings:

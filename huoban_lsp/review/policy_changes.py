@@ -9,8 +9,7 @@ from itertools import product
 
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
-from huoban_lsp.protocol import policy
-from huoban_lsp.protocol.policy_rules import Facts, PolicyRules, rules_of
+from huoban_lsp.protocol.policy_rules import Facts, PolicyRules, pooled_rules, rules_of
 from huoban_lsp.review.renames import Pairing
 from huoban_lsp.review.sides import Side
 from huoban_lsp.syntax.tree import Node
@@ -51,7 +50,7 @@ class PolicyChanges:
         self._pairing = pairing
         self._now, self._before = pairing.capabilities_now, pairing.capabilities_before
         self._rules = cache(_rules)
-        self._all_rules = cache(_all_rules)
+        self._all_rules = cache(lambda side: pooled_rules(side.project.of_kind("Policy")))
 
     @cached_property
     def has_other_conditions(self) -> bool:
@@ -105,18 +104,12 @@ def _facts(side: Side, provider: Document) -> Facts:
     levels = {trust.spec["level"].text for trust in side.provision(provider).trusts}
     if chain[-1].kind == "Adapter" and not side.provision(chain[-1]).trusts:
         levels.add("unknown")
-    values = provider.as_provider.offered, set(policy.side_effects(chain)), levels
+    values = provider.as_provider.offered, set(side.provision(provider).side_effects), levels
     return dict(zip(CONDITIONS, values, strict=True))
 
 
 def _rules(document: Document, effects: tuple[str, ...]) -> PolicyRules:
     return PolicyRules(rule for rule in rules_of(document).rules if rule["effect"].text in effects)
-
-
-def _all_rules(side: Side) -> tuple[PolicyRules, dict[Node, Document]]:
-    policies = side.project.of_kind("Policy")
-    owners = {rule: owner for owner in policies for rule in rules_of(owner).rules}
-    return PolicyRules(owners), owners
 
 
 def _translated(facts: Facts, capabilities: dict[str, str]) -> Facts:

@@ -1,6 +1,7 @@
 """One side of a comparison: the objects in use, and which of them name which."""
 
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
@@ -22,19 +23,9 @@ class Side:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.documents = dict.fromkeys(filter(project.is_own, project.documents()))
-        self._plans: dict[Document, Plan] = {}
-        self._provisions: dict[Document, Provision] = {}
+        self.plan = cache(partial(Plan, project, any_generation=True))
+        self.provision = cache(partial(Provision, project, any_generation=True))
         self._users: dict[tuple[str, str], dict[Document, None]] = {}
-
-    def plan(self, subject: Document) -> Plan:
-        if subject not in self._plans:
-            self._plans[subject] = Plan(self.project, subject, any_generation=True)
-        return self._plans[subject]
-
-    def provision(self, provider: Document) -> Provision:
-        if provider not in self._provisions:
-            self._provisions[provider] = Provision(self.project, provider, any_generation=True)
-        return self._provisions[provider]
 
     def is_live_run(self, document: Document) -> bool:
         """A finished Run is a record, and a borrowed one is another project's to start."""

@@ -6,7 +6,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.views import Need
-from huoban_lsp.protocol import policy, review_state
+from huoban_lsp.protocol import review_state
 from huoban_lsp.protocol.events import Ending
 from huoban_lsp.protocol.plan import Assignment, Plan
 from huoban_lsp.protocol.policy import Citation, cited_objects
@@ -176,7 +176,6 @@ class Story:
     def _describe(self, provision: Provision, standing: str) -> Record:
         self.documents += provision.documents
         chain = provision.chain
-        levels = policy.trust_levels(self._project, chain)
         return {
             "provider": str(provision.provider),
             "as": standing,
@@ -185,7 +184,7 @@ class Story:
             **self._powers(provision.powers),
             **self._details.dependencies(chain),
             **self._details.wrapping(chain[-1]),
-            "trustLevels": list(dict.fromkeys(levels)),
+            "trustLevels": provision.trust_levels,
             "review": str(review_state.worst_state(self._project, chain)),
             "trusts": [
                 _trust(self._project, trust) | self._details.trust(trust)

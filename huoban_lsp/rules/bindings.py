@@ -12,6 +12,7 @@ from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import binding_to, follow, targets
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.plan import Plan
+from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.protocol.unbound import missing_capabilities, unbound_roles, unlocked_stages
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.rules.references import UNKNOWN_ROLE, create_skill, first_providers
@@ -242,7 +243,7 @@ def rebind(cx: Context, role: str, name: Node, needed: list[str]) -> Iterator[Fi
 
 
 def _deny_rules(cx: Context, policies: list[Document], name: Node, provider: Document) -> None:
-    found = list(islice(policy.matches(cx.project, policies, provider, "deny"), _MOST_RELATED))
+    found = list(islice(Provision(cx.project, provider).matches(policies, "deny"), _MOST_RELATED))
     if found:
         message = _("{provider} matches a `deny` rule of {policy}, on {values}.").format(
             provider=code(provider), policy=code(found[0].policy), values=codes(found[0].values)

@@ -5,8 +5,9 @@ from huoban_lsp.i18n import N_, _
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.views import PREFLIGHT_REPORT
-from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.plan import Plan
+from huoban_lsp.protocol.provision import chain_of
+from huoban_lsp.protocol.review_state import trusts_of
 from huoban_lsp.protocol.run_status import condition, failed_checks
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import ABSENT, Node
@@ -125,9 +126,9 @@ def network_under_sandbox(cx: Context) -> None:
     if not (effect := _network_access(cx.document)):
         return
     # An Adapter that declares it too has the finding for its own Trust.
-    adapters = policy.chain(cx.project, cx.document)[1:]
+    adapters = chain_of(cx.project, cx.document)[1:]
     for link in cx.document, *(adapter for adapter in adapters if not _network_access(adapter)):
-        for trust in filter(_denies_network, policy.trusts(cx.project, [link])):
+        for trust in filter(_denies_network, trusts_of(cx.project, link, any_generation=False)):
             if follow(cx.project, trust.spec["subjectRef"], any_generation=True) is link:
                 message = _("{provider} declares `networkAccess`, which {trust} denies.")
                 message = message.format(provider=code(cx.document), trust=code(trust))
@@ -141,7 +142,7 @@ def sandbox_over_borrowed(cx: Context) -> None:
     """Reports on the Trust, since a provider from a registry source gets no findings."""
     subject = _denies_network(cx.document) and follow(cx.project, cx.spec["subjectRef"])
     if subject and cx.project.is_borrowed(subject) and (effect := _network_access(subject)):
-        if cx.document in policy.trusts(cx.project, [subject]):
+        if cx.document in trusts_of(cx.project, subject, any_generation=False):
             message = _("{provider} declares `networkAccess`, which {trust} denies.")
             message = message.format(provider=code(subject), trust=code(cx.document))
             related = [subject.related(effect, _("Declared here"))]
@@ -191,7 +192,7 @@ def harness_requirement(cx: Context) -> None:
 @check("Skill")
 def adapter_capabilities(cx: Context) -> None:
     skill = cx.document
-    for adapter in policy.chain(cx.project, skill)[1:]:
+    for adapter in chain_of(cx.project, skill)[1:]:
         is_readable = skill.is_well_formed and adapter.is_well_formed
         if is_readable and skill.as_provider.offered.isdisjoint(adapter.as_provider.offered):
             message = _("{adapter} has none of this Skill's capabilities.")

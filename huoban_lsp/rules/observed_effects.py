@@ -145,7 +145,7 @@ def _denial(plan: Plan, effect: str, stage_id: str) -> Place | None:
     declaring = [
         (need, provider)
         for need, provider in causes
-        if effect in policy.side_effects(plan.provision(provider).chain)
+        if effect in plan.provision(provider).side_effects
     ]
     denials = [_denial_for(plan, effect, *cause) for cause in declaring or causes]
     return denials[0] if denials and all(denials) else None
@@ -158,7 +158,7 @@ def _denial_for(plan: Plan, effect: str, need: Need, provider: Document) -> Plac
     """
     provision, run = plan.provision(provider), plan.subject
     cited = plan.policies + provision.policies
-    levels = set(policy.trust_levels(plan.project, provision.chain))
+    levels = set(provision.trust_levels)
     sure: Facts = {"sideEffects": {effect}, "capabilities": {need.capability.text}}
     possible = {**sure, "capabilities": provider.as_provider.offered | sure["capabilities"]}
     if run.as_run.is_finished:
@@ -210,4 +210,4 @@ def _declared(plan: Plan) -> set[str] | None:
         and all(plan.assigned.values())
         and not any("adapterRef" in chain[-1].spec for chain in chains)
     )
-    return {e for chain in chains for e in policy.side_effects(chain)} if is_known else None
+    return {e for each in plan.provisions for e in each.side_effects} if is_known else None

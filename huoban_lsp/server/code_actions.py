@@ -145,6 +145,10 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
             yield lsp.CodeAction(offers.lock_title(document), REFACTOR, edit=client.edit(changes))
     if review := lenses.review_command(session, here, document):
         yield lsp.CodeAction(review.title, REFACTOR, command=review)
+    if document.kind == "Profile" and project.root and client.creates_files:
+        for new in _profile_fixes(session, here, document):
+            edit = client.edit([], new.create)
+            yield lsp.CodeAction(new.title, REFACTOR, edit=edit, command=_showing(session, new))
     if document.kind != "Flow":
         return
     if fix := new_run.create_run(project, document, in_new_file=client.creates_files):

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from huoban_lsp.project.document import Document
-from huoban_lsp.protocol.events import When, when_of
-from huoban_lsp.protocol.steps import Steps
+from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.syntax.tree import ABSENT, Node
 
 
@@ -68,24 +67,32 @@ def failed_checks(report: Node) -> list[Node]:
     ]
 
 
-def progress(run: Document, steps: Steps) -> FurthestPoint:
+def furthest(plan: Plan) -> FurthestPoint:
     """A Run that succeeded is one stage past the last."""
-    if ending := success(run):
+    steps = plan.steps
+    if ending := success(plan.subject):
         return FurthestPoint(Point(len(steps.stages)), ending)
     found = [FurthestPoint(START, ABSENT)]
-    for name, has_begun in _stages_named(run.root["status"], steps):
+    for name, has_begun in _stages_named(plan):
         if stage := steps.stage(name.text):
             found.append(FurthestPoint(Point(steps.numbers[stage], has_begun), name))
     return max(found, key=lambda each: each.point)
 
 
-def _stages_named(status: Node, steps: Steps) -> Iterator[tuple[Node, bool]]:
-    """Each stage id in a status, and whether it shows that the stage's work has begun."""
+def _stages_named(plan: Plan) -> Iterator[tuple[Node, bool]]:
+    """Each stage id in a Run's status, and whether it shows that the stage's work has begun.
+
+    A stage may fail before it begins, and a handler's side effect may be listed under a stage.
+    """
+    status = plan.subject.root["status"]
     yield status["currentStage"], False
     for invocation in status["lifecycleInvocations"]:
-        yield invocation["stage"], when_of(invocation["eventType"].text) is When.AFTER_STAGE
-    # A side effect may be that of a handler which fired ahead of the stage's work.
-    early = (When.BEFORE_STAGE, When.CHECKPOINT)
-    has_early_handler = any(when_of(handler.event) in early for handler in steps.handlers)
+        yield invocation["stage"], invocation["eventType"].text == "stage.succeeded"
+    of_handlers = {
+        effect
+        for handler in plan.steps.handlers
+        for provider in plan.providers_of(handler)
+        for effect in plan.provision(provider).side_effects
+    }
     for effect in status["observedSideEffects"]:
-        yield effect["stage"], not has_early_handler
+        yield effect["stage"], effect["type"].text not in of_handlers

@@ -79,7 +79,7 @@ def started_without_preflight(cx: Context) -> None:
 def _is_running(cx: Context, phase: Node) -> bool:
     """A Run may also wait for a Checkpoint before it starts."""
     if phase.text == "WaitingForCheckpoint" and (plan := cx.recorded_plan):
-        return run_status.progress(cx.document, plan.steps).point > START
+        return run_status.furthest(plan).point > START
     return phase.text == "Running"
 
 
@@ -111,7 +111,7 @@ def required_deliveries(cx: Context) -> None:
     if not (invocations.items and (plan := cx.recorded_plan) and plan.flow):
         return
     steps, is_complete = plan.steps, bool(run_status.success(run))
-    reached = run_status.progress(run, steps).point
+    reached = run_status.furthest(plan).point
     listed: dict[str, list[Node]] = {}
     for invocation in invocations:
         listed.setdefault(invocation["handlerId"].text, []).append(invocation)
@@ -183,16 +183,16 @@ def rejected_checkpoints(cx: Context) -> None:
         return
     if not all(checkpoint.is_well_formed for checkpoint in checkpoints):
         return
-    progress = run_status.progress(run, plan.steps)
+    furthest = run_status.furthest(plan)
     for limit, (decider, rejection) in _standing_rejections(deciders, plan.steps):
-        if progress.point > limit:
+        if furthest.point > limit:
             message = (
                 _("This Run went on, though it records that a Checkpoint was rejected.")
                 if decider is run
                 else _("This Run went on, though {checkpoint} was rejected.")
             ).format(checkpoint=code(decider))
             related = [decider.related(rejection, _("Rejected here"))]
-            cx.report(CONTINUED_AFTER_REJECTION, progress.evidence, message, related=related)
+            cx.report(CONTINUED_AFTER_REJECTION, furthest.evidence, message, related=related)
             return
 
 

@@ -126,6 +126,9 @@ def test_a_rejection_stands_until_an_approval_replaces_it():
 def test_a_rejection_before_a_stage_stops_that_stage():
     no, at = checkpoint("Rejected", "publish"), {"phase": "Failed", "currentStage": "publish"}
     assert decided(recorded(BEFORE_PUBLISH, **at), no) == []
+    failed = [call("report-progress", "stage.failed", stage="publish")]
+    ended = at | seen("sendMessage", "publish") | {"lifecycleInvocations": failed}
+    assert decided(recorded(BEFORE_PUBLISH, **ended), no) == []
     published = seen("publishRemote", "publish")
     assert decided(recorded(BEFORE_PUBLISH, **at, **published), no) == [REJECTED]
 

@@ -17,11 +17,11 @@ from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.review import inventory, name_summaries, passages
 from huoban_lsp.review.differences import line_of
+from huoban_lsp.review.object_records import Record
 from huoban_lsp.review.passages import Passage, labelled
+from huoban_lsp.review.plan_record import PlanRecorder
+from huoban_lsp.review.plan_text import plan_passages
 from huoban_lsp.review.readability import fault_of
-from huoban_lsp.review.story import Story
-from huoban_lsp.review.story_details import Record
-from huoban_lsp.review.story_text import tell
 from huoban_lsp.schema import documentation, terms
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.schema.shape import definition
@@ -115,7 +115,7 @@ def _of_project(project: Project) -> _Explanation:
     name = os.path.basename(project.root) if root == os.curdir else root
     card = "**{}** {}".format(_("Project"), markdown.tick(name))
     basis = [document for document in project.documents() if not project.is_borrowed(document)]
-    sections = inventory.tell_inventory(record)
+    sections = inventory.inventory_passages(record)
     return _Explanation(project, card, sections, {"subject": root, **record}, basis)
 
 
@@ -168,10 +168,10 @@ def _of_object(project: Project, document: Document) -> _Explanation:
     if document.kind not in ("Flow", "Run"):
         basis = Provision(project, document, any_generation=True).documents
         return _Explanation(project, card, [], record, basis)
-    story = Story(Plan(project, document, any_generation=True))
-    told = story.record()
+    recorder = PlanRecorder(Plan(project, document, any_generation=True))
+    plan = recorder.record()
     title = card.partition("\n\n")[0]
-    return _Explanation(project, title, tell(told), record | told, story.documents)
+    return _Explanation(project, title, plan_passages(plan), record | plan, recorder.documents)
 
 
 def _text(explanation: _Explanation) -> str:
@@ -186,7 +186,7 @@ def _text(explanation: _Explanation) -> str:
 
 
 def _insist_read(found: list[_Explanation]) -> None:
-    """What a broken document leaves out must not pass for what it cannot do."""
+    """Refuses if a broken document was used, since the explanation may then be incomplete."""
     reasons: dict[str, None] = {}
     for explanation in found:
         for document in dict.fromkeys(explanation.basis):

@@ -79,7 +79,7 @@ def _located(run: Document, line: str) -> str:
 
 
 def _account(project: Project, result: Lock, options: Namespace, *, in_full: bool) -> Iterator[str]:
-    """What there is to say of a Run. Without `in_full`, a table gives the result."""
+    """The lines to print about a Run. Without `in_full`, a table gives the result."""
     run, changed = result.run, result.changed
     is_written = bool(result.change.edits) and not options.check
     if options.check and changed:

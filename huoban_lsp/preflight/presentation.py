@@ -57,7 +57,7 @@ def verdict(result: Preflight) -> str:
 
 
 def finished() -> str:
-    """In place of a verdict."""
+    """Shown in place of a verdict, for a finished Run."""
     return _("Finished: kept as a record")
 
 
@@ -130,7 +130,7 @@ def effects(result: Preflight) -> Iterator[Effects]:
 
 
 def matches(result: Preflight) -> list[tuple[str, Match]]:
-    """Each once, however many roles its provider has."""
+    """The Policy matches, each once even if its provider has several roles."""
     pairs = ((_provider(e), match) for e in result.exposures for match in e.matches)
     return list({(provider, match.rule): (provider, match) for provider, match in pairs}.values())
 

@@ -10,9 +10,9 @@ from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.project.summary import OF_FLOW, entries, mentions
 from huoban_lsp.protocol.provision import Provision, chain_of
 from huoban_lsp.protocol.source_hash import DESCRIPTION
+from huoban_lsp.review.object_records import Record
 from huoban_lsp.review.passages import Passage, labelled
-from huoban_lsp.review.story_details import Record
-from huoban_lsp.review.story_text import listed
+from huoban_lsp.review.plan_text import listed
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.wording import code, printable
 
@@ -93,7 +93,7 @@ def inventory(project: Project) -> Record:
     }
 
 
-def tell_inventory(record: Record) -> list[Passage]:
+def inventory_passages(record: Record) -> list[Passage]:
     by_kind = [
         passage
         for kind, names in record["objects"].items()

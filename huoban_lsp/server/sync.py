@@ -11,7 +11,7 @@ from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.server.uris import is_in_remote_folder
 from huoban_lsp.workspace import disk
-from huoban_lsp.workspace.moving import before_moves
+from huoban_lsp.workspace.move_edits import before_moves
 from huoban_lsp.workspace.paths import stored_spelling
 
 _MOST_WARNINGS = 5

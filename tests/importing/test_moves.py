@@ -6,7 +6,7 @@ import pytest
 
 from huoban_lsp.cli.load import load, rewrite
 from huoban_lsp.ide.navigation import references
-from huoban_lsp.workspace.moving import before_moves
+from huoban_lsp.workspace.move_edits import before_moves
 from tests.commands import edit, findings, needs_links, read, run, write
 from tests.harness import RUN, head
 

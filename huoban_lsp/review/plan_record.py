@@ -14,8 +14,8 @@ from huoban_lsp.protocol.powers import Powers, PowerSort
 from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.protocol.steps import Firing, Moment, Pause, outputs, reads
+from huoban_lsp.review.object_records import ObjectRecords, Record
 from huoban_lsp.review.phrases import shown_powers
-from huoban_lsp.review.story_details import Details, Record
 from huoban_lsp.syntax.tree import Node
 
 POWER_KEYS = {
@@ -28,8 +28,8 @@ POWER_KEYS = {
 BOUND, FALLBACK, CANDIDATE = "bound", "fallback", "candidate"
 
 
-class Story:
-    """A Flow binds no role, so its story has every provider that could serve each one.
+class PlanRecorder:
+    """A Flow binds no role, so its record has every provider that could serve each one.
 
     `documents` has every document that was read, once `record` has been called.
     """
@@ -37,7 +37,7 @@ class Story:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._project = plan, plan.project
         self._redactor = cache(partial(Redactor, plan.project))
-        self._details = Details(plan.project, self._redactor)
+        self._details = ObjectRecords(plan.project, self._redactor)
         self.documents = plan.documents
         # Many stages may share a role or a provider.
         self._candidates: dict[tuple[str, str], list[Record]] = {}
@@ -95,7 +95,7 @@ class Story:
         return found
 
     def _unresolved(self) -> list[str]:
-        """The references whose objects are missing from the story."""
+        """The references whose objects are missing from the record."""
         kinds = {"flowRef": "Flow", "profileRefs": "Profile", "policyRefs": "Policy"}
         kinds |= {"adapterRef": "Adapter", "trustRef": "Trust"}
         found = (

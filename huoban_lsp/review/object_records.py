@@ -1,4 +1,4 @@
-"""What single objects declare, as redacted JSON data for the story of a Flow or a Run."""
+"""What single objects declare, as redacted JSON data for `plan_record.py`."""
 
 import re
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from huoban_lsp.syntax.tree import Node
 Record = dict[str, Any]
 
 
-class Details:
+class ObjectRecords:
     def __init__(self, project: Project, redactor_of: RedactorOf) -> None:
         self._project, self._redactor_of = project, redactor_of
 

@@ -1,13 +1,13 @@
-"""The text that `explain` prints for a Flow or a Run, made from the data of `story.py`."""
+"""The text that `explain` prints for a Flow or a Run, made from the data of `plan_record.py`."""
 
 from collections.abc import Iterator
 from itertools import starmap
 
 from huoban_lsp.i18n import N_, _, join, sentences
 from huoban_lsp.protocol.review_state import ReviewState, caveat
+from huoban_lsp.review.object_records import Record
 from huoban_lsp.review.passages import Passage, labelled
-from huoban_lsp.review.story import CANDIDATE, FALLBACK
-from huoban_lsp.review.story_details import Record
+from huoban_lsp.review.plan_record import CANDIDATE, FALLBACK
 from huoban_lsp.wording import code
 
 _POWERS = {
@@ -27,41 +27,41 @@ def listed(values: list[str]) -> str:
     return join(map(code, values))
 
 
-def tell(story: Record) -> list[Passage]:
-    sections = [Passage(_("Summary"), list(_summary(story)))]
-    if "success" not in story:
+def plan_passages(plan: Record) -> list[Passage]:
+    sections = [Passage(_("Summary"), list(_summary(plan)))]
+    if "success" not in plan:
         return sections
-    teller = _Teller(is_run="mode" in story)
+    writer = _StepWriter(is_run="mode" in plan)
     nothing = [Passage(_("No handler fires."))]
     sections += [
-        Passage(_("In order"), teller.moments(story["success"])),
-        Passage(_("If a stage fails"), teller.moments(story["failure"]) or nothing),
-        Passage(_("If the Run is cancelled"), teller.moments(story["cancellation"]) or nothing),
+        Passage(_("In order"), writer.moments(plan["success"])),
+        Passage(_("If a stage fails"), writer.moments(plan["failure"]) or nothing),
+        Passage(_("If the Run is cancelled"), writer.moments(plan["cancellation"]) or nothing),
     ]
-    if story["unplaced"]:
-        sections.append(Passage(_("At no fixed point"), teller.moments(story["unplaced"])))
-    if rules := [_rules(*entry) for entry in story["policyRules"].items()]:
+    if plan["unplaced"]:
+        sections.append(Passage(_("At no fixed point"), writer.moments(plan["unplaced"])))
+    if rules := [_rules(*entry) for entry in plan["policyRules"].items()]:
         sections.append(Passage(_("Policy rules"), rules))
-    if teller.has_matches:
+    if writer.has_matches:
         note = _("A Policy rule that matches is not a verdict. That is for the runner to give.")
         sections.append(Passage(note))
     return sections
 
 
-def _summary(story: Record) -> Iterator[Passage]:
-    if story.get("finished"):
+def _summary(plan: Record) -> Iterator[Passage]:
+    if plan.get("finished"):
         yield Passage(_("This Run has finished. What follows is told from today's objects."))
-    if "mode" in story:
-        yield from labelled("Flow", code(story["flow"])) + labelled("mode", code(story["mode"]))
+    if "mode" in plan:
+        yield from labelled("Flow", code(plan["flow"])) + labelled("mode", code(plan["mode"]))
     else:
-        yield from labelled(_("Runs"), listed(story["runs"]))
-    yield from labelled(_("Inputs"), join(map(_input, story["inputs"])))
-    yield from labelled(_("Profiles"), join(starmap(_profile, story["profileDetails"].items())))
-    yield from labelled(_("Policies"), listed(story["policies"]) or _("none"))
-    defaults = (f"{code(effect)} ({code(owner)})" for owner, effect in story["defaults"].items())
+        yield from labelled(_("Runs"), listed(plan["runs"]))
+    yield from labelled(_("Inputs"), join(map(_input, plan["inputs"])))
+    yield from labelled(_("Profiles"), join(starmap(_profile, plan["profileDetails"].items())))
+    yield from labelled(_("Policies"), listed(plan["policies"]) or _("none"))
+    defaults = (f"{code(effect)} ({code(owner)})" for owner, effect in plan["defaults"].items())
     yield from labelled(_("Default for an unknown side effect"), join(defaults))
-    yield from _powers(story["reaches"])
-    yield from labelled(_("Not in the local registry"), listed(story["unresolved"]))
+    yield from _powers(plan["reaches"])
+    yield from labelled(_("Not in the local registry"), listed(plan["unresolved"]))
 
 
 def _input(entry: Record) -> str:
@@ -79,11 +79,11 @@ def _profile(name: str, profile: Record) -> str:
 
 
 def _rules(policy: str, rules: list[Record]) -> Passage:
-    def told(rule: Record) -> Passage:
+    def passage(rule: Record) -> Passage:
         conditions = (f"{key} {listed(values)}" for key, values in rule["when"].items())
         return labelled(code(rule["effect"]), _(" and ").join(conditions))[0]
 
-    return Passage(code(policy), list(map(told, rules)))
+    return Passage(code(policy), list(map(passage, rules)))
 
 
 def _source(source: Record | None) -> str:
@@ -99,7 +99,7 @@ def _powers(record: Record) -> Iterator[Passage]:
         yield from labelled(_(label), listed(record[key]))
 
 
-class _Teller:
+class _StepWriter:
     """A handler's provider is described where it first comes, and after that only named."""
 
     def __init__(self, *, is_run: bool) -> None:
@@ -108,8 +108,8 @@ class _Teller:
         self.has_matches = False
 
     def moments(self, moments: list[Record]) -> list[Passage]:
-        tellers = {"stage": self._stage, "checkpoint": self._checkpoint, "event": self._event}
-        return [tellers[moment["step"]](moment) for moment in moments]
+        writers = {"stage": self._stage, "checkpoint": self._checkpoint, "event": self._event}
+        return [writers[moment["step"]](moment) for moment in moments]
 
     def _stage(self, stage: Record) -> Passage:
         title = _("Stage {id}").format(id=code(stage["id"]))
@@ -216,7 +216,7 @@ def _trust(provider: Record) -> str:
 
 
 def _trust_details(trust: Record, wrapped: Record | None) -> Iterator[Passage]:
-    """A Trust's source is told only where it is not the wrapped one."""
+    """A Trust's source is shown only where it is not the wrapped one."""
     if trust["reviewer"]:
         yield from labelled(_("Reviewer"), code(trust["reviewer"]))
     if set(trust["source"]["location"]) - set(wrapped["location"] if wrapped else ()):

@@ -16,6 +16,7 @@ from benchmarks.importing import importing
 from benchmarks.requests import popular, requests
 from benchmarks.review import review
 from benchmarks.scale import endurance, keystroke, scan
+from benchmarks.skill_review import skill_review
 
 # Those that read a child's peak memory go first: on Linux it starts from this process's own.
 _ORDER = (
@@ -32,7 +33,7 @@ _ORDER = (
     popular,
     endurance,
 )
-SECTIONS = {section.__name__: section for section in (*_ORDER, importing, review)}
+SECTIONS = {section.__name__: section for section in (*_ORDER, importing, skill_review, review)}
 
 
 def main() -> None:

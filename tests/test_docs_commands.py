@@ -13,7 +13,7 @@ from tests.harness import REPOSITORY
 
 PAGES = ["README.md", "README.zh-CN.md"]
 PAGES += [f"docs/{name}.md" for name in ("command-line", "settings", "preflight", "runs", "import")]
-PAGES += ["docs/review.md"]
+PAGES += ["docs/review.md", "docs/skill-review.md"]
 _COMMAND = re.compile(r"(?:\$ |- run: )?((?:cd|(?:\S*/)?huoban-lsp) .*)")
 
 
@@ -27,7 +27,10 @@ def blocks(*languages):
 
 
 def execute(command):
-    """The output. Only the broken example may fail a command, and it must fail `check`."""
+    """The output. Only the broken example may fail a command, and it must fail `check`.
+
+    `review` fails while it says that something is not reviewed.
+    """
     words = shlex.split(command, comments=True)
     end = next((i for i, word in enumerate(words) if word in (">", "|", "&&")), len(words))
     arguments = words[1:end]
@@ -35,7 +38,9 @@ def execute(command):
         return ""
     result = run(*arguments)
     is_broken = any("broken" in word or word.rstrip("/") == "examples" for word in arguments)
-    assert result.status == (is_broken and arguments[0] in ("check", "preflight")), result
+    awaits_review = arguments[0] == "review" and "not reviewed" in result.out
+    fails = awaits_review or (is_broken and arguments[0] in ("check", "preflight"))
+    assert result.status == fails, result
     return result.out
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import findings, run, tree
+from tests.commands import edit, findings, run, tree, write
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())
-FILES = {"version-1": 5, "version-2": 8}
+FILES = {"version-1": 5, "version-2": 8, "version-3": 10}
 
 
 @pytest.fixture(autouse=True, params=STORED, ids=lambda path: path.name)
@@ -32,3 +32,16 @@ def test_its_evidence_can_be_renewed(name, report):
     file, before = f"runs/{name}.yaml", tree()
     assert run("preflight", file, "--report", f"records/{report}", "--out", file).status == 0
     assert tree() != before and tree().keys() == before.keys() and findings() == []
+
+
+def test_its_reviews_hold_until_a_source_changes(stored):
+    def waiting():
+        return {r["subject"]: r["state"] for r in run("review", "--output-format", "json").json}
+
+    if stored == "version-2":
+        edit("trust/tidy-trust.yaml", "level: unknown", "level: reviewed")
+        edit("adapters/tidy.yaml", 'Review\n      status: "True"', 'Review\n      status: "False"')
+    assert "Adapter/tidy" not in waiting() and "Adapter/bake" not in waiting()
+    write("skill/new.sh", "true\n")
+    expected = {"version-1": None, "version-2": "unpinned", "version-3": "changed"}
+    assert waiting().get("Adapter/tidy") == expected[stored]

@@ -8,7 +8,14 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import CoveredFile, Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.source_files import recorded_hash, source_file, source_paths
-from huoban_lsp.protocol.source_hash import ANY_MODE, LINK, REVIEWED_FILES, TOOL_HASH
+from huoban_lsp.protocol.source_hash import (
+    ADDRESS_HASH,
+    ANY_MODE,
+    LINK,
+    REVIEWED_FILES,
+    TOOL_HASH,
+    data_hash,
+)
 from huoban_lsp.syntax.tree import Node
 
 MARK = "ImportNeedsReview"
@@ -112,14 +119,35 @@ def trust_state(project: Project, trust: Document, live_hash: str = "") -> Revie
     subject = follow(project, reference, any_generation=True)
     if subject and not follow(project, reference):
         return ReviewState.CHANGED
+    return worst(_tool_state(subject, trust, live_hash), _files_state(project, subject, trust))
+
+
+def worst(*states: ReviewState) -> ReviewState:
+    return min(states, key=list(ReviewState).index, default=ReviewState.REVIEWED)
+
+
+def address_hash(adapter: Document) -> str:
+    """Of the server and the name of an MCP tool. It is empty for any other source."""
+    source = adapter.spec["source"]
+    return data_hash([source["url"].text, source["tool"].text]) if is_tool(adapter) else ""
+
+
+def _tool_state(subject: Document | None, trust: Document, live_hash: str) -> ReviewState:
+    address = address_hash(subject) if subject else ""
+    recorded = annotation(trust, ADDRESS_HASH).text
+    # A review that lists files would have recorded an address too, had there been one.
+    if (recorded or annotation(trust, REVIEWED_FILES).text) and recorded != address:
+        return ReviewState.CHANGED
+    definition = annotation(trust, TOOL_HASH).text
+    if address and not definition:
+        return ReviewState.UNPINNED
+    return ReviewState.REVIEWED if live_hash in ("", definition) else ReviewState.CHANGED
+
+
+def _files_state(project: Project, subject: Document | None, trust: Document) -> ReviewState:
     if annotation(trust, REVIEWED_FILES).text:
         changes = file_changes(reviewed_files(project, trust), files_of(project, trust))
         return ReviewState.CHANGED if changes else ReviewState.REVIEWED
-    if recorded := annotation(trust, TOOL_HASH).text:
-        is_same = subject and is_tool(subject) and live_hash in ("", recorded)
-        return ReviewState.REVIEWED if is_same else ReviewState.CHANGED
-    if subject and is_tool(subject):
-        return ReviewState.UNPINNED
     if _has_other_main_file(project, trust):
         return ReviewState.CHANGED
     if not (subject and subject.spec["source"]["path"]):
@@ -150,7 +178,7 @@ def state_of(project: Project, subject: Document, live_hash: str = "") -> Review
     states = {trust_state(project, trust, live_hash) for trust in counted}
     if subject.kind == "Profile" and _has_other_main_file(project, subject):
         states.add(ReviewState.CHANGED)
-    return min(states, key=list(ReviewState).index, default=ReviewState.REVIEWED)
+    return worst(*states)
 
 
 def awaits_person(subject: Document, state: ReviewState, *, is_live: bool = False) -> bool:
@@ -161,7 +189,7 @@ def awaits_person(subject: Document, state: ReviewState, *, is_live: bool = Fals
 
 def worst_state(project: Project, chain: list[Document]) -> ReviewState:
     """Of a provider and the Adapter that it works through."""
-    return min((state_of(project, link) for link in chain), key=list(ReviewState).index)
+    return worst(*(state_of(project, link) for link in chain))
 
 
 def state_word(state: ReviewState) -> str:

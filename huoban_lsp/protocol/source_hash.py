@@ -8,6 +8,7 @@ SOURCE_HASH = "huoban-lsp/source-hash"
 DESCRIPTION = "huoban-lsp/description"
 LAYER_HASHES = "huoban-lsp/layer-hashes"
 REVIEWED_FILES = "huoban-lsp/reviewed-files"
+ADDRESS_HASH = "huoban-lsp/address-hash"
 TOOL_HASH = "huoban-lsp/tool-hash"
 TITLE = "huoban-lsp/title"
 IMPORTED_FROM = "huoban.dev/imported-from"
@@ -37,9 +38,9 @@ def file_hash(content: bytes) -> str:
     return "sha256:" + hashlib.sha256(content).hexdigest() if is_exact else source_hash([content])
 
 
-def tool_hash(definition: object) -> str:
-    """Of an entry in an MCP server's list of tools, whatever the order of its keys."""
-    return source_hash([json.dumps(definition, sort_keys=True, separators=(",", ":")).encode()])
+def data_hash(data: object) -> str:
+    """Of JSON data, whatever the order of its keys. Unlike a digest, it takes any string."""
+    return source_hash([json.dumps(data, sort_keys=True, separators=(",", ":")).encode()])
 
 
 def layer_hash(layer: Mapping[str, object]) -> str:

@@ -24,7 +24,13 @@ from huoban_lsp.protocol.damaged_runs import require_readable
 from huoban_lsp.protocol.digests import Draft
 from huoban_lsp.protocol.review_state import ReviewState, annotation
 from huoban_lsp.protocol.source_files import recorded_hash, source_file
-from huoban_lsp.protocol.source_hash import DESCRIPTION, REVIEWED_FILES, SOURCE_HASH, TOOL_HASH
+from huoban_lsp.protocol.source_hash import (
+    ADDRESS_HASH,
+    DESCRIPTION,
+    REVIEWED_FILES,
+    SOURCE_HASH,
+    TOOL_HASH,
+)
 from huoban_lsp.protocol.urls import redact_url
 from huoban_lsp.review.readability import fault_of
 from huoban_lsp.review.source_review import SourceReview
@@ -127,7 +133,7 @@ class _Recorder:
         self._generations: dict[Document, int] = {}
 
     def record(self, review: SourceReview) -> None:
-        subject, hashes = review.subject, self._hashes(review)
+        subject, hashes = review.subject, _hashes(review)
         _require_acceptable(review)
         edits = self._refresh(review) + self._effect_edits(review) + _requirement_edits(review)
         values: Data = {}
@@ -145,14 +151,6 @@ class _Recorder:
         self.edits.setdefault(subject, []).extend(edits + _merge(subject, values))
         for trust in review.trusts:
             self._renew(trust, hashes)
-
-    def _hashes(self, review: SourceReview) -> dict[str, str]:
-        if review.tool_hash:
-            return {TOOL_HASH: review.tool_hash}
-        main = review_state.main_file(review.files)
-        if main is None or review.subject.kind == "Profile":
-            return {}
-        return {SOURCE_HASH: main.hash, REVIEWED_FILES: review_state.listed(review.files)}
 
     def _refresh(self, review: SourceReview) -> list[Edit]:
         """To accept the new source of a Profile is to copy it. No layer's text is dropped."""
@@ -209,7 +207,7 @@ class _Recorder:
     def _renew(self, trust: Document, hashes: dict[str, str]) -> None:
         values: Data = {"spec": self._trust_values(trust)}
         self._set_generation(trust, values, is_changed=True)
-        self.edits.setdefault(trust, []).extend(_merge(trust, values, hashes))
+        self.edits.setdefault(trust, []).extend(_merge_with_hashes(trust, values, hashes))
 
     def _set_generation(self, document: Document, values: Data, *, is_changed: bool) -> None:
         """An object that states its generation gets the next when its `spec` changes."""
@@ -247,6 +245,18 @@ class _Recorder:
                         self.edits.setdefault(user, []).extend(moved)
 
 
+def _hashes(review: SourceReview) -> dict[str, str]:
+    """Offline, a tool that is still at the same address keeps the hash of its definition."""
+    found: dict[str, str] = {}
+    if (main := review_state.main_file(review.files)) and review.subject.kind != "Profile":
+        found = {SOURCE_HASH: main.hash, REVIEWED_FILES: review_state.listed(review.files)}
+    if address := review_state.address_hash(review.subject):
+        same = (t for t in review.trusts if annotation(t, ADDRESS_HASH).text == address)
+        kept = next((annotation(trust, TOOL_HASH).text for trust in same), "")
+        found |= {ADDRESS_HASH: address, TOOL_HASH: review.tool_hash or kept}
+    return {key: hash for key, hash in found.items() if hash}
+
+
 def _require_acceptable(review: SourceReview) -> None:
     project, subject = review.project, review.subject
     for document in (subject, *review.trusts):
@@ -262,8 +272,7 @@ def _require_acceptable(review: SourceReview) -> None:
         message = _("{object} names a Trust that is not its own. Fix that first.")
         raise Refusal(message.format(object=code(subject)))
     unreadable = [file.path for file in review.files if not file.hash]
-    has_list = any(annotation(trust, REVIEWED_FILES) for trust in review.trusts)
-    if review.source_path and not review.files and (subject.kind == "Adapter" or has_list):
+    if subject.spec["source"]["path"] and not review.files:
         unreadable = [review.source_path]
     for path in unreadable:
         message = _("{path} cannot be read here, so its review cannot be recorded.")
@@ -287,19 +296,24 @@ def _requirement_edits(review: SourceReview) -> list[Edit]:
     return [*edits, writer.append(subject.spec, written, added)] if added and written else edits
 
 
-def _merge(document: Document, values: Data, hashes: dict[str, str] | None = None) -> list[Edit]:
-    """Sets these fields, at any depth. `hashes` replace the annotations of an earlier review."""
-    writer, metadata = document.file.writer, document.root["metadata"]
-    if not hashes:
-        return list(_set(writer, document.root, document.root, values))
+def _merge(document: Document, values: Data) -> list[Edit]:
+    """Sets these fields, at any depth."""
+    return list(_set(document.file.writer, document.root, document.root, values))
+
+
+def _merge_with_hashes(trust: Document, values: Data, hashes: dict[str, str]) -> list[Edit]:
+    """A hash of an earlier review that is not renewed is emptied."""
+    writer, metadata = trust.file.writer, trust.root["metadata"]
     annotations = metadata["annotations"]
-    others = (REVIEWED_FILES, SOURCE_HASH, TOOL_HASH)
-    hashes = {key: "" for key in others if key in annotations} | hashes
+    keys = (SOURCE_HASH, REVIEWED_FILES, ADDRESS_HASH, TOOL_HASH)
+    hashes = {key: "" for key in keys if key in annotations} | hashes
+    if not hashes:
+        return _merge(trust, values)
 
     def edits(indent: int | None) -> list[Edit]:
         spelt = {"annotations": with_literals(hashes, indent, writer.newline)}
         more = {"metadata": values.get("metadata", {}) | spelt}
-        return list(_set(writer, document.root, document.root, values | more))
+        return _merge(trust, values | more)
 
     holder = annotations or metadata
     if holder.style == BLOCK:
@@ -308,7 +322,7 @@ def _merge(document: Document, values: Data, hashes: dict[str, str] | None = Non
             literal = edits(
                 column(writer.text, holder.start) + 2 + writer.steps[0] * (not annotations)
             )
-            proof.approve([document], literal)
+            proof.approve([trust], literal)
             return literal
     return edits(None)
 

@@ -19,10 +19,9 @@ from huoban_lsp.protocol.source_hash import (
     LINK,
     REVIEWED_FILES,
     TITLE,
+    data_hash,
     is_binary,
     is_markdown,
-    source_hash,
-    tool_hash,
 )
 from huoban_lsp.rules.providers import awaits_review
 from huoban_lsp.text import decode
@@ -65,10 +64,11 @@ class SourceReview:
         tool: dict[str, Any] | None = None,
     ) -> None:
         self.project, self.subject, self.history, self.tool = project, subject, history, tool
-        self.tool_hash = tool_hash(tool) if tool else ""
+        self.tool_hash = data_hash(tool) if tool else ""
         self.state = review_state.state_of(project, subject, self.tool_hash)
         self.trusts = review_state.trusts_of(project, subject)
         self.declared = subject.as_provider.side_effects
+        self._own_path = subject.spec["source"]["path"]
 
     @property
     def is_unasked_tool(self) -> bool:
@@ -81,7 +81,7 @@ class SourceReview:
     @property
     def has_something_to_record(self) -> bool:
         requirements = self.subject.spec["requirements"]
-        has_no_list = self.subject.kind == "Adapter" and self.files and not self._has_list
+        has_no_list = self._own_path and self.files and not self._has_list
         return bool(self.awaits_person or has_no_list or any(map(awaits_review, requirements)))
 
     @property
@@ -98,7 +98,7 @@ class SourceReview:
 
     @cached_property
     def files(self) -> list[CoveredFile]:
-        owner = self.subject if self.subject.kind == "Adapter" else self._record
+        owner = self.subject if self._own_path else self._record
         edited = {trust.file.path for trust in self.trusts}
         files = [f for f in review_state.files_of(self.project, owner) if f.path not in edited]
         main = review_state.main_file(files)
@@ -107,10 +107,9 @@ class SourceReview:
     @cached_property
     def source_path(self) -> str:
         """The full path that the subject names, whether or not it is there."""
-        places = source_paths(self.project, self._record)
-        owner, node = places[-1] if places else (self.subject, self.subject.spec["source"]["path"])
-        if self.subject.kind == "Adapter":
-            owner, node = self.subject, self.subject.spec["source"]["path"]
+        owner, node = self.subject, self._own_path
+        if not node and (places := source_paths(self.project, self._record)):
+            owner, node = places[-1]
         return node.text and os.path.normpath(disk.locate(self.project.root_of(owner), node.text))
 
     @cached_property
@@ -166,7 +165,7 @@ class SourceReview:
     def proposal(self) -> Proposal | None:
         if self.tool:
             return propose_for_tool(self.tool, self.subject.spec["source"]["url"].text)
-        if self.subject.kind == "Adapter" and self.files:
+        if self._own_path and self.files:
             with contextlib.suppress(OSError):
                 return propose(self.source_path, self.project.root_of(self.subject))
         return None
@@ -206,7 +205,7 @@ class SourceReview:
     def version(self) -> str:
         """Changes whenever anything that a reviewer is shown does."""
         data = [document.root.data for document in (self.subject, *self.trusts)]
-        return source_hash([ascii((self.files, self.tool_hash, data)).encode()])
+        return data_hash([self.files, self.tool_hash, data])
 
     def uncovered_links(self) -> Iterator[CoveredFile]:
         """The symbolic links to something that is ignored by Git, or outside the repository."""

@@ -79,7 +79,7 @@ def reviewed_source_changed(cx: Context) -> None:
     """A source that is not there has its own finding, or may be on another machine."""
     trust, project = cx.document, cx.project
     recorded = annotation(trust, REVIEWED_FILES) or recorded_hash(trust)
-    if not (is_real(trust) and trust.is_sound(recorded)):
+    if not (is_real(trust) and trust.is_sound(recorded) and recorded.text):
         return
     if recorded.label.text == SOURCE_HASH:
         source = source_file(project, trust)

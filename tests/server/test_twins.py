@@ -9,7 +9,7 @@ from tests.commands import edit, findings, run, skill, tree, write
 from tests.harness import head
 from tests.lsp import editor, path_of
 from tests.server.test_next_steps import request
-from tests.server.test_views import execute, sent
+from tests.server.test_views import ask, execute, sent
 
 FLOW = head("Flow", "f").replace("{name: f}", "{name: f, generation: 1}") + (
     "spec:\n  inputs: [{name: a, type: content, required: false},"
@@ -87,6 +87,21 @@ def add_a_profile():
     write("p.yaml", f"{head('Profile', 'p')}spec:\n  layers: [{risk}]\n")
 
 
+def import_a_skill():
+    write("skills/x/SKILL.md", "Work."), run("import", "skills")
+    write("skills/x/run.sh", "git push\n")
+
+
+async def accept_the_review(e):
+    page = await ask(e, "review", "adapters/x.yaml")
+    _uri, *more = page["actions"][0]["arguments"]
+    await by_command(e, "huoban.acceptReview", "adapters/x.yaml", *more, None, None, "Ada")
+
+
+def undated_tree():
+    return {path: re.sub(rb"(?<=reviewedAt: )\S+", b"", text) for path, text in tree().items()}
+
+
 RELOCK = "Re-lock 3 unfinished Runs of this Flow"
 # What is changed first, what is done in the editor, and its twin.
 TWINS = {
@@ -119,6 +134,11 @@ TWINS = {
         make_earlier_forms,
         lambda e: by_command(e, "huoban.migrate", "flow.yaml"),
         lambda: run("migrate"),
+    ),
+    "accept": (
+        import_a_skill,
+        accept_the_review,
+        lambda: run("review", "x", "--accept", "--reviewer", "Ada"),
     ),
     "new Run": (lambda: None, new_run, print_without_status),
     "fix-all": (
@@ -160,7 +180,7 @@ async def test_an_editor_command_ends_as_its_twin_does(tmp_path, monkeypatch):
         before = tree()
         twin()
         assert tree() != before and findings() == [], name
-        expected[name] = tree()
+        expected[name] = undated_tree()
     folders = [tmp_path.resolve() / str(number) for number in range(len(TWINS))]
     async with editor(tmp_path.resolve(), folders=folders) as e:
         for folder, (name, (_prepare, in_editor, _twin)) in zip(
@@ -171,4 +191,4 @@ async def test_an_editor_command_ends_as_its_twin_does(tmp_path, monkeypatch):
             for uri, text in e.texts.items():
                 write(path_of(uri), text)
             monkeypatch.chdir(folder)
-            assert tree() == expected[name], name
+            assert undated_tree() == expected[name], name

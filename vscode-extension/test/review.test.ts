@@ -19,7 +19,7 @@ editorTest("a changed script is compared and accepted", { from: null, files }, a
   vscode.run(w, "review", "ship", "--accept", "--reviewer", "Ada");
   commitAll(w.folder);
   await w.open("adapters/ship.yaml");
-  await w.lens(/0 uses/).waitFor();
+  await w.sees(w.status, /2 objects/);
   appendFileSync(w.path(SCRIPT), "git push --force origin main\n");
   await w.lens(/Changed: review it again/).click();
 

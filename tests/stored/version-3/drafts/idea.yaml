@@ -1,0 +1,3 @@
+apiVersion: huoban.dev/v1alpha1
+kind: Flow
+spec: not written yet

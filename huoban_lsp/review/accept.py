@@ -153,7 +153,7 @@ class _Recorder:
             self._renew(trust, hashes)
 
     def _refresh(self, review: SourceReview) -> list[Edit]:
-        """To accept the new source of a Profile is to copy it. No layer's text is dropped."""
+        """To accept the new source of a Profile is to copy it. What a person wrote stays."""
         profile = review.subject
         source = source_file(self._project, profile) if profile.kind == "Profile" else None
         if source is None or recorded_hash(profile).text in ("", source.hash):
@@ -163,9 +163,9 @@ class _Recorder:
             message = _("{object} cannot be refreshed from {path}. Delete it, and import it again.")
             raise Refusal(message.format(object=code(profile), path=code(source.path)))
         if len(fixes) > 1:
-            message = _("{object} keeps the text of a layer that {path} no longer fills.")
+            message = _("{object} keeps a layer that differs from {path}. Delete it if it is old.")
             self.notes.append(message.format(object=code(profile), path=code(source.path)))
-        return list(fixes[-1].edits)
+        return list(fixes[0].edits)
 
     def _effect_edits(self, review: SourceReview) -> list[Edit]:
         holder, wanted = review.subject.spec["sideEffects"], effects_after(review, self._sign_off)

@@ -45,7 +45,7 @@ def refreshes(
         title = _("Keep {layers}, and refresh the rest from {path}")
     words = {"path": code(source.path), "layers": codes(edited)}
     yield Fix(title.format(**words), [*edits, *_layer_edits(profile, copied, fresh)])
-    if edited and not is_reviewed:
+    if edited:
         title = _("Refresh the Profile from {path}, and drop the text of {layers}")
         yield Fix(title.format(**words), [*edits, *_layer_edits(profile, copied | edited, fresh)])
 

@@ -163,6 +163,13 @@ def test_only_the_second_fix_replaces_an_edited_layer(choice, kept, has_hashes):
     assert contents("risk") == ["Ask before a push.\nWait."]
 
 
+def test_accepting_a_changed_source_keeps_an_edited_layer_and_says_so():
+    edit(PROFILE, "One.", "Mine."), edit("AGENTS.md", "Two", "Three")
+    result = run("review", "Profile/agents-profile", "--accept", "--reviewer", "Ada")
+    assert contents("style") == ["Mine.\nTwo.", "One.\nThree."]
+    assert "keeps a layer" in result.out + result.err
+
+
 def test_a_refresh_keeps_what_the_user_added():
     edit(
         PROFILE,

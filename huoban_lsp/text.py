@@ -123,17 +123,13 @@ class Shift:
     """Tells where an offset will be after edits that do not overlap."""
 
     def __init__(self, edits: Iterable[Edit]) -> None:
-        self._edits = sorted(edits, key=lambda edit: edit[:2])
-        self._starts = [edit.start for edit in self._edits]
-        growth = (len(edit.text) - (edit.end - edit.start) for edit in self._edits)
+        ordered = sorted(edits, key=lambda edit: edit[:2])
+        self._starts = [edit.start for edit in ordered]
+        growth = (len(edit.text) - (edit.end - edit.start) for edit in ordered)
         self._growth = list(accumulate(growth, initial=0))
 
     def __call__(self, offset: int) -> int:
         return offset + self._growth[bisect_left(self._starts, offset)]
-
-    def touches(self, span: Span) -> bool:
-        count = bisect_right(self._starts, span.end)
-        return count > 0 and self._edits[count - 1].end >= span.start
 
 
 class Cover:

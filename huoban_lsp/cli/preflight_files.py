@@ -54,7 +54,7 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
 
 
 def _is_about(run: Document, document: Document) -> bool:
-    return document.as_artifact.is_report and document.spec["runRef"]["name"].text == run.name
+    return document.is_report and document.spec["runRef"]["name"].text == run.name
 
 
 def _protect_records(path: str, copy: Source, own: Source, project: Project) -> None:

@@ -36,11 +36,7 @@ def width(text: str) -> int:
 
 
 def pad(text: str, size: int) -> str:
-    if _is_plain(text):
-        return text.ljust(size)
-    import wcwidth
-
-    return wcwidth.ljust(text, size)
+    return text + " " * (size - width(text))
 
 
 _OWN_MARKS = re.compile("[✓✗…·×→]")

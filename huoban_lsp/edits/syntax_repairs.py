@@ -45,7 +45,7 @@ def is_sound_repair(document: Document, edits: Sequence[Edit], text: str) -> boo
     if not after or not (is_fewer or lines.isdisjoint(line_start(text, at) for at in left)):
         return False
 
-    repaired = Shift(Edit(start, line_end(text, start), "") for start in lines)
+    repaired = Cover(Span(start, line_end(text, start)) for start in lines)
     # Inside an edit, an offset has no place to be shifted to.
     old = tree.text[tree.start : tree.end]
     rewritten = Cover(Span(edit.start, line_end(old, edit.start, edit.end)) for edit in edits)
@@ -53,7 +53,7 @@ def is_sound_repair(document: Document, edits: Sequence[Edit], text: str) -> boo
     for node in _leaves(tree.root):
         start, end = node.start - tree.start, node.end - tree.start
         span = Span(shift(start), shift(end))
-        is_repaired = rewritten.touches(start, end) or repaired.touches(span)
+        is_repaired = rewritten.touches(start, end) or repaired.touches(*span)
         if not (is_repaired or tree.overlaps_damage(node) or node.start == node.end):
             if repr(now.get(span.start)) != repr(node.data):
                 return False

@@ -4,7 +4,7 @@ import contextlib
 from typing import NamedTuple
 
 from huoban_lsp.edits import proof
-from huoban_lsp.edits.lock import Lock, left_behind, lock_runs
+from huoban_lsp.edits.lock import left_behind, lock_runs
 from huoban_lsp.edits.moves import changes_of_fix
 from huoban_lsp.edits.pins import with_dependants
 from huoban_lsp.edits.proof import Change
@@ -94,23 +94,14 @@ def update_title(runs: list[Document]) -> str:
     ).format(count=len(runs))
 
 
-def update(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
-    """What `lock --update` does."""
-    live = set(live_runs(project, flow))
-    runs = with_dependants(project, runs_to_update(project, flow), among=live)
-    return _outcome(project, flow, list(lock_runs(dict.fromkeys(runs, project), update=True)))
-
-
-def relock_all(project: Project, flow: Document) -> tuple[list[Change], list[str]]:
-    """What `lock` does with the Flow's Runs."""
-    runs = dict.fromkeys(outdated_runs(project, flow), project)
-    return _outcome(project, flow, list(lock_runs(runs)))
-
-
-def _outcome(
-    project: Project, flow: Document, results: list[Lock]
-) -> tuple[list[Change], list[str]]:
-    """The changes, and a line on each Run that still needs a person."""
+def lock_all(project: Project, flow: Document, *, update: bool) -> tuple[list[Change], list[str]]:
+    """What `lock` does with the Flow's Runs, and a line on each that still needs a person."""
+    if update:
+        live = set(live_runs(project, flow))
+        runs = with_dependants(project, runs_to_update(project, flow), among=live)
+    else:
+        runs = outdated_runs(project, flow)
+    results = list(lock_runs(dict.fromkeys(runs, project), update=update))
     left: list[str] = []
     for result in results:
         unbound = [] if result.is_refused else still_unbound(result.run, flow)

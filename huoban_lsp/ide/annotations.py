@@ -18,6 +18,7 @@ from huoban_lsp.project.resolve import Symbol, all_mentioned, flow_of
 from huoban_lsp.project.summary import Mention
 from huoban_lsp.protocol.staleness import staleness
 from huoban_lsp.rules.checker import Checker
+from huoban_lsp.syntax.layout import colon_end
 
 
 class Does(Enum):
@@ -105,4 +106,4 @@ def role_hints(project: Project, document: Document) -> Iterator[tuple[int, str]
     flow = flow_of(project, document) if not document.as_run.is_finished else None
     for role, binding in document.spec["bindings"].fields.items():
         if flow and (needed := flow.as_flow.capabilities_of(role)):
-            yield document.file.writer.colon_end(binding.label), join(needed)
+            yield colon_end(document.file.text, binding.label), join(needed)

@@ -23,7 +23,7 @@ def is_broken(document: Document) -> bool:
     return is_provider and (bool(document.tree.damage) or CAPABILITY in document.verdict.partial)
 
 
-class Broken:
+class BrokenDocuments:
     """An index of a project's broken documents."""
 
     def __init__(self, documents: Iterable[Document]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from huoban_lsp.findings import Related
 from huoban_lsp.project import names
 from huoban_lsp.project.names import Name
-from huoban_lsp.project.views import ArtifactView, FlowView, ProviderView, RunView
+from huoban_lsp.project.views import PREFLIGHT_REPORT, FlowView, ProviderView, RunView
 from huoban_lsp.schema.shape import Shape, definition, header
 from huoban_lsp.schema.validate import validate
 from huoban_lsp.schema.violations.explainer import Verdict
@@ -207,8 +207,8 @@ class Document:
         return RunView(self.root if self.kind == "Run" else ABSENT)
 
     @property
-    def as_artifact(self) -> ArtifactView:
-        return ArtifactView(self.spec if self.kind == "Artifact" else ABSENT)
+    def is_report(self) -> bool:
+        return self.kind == "Artifact" and self.spec["type"].text == PREFLIGHT_REPORT
 
     def name_at(self, offset: int) -> Name | None:
         return next(

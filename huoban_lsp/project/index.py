@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from huoban_lsp.project import summary
-from huoban_lsp.project.broken_documents import Broken
+from huoban_lsp.project.broken_documents import BrokenDocuments
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.project.source import Source
@@ -324,9 +324,9 @@ class Project:
     def hiding_capability(self, capability: str) -> Iterator[Document]:
         return self._broken().hiding_capability(capability)
 
-    def _broken(self) -> Broken:
+    def _broken(self) -> BrokenDocuments:
         documents = self._get(summary.BROKEN, "")
-        return self.derived(Broken, lambda: Broken(documents))
+        return self.derived(BrokenDocuments, lambda: BrokenDocuments(documents))
 
     def _get(self, group: str, name: str) -> list[Document]:
         self.reads.add((group, name))

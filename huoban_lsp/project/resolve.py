@@ -61,9 +61,9 @@ def flow_of(
 
 def is_record(project: Project, document: Document) -> bool:
     """Whether it is a finished Run, belongs to one, or is a Preflight report. None is edited."""
-    if document.kind == "Run" or document.as_artifact.is_report:
-        return document.as_run.is_finished or document.as_artifact.is_report
-    run = run_of(project, document)
+    if document.is_report:
+        return True
+    run = document if document.kind == "Run" else run_of(project, document)
     return run is not None and run.as_run.is_finished
 
 

@@ -199,11 +199,3 @@ class RunView:
             and condition["status"].data in ("True", True)
             for condition in status["conditions"]
         )
-
-
-class ArtifactView(NamedTuple):
-    spec: Node
-
-    @property
-    def is_report(self) -> bool:
-        return self.spec["type"].text == PREFLIGHT_REPORT

@@ -155,7 +155,7 @@ def report_of_run(cx: Context) -> None:
     report = not cx.is_record and summary and follow(cx.project, summary["reportRef"], "Artifact")
     if not (report and report.is_well_formed):
         return
-    if not report.as_artifact.is_report:
+    if not report.is_report:
         message = _("{artifact} is not a Preflight report: its type is not {type}.")
         message = message.format(artifact=code(report), type=code(PREFLIGHT_REPORT))
         related = [report.related(report.spec["type"], _("Declared here"))]

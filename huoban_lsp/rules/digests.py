@@ -162,7 +162,7 @@ def artifact_content(cx: Context) -> None:
     data = cx.spec["contentRef"]["data"]
     if path := file_path(cx.spec):
         _compare_file(cx, path, written, cx.project.file_digest(artifact, path.text))
-    elif artifact.as_artifact.is_report and _is_settled(cx, artifact, data):
+    elif artifact.is_report and _is_settled(cx, artifact, data):
         message = _("This is not the hash of the report's `data`.")
         _compare(cx, written, TODAY.digest(artifact, data), message)
 

@@ -75,9 +75,7 @@ def _invocation(cx: Context, flow: Document, invocation: Node, handler: Node) ->
 def preflight_summary(cx: Context) -> None:
     run, summary = cx.document, cx.document.root["status"]["preflight"]
     report = not cx.is_record and summary and follow(cx.project, summary["reportRef"], "Artifact")
-    if not (
-        report and report.as_artifact.is_report and report.is_well_formed and run.is_well_formed
-    ):
+    if not (report and report.is_report and report.is_well_formed and run.is_well_formed):
         return
     if summary["snapshotHash"].text != TODAY.digest(run, run.spec):
         return

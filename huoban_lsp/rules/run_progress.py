@@ -85,7 +85,7 @@ def _is_running(cx: Context, phase: Node) -> bool:
 
 def _has_report_of_whole_run(cx: Context) -> bool:
     """A stage's Preflight replaces the evidence in `status`, but not the earlier report."""
-    reports = (each for each in _records(cx, "Artifact") if each.as_artifact.is_report)
+    reports = (each for each in _records(cx, "Artifact") if each.is_report)
     return any(
         data["scope"]["type"].text == "run"
         and data["snapshotHash"].text == TODAY.digest(cx.document, cx.spec)

@@ -148,13 +148,13 @@ def _create_run(session: Session, arguments: ObjectArguments) -> None:
 @command(commands.RELOCK_RUNS, ObjectArguments)
 def _relock_runs(session: Session, arguments: ObjectArguments) -> None:
     checker, flow = _subject(session, "Flow", arguments)
-    _apply_and_tell(session, *actions.relock_all(checker.project, flow))
+    _apply_and_tell(session, *actions.lock_all(checker.project, flow, update=False))
 
 
 @command(commands.UPDATE_RUNS, ObjectArguments)
 def _update_runs(session: Session, arguments: ObjectArguments) -> None:
     checker, flow = _subject(session, "Flow", arguments)
-    _apply_and_tell(session, *actions.update(checker.project, flow))
+    _apply_and_tell(session, *actions.lock_all(checker.project, flow, update=True))
 
 
 @command(commands.MIGRATE, ObjectArguments)

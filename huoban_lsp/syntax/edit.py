@@ -144,7 +144,7 @@ class Writer:
         end = node.end if is_block else line_end(self.text, node.end)
         text = self.text[node.end : end].rstrip()
         text += self.after_colon(value, column(self.text, node.key.start))
-        edit = Edit(self.colon_end(node.key), end, text, SetValue(node, value))
+        edit = Edit(layout.colon_end(self.text, node.key), end, text, SetValue(node, value))
         return self._over(node, edit)
 
     def _in_place(self, node: Node, value: Any, spelling: str) -> Edit:
@@ -303,9 +303,6 @@ class Writer:
             return Edit(first, next_line(text, end), comment_lines, intent)
         first -= 2 if text.endswith("\r\n", 0, first) else 1
         return Edit(first, end, "".join(self.newline + c for c in lines), intent)
-
-    def colon_end(self, key: Node) -> int:
-        return layout.colon_end(self.text, key)
 
     def _entry_start(self, child: Node) -> int:
         return layout.properties_start(self.text, child.key or child)

@@ -2,12 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join, ngettext
-from huoban_lsp.ide import actions, offers
+from huoban_lsp.ide import actions, preflight_buttons
+from huoban_lsp.ide.command_ids import CommandId
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.preflight.walk import preflight
@@ -21,46 +21,39 @@ from huoban_lsp.rules.checker import Checker
 from huoban_lsp.syntax.layout import colon_end
 
 
-class Does(Enum):
-    NOTHING = auto()
-    SHOW_PLACES = auto()
-    SHOW_PREFLIGHT = auto()
-    LOCK = auto()
-    CREATE_RUN = auto()
-    UPDATE_RUNS = auto()
-
-
 class Lens(NamedTuple):
+    """With no `command`, it is plain text."""
+
     title: str
-    does: Does
+    command: CommandId | None
     places: Sequence[Place] = ()
 
 
 def lens(checker: Checker, document: Document, result: Preflight | None = None) -> Lens | None:
-    """How an object stands. `result` saves a Run's Preflight."""
+    """An object's main lens. Pass a Run's Preflight as `result` to reuse it."""
     project = checker.project
     if not document.name:
         return None
     if document.kind == "Run":
         if document.as_run.is_finished:
-            return _showing(presentation.finished(), _flow_place(project, document))
+            return _listing(presentation.finished(), _flow_place(project, document))
         return Lens(
-            presentation.verdict(result or preflight(checker, document)), Does.SHOW_PREFLIGHT
+            presentation.verdict(result or preflight(checker, document)), CommandId.SHOW_PREFLIGHT
         )
     if document.kind == "Flow":
         runs = project.runs_of(document)
         if not runs:
-            return Lens(_("0 Runs: create one"), Does.CREATE_RUN)
+            return Lens(_("0 Runs: create one"), CommandId.CREATE_RUN)
         title = ngettext("{count} Run", "{count} Runs", len(runs)).format(count=len(runs))
         if stale := sum(staleness(project, run).is_stale for run in runs):
             title = join([title, _("{count} stale").format(count=stale)])
-        return _showing(title, [Place(run, run.name_node or run.root.label) for run in runs])
+        return _listing(title, [Place(run, run.name_node or run.root.label) for run in runs])
     if document.kind in PROVIDER_KEYS.values():
         found = _provider_mentions(project, document.file.path)[_symbol(document)]
         # A Trust is about its subject, and does not use it.
         uses = [m.place(user) for user, m in found if not (m.defines or user.kind == "Trust")]
         title = ngettext("{count} use", "{count} uses", len(uses)).format(count=len(uses))
-        return _showing(title, uses)
+        return _listing(title, uses)
     return None
 
 
@@ -82,18 +75,18 @@ def _symbol(document: Document) -> Symbol:
 def lock_lens(project: Project, result: Preflight) -> Lens | None:
     """Only while locking would change the Run."""
     with contextlib.suppress(Refusal):
-        if offers.would_lock(project, result):
-            return Lens(offers.lock_title(result.run), Does.LOCK)
+        if preflight_buttons.would_lock(project, result):
+            return Lens(preflight_buttons.lock_title(result.run), CommandId.LOCK_RUN)
     return None
 
 
 def update_lens(project: Project, document: Document) -> Lens | None:
     runs = actions.runs_to_update(project, document) if document.kind == "Flow" else []
-    return Lens(actions.update_title(runs), Does.UPDATE_RUNS) if runs else None
+    return Lens(actions.update_title(runs), CommandId.UPDATE_RUNS) if runs else None
 
 
-def _showing(title: str, places: list[Place]) -> Lens:
-    return Lens(title, Does.SHOW_PLACES if places else Does.NOTHING, places)
+def _listing(title: str, places: list[Place]) -> Lens:
+    return Lens(title, CommandId.SHOW_LOCATIONS if places else None, places)
 
 
 def _flow_place(project: Project, run: Document) -> list[Place]:

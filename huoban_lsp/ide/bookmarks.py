@@ -1,13 +1,14 @@
 """Finds an object again after edits, though its lines, its name or its file may have changed."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import Source
 
 
-class Bookmark(NamedTuple):
+@dataclass(frozen=True)
+class Bookmark:
     """`names` are those of its file's objects of its kind, in order. `place` picks its own."""
 
     kind: str

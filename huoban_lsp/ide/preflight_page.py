@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 
 from huoban_lsp import markdown
 from huoban_lsp.i18n import _, join, ngettext, sentences
-from huoban_lsp.ide.offers import Action, Button, Help
+from huoban_lsp.ide.command_ids import CommandId
+from huoban_lsp.ide.preflight_buttons import Button, Help
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.presentation import FailedCheck, Link
 from huoban_lsp.preflight.readiness import TRUE
@@ -26,7 +27,7 @@ def page(
     parts = [f"# {markdown.tick(result.run)}", f"**{presentation.verdict(result)}**"]
     parts += map(markdown.message, presentation.summary(result))
     hosts = sorted({remote.host for remote in result.remotes})
-    ask = Button(_("Ask the servers…"), Action.ASK_LIVE, hosts=hosts)
+    ask = Button(_("Ask the servers…"), CommandId.ASK_LIVE, hosts=hosts)
     if hosts and (target := button_link(ask)):
         parts.append(f"[{ask.title}]({target})")
     parts += _live_answers(result, uri_of)

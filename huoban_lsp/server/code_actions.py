@@ -12,7 +12,8 @@ from huoban_lsp.edits.derive_policy import derived_policy
 from huoban_lsp.edits.migration import is_earlier_form
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, ngettext
-from huoban_lsp.ide import actions, offers
+from huoban_lsp.ide import actions, preflight_buttons
+from huoban_lsp.ide.command_ids import CommandId
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.rules.sources import SOURCE_CHANGED
@@ -52,7 +53,7 @@ def on_code_actions(
     for index, action in enumerate(found):
         namesakes = sum(earlier.title == action.title for earlier in found[:index])
         arguments = [*place, action.title, namesakes]
-        apply = lsp.Command(action.title, commands.APPLY_ACTION, arguments=arguments)
+        apply = lsp.Command(action.title, CommandId.APPLY_ACTION, arguments=arguments)
         listed.append(action.command if action.command and not action.edit else apply)
     return listed
 
@@ -104,7 +105,7 @@ def _showing(session: Session, fix: Fix) -> lsp.Command | None:
     if not (fix.create and commands.is_our_extension(session)):
         return None
     # No arguments: VS Code may drop an action's arguments while it applies the edit.
-    return lsp.Command(fix.title, commands.SHOW_NEW_FILE)
+    return lsp.Command(fix.title, CommandId.SHOW_NEW_FILE)
 
 
 def _quick_fixes(
@@ -121,7 +122,7 @@ def _quick_fixes(
         yield lsp.CodeAction(review.title, QUICK_FIX, diagnostics=shown, command=review)
     if earlier := next((q.finding for q in offered if is_earlier_form(here.file, q.finding)), None):
         title = _("Migrate the whole project")
-        command = commands.command(session, title, commands.MIGRATE, document)
+        command = commands.command(session, title, CommandId.MIGRATE, document)
         # VS Code lists an action with no diagnostic after all those that have one.
         shown = [diagnostic(session.client, here.project, here.file, earlier)]
         yield lsp.CodeAction(title, QUICK_FIX, diagnostics=shown, command=command)
@@ -142,7 +143,9 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
     client, project = session.client, here.project
     if document.kind == "Run" and not is_record(project, document):
         if changes := actions.relock(project, [document]):
-            yield lsp.CodeAction(offers.lock_title(document), REFACTOR, edit=client.edit(changes))
+            yield lsp.CodeAction(
+                preflight_buttons.lock_title(document), REFACTOR, edit=client.edit(changes)
+            )
     if review := lenses.review_command(session, here, document):
         yield lsp.CodeAction(review.title, REFACTOR, command=review)
     if document.kind == "Profile" and project.root and client.creates_files:
@@ -157,7 +160,7 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
             yield lsp.CodeAction(fix.title, REFACTOR, edit=edit, command=_showing(session, fix))
     if behind := actions.runs_to_update(project, document):
         title = actions.update_title(behind)
-        command = commands.command(session, title, commands.UPDATE_RUNS, document, document.name)
+        command = commands.command(session, title, CommandId.UPDATE_RUNS, document, document.name)
         yield lsp.CodeAction(title, REFACTOR, command=command)
     if outdated := actions.outdated_runs(project, document):
         title = ngettext(
@@ -167,7 +170,7 @@ def _object_actions(session: Session, here: Here, document: Document) -> Iterato
         ).format(count=len(outdated))
         if len(outdated) > _MOST_EAGER_RUNS:
             command = commands.command(
-                session, title, commands.RELOCK_RUNS, document, document.name
+                session, title, CommandId.RELOCK_RUNS, document, document.name
             )
             yield lsp.CodeAction(title, REFACTOR, command=command)
         elif changes := actions.relock(project, outdated):

@@ -13,7 +13,8 @@ from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.ide import actions
-from huoban_lsp.ide.offers import first_placeholder, offers
+from huoban_lsp.ide.command_ids import CommandId
+from huoban_lsp.ide.preflight_buttons import first_placeholder, help_by_check
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Standing
 from huoban_lsp.protocol.damaged_runs import require_readable
@@ -70,7 +71,7 @@ def _subject(session: Session, kind: str, arguments: ObjectArguments) -> Subject
     )
 
 
-@command(commands.SHOW_PREFLIGHT, ObjectArguments)
+@command(CommandId.SHOW_PREFLIGHT, ObjectArguments)
 def _show_preflight(session: Session, arguments: ObjectArguments) -> Json:
     run = _subject(session, "Run", arguments)
     found = views.preflight_of(session, run, has_buttons=False)
@@ -78,7 +79,7 @@ def _show_preflight(session: Session, arguments: ObjectArguments) -> Json:
     return found
 
 
-@command(commands.LOCK_RUN, ObjectArguments)
+@command(CommandId.LOCK_RUN, ObjectArguments)
 def _lock_run(session: Session, arguments: ObjectArguments) -> None:
     checker, run = _subject(session, "Run", arguments)
     if not run.as_run.is_finished and (placeholder := first_placeholder(checker.project, run)):
@@ -110,12 +111,12 @@ def _lead_to_placeholder(session: Session, run: Document, placeholder: Place) ->
     session.choose(message, choices, lambda _choice: _show(session, where.uri, where.range))
 
 
-@command(commands.MEND_RUN, FixArguments)
+@command(CommandId.MEND_RUN, FixArguments)
 def _mend_run(session: Session, arguments: FixArguments) -> None:
     """A button of the Preflight page. Its fix is found again, so that it fits today's text."""
     checker, run = _subject(session, "Run", arguments)
     if not run.as_run.is_finished:
-        for offer in offers(checker, answer(session, checker, run, Display.PAGE)).values():
+        for offer in help_by_check(checker, answer(session, checker, run, Display.PAGE)).values():
             for button in offer.buttons:
                 if button.document and button.fix and button.key == arguments.key:
                     _apply_fix(session, button.document, button.fix)
@@ -123,7 +124,7 @@ def _mend_run(session: Session, arguments: FixArguments) -> None:
     raise Refusal(_("That fix no longer applies."))
 
 
-@command(commands.APPLY_ACTION, ActionArguments)
+@command(CommandId.APPLY_ACTION, ActionArguments)
 def _apply_action(session: Session, arguments: ActionArguments) -> None:
     """A code action, for a client that takes only commands. It is computed again."""
     file = lsp.TextDocumentIdentifier(arguments.uri)
@@ -136,7 +137,7 @@ def _apply_action(session: Session, arguments: ActionArguments) -> None:
     raise Refusal(_("That fix no longer applies."))
 
 
-@command(commands.CREATE_RUN, ObjectArguments)
+@command(CommandId.CREATE_RUN, ObjectArguments)
 def _create_run(session: Session, arguments: ObjectArguments) -> None:
     checker, flow = _subject(session, "Flow", arguments)
     fix = new_run.create_run(checker.project, flow, in_new_file=session.client.creates_files)
@@ -145,19 +146,19 @@ def _create_run(session: Session, arguments: ObjectArguments) -> None:
     _apply_fix(session, flow, fix)
 
 
-@command(commands.RELOCK_RUNS, ObjectArguments)
+@command(CommandId.RELOCK_RUNS, ObjectArguments)
 def _relock_runs(session: Session, arguments: ObjectArguments) -> None:
     checker, flow = _subject(session, "Flow", arguments)
     _apply_and_tell(session, *actions.lock_all(checker.project, flow, update=False))
 
 
-@command(commands.UPDATE_RUNS, ObjectArguments)
+@command(CommandId.UPDATE_RUNS, ObjectArguments)
 def _update_runs(session: Session, arguments: ObjectArguments) -> None:
     checker, flow = _subject(session, "Flow", arguments)
     _apply_and_tell(session, *actions.lock_all(checker.project, flow, update=True))
 
 
-@command(commands.MIGRATE, ObjectArguments)
+@command(CommandId.MIGRATE, ObjectArguments)
 def _migrate(session: Session, arguments: ObjectArguments) -> None:
     here = session.here_to_edit(arguments.uri)
     if here is None:
@@ -202,7 +203,7 @@ def _show(session: Session, uri: str, selection: lsp.Range | None = None) -> Non
         session.connection.window_show_document(params)
 
 
-@command(commands.SHOW_LOCATIONS, LocationsArguments)
+@command(CommandId.SHOW_LOCATIONS, LocationsArguments)
 def _show_locations(session: Session, arguments: LocationsArguments) -> None:
     choices = {
         f"{session.client.path(at.uri)}:{at.range.start.line + 1}": at

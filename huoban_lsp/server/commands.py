@@ -1,4 +1,4 @@
-"""The names and arguments of the commands that lenses, code actions and buttons run."""
+"""The arguments of the commands that lenses, code actions and buttons run."""
 
 from collections.abc import Collection
 from typing import Any
@@ -8,25 +8,6 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.server.session import Here, Session
-
-SHOW_PREFLIGHT = "huoban.showPreflight"
-SHOW_LOCATIONS = "huoban.showLocations"
-CREATE_RUN = "huoban.createRun"
-LOCK_RUN = "huoban.lockRun"
-RELOCK_RUNS = "huoban.relockRuns"
-UPDATE_RUNS = "huoban.updateRuns"
-MIGRATE = "huoban.migrate"
-MEND_RUN = "huoban.mendRun"
-APPLY_ACTION = "huoban.applyAction"
-REVIEW = "huoban.review"
-ACCEPT_REVIEW = "huoban.acceptReview"
-# The extension carries these out itself.
-ACCEPT_AS = "huoban.acceptAs"
-COMPARE = "huoban.compare"
-SHOW_NEW_FILE = "huoban.showNewFile"
-RUN_IN_TERMINAL = "huoban.runInTerminal"
-ASK_LIVE = "huoban.askLive"
-LOOK_AGAIN = "huoban.lookAgain"
 
 
 @attrs.define

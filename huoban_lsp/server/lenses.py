@@ -4,7 +4,8 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.i18n import _
 from huoban_lsp.ide import annotations
-from huoban_lsp.ide.annotations import Does, Lens
+from huoban_lsp.ide.annotations import Lens
+from huoban_lsp.ide.command_ids import CommandId
 from huoban_lsp.project.document import Document
 from huoban_lsp.protocol.review_state import ReviewState
 from huoban_lsp.review.review_subjects import subject_of, waiting_state
@@ -12,13 +13,6 @@ from huoban_lsp.server import commands
 from huoban_lsp.server.preflight_displays import Display, answer
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Here, Session
-
-_NAMES = {
-    Does.SHOW_PREFLIGHT: commands.SHOW_PREFLIGHT,
-    Does.LOCK: commands.LOCK_RUN,
-    Does.UPDATE_RUNS: commands.UPDATE_RUNS,
-    Does.CREATE_RUN: commands.CREATE_RUN,
-}
 
 
 @route(lsp.TEXT_DOCUMENT_CODE_LENS)
@@ -47,7 +41,7 @@ def review_command(session: Session, here: Here, document: Document) -> lsp.Comm
         ReviewState.CHANGED: _("Changed: review it again"),
         ReviewState.UNPINNED: _("Reviewed in part: review the rest"),
     }[state]
-    return commands.command(session, title, commands.REVIEW, subject, subject.name)
+    return commands.command(session, title, CommandId.REVIEW, subject, subject.name)
 
 
 def _lenses(session: Session, here: Here, document: Document) -> list[Lens | None]:
@@ -64,10 +58,10 @@ def _lenses(session: Session, here: Here, document: Document) -> list[Lens | Non
 
 
 def _command(session: Session, lens: Lens, document: Document) -> lsp.Command:
-    if lens.does is Does.NOTHING:
+    if lens.command is None:
         # Editors show a lens with no command as plain text.
         return lsp.Command(lens.title, "")
-    if lens.does is Does.SHOW_PLACES:
+    if lens.places:
         places = [session.client.location(place) for place in lens.places]
-        return commands.command(session, lens.title, commands.SHOW_LOCATIONS, document, places)
-    return commands.command(session, lens.title, _NAMES[lens.does], document, document.name)
+        return commands.command(session, lens.title, lens.command, document, places)
+    return commands.command(session, lens.title, lens.command, document, document.name)

@@ -12,6 +12,7 @@ from lsprotocol import types as lsp
 from huoban_lsp import markdown
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
+from huoban_lsp.ide.command_ids import CommandId
 from huoban_lsp.protocol.source_hash import LINK
 from huoban_lsp.review.review_subjects import candidates, subject_of, waiting_state
 from huoban_lsp.schema.catalog import kinds
@@ -97,7 +98,7 @@ def on_review(session: Session, params: ReviewParams) -> Json | None:
         # The editor reads a file from the disk, but would follow a link.
         is_file = diff.change.new and diff.change.new.mode != LINK
         texts = [uri, diff.old, None if is_file else diff.new]
-        return f"{link} {button(lsp.Command(_('Compare'), commands.COMPARE, arguments=texts))}"
+        return f"{link} {button(lsp.Command(_('Compare'), CommandId.COMPARE, arguments=texts))}"
 
     with _review_of(subject) as review:
         notice, offered = _offers(session, review, params.seen)
@@ -131,22 +132,22 @@ def _offers(
     found = []
     if review.has_something_to_record and seen not in (None, review.version):
         notice = _("It has changed since you opened this review.")
-        return f"**{notice}**", [offer(_("Review the new version"), commands.REVIEW)]
+        return f"**{notice}**", [offer(_("Review the new version"), CommandId.REVIEW)]
     if review.has_something_to_record:
-        found.append(offer(_("Accept"), commands.ACCEPT_REVIEW, review.version))
+        found.append(offer(_("Accept"), CommandId.ACCEPT_REVIEW, review.version))
         if subject.kind == "Adapter":
-            found.append(offer(_("Accept with options…"), commands.ACCEPT_AS, review.version))
+            found.append(offer(_("Accept with options…"), CommandId.ACCEPT_AS, review.version))
     elif other := next(filter(partial(waiting_state, project), candidates(project)), None):
         title = _("Review the next: {name}").format(name=other.name)
-        found.append(commands.command(session, title, commands.REVIEW, other, other.name))
+        found.append(commands.command(session, title, CommandId.REVIEW, other, other.name))
     if review.is_unasked_tool:
         words = [project.root, views.own_command("review", str(subject), "--live")]
         title = _("Review it live in the terminal")
-        found.append(lsp.Command(title, commands.RUN_IN_TERMINAL, arguments=words))
+        found.append(lsp.Command(title, CommandId.RUN_IN_TERMINAL, arguments=words))
     return "", found
 
 
-@command(commands.REVIEW, ObjectArguments)
+@command(CommandId.REVIEW, ObjectArguments)
 def _show_review(session: Session, arguments: ObjectArguments) -> None:
     """For editors that do not have our extension: the page as a file, and then a question."""
     from huoban_lsp.review.review_markdown import page
@@ -172,7 +173,7 @@ def on_reviewer(session: Session, params: ViewParams) -> str:
     return git_user(here.project.root) if here and here.project.root else ""
 
 
-@command(commands.ACCEPT_REVIEW, AcceptArguments)
+@command(CommandId.ACCEPT_REVIEW, AcceptArguments)
 def _accept(session: Session, arguments: AcceptArguments) -> None:
     from huoban_lsp.importing.destination import Destination
     from huoban_lsp.review import review_text

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Collection
+from dataclasses import asdict
 from typing import NamedTuple
 
 import attrs
@@ -10,7 +11,8 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.ide import bookmarks, preflight_page
 from huoban_lsp.ide.bookmarks import Bookmark
-from huoban_lsp.ide.offers import Action, Button, offers
+from huoban_lsp.ide.command_ids import CommandId
+from huoban_lsp.ide.preflight_buttons import Button, help_by_check
 from huoban_lsp.preflight import presentation
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import flow_of
@@ -28,17 +30,10 @@ class Subject(NamedTuple):
 
 
 @attrs.frozen
-class BookmarkParams:
-    kind: str
-    names: list[str]
-    place: int
-
-
-@attrs.frozen
 class ViewParams:
     text_document: lsp.TextDocumentIdentifier
     position: lsp.Position | None = None
-    bookmark: BookmarkParams | None = None
+    bookmark: Bookmark | None = None
     width: int | None = None
 
 
@@ -64,7 +59,9 @@ def preflight_of(session: Session, subject: Subject, *, has_buttons: bool) -> Js
     else:
         result = answer(session, checker, run, Display.PAGE)
         verdict = presentation.verdict(result)
-        text = preflight_page.page(result, session.client.uri, offers(checker, result), button_link)
+        text = preflight_page.page(
+            result, session.client.uri, help_by_check(checker, result), button_link
+        )
         statuses = preflight_page.statuses(result)
     return {
         "title": f"{run.name} · {verdict}",
@@ -76,18 +73,13 @@ def preflight_of(session: Session, subject: Subject, *, has_buttons: bool) -> Js
 
 
 def _command(session: Session, subject: Subject, button: Button) -> lsp.Command:
-    run, title = subject.document, button.title
-    match button.action:
-        case Action.LOCK:
-            return commands.command(session, title, commands.LOCK_RUN, run, run.name)
-        case Action.FIX:
-            return commands.command(session, title, commands.MEND_RUN, run, run.name, button.key)
-        case Action.TERMINAL:
-            return lsp.Command(title, commands.RUN_IN_TERMINAL, arguments=_command_line(subject))
-        case Action.ASK_LIVE:
-            return commands.command(session, title, commands.ASK_LIVE, run, run.name, button.hosts)
-        case Action.LOOK_AGAIN:
-            return lsp.Command(title, commands.LOOK_AGAIN, arguments=[])
+    run, title, name = subject.document, button.title, button.command
+    if name is CommandId.RUN_IN_TERMINAL:
+        return lsp.Command(title, name, arguments=_command_line(subject))
+    if name is CommandId.LOOK_AGAIN:
+        return lsp.Command(title, name, arguments=[])
+    more = [button.key] if button.fix else [button.hosts] if button.hosts else []
+    return commands.command(session, title, name, run, run.name, *more)
 
 
 def own_command(*arguments: str) -> list[str]:
@@ -130,16 +122,15 @@ def on_graph(session: Session, params: ViewParams) -> Json | None:
 def bookmark_of(session: Session, subject: Subject) -> Json:
     path = subject.document.file.path
     mark = bookmarks.bookmark(subject.checker.project.sources[path], subject.document)
-    return {"uri": session.client.uri(path), "name": mark.name, **mark._asdict()}
+    return {"uri": session.client.uri(path), "name": mark.name, **asdict(mark)}
 
 
 def subject_at(session: Session, params: ViewParams, kinds: Collection[str]) -> Subject | None:
     """The object of an earlier answer's `bookmark` or, without one, the one at the position."""
     here = session.here(params.text_document.uri, params.position, fully=True)
-    if not (given := params.bookmark):
+    if not (mark := params.bookmark):
         found = commands.objects_at(here, kinds) if here else []
         return Subject(here.checker, found[0]) if here and found else None
-    mark = Bookmark(given.kind, given.names, given.place)
     if mark.kind not in kinds:
         return None
     return _in_file(here, mark) or _elsewhere(session, params.text_document.uri, mark)

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from huoban_lsp.edits.lock import lock
-from huoban_lsp.ide.offers import Action, offers
+from huoban_lsp.ide.command_ids import CommandId
+from huoban_lsp.ide.preflight_buttons import help_by_check
 from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.remedies import remedy
@@ -35,7 +36,7 @@ def look(memory):
 
 
 def press(memory, button):
-    if button.action is Action.LOCK:
+    if button.command is CommandId.LOCK_RUN:
         memory.apply(RUN, lock(memory.project, memory.document(RUN)).change.edits)
     else:
         memory.apply_fix(button.document.file.path.removeprefix(f"{ROOT}/"), button.fix)
@@ -64,7 +65,7 @@ def test_the_buttons_clear_the_blockers(mistake):
     assert any(words in remedy(result.run, blocker.check, blocks=True) for blocker in blockers)
     for _press in range(2):
         if blockers:
-            press(memory, offers(memory.checker, result)[blockers[-1].check.id].buttons[0])
+            press(memory, help_by_check(memory.checker, result)[blockers[-1].check.id].buttons[0])
             result, blockers = look(memory)
     assert result.passes
 
@@ -72,20 +73,28 @@ def test_the_buttons_clear_the_blockers(mistake):
 @pytest.mark.parametrize(
     ("requirement", "words", "actions"),
     [
-        ("type: credential, target: {env: NOT_SET}", "editor's environment", [Action.TERMINAL]),
+        (
+            "type: credential, target: {env: NOT_SET}",
+            "editor's environment",
+            [CommandId.RUN_IN_TERMINAL],
+        ),
         (
             "type: executable, target: {name: not-installed}",
             "editor's PATH",
-            [Action.TERMINAL, Action.LOOK_AGAIN],
+            [CommandId.RUN_IN_TERMINAL, CommandId.LOOK_AGAIN],
         ),
-        ("type: localPath, target: {path: no, access: [read]}", "Create it", [Action.LOOK_AGAIN]),
+        (
+            "type: localPath, target: {path: no, access: [read]}",
+            "Create it",
+            [CommandId.LOOK_AGAIN],
+        ),
         ("type: runnerCapability, target: {name: example.com/gpu}", "`runner-capabilities`", []),
         ("type: contextSource, target: {url: 'https://example.com/a'}", "live Preflight", []),
         ("type: mcpServer, target: {serverUrl: 'https://example.com/a'}", "live Preflight", []),
         (
             "type: credential, target: {env: A}, origin: inferred, reviewStatus: needsReview",
             "Review it",
-            [Action.FIX],
+            [CommandId.MEND_RUN],
         ),
     ],
 )
@@ -95,7 +104,7 @@ def test_what_the_machine_lacks(requirement, words, actions):
     [check] = [blocker.check for blocker in blockers if blocker.check.id.endswith(".needed")]
     assert words in remedy(result.run, check, blocks=True, in_editor=True)
     assert "editor" not in remedy(result.run, check, blocks=True)
-    assert [b.action for b in offers(memory.checker, result)[check.id].buttons] == actions
+    assert [b.command for b in help_by_check(memory.checker, result)[check.id].buttons] == actions
 
 
 def test_whatever_line_is_lost_every_blocker_has_a_remedy_and_the_counts_agree():
@@ -107,7 +116,7 @@ def test_whatever_line_is_lost_every_blocker_has_a_remedy_and_the_counts_agree()
             memory.write(name, "".join(lines[:index] + lines[index + 1 :]))
             result, blockers = look(memory)
             assert all(remedy(result.run, blocker.check, blocks=True) for blocker in blockers)
-            text = page(result, str, offers(memory.checker, result))
+            text = page(result, str, help_by_check(memory.checker, result))
             listed = text.partition("## Blockers")[2].partition("\n## ")[0].count("\n### ")
             counts = re.findall(r"(?:blocked \(|fails, on )(\d+)", text)
             assert set(counts) == {str(listed)}
@@ -119,7 +128,7 @@ def test_whatever_line_is_lost_every_blocker_has_a_remedy_and_the_counts_agree()
 def test_a_stale_snapshot_links_to_what_changed():
     memory = project().edit(FLOW, "timeoutSeconds: 60", "timeoutSeconds: 90")
     result, [blocker] = look(memory)
-    [place] = offers(memory.checker, result)[blocker.check.id].places
+    [place] = help_by_check(memory.checker, result)[blocker.check.id].places
     assert place.document is memory.document(FLOW)
     assert memory.files[FLOW].startswith("spec:", place.offset)
 
@@ -127,14 +136,14 @@ def test_a_stale_snapshot_links_to_what_changed():
 def test_a_run_that_cannot_be_locked_says_why_and_has_no_button():
     memory = project().edit(RUN, "name: publish-article", "name: nothing-like-it")
     memory.write(RUN, memory.files[RUN].partition("  snapshot:")[0])
-    offer = offers(memory.checker, look(memory)[0])["snapshot"]
+    offer = help_by_check(memory.checker, look(memory)[0])["snapshot"]
     assert not offer.buttons and "does not resolve" in offer.obstacle
 
 
 def test_a_broken_provider_is_mended_from_the_run_that_names_it():
     memory = project().edit(WRITER, "kind: Skill", "kind: Skil")
     result, [blocker] = look(memory)
-    offer = offers(memory.checker, result)[blocker.check.id]
+    offer = help_by_check(memory.checker, result)[blocker.check.id]
     assert [place.document for place in offer.places] == [memory.document(WRITER)]
     press(memory, offer.buttons[0])
     assert look(memory)[0].passes
@@ -180,7 +189,7 @@ INTERVIEW = "inputs/harbour-interview.md"
 
 def titles(memory):
     result, blockers = look(memory)
-    found = offers(memory.checker, result)
+    found = help_by_check(memory.checker, result)
     return [button.title for blocker in blockers for button in found[blocker.check.id].buttons]
 
 
@@ -203,7 +212,7 @@ def test_an_input_that_only_moved_is_offered_first():
 def test_an_unfilled_role_lists_its_providers_and_has_a_button_for_each():
     memory = project().edit(RUN, "skillRef: house-translator", "skillRef: todo-fill-in")
     result, blockers = look(memory)
-    found = offers(memory.checker, result)
+    found = help_by_check(memory.checker, result)
     [blocker] = [
         blocker for blocker in blockers if "placeholder" in blocker.check.readiness.message
     ]
@@ -222,6 +231,6 @@ def test_an_unfilled_role_lists_its_providers_and_has_a_button_for_each():
 def test_a_lock_that_a_placeholder_prevents_links_to_it(name, old):
     memory = project().edit(name, old, "todo-fill-in")
     memory.write(RUN, memory.files[RUN].partition("  snapshot:")[0])
-    [place] = offers(memory.checker, look(memory)[0])["snapshot"].places
+    [place] = help_by_check(memory.checker, look(memory)[0])["snapshot"].places
     assert place.document is memory.document(name)
     assert memory.files[name].startswith("todo-fill-in", place.offset)

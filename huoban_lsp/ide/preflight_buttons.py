@@ -1,9 +1,8 @@
-"""What an editor can offer for the checks of a Preflight that did not pass: places and buttons."""
+"""The buttons and links that the Preflight page shows under each check that did not pass."""
 
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from huoban_lsp.edits import proof
 from huoban_lsp.edits.lock import lock
 from huoban_lsp.findings import Finding, Fix, Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.ide.command_ids import CommandId
 from huoban_lsp.preflight import presentation, remedies
 from huoban_lsp.preflight.presentation import Link
 from huoban_lsp.preflight.readiness import FALSE
@@ -32,19 +32,11 @@ _MOST_CHECKS, _MOST_FIXES = 20, 3
 _ON_THIS_MACHINE = ("PathMissing", "PathAccessDenied", "ExecutableMissing", "ProjectIncomplete")
 
 
-class Action(Enum):
-    LOCK = auto()
-    FIX = auto()
-    TERMINAL = auto()
-    LOOK_AGAIN = auto()
-    ASK_LIVE = auto()
-
-
 class Button(NamedTuple):
-    """A FIX has the `fix`, and the `document` that it edits. ASK_LIVE has its `hosts`."""
+    """MEND_RUN has the `fix`, and the `document` that it edits. ASK_LIVE has its `hosts`."""
 
     title: str
-    action: Action
+    command: CommandId
     document: Document | None = None
     fix: Fix | None = None
     hosts: Sequence[str] = ()
@@ -57,7 +49,7 @@ class Button(NamedTuple):
 
 
 class Help(NamedTuple):
-    """`places` are where else to look. `obstacle` says why the Run cannot be locked."""
+    """`places` are further links. `obstacle` says why the Run cannot be locked."""
 
     buttons: list[Button]
     places: list[Link]
@@ -81,11 +73,11 @@ def first_placeholder(project: Project, run: Document) -> Place | None:
     return next((Place(owner, node) for owner in documents for node in unfilled(owner)), None)
 
 
-def offers(checker: Checker, result: Preflight) -> dict[str, Help]:
+def help_by_check(checker: Checker, result: Preflight) -> dict[str, Help]:
     """By the id of each check that a page shows, the gravest first."""
-    finder = _Finder(checker, result)
+    finder = _HelpFinder(checker, result)
     failures = islice(presentation.failures(result), _MOST_CHECKS)
-    return {failure.check.id: finder.offer(failure.check) for failure in failures}
+    return {failure.check.id: finder.help_for(failure.check) for failure in failures}
 
 
 def _is_about_a_hash(check: Check) -> bool:
@@ -93,14 +85,14 @@ def _is_about_a_hash(check: Check) -> bool:
     return reason.startswith("Snapshot") or (check.type == "inputBinding" and check.status == FALSE)
 
 
-class _Finder:
+class _HelpFinder:
     def __init__(self, checker: Checker, result: Preflight) -> None:
         self.checker, self.project, self.result = checker, checker.project, result
         self.run = result.run
         self.flow = flow_of(self.project, self.run)
         self._redactor = cache(partial(Redactor, self.project))
 
-    def offer(self, check: Check) -> Help:
+    def help_for(self, check: Check) -> Help:
         reason = check.readiness.reason
         if reason == "SnapshotMissing":
             return self._locking
@@ -126,14 +118,14 @@ class _Finder:
             placeholder = first_placeholder(self.project, self.run)
             places = [Link(placeholder.document, placeholder.node.start)] if placeholder else []
             return Help([], places, str(refusal))
-        return Help([Button(lock_title(self.run), Action.LOCK)] if wanted else [], [])
+        return Help([Button(lock_title(self.run), CommandId.LOCK_RUN)] if wanted else [], [])
 
     def _machine_buttons(self, check: Check) -> Iterator[Button]:
         # The command line reads files, so it cannot check a Run that was never saved.
         if remedies.depends_on_environment(check) and os.path.isabs(self.run.file.path):
-            yield Button(_("Run Preflight in the terminal"), Action.TERMINAL)
+            yield Button(_("Run Preflight in the terminal"), CommandId.RUN_IN_TERMINAL)
         if check.readiness.reason in _ON_THIS_MACHINE:
-            yield Button(_("Check again"), Action.LOOK_AGAIN)
+            yield Button(_("Check again"), CommandId.LOOK_AGAIN)
 
     def _causes(self, check: Check) -> Iterator[tuple[Document, Finding]]:
         """The findings that may be behind a check, the likeliest first."""
@@ -181,4 +173,4 @@ class _Finder:
                     names_a_file = finding.rule == digests.MISSING_FILE and not fix.create
                     redacted = self._redactor(owner).message(fix.title, finding.start)
                     title = fix.title if names_a_file else redacted
-                    yield Button(title, Action.FIX, owner, fix)
+                    yield Button(title, CommandId.MEND_RUN, owner, fix)

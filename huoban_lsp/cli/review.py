@@ -40,7 +40,8 @@ def review(options: Namespace) -> int:
     paths = [word for word in options.subjects if disk.exists(disk.typed(word))]
     workspace = load([os.curdir, *_outside(paths)], cached=options.cache)
     insist_complete(workspace)
-    insist_found(workspace, [] if paths else [os.curdir], workspace.checked_files())
+    if not any(scope.project.sources for scope in workspace.scopes.values()):
+        insist_found(workspace, [os.curdir], [])
     scopes = [scope for _root, scope in sorted(workspace.scopes.items())]
     used = {scope: review_subjects.used_objects(scope.project) for scope in scopes}
     subjects: Subjects = {}

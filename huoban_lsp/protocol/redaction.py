@@ -41,6 +41,18 @@ _LABELLED_SECRET = re.compile(
 )
 _ADDRESS_WITH_PASSWORD = re.compile(r"(?<![!-~])[!-~]{1,200}:[!-~]{1,200}@[!-~]+")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{16,}")
+# A literal that is assigned as a secret, or is the password in a URL.
+_SECRET_LITERAL = re.compile(
+    r"""((?:token|secret|passw(?:or)?d|key)["']? ?[:=] ?["']?)(?=[\w-]{0,200}\d)[\w-]{6,}+(?![.(\[])"""
+    r"|(://[\w.%-]{1,200}:)[\w.%-]{1,200}(?=@)",
+    re.IGNORECASE,
+)
+
+
+def without_tokens(code: str) -> str:
+    """A line of code that a reviewer must read. Only literal credentials are hidden."""
+    code = _SECRET_LITERAL.sub(lambda match: (match[1] or match[2]) + HIDDEN, code)
+    return _CREDENTIAL.sub(lambda m: HIDDEN if re.fullmatch(r"[\w. -]{16,}", m[0]) else m[0], code)
 
 
 def without_secrets(prose: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from huoban_lsp import markdown
+from huoban_lsp.protocol.redaction import without_tokens
 from huoban_lsp.protocol.review_state import state_word
 from huoban_lsp.review.review_text import ReviewItem, facts, sections
 from huoban_lsp.review.source_review import SourceReview
@@ -28,7 +29,7 @@ def page(
 
 def shown_line(line: str) -> str:
     """A line of a source, with every character that could hide or reorder text made visible."""
-    return printable(line.replace("\t", "    "))
+    return printable(without_tokens(line).replace("\t", "    "))
 
 
 def _lines(item: ReviewItem, place_of: PlaceOf, indent: str) -> Iterator[str]:

@@ -85,9 +85,9 @@ def _labelled(label: str, value: str) -> str:
 
 def sections(review: SourceReview) -> list[ReviewItem]:
     found = [
+        ReviewItem(_("Changes since the review"), parts=tuple(map(_change, review.diffs))),
         ReviewItem(_("Side effects"), parts=tuple(_effects(review))),
         ReviewItem(_("Requirements to accept"), parts=tuple(_requirements(review))),
-        ReviewItem(_("Changes since the review"), parts=tuple(map(_change, review.diffs))),
         ReviewItem(_("To read"), parts=tuple(_unread(review))),
         ReviewItem(_("Links whose targets no review covers"), parts=tuple(_links(review))),
     ]

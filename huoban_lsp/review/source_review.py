@@ -24,6 +24,7 @@ from huoban_lsp.protocol.source_hash import (
     is_markdown,
 )
 from huoban_lsp.rules.providers import awaits_review
+from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.old_versions import OldVersions
@@ -68,7 +69,10 @@ class SourceReview:
         self.state = review_state.state_of(project, subject, self.tool_hash)
         self.trusts = review_state.trusts_of(project, subject)
         self.declared = subject.as_provider.side_effects
-        self._own_path = subject.spec["source"]["path"]
+
+    @property
+    def _own_path(self) -> Node:
+        return self.subject.spec["source"]["path"]
 
     @property
     def is_unasked_tool(self) -> bool:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import attrs
 from lsprotocol import types as lsp
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from huoban_lsp.review.source_review import SourceReview
 
 ACCEPTED = "huoban/accepted"
+
+_LAST_SHOWN: "WeakKeyDictionary[Session, SourceReview]" = WeakKeyDictionary()
 
 
 @attrs.frozen
@@ -100,7 +103,12 @@ def on_review(session: Session, params: ReviewParams) -> Json | None:
         texts = [uri, diff.old, None if is_file else diff.new]
         return f"{link} {button(lsp.Command(_('Compare'), CommandId.COMPARE, arguments=texts))}"
 
-    with _review_of(subject) as review:
+    with _review_of(subject) as fresh:
+        # An open page asks again after each keystroke, and a large skill is slow to search.
+        last = _LAST_SHOWN.get(session)
+        is_same = last and (last.subject, last.trusts) == (fresh.subject, fresh.trusts)
+        review = last if last and is_same and last.version == fresh.version else fresh
+        _LAST_SHOWN[session] = review
         notice, offered = _offers(session, review, params.seen)
         buttons = markdown.paragraphs(notice, " ".join(map(button, offered)))
         text = page(review, place_of, buttons, shows_changes=False)

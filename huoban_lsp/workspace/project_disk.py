@@ -91,7 +91,11 @@ class ProjectDisk:
             start = os.path.join(start, "SKILL.md")
         if not (self._inside(start) or (disk.is_file(start) and is_markdown(disk.resolve(start)))):
             return [], Watch()
-        self._kept = self._kept or KeptFiles(git.top_of(self.root) or self.root)
+        if self._kept is None:
+            self._kept = KeptFiles(git.top_of(self.root) or self.root)
+            # The repository around the project may ignore all of it.
+            if os.path.join(self.root, "SKILL.md") not in self._kept:
+                self._kept = KeptFiles(self.root)
         scan = SourceScan(self.root, start, self._kept)
         return scan.files(), scan.watch
 

@@ -317,6 +317,7 @@ def choose(name, title):
 def accepting(name, effects=None):
     def edit(memory):
         review = SourceReview(memory.project, find(memory, name), OldVersions())
+        review.files += [review.files[0]._replace(name="脚本/a: b #c.sh")] * (name == "tidy")
         memory.apply_changes(
             *accept([review], SignOff("阿达: x", NOON, None, effects), pytest.fail).changes
         )

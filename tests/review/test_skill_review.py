@@ -338,9 +338,11 @@ def test_a_skills_text_stays_text(format):
     accept()
     write("skills/ship/new.md", "\x1b[2Ja\u202eb\rc\n```\n::error::x\n<img src=x>\n")
     write("skills/ship/.env", "KEY=hunter2\n")
+    write("skills/ship/a.sh", "API_KEY='hunter2' git clone https://a:hunter2@x.org\ntoken=$(id)\n")
     edit(SKILL, "Ships a release.", '"\\e[2J [a](http://x)"')
     shown = run("review", "ship", "--output-format", format).out
     assert r"+\x1b[2Ja\u202eb\rc" in shown and "hunter2" not in shown
+    assert "git clone https://a:…@x.org" in shown and "token=$(id)" in shown
     assert all(
         line.isprintable() and not line.lstrip().startswith("::") for line in shown.splitlines()
     )

@@ -7,7 +7,7 @@ from argparse import Namespace
 from huoban_lsp.cli import overwriting
 from huoban_lsp.cli.load import load_object
 from huoban_lsp.cli.terminal import emit
-from huoban_lsp.edits.print_run import Choices, printed_run
+from huoban_lsp.edits.print_run import Choices, printed_run, refuse_to_drop
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
@@ -40,6 +40,8 @@ def print_run(options: Namespace) -> int:
     old = _replaceable(project, options.out, flow, choices.name) if options.out else None
     file, warnings = printed_run(project, flow, choices, path)
     if old:
+        for run in old.documents:
+            refuse_to_drop(run, flow, file)
         save([overwriting.replacing(old, file.text.encode())])
         message = _("Wrote {run} to {path}.")
         print(message.format(run=code(f"Run/{choices.name}"), path=code(options.out)))

@@ -82,6 +82,31 @@ def _warnings(flow: Document, checker: Checker, findings: list[Finding]) -> list
     return warnings
 
 
+def refuse_to_drop(old: Document, flow: Document, new: NewFile) -> None:
+    """Printing again may change what a Run has, but may not leave out what someone added to it."""
+    [run] = from_text(new.path, new.text).documents
+    kept = set(_optional_parts(run, flow))
+    if dropped := [part for part in _optional_parts(old, flow) if part not in kept]:
+        message = _(
+            "{run} has {parts}, which would be lost. Repeat that with a flag, or remove it first."
+        )
+        raise Refusal(message.format(run=code(old), parts=codes(dropped)))
+
+
+def _optional_parts(run: Document, flow: Document) -> Iterator[str]:
+    """The paths of the Run's references, bindings and fallbacks that this Flow has a use for."""
+    for key in ("profileRefs", "policyRefs"):
+        yield from (f"{key}.{entry['name'].text}" for entry in run.spec[key])
+    for name in run.spec["inputBindings"].fields:
+        if name in flow.as_flow.inputs:
+            yield f"inputBindings.{name}"
+    for role, binding in run.spec["bindings"].fields.items():
+        if role in flow.as_flow.roles:
+            yield f"bindings.{role}"
+            if "fallback" in binding:
+                yield f"bindings.{role}.fallback"
+
+
 def revised(old: Document, new: dict[str, Any]) -> Change:
     """Edits an object into a newly generated one. Its comments and its other metadata stay."""
     root, writer = old.root, old.file.writer

@@ -121,6 +121,24 @@ def test_print_replaces_only_its_own_earlier_print():
     assert run(*PRINT, "--out", "a.yaml").status == 2 and "Running" in read("a.yaml")
 
 
+@pytest.mark.parametrize(
+    ("flags", "part"),
+    [
+        (["--profile", "other"], "profileRefs.other"),
+        (["--fallback", "checker=skill:slow"], "bindings.checker.fallback"),
+        (["--input", "角度=text:sesame"], "inputBindings.角度"),
+    ],
+)
+def test_printing_again_drops_nothing_that_was_added(flags, part):
+    write("other.yaml", profile("other"))
+    assert run(*PRINT, *flags, "--out", "a.yaml").status == 0
+    before = tree()
+    result = run(*PRINT, "--out", "a.yaml")
+    assert (result.status, tree()) == (2, before)
+    assert f"`{part}`" in result.err and "sesame" not in result.err
+    assert run(*PRINT, *flags, "--out", "a.yaml").status == 0
+
+
 def test_printing_again_keeps_comments_labels_and_the_encoding():
     def annotated(text):
         text = text.replace("metadata:\n", "# Ours.\nmetadata:\n  labels: {desk: 'city'}\n")

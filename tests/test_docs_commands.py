@@ -1,6 +1,5 @@
-"""The commands, output and settings that the manual shows are real."""
+"""The commands, output and settings that the READMEs and the reference pages show are real."""
 
-import contextlib
 import re
 import shlex
 import shutil
@@ -8,63 +7,56 @@ import shutil
 import pytest
 
 from huoban_lsp.workspace import settings
-from tests.commands import read, run, write
+from tests.commands import run, write
 from tests.harness import REPOSITORY
+from tests.terminal_session import blocks, replay
 
-PAGES = ["README.md", "README.zh-CN.md"]
-PAGES += [f"docs/{name}.md" for name in ("command-line", "settings", "preflight", "runs", "import")]
-PAGES += ["docs/review.md", "docs/skill-review.md"]
-_COMMAND = re.compile(r"(?:\$ |- run: )?((?:cd|(?:\S*/)?huoban-lsp) .*)")
-
-
-def blocks(*languages):
-    for page in PAGES:
-        text = read(REPOSITORY / page) if (REPOSITORY / page).exists() else ""
-        for block in re.finditer(r"^ *```(\w*)\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL):
-            if block[1] in languages and (block[1] == "toml" or "huoban-lsp " in block[2]):
-                line = text.count("\n", 0, block.start()) + 1
-                yield pytest.param(block[1], block[2], id=f"{page}:{line}")
+# test_docs_guides.py follows the guides. The other pages are generated, or are for maintainers.
+ELSEWHERE = ["first-flow", "adopting-skills", "ci", "rules", "extending", "architecture"]
+READMES = ["README.md", "README.zh-CN.md"]
+PAGES = sorted(f"docs/{p.name}" for p in REPOSITORY.glob("docs/*.md") if p.stem not in ELSEWHERE)
 
 
-def execute(command):
-    """The output. Only the broken example may fail a command, and it must fail `check`.
-
-    `review` fails while it says that something is not reviewed.
-    """
-    words = shlex.split(command, comments=True)
-    end = next((i for i, word in enumerate(words) if word in (">", "|", "&&")), len(words))
-    arguments = words[1:end]
-    if "--stdio" in arguments:
-        return ""
-    result = run(*arguments)
-    is_broken = any("broken" in word or word.rstrip("/") == "examples" for word in arguments)
-    awaits_review = arguments[0] == "review" and "not reviewed" in result.out
-    fails = awaits_review or (is_broken and arguments[0] in ("check", "preflight"))
-    assert result.status == fails, result
-    return result.out
+def written_in(language, pages, holding=""):
+    return [
+        pytest.param(block.text, id=f"{page}:{block.line}")
+        for page in pages
+        for block in blocks(page)
+        if block.language == language and holding in block.text
+    ]
 
 
-@pytest.mark.parametrize(("language", "block"), list(blocks("sh", "bash", "console", "yaml")))
-def test_commands(tmp_path, monkeypatch, language, block):
+@pytest.fixture(autouse=True)
+def clone(tmp_path, monkeypatch):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
-    # A CI job runs in the user's own project.
-    monkeypatch.chdir(tmp_path / "examples/newsroom" if language == "yaml" else tmp_path)
-    output = None
-    for line in block.replace("\\\n", " ").splitlines():
-        # `diff` needs history, which tests/review makes for the manual's job.
-        if (command := _COMMAND.fullmatch(line.strip())) and "huoban-lsp diff" not in line:
-            if command[1].startswith("cd "):
-                with contextlib.suppress(FileNotFoundError):  # into a clone that we are in
-                    monkeypatch.chdir(command[1].split()[1])
-            else:
-                output = iter(execute(command[1]).splitlines())
-        elif line.startswith("$ "):
-            output = None
-        elif language == "console" and output and line.strip() not in ("", "…", "..."):
-            assert line in output
+    monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize(("language", "block"), list(blocks("toml")))
-def test_settings(tmp_path, language, block):
-    write(tmp_path / settings.FILE_NAME, block)
+@pytest.mark.parametrize("session", written_in("console", PAGES))
+def test_sessions(session, monkeypatch):
+    replay(session, monkeypatch)
+
+
+@pytest.mark.parametrize("session", written_in("console", READMES))
+def test_the_readmes_sessions(session, monkeypatch):
+    """These show no status, and may leave out the end of an output."""
+    session = re.sub(r"(?m)^\$ .*examples/broken$", r"\g<0> # exits with 1", session)
+    replay(session.replace("\n$ ", "\n…\n$ ") + "…\n", monkeypatch)
+
+
+@pytest.mark.parametrize("script", written_in("sh", READMES + PAGES, holding="huoban-lsp "))
+def test_commands_without_output(script, monkeypatch):
+    """Only our commands are run, and without redirection, since some write to the home folder."""
+    for line in script.replace("\\\n", " ").splitlines():
+        match shlex.split(line.partition(" > ")[0], comments=True):
+            case ["cd", folder]:
+                monkeypatch.chdir(folder)
+            case ["huoban-lsp", *arguments]:
+                result = run(*arguments)
+                assert result.status == 0, result
+
+
+@pytest.mark.parametrize("text", written_in("toml", ["docs/settings.md"]))
+def test_settings(tmp_path, text):
+    write(settings.FILE_NAME, text)
     assert any(settings.load(str(tmp_path)))

@@ -1,6 +1,5 @@
 """Each guide works from top to bottom, as one terminal session."""
 
-import re
 import shutil
 
 import pytest
@@ -38,20 +37,38 @@ def test_the_guides_that_use_git(page, monkeypatch):
     follow(page, monkeypatch)
 
 
-SKILL = "skills/proofread/SKILL.md"
-PULL_REQUESTS = [
-    (lambda: write("README.md", "Hello.\n"), []),
-    (lambda: edit("flow.yaml", "role: reader", "rol: reader"), ["check", "review", "diff"]),
-    (lambda: edit(SKILL, "List each", "Correct each"), ["review", "diff"]),
-    (lambda: write("run.yaml", re.split("  snapshot:", run("print", "flow.yaml").out)[0]),
-     ["lock", "diff"]),
-    (lambda: edit("adapters/proofread.yaml", "- readFile", "- spendMoney"), ["diff"]),
-]  # fmt: skip
+def add_a_readme():
+    write("README.md", "Hello.\n")
+
+
+def break_the_flow():
+    edit("flow.yaml", "role: reader", "rol: reader")
+
+
+def change_a_skill():
+    edit("skills/proofread/SKILL.md", "List each", "Correct each")
+
+
+def add_an_unlocked_run():
+    write("run.yaml", run("print", "flow.yaml").out.partition("  snapshot:")[0])
+
+
+def declare_another_effect():
+    edit("adapters/proofread.yaml", "- readFile", "- spendMoney")
 
 
 @needs_git
-@pytest.mark.parametrize(("change", "failing"), PULL_REQUESTS)
-def test_the_job_on_a_shallow_clone_of_a_merge(monkeypatch, change, failing):
+@pytest.mark.parametrize(
+    ("change", "failing", "summary"),
+    [
+        (add_a_readme, [], "Huoban"),
+        (break_the_flow, ["check", "review", "diff"], "could not be compared"),
+        (change_a_skill, ["review", "diff"], "skills/proofread/SKILL.md"),
+        (add_an_unlocked_run, ["lock", "diff"], "Run/release-notes-dry-run"),
+        (declare_another_effect, ["diff"], "| Gains the side effect `spendMoney`. |"),
+    ],
+)
+def test_the_job_on_a_shallow_clone_of_a_merge(monkeypatch, change, failing, summary):
     monkeypatch.chdir("examples/release-notes")
     run("import", ".")
     run("review", "adapters", "--accept", "--reviewer", "Mei")
@@ -75,7 +92,7 @@ def test_the_job_on_a_shallow_clone_of_a_merge(monkeypatch, change, failing):
     }
     assert list(statuses) == ["check", "lock", "review", "diff"]
     assert [name for name, (status, _output) in statuses.items() if status] == failing
-    assert "Huoban" in read("../summary.md")
+    assert summary in read("../summary.md")
 
 
 @pytest.mark.parametrize(

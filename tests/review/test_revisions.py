@@ -1,7 +1,6 @@
 """`diff` against the shapes that repositories and projects come in."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -340,17 +339,7 @@ def test_an_ignored_project_is_not_an_unchanged_one(tmp_path, monkeypatch):
     assert "Git ignores" in refusal()
 
 
-def test_the_manuals_job_on_a_shallow_clone_of_a_merge(repository, monkeypatch):
-    manual = read(REPOSITORY / "docs/review.md")
-    git("switch", "--quiet", "--create", "topic")
+def test_the_manuals_example(repository):
     widen()
     edit(RULES, "spendMoney, deleteFile", "deleteFile")
-    assert run("diff").out in manual
-    commit()
-    git("switch", "--quiet", "main")
-    git("merge", "--quiet", "--no-ff", "--message", "Merge", "topic")
-    git("clone", "--quiet", "--depth", "2", "--no-local", repository, "../runner")
-    monkeypatch.chdir("../runner")
-    result = run(*re.search(r"run: huoban-lsp (.*) >>", manual)[1].split())
-    assert result.status == 1
-    assert "| `Adapter/desk-chat` | Gains the side effect `spendMoney`. |" in result.out
+    assert f"```\n{run('diff').out}```" in read(REPOSITORY / "docs/review.md")

@@ -172,6 +172,9 @@ def _by_flow(item: _Item) -> str:
 
 
 def _insist_readable(path: str) -> None:
+    if path.replace("-", "").isalnum() and not disk.exists(path):
+        message = _("There is no file or folder {path}. For an object, write `Kind/name`.")
+        raise Refusal(message.format(path=code(path)))
     if not (disk.is_file(path) or disk.is_dir(path)):
         disk.status(path)
         raise Refusal(_("{path} is not a regular file.").format(path=code(path)))

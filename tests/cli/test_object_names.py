@@ -106,3 +106,9 @@ def test_a_borrowed_object_is_read_but_not_edited(three_runs, monkeypatch):
     monkeypatch.chdir("own")
     assert "skillRef: mine" in run("print", "Flow/f").out
     assert "borrowed from `../shared/all.yaml`" in run("lock", "Run/a").err
+
+
+@pytest.mark.parametrize("command", ["print", "graph", "lock", "preflight", "check"])
+def test_a_name_without_its_kind_is_told_what_to_write(newsroom, command):
+    result = run(command, "news-brief")
+    assert result.status == 2 and "For an object, write `Kind/name`." in result.err

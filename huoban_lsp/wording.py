@@ -40,6 +40,10 @@ def codes(values: Iterable[object]) -> str:
     return join([*map(code, listed[:_SHORT_LIST]), *more])
 
 
+def with_label(label: str, value: str) -> str:
+    return _("{label}: {value}").format(label=label, value=value)
+
+
 def first_few(parts: Sequence[str], most: int = 10) -> list[str]:
     """The first `most`, and then how many more there are."""
     more = len(parts) - most
@@ -110,6 +114,11 @@ def _most_alike(folded: str, candidates: frozenset[str], cutoff: float) -> str |
     scores = {candidate: likeness(candidate) for candidate in sorted(candidates)}
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] >= cutoff else None
+
+
+def letters(text: str) -> str:
+    """Its letters and digits in lower case, for comparing names however they are punctuated."""
+    return re.sub(r"[\W_]+", "", text.lower())
 
 
 def is_slip(typed: str, meant: str) -> bool:

@@ -14,7 +14,7 @@ from huoban_lsp.i18n import _, join
 from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.discovery import is_wrapped
 from huoban_lsp.importing.importer import Importer, is_url
-from huoban_lsp.importing.results import Fate, Offered, SourceResult, summary
+from huoban_lsp.importing.results import ServerTools, SourceResult, SourceStatus, summary
 from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.wording import code, codes, printable
 from huoban_lsp.workspace import disk, settings
@@ -50,8 +50,10 @@ def import_sources(options: Namespace) -> int:
     else:
         results = [_write(result) for result in results]
     _report(results, is_done=not options.diff)
-    fates = {result.fate for result in results}
-    return 2 if Fate.FAILED in fates else int(options.diff and Fate.NEW in fates)
+    statuses = {result.status for result in results}
+    return (
+        2 if SourceStatus.FAILED in statuses else int(options.diff and SourceStatus.NEW in statuses)
+    )
 
 
 def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> None:
@@ -95,7 +97,7 @@ def _scope(folder: str | None, paths: Sequence[str], *, cached: bool) -> Scope:
     return workspace.scopes[root]
 
 
-def _ask(urls: Sequence[str], options: Namespace) -> list[Offered]:
+def _ask(urls: Sequence[str], options: Namespace) -> list[ServerTools]:
     if not urls:
         return []
     from huoban_lsp.importing import mcp_tools
@@ -109,7 +111,7 @@ def _write(result: SourceResult) -> SourceResult:
         save([Write(made.file.path, made.file.text.encode()) for made in result.created])
     except OSError as error:
         reason = f"{relative(error.filename)}: {error.strerror}"
-        return SourceResult(result.source, Fate.FAILED, reason)
+        return SourceResult(result.source, SourceStatus.FAILED, reason)
     return result
 
 
@@ -123,7 +125,7 @@ def _report(results: Sequence[SourceResult], *, is_done: bool) -> None:
     sys.stdout.flush()
     for result in results:
         if result.note:
-            lead = "huoban-lsp" if result.fate is Fate.FAILED else _("warning")
+            lead = "huoban-lsp" if result.status is SourceStatus.FAILED else _("warning")
             source = relative(result.source) if os.path.isabs(result.source) else result.source
             print(printable(f"{lead}: {source}: {result.note}"), file=sys.stderr)
     # With --diff, standard output is a patch.

@@ -9,7 +9,7 @@ from huoban_lsp.edits import proof
 from huoban_lsp.edits.derive_policy import require_well_formed
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
-from huoban_lsp.markdown import escape, paragraphs, tick
+from huoban_lsp.markdown import escape, fenced, paragraphs, tick
 from huoban_lsp.project.document import Document
 from huoban_lsp.protocol.front_matter import unify_line_ends
 from huoban_lsp.syntax.edit import Raw, Writer
@@ -43,7 +43,7 @@ def exported(profile: Document, path: str) -> NewFile:
 def _data_block(profile: Document, data: Node) -> str:
     text = Writer("", is_json=False).document(_as_written(profile.file.text, data))
     proof.approve_new_file(NewFile(str(profile), text, data.data))
-    return _fenced(text.rstrip("\n"), "yaml")
+    return fenced(text.rstrip("\n"), "yaml")
 
 
 def _as_written(text: str, node: Node) -> Any:
@@ -60,17 +60,12 @@ def _as_written(text: str, node: Node) -> Any:
 def _prose(content: str) -> str:
     """Text that leaves a code block or a comment open would hide the layers after it."""
     text = unify_line_ends(content).strip("\n")
-    return text if _is_closed(text) else _fenced(text, "markdown")
+    return text if _is_closed(text) else fenced(text, "markdown")
 
 
 def _is_closed(markdown: str) -> bool:
     """Whether a heading that follows it is read as one."""
     return _PARSER.parse(markdown + "\n\n# x")[-1].type == "heading_close"
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _condition(condition: Node) -> str:

@@ -8,10 +8,10 @@ from enum import Enum, auto
 
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import contains
+from huoban_lsp.workspace.finder import ENVIRONMENT_MARKS
 from huoban_lsp.workspace.paths import is_junction, real_path
 
 _SKIPPED = (git.GIT, "node_modules", "__pycache__", "__MACOSX")
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 class AgentFile(Enum):
@@ -45,10 +45,6 @@ _PATTERNS = {
 }
 _SUFFIXES = tuple({path.rpartition(".")[2] for paths in _PATHS.values() for path in paths.split()})
 _IN_PLUGIN = re.compile(r"(.*)[/\\](?:agents|commands)[/\\].*\.md")
-
-
-def is_skill(path: str) -> bool:
-    return os.path.basename(path).lower() == "skill.md"
 
 
 def source_at(path: str) -> AgentFile | None:
@@ -94,7 +90,7 @@ def walk(top: str, on_error: Callable[[OSError], None]) -> Iterator[os.DirEntry[
         except OSError as error:
             on_error(error)
             continue
-        if folder != top and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+        if folder != top and any(entry.name in ENVIRONMENT_MARKS for entry in entries):
             continue
         for entry in entries:
             # macOS writes a `._` file beside each one that it copies to another system.

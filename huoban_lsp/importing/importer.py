@@ -11,18 +11,18 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.importing import objects
 from huoban_lsp.importing.destination import Destination
-from huoban_lsp.importing.discovery import AgentFile, is_skill, is_wrapped, source_at, walk
+from huoban_lsp.importing.discovery import AgentFile, is_wrapped, source_at, walk
 from huoban_lsp.importing.includes import included_files, only_includes
 from huoban_lsp.importing.naming import capability_of, slug
 from huoban_lsp.importing.objects import Data, Wrapped
 from huoban_lsp.importing.proposals import Proposal, propose
-from huoban_lsp.importing.results import Created, Fate, Offered, SourceResult
+from huoban_lsp.importing.results import Created, ServerTools, SourceResult, SourceStatus
 from huoban_lsp.importing.wrapped_sources import Origin, WrappedSources
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.source import MAX_BYTES
-from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown, source_hash
+from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown, is_skill, source_hash
 from huoban_lsp.protocol.urls import HIDDEN
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import is_placeholder
@@ -111,7 +111,7 @@ class Importer:
         for path in paths:
             folders = list(_folders_between(top, path))
             if self._is_excluded(path, folders):
-                self.results.append(SourceResult(path, Fate.EXCLUDED))
+                self.results.append(SourceResult(path, SourceStatus.EXCLUDED))
             elif path not in self._kept(top):
                 self._note(path, _("Git ignores it. Name it to import it."))
             elif self._leads_to_private(path, top):
@@ -171,7 +171,7 @@ class Importer:
             return real not in self._kept(top)
         return (self._is_copied(path) or disk.contains(root, real)) and not self._is_shared(real)
 
-    def add_server(self, server: Offered) -> None:
+    def add_server(self, server: ServerTools) -> None:
         for tool in server.tools:
             source = f"{server.shown} {code(tool.tool)}"
             self._add(source, (tool.url, tool.tool), partial(self._tool, source, tool))
@@ -200,7 +200,7 @@ class Importer:
             if not is_markdown(real):
                 self._note(file, _("A rule file includes it, but only Markdown is imported."))
             elif self._is_excluded(file, list(_folders_between(self._project.root, file))):
-                self.results.append(SourceResult(file, Fate.EXCLUDED))
+                self.results.append(SourceResult(file, SourceStatus.EXCLUDED))
             elif real in self._kept(self._real(top)) if is_inside else self._is_shared(real):
                 yield file
             else:
@@ -215,7 +215,7 @@ class Importer:
 
         for advice in advice_on(path, decode(disk.read(path), "replace"), self._known.urls):
             self._note(path, advice)
-        return SourceResult(path, Fate.NOTED)
+        return SourceResult(path, SourceStatus.NOTED)
 
     def _add(self, source: str, origin: Origin, plan: Callable[[], SourceResult]) -> None:
         if origin in self._seen:
@@ -229,10 +229,10 @@ class Importer:
             self._fail(source, str(error.strerror))
 
     def _note(self, source: str, note: str) -> None:
-        self.results.append(SourceResult(source, Fate.NOTED, note))
+        self.results.append(SourceResult(source, SourceStatus.NOTED, note))
 
     def _fail(self, source: str, cause: str) -> None:
-        self.results.append(SourceResult(source, Fate.FAILED, cause))
+        self.results.append(SourceResult(source, SourceStatus.FAILED, cause))
 
     def _file(
         self, path: str, real: str, top: str, is_absolute: bool, pending: list[str]
@@ -252,7 +252,9 @@ class Importer:
                 raise Refusal(message.format(object=code(known), path=code(shown)))
             return self._unchanged(path, known, known, hash)
         if reason := self._reason_to_leave(path, top, raw):
-            return SourceResult(path, Fate.FAILED if self._destination.file else Fate.NOTED, reason)
+            return SourceResult(
+                path, SourceStatus.FAILED if self._destination.file else SourceStatus.NOTED, reason
+            )
         if not is_copied:
             self._known.add(real)
             proposal = propose(path, self._project.root, is_brief=True, shared=self._is_shared)
@@ -320,11 +322,11 @@ class Importer:
         if known.kind == "Adapter" and self._capability not in (None, *provided):
             message = _("{object} wraps it already. Add {capability} there by hand.")
             notes.append(message.format(object=code(known), capability=code(self._capability)))
-        return SourceResult(source, Fate.KNOWN, sentences(*notes))
+        return SourceResult(source, SourceStatus.KNOWN, sentences(*notes))
 
     def _new(self, source: str, *made: Data) -> SourceResult:
         created = [Created(self._destination.new_file(data), data) for data in made]
-        return SourceResult(source, Fate.NEW, created=created)
+        return SourceResult(source, SourceStatus.NEW, created=created)
 
     def _qualifiers(self, folder: str, name: str) -> Iterator[str]:
         """The name of the nearest folder that tells a file from its namesakes."""

@@ -8,14 +8,14 @@ from urllib.parse import urlsplit
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.importing.objects import Wrapped
 from huoban_lsp.importing.proposals import propose_for_tool
-from huoban_lsp.importing.results import Offered
+from huoban_lsp.importing.results import ServerTools
 from huoban_lsp.network import http
 from huoban_lsp.network.mcp_listing import Listing, list_server
 from huoban_lsp.protocol.urls import HIDDEN, echoes_secret, redact_url
 from huoban_lsp.wording import advice, code, nearest
 
 
-def ask(urls: Sequence[str], tools: Sequence[str], public_url: str | None) -> list[Offered]:
+def ask(urls: Sequence[str], tools: Sequence[str], public_url: str | None) -> list[ServerTools]:
     """With `tools`, only those, each of which one server at least must have.
 
     The files get what a message would show of each URL, or else the user's `public_url`.
@@ -34,22 +34,22 @@ def ask(urls: Sequence[str], tools: Sequence[str], public_url: str | None) -> li
     ]
 
 
-def _refused(url: str) -> Offered:
+def _refused(url: str) -> ServerTools:
     message = _(
         "The part shown as … is not plain words, so it may be a token and is not written. "
         "Add `--public-url URL` with the address for the files: one without the token, or this "
         "same one if it holds none."
     )
-    return Offered(redact_url(url), [], [message])
+    return ServerTools(redact_url(url), [], [message])
 
 
 def _offered(
     url: str, public_url: str | None, listing: Listing, wanted: Sequence[str], unlisted: list[str]
-) -> Offered:
+) -> ServerTools:
     shown, listed = redact_url(url), listing.tools.entries
     failure = listing.failure or listing.tools.failure
     if not listed:
-        return Offered(shown, [], [str(failure or _("It lists no tools."))])
+        return ServerTools(shown, [], [str(failure or _("It lists no tools."))])
     address = public_url or str(http.address(shown))
     entries = {name: listed[name] for name in listed if not echoes_secret(name, url, address)}
     message = _("It does not list the tool {name}.")
@@ -66,7 +66,7 @@ def _offered(
         for name in names
         if name in entries
     ]
-    return Offered(shown, tools, problems, _caution(url, public_url))
+    return ServerTools(shown, tools, problems, _caution(url, public_url))
 
 
 def _caution(url: str, public_url: str | None) -> str:

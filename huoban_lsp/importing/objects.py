@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from huoban_lsp.importing.discovery import is_skill
 from huoban_lsp.importing.proposals import FRESHNESS, Proposal
 from huoban_lsp.protocol.source_hash import (
     DESCRIPTION,
@@ -10,6 +9,7 @@ from huoban_lsp.protocol.source_hash import (
     LAYER_HASHES,
     SOURCE_HASH,
     TITLE,
+    is_skill,
     layer_hash,
 )
 from huoban_lsp.schema.catalog import API_VERSION

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from huoban_lsp.importing import sign_search, signs
-from huoban_lsp.importing.discovery import is_skill
 from huoban_lsp.importing.naming import slug
 from huoban_lsp.importing.sign_search import Kind
 from huoban_lsp.importing.skill_texts import SkillText, is_script, skill_texts
 from huoban_lsp.protocol.front_matter import front_matter_fields
 from huoban_lsp.protocol.redaction import without_secrets
+from huoban_lsp.protocol.source_hash import is_skill
 from huoban_lsp.protocol.urls import echoes_secret, redact_url
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.text import Lines

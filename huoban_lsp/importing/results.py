@@ -1,4 +1,4 @@
-"""What became of each source of an import, and the words that sum it up."""
+"""The result for each source of an import, and the summary of them all."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.importing.objects import Data, Wrapped
 
 
-class Offered(NamedTuple):
+class ServerTools(NamedTuple):
     """The tools of one MCP server. `shown` is its URL with no secret in it.
 
     `caution` says what becomes of the parts that may be secret.
@@ -22,7 +22,7 @@ class Offered(NamedTuple):
     caution: str = ""
 
 
-class Fate(Enum):
+class SourceStatus(Enum):
     NEW = auto()
     KNOWN = auto()
     NOTED = auto()  # nothing is made, and nothing is wrong
@@ -46,7 +46,7 @@ class SourceResult(NamedTuple):
     """`source` is a full path, or names a server or a tool. `created` belong together."""
 
     source: str
-    fate: Fate
+    status: SourceStatus
     note: str = ""
     created: Sequence[Created] = ()
 
@@ -54,9 +54,9 @@ class SourceResult(NamedTuple):
 def summary(results: Sequence[SourceResult], *, is_done: bool = True) -> Iterator[str]:
     """What was made, and what needs review."""
     kinds = Counter(made.kind for result in results for made in result.created)
-    fates = Counter(result.fate for result in results)
+    statuses = Counter(result.status for result in results)
     adapters, trusts, profiles = kinds["Adapter"], kinds["Trust"], kinds["Profile"]
-    known, failed = fates[Fate.KNOWN], fates[Fate.FAILED]
+    known, failed = statuses[SourceStatus.KNOWN], statuses[SourceStatus.FAILED]
     counted = [
         (adapters, ngettext("{count} Adapter", "{count} Adapters", adapters)),
         (trusts, ngettext("{count} Trust", "{count} Trusts", trusts)),
@@ -71,7 +71,7 @@ def summary(results: Sequence[SourceResult], *, is_done: bool = True) -> Iterato
         yield ngettext(
             "{count} source was imported before.", "{count} sources were imported before.", known
         ).format(count=known)
-    if excluded := fates[Fate.EXCLUDED]:
+    if excluded := statuses[SourceStatus.EXCLUDED]:
         yield ngettext(
             "{count} source is left out by `exclude`.",
             "{count} sources are left out by `exclude`.",

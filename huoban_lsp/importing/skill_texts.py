@@ -6,9 +6,9 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from huoban_lsp.importing.discovery import is_skill, walk
+from huoban_lsp.importing.discovery import walk
 from huoban_lsp.protocol.front_matter import unify_line_ends
-from huoban_lsp.protocol.source_hash import is_markdown
+from huoban_lsp.protocol.source_hash import is_markdown, is_skill
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk
 

@@ -5,11 +5,11 @@ import os
 from collections import defaultdict
 from functools import cached_property
 
-from huoban_lsp.importing.discovery import is_skill, walk
+from huoban_lsp.importing.discovery import walk
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.protocol.source_files import recorded_hash
-from huoban_lsp.protocol.source_hash import IMPORTED_FROM, source_hash
+from huoban_lsp.protocol.source_hash import IMPORTED_FROM, is_skill, source_hash
 from huoban_lsp.workspace import disk
 
 # A real path, or a server's URL and a tool.

@@ -1,6 +1,5 @@
 """Finds the broken documents that could be hiding a name that nothing else defines."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -9,7 +8,7 @@ from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.text import Span, words_in
-from huoban_lsp.wording import Words, nearest
+from huoban_lsp.wording import Words, letters, nearest
 
 # Each kind of look-up tries at most this many documents for one name.
 _MOST_TRIED = 50
@@ -40,7 +39,7 @@ class BrokenDocuments:
             elif not name or document.tree.overlaps_damage(document.name_node):
                 self._nameless.setdefault(kind, []).append(document)
             elif not _is_named(document):
-                self._misnamed.setdefault(kind, {}).setdefault(_letters(name), []).append(document)
+                self._misnamed.setdefault(kind, {}).setdefault(letters(name), []).append(document)
             if _may_hold_others(document):
                 holders.append(document)
             if kind in ("", *PROVIDER_KEYS.values()):
@@ -68,8 +67,8 @@ class BrokenDocuments:
     def _misnamed_like(self, kind: str, name: str) -> Iterator[Document]:
         """Those with the same letters come first."""
         if kind in self._misnamed:
-            letters = _letters(name)
-            for spelling in dict.fromkeys([letters, *self._spellings[kind].around(letters)]):
+            own = letters(name)
+            for spelling in dict.fromkeys([own, *self._spellings[kind].around(own)]):
                 yield from self._misnamed[kind].get(spelling, ())
 
     @cached_property
@@ -104,10 +103,6 @@ class _ByWord:
 
 def _whole(document: Document) -> list[Span]:
     return [Span(document.tree.start, document.tree.end)]
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
 
 
 def _is_named(document: Document) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Mapping
 
 SOURCE_HASH = "huoban-lsp/source-hash"
@@ -51,3 +52,7 @@ def layer_hash(layer: Mapping[str, object]) -> str:
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(_MARKDOWN)
+
+
+def is_skill(path: str) -> bool:
+    return os.path.basename(path).lower() == "skill.md"

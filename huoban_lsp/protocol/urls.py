@@ -9,6 +9,8 @@ import re
 from itertools import pairwise
 from urllib.parse import unquote
 
+from huoban_lsp.wording import letters
+
 HIDDEN = "…"
 
 # For each letter, those that often follow it in English and pinyin names, and those that sometimes
@@ -112,13 +114,13 @@ def is_plain(name: str) -> bool:
 
 def echoes_secret(text: str, url: str, public: str) -> bool:
     """Whether `text` repeats a part of `url` that may be secret and that `public` leaves out."""
-    said = _letters(text)
+    said = letters(text)
     parts = re.split("([/?#&;=:@,])", url.partition("://")[2])
     names, separators = parts[::2], parts[1::2]
     for before, name, after in zip(["", *names], names, [*separators, ""], strict=False):
         if name in public or (after != "@" and _is_harmless(before, unquote(name))):
             continue
-        for secret in (_letters(name), _letters(unquote(name))):
+        for secret in (letters(name), letters(unquote(name))):
             starts = range(max(1, len(secret) - _ECHO_LENGTH + 1))
             runs = (secret[start : start + _ECHO_LENGTH] for start in starts)
             if len(secret) >= _SHORTEST_SECRET and any(run in said for run in runs):
@@ -168,7 +170,3 @@ def _letter_oddity(word: str) -> int:
 def _pair_oddity(first: str, second: str) -> int:
     often, sometimes = _FOLLOWERS[first]
     return 0 if second in often else 1 if second in sometimes else 3
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.lower())

@@ -21,6 +21,7 @@ from huoban_lsp.review.readability import UnreadFiles
 from huoban_lsp.review.since import ParsedFiles, changes_since
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.schema.catalog import kinds
+from huoban_lsp.wording import with_label
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
@@ -216,11 +217,11 @@ def _providers(scope: Scope, capability: str) -> Steps:
     for provider in sorted(project.providers(capability), key=str):
         provision = Provision(project, provider)
         levels = join(provision.trust_levels)
-        trust = _("{label}: {value}").format(label="Trust", value=levels)
+        trust = with_label("Trust", levels)
         facts = [provider.kind, trust if levels else _("no Trust record")]
         facts += [_("borrowed")] if project.is_borrowed(provider) else []
         effects = join(provision.side_effects) or _("none declared")
-        detail = _("{label}: {value}").format(label=_("Side effects"), value=effects)
+        detail = with_label(_("Side effects"), effects)
         detail = sentences(inventory.description(project, provider), detail)
         yield Row(provider.name, Look.PROVIDER, " · ".join(facts), _at(provider), detail=detail)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from huoban_lsp import markdown
-from huoban_lsp.i18n import _
+from huoban_lsp.wording import with_label
 
 
 class Passage(NamedTuple):
@@ -16,7 +16,7 @@ class Passage(NamedTuple):
 
 def labelled(label: str, value: str) -> list[Passage]:
     """One "label: value" line, or none if the value is empty."""
-    return [Passage(_("{label}: {value}").format(label=label, value=value))] if value else []
+    return [Passage(with_label(label, value))] if value else []
 
 
 def indented(passages: Sequence[Passage], depth: int = 0) -> Iterator[tuple[int, str]]:

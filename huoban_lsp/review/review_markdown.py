@@ -1,6 +1,5 @@
 """A review as Markdown, for the command line and the editor."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from huoban_lsp import markdown
@@ -42,6 +41,5 @@ def _lines(item: ReviewItem, place_of: PlaceOf, indent: str) -> Iterator[str]:
 
 def _fenced(item: ReviewItem, indent: str) -> Iterator[str]:
     if lines := list(map(shown_line, item.verbatim)):
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", " ".join(lines))), default=0))
-        language = "diff" if item.diff else "json"
-        yield from (indent + line for line in (fence + language, *lines, fence))
+        block = markdown.fenced("\n".join(lines), "diff" if item.diff else "json")
+        yield from (indent + line for line in block.split("\n"))

@@ -12,7 +12,7 @@ from huoban_lsp.protocol.source_hash import EXECUTABLE, LINK
 from huoban_lsp.protocol.urls import HIDDEN, echoes_secret, redact_url
 from huoban_lsp.review.accept import SignOff, effects_after, level_after
 from huoban_lsp.review.source_review import FileDiff, SourceReview
-from huoban_lsp.wording import code, codes
+from huoban_lsp.wording import code, codes, with_label
 
 _MOST_EVIDENCE = 3
 _MOST_FILES = 200
@@ -54,12 +54,12 @@ def facts(review: SourceReview) -> Iterator[str]:
     if review.description:
         yield review.description.replace("`", "'")
     if capabilities := subject.as_provider.capabilities:
-        yield _labelled(_("Capabilities"), codes(capabilities))
+        yield with_label(_("Capabilities"), codes(capabilities))
     if source["tool"]:
-        yield _labelled(_("Source"), codes([redact_url(source["url"].text), source["tool"].text]))
+        yield with_label(_("Source"), codes([redact_url(source["url"].text), source["tool"].text]))
     for trust in review.trusts:
         told = [trust.spec["level"], *(trust.spec["review"][k] for k in ("reviewer", "reviewedAt"))]
-        yield _labelled(str(trust), codes(node.text for node in told if node.text))
+        yield with_label(str(trust), codes(node.text for node in told if node.text))
     yield from filter(None, [_standing(review)])
     if review.is_unasked_tool:
         yield _("The tool's definition is compared and pinned only with `--live`.")
@@ -77,10 +77,6 @@ def _standing(review: SourceReview) -> str:
     if review.subject.kind == "Profile":
         return _("Its source has changed since it was copied.")
     return _("It has changed since its review, so its level counts as `unknown`.")
-
-
-def _labelled(label: str, value: str) -> str:
-    return _("{label}: {value}").format(label=label, value=value)
 
 
 def sections(review: SourceReview) -> list[ReviewItem]:
@@ -131,7 +127,7 @@ def _layers(review: SourceReview) -> Iterator[ReviewItem]:
     for layer in review.subject.spec["layers"]:
         approvals = codes(effect.text for effect in layer["data"]["requiresApproval"])
         name = code(layer["name"].text)
-        text = _labelled(name, f"requiresApproval {approvals}") if approvals else name
+        text = with_label(name, f"requiresApproval {approvals}") if approvals else name
         yield ReviewItem(text, file.path, file.lines.position(layer.start)[0] + 1)
 
 

@@ -11,7 +11,7 @@ from huoban_lsp.rules.declaration import FLOW, Context, Example, check, rule
 from huoban_lsp.rules.references import known_names
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import advice, code, is_slip, nearest
+from huoban_lsp.wording import advice, code, is_slip, letters, nearest
 
 _WORD = re.compile("[A-Z]?[a-z]+")
 
@@ -111,11 +111,7 @@ def _provided_as(project: Project, text: str) -> str | None:
 
     def by_letters() -> dict[str, str]:
         valid = filter(definition("Capability").accepts, provided)
-        return {_letters(part): name for name in valid for part in (name.partition("/")[2], name)}
+        return {letters(part): name for name in valid for part in (name.partition("/")[2], name)}
 
-    found = project.derived(_provided_as, by_letters).get(_letters(text))
+    found = project.derived(_provided_as, by_letters).get(letters(text))
     return found or _nearest_provided(project, text)
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).lower()

@@ -24,6 +24,7 @@ from huoban_lsp.protocol.source_hash import (
     file_hash,
     is_binary,
     is_markdown,
+    is_skill,
     source_hash,
 )
 from huoban_lsp.text import decode
@@ -47,10 +48,6 @@ class _Pending(NamedTuple):
     path: str
     base: str
     is_own: bool
-
-
-def is_skill_file(path: str) -> bool:
-    return os.path.basename(path).lower() == "skill.md"
 
 
 class SourceScan:
@@ -87,7 +84,7 @@ class SourceScan:
                 target = disk.read_link(path).replace(os.sep, "/")
                 self._follow_link(pending)
                 return CoveredFile(name, file_hash(os.fsencode(_composed(target))), LINK, path, 1)
-            if pending.is_own and is_skill_file(path):
+            if pending.is_own and is_skill(path):
                 self._add_skill_folder(path)
             if not (seen and disk.is_regular(seen)):
                 return None
@@ -106,7 +103,7 @@ class SourceScan:
 
     def _name(self, pending: _Pending) -> str:
         """A name that stays the same when the source is moved."""
-        if pending.path == self._start and not is_skill_file(self._start):
+        if pending.path == self._start and not is_skill(self._start):
             return os.curdir
         name = pending.path.removeprefix(pending.base.rstrip(os.sep) + os.sep)
         if (
@@ -141,7 +138,7 @@ class SourceScan:
     def _follow_link(self, link: _Pending) -> None:
         """Outside the repository only Markdown is read, so that no link leads to a private file."""
         real = disk.resolve(link.path)
-        if link.is_own and is_skill_file(link.path):
+        if link.is_own and is_skill(link.path):
             self._add_skill_folder(link.path)
         if not self.watch.see(real):
             return

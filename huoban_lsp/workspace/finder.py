@@ -12,8 +12,8 @@ from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.storage import WORKING_TREE, FolderEntry, Storage
 
 _SKIPPED = (git.GIT, "node_modules")
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_MARKS = (*_ENVIRONMENT_MARKS, FILE_NAME)
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_MARKS = (*ENVIRONMENT_MARKS, FILE_NAME)
 _ANY_FILE = "huoban-lsp-any-file.yaml"
 
 
@@ -109,7 +109,7 @@ class Finder:
             return None
         self._watch.see(folder)
         marks = [mark for mark in _MARKS if self._storage.exists(folder + os.sep + mark)]
-        if any(mark in _ENVIRONMENT_MARKS for mark in marks):
+        if any(mark in ENVIRONMENT_MARKS for mark in marks):
             return None
         if marks and self._one_project and self._storage.is_file(os.path.join(folder, FILE_NAME)):
             self.nested.add(folder)

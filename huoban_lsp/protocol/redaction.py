@@ -43,7 +43,8 @@ _ADDRESS_WITH_PASSWORD = re.compile(r"(?<![!-~])[!-~]{1,200}:[!-~]{1,200}@[!-~]+
 _LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{16,}")
 # A literal that is assigned as a secret, or is the password in a URL.
 _SECRET_LITERAL = re.compile(
-    r"""((?:token|secret|passw(?:or)?d|key)["']? ?[:=] ?["']?)(?=[\w-]{0,200}\d)[\w-]{6,}+(?![.(\[])"""
+    r"""((?:token|secret|passw(?:or)?d|key)["']? ?[:=] ?["']?)"""
+    r"(?=[\w-]{0,200}\d)[\w-]{6,}+(?![.(\[])"
     r"|(://[\w.%-]{1,200}:)[\w.%-]{1,200}(?=@)",
     re.IGNORECASE,
 )

@@ -20,7 +20,7 @@ type Shown = [uri: string, at: Position, name: string, version: string];
 export class Reviews implements vscode.Disposable {
   private readonly view: View;
   private readonly texts: string[] = [];
-  private readonly disposables: vscode.Disposable[];
+  private readonly listeners: vscode.Disposable;
   /** The version that was first shown. The server offers Accept for no other. */
   private opened: { seen?: string | undefined } = {};
 
@@ -49,14 +49,14 @@ export class Reviews implements vscode.Disposable {
         };
       },
     });
-    this.disposables = [
+    this.listeners = vscode.Disposable.from(
       this.view,
       vscode.workspace.registerTextDocumentContentProvider(TEXTS, {
         provideTextDocumentContent: ({ query }) => this.texts[Number(query)],
       }),
       vscode.workspace.onDidSaveTextDocument(() => this.refresh()),
       onNotification(server, "huoban/accepted", ({ uris }) => void saveAll(uris)),
-    ];
+    );
   }
 
   async open(uri: string, { line, character }: Position): Promise<void> {
@@ -69,7 +69,7 @@ export class Reviews implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(...this.disposables).dispose();
+    this.listeners.dispose();
   }
 
   /** A button can do these things and no other, whatever the answer names. */

@@ -13,6 +13,8 @@ import { runInTerminal } from "./terminal";
 import { View } from "./view";
 
 const TEXTS = "huoban-reviewed";
+// The page that was clicked may take the focus back, and the reviewer may look at a file again.
+const STAYS = { ignoreFocusOut: true };
 
 /** The arguments of Accept. `version` is that of the page which has the button. */
 type Shown = [uri: string, at: Position, name: string, version: string];
@@ -103,11 +105,16 @@ export class Reviews implements vscode.Disposable {
   private async acceptAs(shown: Shown, review: Review): Promise<void> {
     const effects = await vscode.window.showQuickPick(
       review.allEffects.map((label) => ({ label, picked: review.effects.includes(label) })),
-      { canPickMany: true, placeHolder: l10n.t("Tick the side effects that it can have.") },
+      {
+        ...STAYS,
+        canPickMany: true,
+        placeHolder: l10n.t("Tick the side effects that it can have."),
+      },
     );
     const level =
       effects &&
       (await vscode.window.showQuickPick(["reviewed", "trusted"], {
+        ...STAYS,
         placeHolder: l10n.t("Which level should its Trust have?"),
       }));
     if (!effects || !level) return;
@@ -134,7 +141,8 @@ export class Reviews implements vscode.Disposable {
     if (!client) return;
     const known = await request(client, "huoban/reviewer", { textDocument: { uri: shown[0] } });
     const reviewer =
-      known || (await vscode.window.showInputBox({ prompt: l10n.t("The reviewer's name") }));
+      known ||
+      (await vscode.window.showInputBox({ ...STAYS, prompt: l10n.t("The reviewer's name") }));
     if (!reviewer) return;
     await vscode.commands.executeCommand("huoban.acceptReview", ...shown, level, effects, reviewer);
   }

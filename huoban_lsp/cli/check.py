@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from huoban_lsp.cli import formats
+from huoban_lsp.cli import formats, patches
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import insist_complete, insist_found, try_rewrite
-from huoban_lsp.cli.loading import Checked, Loader
+from huoban_lsp.cli.load import Checked, Loader, insist_complete, insist_found, try_rewrite
 from huoban_lsp.cli.object_names import is_object_name
 from huoban_lsp.cli.terminal import emit, relative
 from huoban_lsp.edits.autofix import Autofix
@@ -73,7 +72,7 @@ def check(options: Namespace) -> int:
     to_fix = {shown.path for shown in found.shown if shown.output is None}
     changes = _changes([(s, source) for s, source in found.files if source.file.path in to_fix])
     if options.diff:
-        formats.write_diff(changes)
+        patches.write_changes(changes)
         if _fails(found.shown, options) and not changes:
             print(_("Nothing can be fixed, but `check` has more to report."), file=sys.stderr)
         insist_complete(found.workspace)

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from huoban_lsp.cli import patches, terminal
+from huoban_lsp.cli import terminal
 from huoban_lsp.cli.terminal import paint, relative, width
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.moves import changes_of_fix
-from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import File
@@ -83,11 +82,6 @@ class _Fixes:
                 edits.append({**_place(empty, 0, 0), "text": new.text, "create": True})
             records.append({"title": redactor.message(fix.title, finding.start), "edits": edits})
         return records
-
-
-def write_diff(changes: list[Change]) -> None:
-    for change in changes:
-        patches.write_change(change)
 
 
 def render(format: str, reports: Iterable[Report]) -> Iterator[Rendered]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from huoban_lsp.cli import patches
 from huoban_lsp.cli.load import insist_complete, load
+from huoban_lsp.cli.output_files import require_checked_suffix
 from huoban_lsp.cli.terminal import relative
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, join
@@ -15,8 +16,7 @@ from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.discovery import is_wrapped
 from huoban_lsp.importing.importer import Importer, is_url
 from huoban_lsp.importing.results import ServerTools, SourceResult, SourceStatus, summary
-from huoban_lsp.project.source import SUFFIXES
-from huoban_lsp.wording import code, codes, printable
+from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write, save
@@ -71,9 +71,7 @@ def _check_options(options: Namespace, urls: list[str], paths: list[str]) -> Non
         is_one_file = not urls and len(paths) == 1 and not disk.is_dir(disk.typed(paths[0]))
         if not is_one_file or (is_wrapped(os.path.abspath(paths[0])) and not options.kind):
             raise Refusal(_("--out takes one Profile. For anything else, use --out-dir."))
-        if not options.out.lower().endswith(SUFFIXES):
-            message = _("{path} would never be checked. End its name with one of {values}.")
-            raise Refusal(message.format(path=code(options.out), values=codes(SUFFIXES)))
+        require_checked_suffix(options.out)
 
 
 def _scope(folder: str | None, paths: Sequence[str], *, cached: bool) -> Scope:

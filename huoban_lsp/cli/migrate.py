@@ -3,10 +3,9 @@
 import sys
 from argparse import Namespace
 
-from huoban_lsp.cli import formats
+from huoban_lsp.cli import formats, patches
 from huoban_lsp.cli.formats import Report
-from huoban_lsp.cli.load import insist_complete, insist_found, rewrite
-from huoban_lsp.cli.loading import Loader
+from huoban_lsp.cli.load import Loader, insist_complete, insist_found, rewrite
 from huoban_lsp.cli.terminal import complain, relative
 from huoban_lsp.edits import migration
 from huoban_lsp.findings import Refusal
@@ -35,7 +34,7 @@ def migrate(options: Namespace) -> int:
     left = [Report(r.project, file, finding) for r in results for file, finding in r.left]
 
     if options.diff:
-        formats.write_diff(changes)
+        patches.write_changes(changes)
     else:
         try:
             rewrite(*changes)

@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from huoban_lsp.cli.load import load, load_object
+from huoban_lsp.cli.output_files import require_checked_suffix
 from huoban_lsp.cli.terminal import emit
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.derive_policy import derived_policy
@@ -14,7 +15,6 @@ from huoban_lsp.edits.new_run import run_spec
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.schema import catalog
 from huoban_lsp.wording import advice, code, codes, nearest
 from huoban_lsp.workspace import disk
@@ -96,9 +96,8 @@ def _project_at(folder: str, *, cached: bool) -> Project:
 def _output_object(data: Any, options: Namespace) -> None:
     kind, name, out = data["kind"], data["metadata"]["name"], options.out
     _insist_free(out)
-    if out and not out.lower().endswith(SUFFIXES):
-        message = _("{path} would never be checked. End its name with one of {values}.")
-        raise Refusal(message.format(path=code(out), values=codes(SUFFIXES)))
+    if out:
+        require_checked_suffix(out)
     if out and (problem := name_problem(_project_of(out, cached=options.cache), kind, name)):
         raise Refusal(problem)
     _output(proof.new_file(out or "-", data).text, f"{kind}/{name}", out)

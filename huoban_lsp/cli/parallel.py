@@ -1,8 +1,8 @@
 """Shares the parsing and checking of a large project among the machine's cores.
 
-Every process of a team goes through the same steps. At each list of work it takes its own part,
-and then they swap what they have found, keyed on the content of files. So one that dies or falls
-out of step only leaves work for the first, which alone reports.
+The processes are forks, and all run the same code. Each takes its part of a list of work, and then
+they exchange results, keyed on the content of files. Only the first process prints, and it redoes
+any work whose result is missing, so a process that dies loses nothing.
 """
 
 import contextlib
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 T = TypeVar("T")
-News = TypeVar("News")
+Results = TypeVar("Results")
 
 _LEAST_SHARE = 200
 _MOST_PROCESSES = 4
 
 
-class Team(Generic[News]):
-    """It is one process until the first long list, and must then be disbanded."""
+class ProcessPool(Generic[Results]):
+    """Forks when `share_of` first gets a long list. Call `close` afterwards."""
 
     def __init__(self) -> None:
         self.size = 1
@@ -31,8 +31,8 @@ class Team(Generic[News]):
         self._others: dict[int, Connection] = {}
         self._first: Connection | None = None
 
-    def disband(self) -> None:
-        """Only the first process returns from this."""
+    def close(self) -> None:
+        """Ends the forked processes. Only the first process returns from this."""
         if self._first:
             os._exit(0)
         for pid, connection in self._others.items():
@@ -50,22 +50,22 @@ class Team(Generic[News]):
         count = len(items)
         return items[count * self._number // self.size : count * (self._number + 1) // self.size]
 
-    def swap(self, own: News, *, is_last: bool = False) -> list[News]:
-        """What all have found. After the last swap only the first process has use for that."""
-        news = [own]
+    def exchange(self, own: Results, *, is_last: bool = False) -> list[Results]:
+        """Every process's results. With `is_last`, only the first process gets them."""
+        results = [own]
         if self._first:
             try:
-                self._first.send(news[0])
-                news = [] if is_last else self._first.recv()
+                self._first.send(results[0])
+                results = [] if is_last else self._first.recv()
             except (OSError, EOFError):
                 os._exit(0)
         for connection in self._others.values():
             with contextlib.suppress(OSError, EOFError):
-                news.append(connection.recv())
+                results.append(connection.recv())
         for connection in () if is_last else self._others.values():
             with contextlib.suppress(OSError):
-                connection.send(news)
-        return news
+                connection.send(results)
+        return results
 
     def _grow(self, size: int) -> None:
         if sys.platform == "win32":

@@ -10,9 +10,10 @@ from huoban_lsp.text import decode, encode_like, unified_hunks
 from huoban_lsp.workspace import disk
 
 
-def write_change(change: Change) -> None:
-    old = _content(change.file)
-    write(change.file.path, old, encode_like(change.text, old))
+def write_changes(changes: list[Change]) -> None:
+    for change in changes:
+        old = _content(change.file)
+        write(change.file.path, old, encode_like(change.text, old))
 
 
 def write(path: str, old: bytes | None, new: bytes) -> None:

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from huoban_lsp.cli import preflight_text
-from huoban_lsp.cli.load import insist_complete
-from huoban_lsp.cli.loading import Loader
+from huoban_lsp.cli.load import Loader, insist_complete
 from huoban_lsp.cli.runs import Chosen, RunRow, choose, print_table
 from huoban_lsp.cli.terminal import DIM, Progress, emit_json, relative
 from huoban_lsp.findings import Refusal

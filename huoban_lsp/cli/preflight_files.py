@@ -2,17 +2,16 @@
 
 from itertools import count
 
-from huoban_lsp.cli import overwriting
+from huoban_lsp.cli import output_files
 from huoban_lsp.cli.load import as_write
 from huoban_lsp.edits import proof
-from huoban_lsp.findings import NewFile, Refusal
+from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.project.source import Source
-from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import saving
 from huoban_lsp.workspace.paths import real_path
@@ -20,14 +19,14 @@ from huoban_lsp.workspace.paths import real_path
 
 def save(project: Project, result: Preflight, report: str, out: str | None) -> None:
     run, file = result.run, result.run.file
-    old = overwriting.existing(report)
+    old = output_files.existing(report)
     if run.as_run.is_finished and (out or any(_is_about(run, d) for d in old.documents)):
         raise Refusal(_("{run} is finished, and its record stays as it is.").format(run=code(run)))
     if not run.name or (out and not run.is_well_formed):
         message = _("{object} cannot be read whole. Fix its errors first.")
         raise Refusal(message.format(object=code(run)))
-    overwriting.protect(report, old, [str(d) for d in old.documents if _is_about(run, d)])
-    overwriting.protect_namesake(report, old, file.path, run.name, run.spec.data)
+    output_files.protect(report, old, [str(d) for d in old.documents if _is_about(run, d)])
+    output_files.protect_namesake(report, old, file.path, run.name, run.spec.data)
     name = _report_name(project, run, old)
 
     if out:
@@ -36,20 +35,20 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
         if out.lower().endswith(".json") and not file.is_json:
             raise Refusal(_("--out keeps the Run's own text, which is not JSON."))
         own = project.sources[file.path]
-        copy = overwriting.existing(out)
-        overwriting.protect(out, copy, list(map(str, own.documents)), overwriting.foreign(own))
+        copy = output_files.existing(out)
+        output_files.protect(
+            out, copy, list(map(str, own.documents)), output_files.other_content(own)
+        )
         if copy.file.path != file.path:
             _protect_records(out, copy, own, project)
-            overwriting.protect_namesake(out, copy, file.path, run.name, run.spec.data)
+            output_files.protect_namesake(out, copy, file.path, run.name, run.spec.data)
     change = result.status_change(name) if out else None
-    artifact = result.report(name)
-    text = Writer("", is_json=report.lower().endswith(".json")).document(artifact)
-    new = proof.approve_new_file(NewFile(report, text, artifact))
-    writes = [overwriting.replacing(old, new.text.encode())]
+    new = proof.new_file(report, result.report(name))
+    writes = [output_files.replacing(old, new.text.encode())]
     if out and change:
         new_run = as_write(change)
         is_copy = copy.file.path != file.path
-        writes.append(overwriting.replacing(copy, new_run.content) if is_copy else new_run)
+        writes.append(output_files.replacing(copy, new_run.content) if is_copy else new_run)
     saving.save(writes)
 
 
@@ -63,19 +62,19 @@ def _protect_records(path: str, copy: Source, own: Source, project: Project) -> 
     for document in copy.documents:
         original = originals[str(document)]
         if document.tree.damage:
-            raise overwriting.would_be_lost(path, document)
+            raise output_files.would_be_lost(path, document)
         if document.root.data == original.root.data:
             continue
-        if is_record(project, document) or overwriting.progress(document) not in (
+        if is_record(project, document) or output_files.progress(document) not in (
             {},
-            overwriting.progress(original),
+            output_files.progress(original),
         ):
             message = _(
                 "{path} records more of {object} than its original does, and stays as it is."
             )
             raise Refusal(message.format(path=code(path), object=code(document)))
         if document.spec["flowRef"]["name"].data != original.spec["flowRef"]["name"].data:
-            raise overwriting.would_be_lost(path, document)
+            raise output_files.would_be_lost(path, document)
 
 
 def _report_name(project: Project, run: Document, old: Source) -> str:

@@ -4,16 +4,17 @@ import os
 import sys
 from argparse import Namespace
 
-from huoban_lsp.cli import overwriting
+from huoban_lsp.cli import output_files
 from huoban_lsp.cli.load import load_object
+from huoban_lsp.cli.output_files import require_checked_suffix
 from huoban_lsp.cli.terminal import emit
 from huoban_lsp.edits.print_run import Choices, printed_run, refuse_to_drop
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.source import SUFFIXES, Source
-from huoban_lsp.wording import code, codes, printable
+from huoban_lsp.project.source import Source
+from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import save
@@ -42,7 +43,7 @@ def print_run(options: Namespace) -> int:
     if old:
         for run in old.documents:
             refuse_to_drop(run, flow, file)
-        save([overwriting.replacing(old, file.text.encode())])
+        save([output_files.replacing(old, file.text.encode())])
         message = _("Wrote {run} to {path}.")
         print(message.format(run=code(f"Run/{choices.name}"), path=code(options.out)))
     else:
@@ -81,16 +82,14 @@ def _from_the_root(project: Project, value: str) -> str:
 
 def _replaceable(project: Project, out: str, flow: Document, name: str) -> Source:
     """Only an earlier print of the same Run may be replaced."""
-    if not out.lower().endswith(SUFFIXES):
-        message = _("{path} would never be checked. End its name with one of {values}.")
-        raise Refusal(message.format(path=code(out), values=codes(SUFFIXES)))
-    old = overwriting.existing(out)
-    overwriting.protect(out, old, [f"Run/{name}"])
+    require_checked_suffix(out)
+    old = output_files.existing(out)
+    output_files.protect(out, old, [f"Run/{name}"])
     for run in old.documents:
-        is_planned = run.is_well_formed and overwriting.is_only_planned(run)
+        is_planned = run.is_well_formed and output_files.is_only_planned(run)
         if not is_planned or run.spec["flowRef"]["name"].text != flow.name:
-            raise overwriting.would_be_lost(out, run)
-        overwriting.protect_namesake(out, old, flow.file.path, name, None)
+            raise output_files.would_be_lost(out, run)
+        output_files.protect_namesake(out, old, flow.file.path, name, None)
     is_inside = disk.contains(project.root, old.file.path)
     if is_inside and any(run.file.path != old.file.path for run in project.objects("Run", name)):
         raise Refusal(_name_is_taken(name))

@@ -71,7 +71,7 @@ def test_the_others_check_their_shares(tmp_path):
     "place",
     [
         "workspace.cached_files.CachedFiles.source",
-        "cli.parallel.Team.swap",
+        "cli.parallel.ProcessPool.exchange",
         "workspace.clean_files.CleanFiles.check",
     ],
 )
@@ -85,7 +85,7 @@ def test_the_preflight_of_many_runs_is_that_of_one_process(tmp_path, in_other_pr
     spoilt = list(project.live_runs)[-1]
     write(spoilt, spoilt.read_bytes().replace(b"sha256:", b"sha256:0"))
     words = ["preflight", "desk", "--at", "2026-08-01", "--output-format", "json"]
-    before = THREE_CORES + in_others("cli.loading.Loader.for_each", in_other_processes)
+    before = THREE_CORES + in_others("cli.load.Loader.for_each", in_other_processes)
     shared = spawn(*words, before=before)
     assert shared == spawn(*words, before="import os\nos.cpu_count = lambda: 1")
     assert shared.status == 1 and len(shared.json) == len(project.live_runs)

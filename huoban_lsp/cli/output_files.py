@@ -1,4 +1,4 @@
-"""Keeps a command that writes a whole file from replacing what a person wrote."""
+"""Checks the file that a command writes whole, so that nothing a person wrote is replaced."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from itertools import starmap
 
-from huoban_lsp.cli.load import as_write, load, overwrite
+from huoban_lsp.cli.load import as_write, load
 from huoban_lsp.cli.terminal import relative
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.print_run import revised
@@ -16,9 +16,10 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.result import CONDITION_TYPES
 from huoban_lsp.project.document import Document
+from huoban_lsp.project.recognition import SUFFIXES
 from huoban_lsp.project.source import Source, from_bytes
 from huoban_lsp.text import Edit, apply_edits
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write
@@ -33,7 +34,7 @@ def existing(path: str) -> Source:
     return from_bytes(real_path(path), disk.read(found) if disk.exists(found) else b"")
 
 
-def foreign(source: Source) -> str:
+def other_content(source: Source) -> str:
     """What a file holds besides Huoban documents and the comments among them."""
     if not source.documents:
         return source.file.text.strip()
@@ -45,9 +46,9 @@ def _between_documents(source: Source) -> str:
     return apply_edits(source.file.text, cuts)
 
 
-def protect(path: str, old: Source, replaceable: Collection[str], own_foreign: str = "") -> None:
+def protect(path: str, old: Source, replaceable: Collection[str], own_content: str = "") -> None:
     """Refuses a file that holds anything but these objects, since its name may be a typo."""
-    if foreign(old) not in ("", own_foreign) or not all(d.kind for d in old.documents):
+    if other_content(old) not in ("", own_content) or not all(d.kind for d in old.documents):
         message = _("{path} holds other content, which would be lost.")
         raise Refusal(message.format(path=code(path)))
     for document in old.documents:
@@ -121,3 +122,15 @@ def protect_namesake(path: str, old: Source, own_path: str, name: str, spec: obj
     if any(other.spec.data != spec for other in namesakes):
         message = _("{path} belongs to the {run} of another project, at {root}.")
         raise Refusal(message.format(path=code(path), run=code(f"Run/{name}"), root=root))
+
+
+def overwrite(path: str, content: bytes) -> Write:
+    """For a file that may be there already. Ask `protect` first."""
+    found = disk.typed(path)
+    return Write(path, content, disk.read(found) if disk.exists(found) else None)
+
+
+def require_checked_suffix(path: str) -> None:
+    if not path.lower().endswith(SUFFIXES):
+        message = _("{path} would never be checked. End its name with one of {values}.")
+        raise Refusal(message.format(path=code(path), values=codes(SUFFIXES)))

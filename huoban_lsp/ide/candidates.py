@@ -53,6 +53,12 @@ class Spot:
         self.parent = path[-2].node if len(path) > 1 else ABSENT
         self.flow = flow_of(project, document, any_generation=True)
 
+    @property
+    def reference(self) -> Shape | None:
+        """The `{kind, name, generation}` that this place is a field of."""
+        outer = self.shapes[-2] if len(self.shapes) > 1 else self.shape
+        return outer if outer.uses == names.OBJECT and outer.type == "object" else None
+
     def entry_of(self, key: str) -> str | None:
         """The role, or input, that this place is under in `bindings` or `inputBindings`."""
         return self.keys[2] if self.keys[:2] == ["spec", key] and len(self.keys) > 2 else None
@@ -64,16 +70,30 @@ def is_free_text(shape: Shape) -> bool:
     return is_new_name or (shape.type == "string" and bool(shape.get("examples")))
 
 
+def choices(spot: Spot) -> list[str]:
+    """Every value of an enumeration, or every name that resolves, whether it is offered or not.
+
+    Empty for the rest: a capability or a path may be one that the project does not have yet.
+    """
+    shape = spot.shape
+    if kinds := _kinds_named(spot):
+        return [name for kind in kinds for name in spot.project.names(kind)]
+    if spot.flow and shape.uses in names.FLOW_SORTS:
+        return list(_definitions(spot, spot.flow, shape.uses))
+    if shape.type == "boolean":
+        return ["true", "True", "TRUE", "false", "False", "FALSE"]
+    return [str(value) for part in shape.parts for value in part.get("enum", ())]
+
+
 def values(spot: Spot) -> Iterator[Candidate]:
     shape = spot.shape
-    outer = spot.shapes[-2] if len(spot.shapes) > 1 else shape
     sort = shape.uses or shape.defines
     if (contract := _from_input_contract(spot)) is not None:
         yield from (_constant(shape, value) for value in contract)
-    elif outer.uses == names.OBJECT and outer.type == "object":
-        yield from _reference_field(spot, outer)
-    elif shape.uses == names.OBJECT:
-        yield from _objects(spot, shape.kinds)
+    elif kinds := _kinds_named(spot):
+        yield from _objects(spot, kinds)
+    elif spot.reference:
+        yield from _reference_field(spot, spot.reference)
     elif sort == names.CAPABILITY:
         yield from _capabilities(spot)
     elif spot.flow and (shape.uses or sort == names.ROLE):
@@ -86,11 +106,11 @@ def values(spot: Spot) -> Iterator[Candidate]:
     elif shape.get("$ref", "").endswith("/Digest"):
         yield from (Candidate(found, "constant") for found in _digests(spot) if type(found) is str)
     else:
-        constants = [True, False] if shape.type == "boolean" else _choices(spot)
+        constants = [True, False] if shape.type == "boolean" else _enumerated(spot)
         yield from (_constant(shape, value) for value in constants or shape.get("examples", ()))
 
 
-def _choices(spot: Spot) -> list[Any]:
+def _enumerated(spot: Spot) -> list[Any]:
     """The enumeration's values, less any that would forbid a field that holds a placeholder."""
     waiting = [key for key, field in spot.parent.fields.items() if is_placeholder(field.text)]
     if not waiting or not spot.shape.values:
@@ -141,18 +161,30 @@ def _from_input_contract(spot: Spot) -> list[str] | None:
     return None
 
 
-def _reference_field(spot: Spot, reference: Shape) -> Iterator[Candidate]:
-    stated = spot.parent["kind"].text
+def _allowed_kinds(spot: Spot, reference: Shape) -> list[str]:
     contract = declared_input(spot.flow, spot.entry_of("inputBindings")).object_kinds
-    kinds = reference.kinds or contract or list(catalog.kinds())
+    return reference.kinds or contract or list(catalog.kinds())
+
+
+def _likely_kinds(spot: Spot, reference: Shape) -> list[str]:
+    stated, allowed = spot.parent["kind"].text, _allowed_kinds(spot, reference)
+    return [stated] if stated in allowed else allowed
+
+
+def _kinds_named(spot: Spot) -> list[str]:
+    """If this place holds an object's name, the kinds that the object may have."""
+    if spot.reference:
+        return _likely_kinds(spot, spot.reference) if spot.keys[-1] == "name" else []
+    return spot.shape.kinds if spot.shape.uses == names.OBJECT else []
+
+
+def _reference_field(spot: Spot, reference: Shape) -> Iterator[Candidate]:
     if spot.keys[-1] == "kind":
-        yield from (_constant(header().fields["kind"], kind) for kind in kinds)
-        return
-    kinds = [stated] if stated in kinds else kinds
-    if spot.keys[-1] == "name":
-        yield from _objects(spot, kinds)
+        for kind in _allowed_kinds(spot, reference):
+            yield _constant(header().fields["kind"], kind)
     elif spot.keys[-1] == "generation":
-        target = follow(spot.project, spot.parent, kinds[0], any_generation=True)
+        kind = _likely_kinds(spot, reference)[0]
+        target = follow(spot.project, spot.parent, kind, any_generation=True)
         if target and target.generation:
             yield Candidate(target.generation, "constant")
 
@@ -194,11 +226,14 @@ def _capabilities(spot: Spot) -> Iterator[Candidate]:
             yield Candidate(capability, "capability", partial(explain, capability))
 
 
+def _definitions(spot: Spot, flow: Document, sort: str) -> dict[str, list[names.Name]]:
+    return flow.definitions(sort, spot.parent["stage"].text if sort == names.OUTPUT else "")
+
+
 def _flow_names(spot: Spot, flow: Document, sort: str) -> Iterator[Candidate]:
-    within = spot.parent["stage"].text if sort == names.OUTPUT else ""
     # The stage that the cursor is in, for what must come from an earlier one.
     limit = spot.path[3].node.start if spot.shape.get("x-earlier") else None
-    for text, found in flow.definitions(sort, within).items():
+    for text, found in _definitions(spot, flow, sort).items():
         name = found[0]
         if limit is not None and name.parent.start >= limit:
             break

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from huoban_lsp.ide import enter_key
-from huoban_lsp.ide.candidates import Spot, is_free_text
+from huoban_lsp.ide.candidates import Spot, choices, is_free_text
 from huoban_lsp.ide.first_line import start_document
 from huoban_lsp.ide.speller import Offer, Speller
-from huoban_lsp.ide.suggestions import Completions, Item, Trigger
+from huoban_lsp.ide.suggestions import MOST, Completions, Item, Trigger
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import Source
@@ -19,8 +18,6 @@ from huoban_lsp.syntax.levels import Level, new_line
 from huoban_lsp.syntax.scalars import spell
 from huoban_lsp.syntax.tree import ListNode
 from huoban_lsp.text import Edit, Span, column
-
-MOST = 100
 
 
 class _Placed(NamedTuple):
@@ -47,7 +44,8 @@ def complete(
         found = start_document(project, source, offset, trigger)
     else:
         found = _in_document(project, document, offset, trigger, new_lines, outward)
-    if found and trigger is not Trigger.ASKED and _is_finished(found):
+    # A value that is typed out ends the list. Longer ones that start with it wait for a letter.
+    if found and trigger is not Trigger.ASKED and found.typed in found.known_values:
         return None
     return found
 
@@ -62,6 +60,7 @@ def _in_document(
 ) -> Completions | None:
     text = document.file.text
     value: Shape | None = None
+    valid: list[str] = []
     if fresh := new_line(document.tree, offset):
         word, levels = fresh
         typed = _typed(text, word, offset)
@@ -76,14 +75,15 @@ def _in_document(
             Spot(project, document, cursor.path, typed), cursor, at, new_lines=new_lines
         )
         spellers = [speller]
-        if speller.writes_a_scalar and not _is_in_quotes(text, cursor.word, offset):
-            value = speller.spot.shape
+        if speller.writes_a_scalar:
+            valid = choices(speller.spot)
+            value = None if _is_in_quotes(text, cursor.word, offset) else speller.spot.shape
         opens = _opens_by_itself(text, speller, offset)
     else:
         return None
     if not spellers or (trigger is Trigger.TYPING and not opens):
         return None
-    return _gather(text, spellers, typed)._replace(value=value)
+    return _gather(text, spellers, typed)._replace(value=value, choices=valid)
 
 
 def _may_be_text(spellers: list[Speller], inner: Level, indent: int) -> bool:
@@ -111,13 +111,6 @@ def _opens_by_itself(text: str, speller: Speller, offset: int) -> bool:
         return bool(written)
     is_begun = bool(written) or text.endswith((": ", "- "), 0, offset)
     return is_begun and not is_free_text(speller.spot.shape)
-
-
-def _is_finished(found: Completions) -> bool:
-    """Whether one of the values is typed out. Longer ones that start with it wait for a letter."""
-    if found.value and found.value.values and enter_key.is_valid(found):
-        return True
-    return any(item.text.strip("\"'") == found.typed for item in found.items)
 
 
 def rank(typed: str, labels: list[str]) -> list[str]:

@@ -1,10 +1,14 @@
 """The types of a completion request and of its answer."""
 
+from collections.abc import Collection
 from enum import Enum, auto
 from typing import NamedTuple
 
 from huoban_lsp.schema.shape import Shape
 from huoban_lsp.text import Edit, Span
+
+# A longer list is ranked by what is typed, and cut.
+MOST = 100
 
 
 class Trigger(Enum):
@@ -38,6 +42,7 @@ class Completions(NamedTuple):
 
     `typed` is the word up to the cursor, without quotes. A placeholder counts as nothing typed.
     `value` is the word's shape if a line can end with it, which is not so of a key or in quotes.
+    `choices` has every valid value, offered or not. It is empty if the author may make one up.
     """
 
     span: Span
@@ -46,3 +51,9 @@ class Completions(NamedTuple):
     extra: Edit | None = None
     typed: str = ""
     value: Shape | None = None
+    choices: Collection[str] = ()
+
+    @property
+    def known_values(self) -> set[str]:
+        """The texts that leave nothing to complete."""
+        return {*self.choices, *(item.text.strip("\"'") for item in self.items)}

@@ -82,19 +82,17 @@ def _guarded_list(
     client: Client, file: File, offset: int, found: Completions, trigger: Trigger
 ) -> lsp.CompletionList:
     keeps_enter = enter_key.keeps_enter(found, trigger)
-    if keeps_enter:
-        items = [(item, item.word) for item in found.items]
-    else:
-        # An empty filter would count as none. No typed text matches a line break.
-        items = [(item, found.typed + rest or "\n") for item, rest in enter_key.filters(found)]
+    filters = enter_key.filters(found, keeps_enter)
+    # An empty filter would count as none. No typed text matches a line break.
+    items = [(item, found.typed + rest or "\n") for item, rest in filters]
     entries = _entries(client, file, offset, found, items)
     for (item, _filter), entry in zip(items, entries, strict=True):
         entry.command = _NEXT_LIST if item.leads_on else None
         if keeps_enter:
             entry.data = {"keepsEnter": True}
             entry.detail = " · ".join(filter(None, (_("Tab accepts"), entry.detail)))
-    # While VS Code asks again for an incomplete list, Enter would accept from the old one.
-    return lsp.CompletionList(is_incomplete=keeps_enter, items=entries)
+    # While VS Code asks again for an incomplete list, a key would accept from the old one.
+    return lsp.CompletionList(is_incomplete=False, items=entries)
 
 
 def _kind(client: Client, category: str) -> lsp.CompletionItemKind:

@@ -14,10 +14,11 @@ import pytest
 from huoban_lsp.ide import enter_key
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.ide.suggestions import Trigger
+from huoban_lsp.project import names
 from huoban_lsp.project.source import SUFFIXES, from_text
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
-from tests.harness import newsroom
+from tests.harness import Memory, head, newsroom
 from tests.styles import as_json, styled
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "3"))
@@ -26,8 +27,13 @@ CLOSERS = {"{": "}", "[": "]", '"': '"', "'": "'"}
 
 
 def nearby(data, shape, rng):
-    """Other valid data: keys in any order, and values that begin, end or extend the known ones."""
+    """Other valid data: keys in any order, and values that begin, end or extend the known ones.
+
+    Names stay, so that they still resolve. Other tests have names that begin one another.
+    """
     shape = shape.narrow(data)
+    if {shape.uses, shape.defines} & {names.OBJECT, *names.FLOW_SORTS}:
+        return data
     if isinstance(data, dict):
         keys = rng.sample(list(data), len(data))
         keys.sort(key=lambda key: key != "apiVersion")
@@ -67,7 +73,7 @@ def check_line(memory, name, above, line, below):
         if enter_key.keeps_enter(found, Trigger.TYPING):
             continue
         so_far, whole = typed[found.span.start :], (above + line)[found.span.start :]
-        for item, rest in enter_key.filters(found):
+        for item, rest in enter_key.filters(found, False):
             assert re.fullmatch(r"\w*", rest), "VS Code does not filter at once after punctuation"
             stays = Counter(whole.lower()) <= Counter((so_far + rest).lower())
             assert not stays, f"Enter would accept {item.label} at the end of {above + line}"
@@ -139,4 +145,96 @@ def test_every_value_of_every_enumeration():
 def test_lines_that_end_where_a_list_could_open(text):
     text = f"apiVersion: {catalog.API_VERSION}\nkind: Flow\n{text}"
     lines = list(re.finditer(".+", text))
-    assert check_text(newsroom(), "new.yaml", text, lines, Random(0)) > 10
+    memory = newsroom()
+    memory.write("skills.yaml", skills("fact", "f", "fact-2", "checker"))
+    assert check_text(memory, "new.yaml", text, lines, Random(0)) > 10
+
+
+def skills(*called, capability="a.b/write"):
+    spec = f"spec: {{capabilities: [{capability}], sideEffects: {{declared: []}}}}\n"
+    return "---\n".join(head("Skill", name) + spec for name in called)
+
+
+ALIKE = ["writer", "writer2", "writer-2", "writer-12", "ghost-writer", "write", "wirter"]
+LOCAL = ["draft", "draft2", "dr", "raft", "初稿", "初稿二", "稿"]
+STAGES = "".join(
+    f"    - {{id: {id}, requires: {{capability: a.b/write, role: w}}}}\n" for id in LOCAL
+)
+FLOW = head("Flow", "f") + "spec:\n  stages:\n" + STAGES
+BINDING = head("Run", "r") + "spec:\n  flowRef: {name: f}\n  bindings:\n    w:\n      skillRef:"
+READER = "      inputs:\n        - from:\n            stageOutput:\n              "
+OUTPUTS = "    - id: o\n      outputs: [" + ", ".join(f"{{name: {name}}}" for name in LOCAL) + "]\n"
+INPUTS = "  inputs: [" + ", ".join(f"{{name: {name}}}" for name in LOCAL) + "]\n"
+SECOND = FLOW.replace("name: f", "name: g")
+MANY = [f"writer-{number}" for number in range(300)]
+
+
+@pytest.mark.parametrize(
+    ("others", "above", "valid", "below"),
+    [
+        (skills(*ALIKE), BINDING, ALIKE, ""),
+        (
+            skills(*MANY, "writ", "zwriter"),
+            BINDING,
+            ["writer-1", "writer-299", "writ", "zwriter"],
+            "",
+        ),
+        # These lack the role's capability, so they are not offered.
+        (
+            skills("writer2") + "---\n" + skills("writer", "wr", capability="a.b/c"),
+            BINDING,
+            ["writer", "wr"],
+            "",
+        ),
+        (skills("writer2"), BINDING, ["writer", "rite"], "\n---\n" + skills("writer", "rite")),
+        (skills(*ALIKE), head("Trust", "t") + "spec:\n  subjectRef:\n    name:", ALIKE, ""),
+        ("", SECOND + "    - id: z\n" + READER + "stage:", LOCAL, ""),
+        (
+            "",
+            head("Flow", "g")
+            + "spec:\n  stages:\n    - id: draft22\n    - id: z\n"
+            + READER
+            + "stage:",
+            LOCAL,
+            "\n" + STAGES,
+        ),
+        (
+            "",
+            SECOND + OUTPUTS + "    - id: z\n" + READER + "stage: o\n              output:",
+            LOCAL,
+            "",
+        ),
+        (
+            "",
+            SECOND + "    - inputs:\n        - from:\n            flowInput:",
+            LOCAL,
+            "\n" + INPUTS,
+        ),
+    ],
+    ids=["alike", "many", "unlisted", "below", "reference", "stage", "later", "output", "input"],
+)
+def test_a_name_that_resolves_is_never_replaced(others, above, valid, below):
+    memory = Memory({"flow.yaml": FLOW, "others.yaml": others})
+    for name in valid:
+        assert check_line(memory, "new.yaml", above, f" {name}", lambda _typed: below)
+
+
+@pytest.mark.parametrize(
+    ("above", "typed", "accepted"),
+    [
+        (BINDING, "gho", "ghost-writer"),
+        (BINDING, "writ", "write"),
+        (BINDING, "writer-", None),
+        (head("Run", "r") + "spec:\n  flowRef:\n    name:", "se", "second"),
+        (SECOND + "    - id: z\n" + READER + "stage:", "初", "初稿"),
+        (SECOND + "    - id: z\n" + READER + "stage:", "dra", None),
+    ],
+)
+def test_enter_accepts_until_a_name_that_resolves_has_been_typed(above, typed, accepted):
+    text = f"{above} {typed}"
+    flows = FLOW + "---\n" + FLOW.replace("name: f", "name: second")
+    memory = Memory({"flows.yaml": flows, "skills.yaml": skills(*ALIKE), "new.yaml": text})
+    found = complete(memory.project, memory.source("new.yaml"), len(text), Trigger.TYPING)
+    is_kept = enter_key.keeps_enter(found, Trigger.TYPING)
+    first, _rest = enter_key.filters(found, is_kept)[0]
+    assert (None if is_kept else first.label) == accepted

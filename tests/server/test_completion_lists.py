@@ -60,7 +60,8 @@ async def test_enter_accepts_unless_the_line_is_valid_as_it_stands(newsroom):
         (INPUT + "type: $0", "objectR", "objectRef", True),
         (needs + "{capability: $0}", "draft", "example.com/drafting", True),
         (needs + "{capability: $0}", "example.com/draft", "example.com/drafting", False),
-        (writer + "skillRef: $0", "writer", "article-writer", False),
+        (writer + "skillRef: $0", "art", "article-writer", True),
+        (writer + "skillRef: $0", "writer", "article-writer", True),
         (writer + 'skillRef: "$0"', "writer", "article-writer", True),
         (REGISTRY + "path: $0", "skills", "skills/", False),
     ]

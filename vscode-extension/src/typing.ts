@@ -7,8 +7,13 @@ import { isServed } from "./documents";
 
 const { Invoke, TriggerCharacter, TriggerForIncompleteCompletions } = vscode.CompletionTriggerKind;
 
-/** While this is set, a keybinding in package.json has Enter start a line though a list is open. */
-const KEEPS_ENTER = "huoban.keepsEnter";
+/**
+ * What the keybindings in package.json know of the open list. They act at once, where we would be
+ * late. VS Code goes on showing a list while it asks again, as it does when the cursor moves left.
+ * So Backspace closes ours first, and Enter and Tab pass one whose selection has been typed over.
+ */
+type ListState = "none" | "plain" | "keepsEnter" | "forSelection";
+
 /** One character of a key or a value. */
 const LETTER = /^[^\s,:\]}"']$/u;
 
@@ -36,7 +41,8 @@ export class Typing {
   /** Call this once the server can answer. */
   start(client: LanguageClient): void {
     this.listeners = vscode.Disposable.from(
-      vscode.window.onDidChangeActiveTextEditor(() => keepEnter(false)),
+      vscode.window.onDidChangeActiveTextEditor(() => setListState("none")),
+      vscode.commands.registerCommand("huoban.suggestAgain", () => this.suggest()),
       vscode.window.onDidChangeTextEditorSelection((event) => this.moved(event)),
       vscode.workspace.onDidChangeTextDocument((event) => this.changed(event)),
     );
@@ -50,7 +56,7 @@ export class Typing {
 
   stop(): void {
     this.listeners?.dispose();
-    void keepEnter(false);
+    void setListState("none");
   }
 
   readonly middleware: Middleware = {
@@ -71,15 +77,16 @@ export class Typing {
       const [first] = items ?? [];
       if (selected) items?.forEach((item) => replaceSelection(item, selected));
 
-      const keepsEnter = first ? "data" in first && Boolean(first.data) : Boolean(items);
-      await keepEnter(keepsEnter);
+      const keepsEnter = !first || ("data" in first && Boolean(first.data));
+      const state = selected ? "forSelection" : keepsEnter ? "keepsEnter" : "plain";
+      await setListState(items ? state : "none");
       const isLate = document.version !== version;
       this.answer = undefined;
-      if (items && (first ? !keepsEnter : isLate)) {
+      if (items && (first || isLate)) {
         this.answer = {
           document,
           start: first?.range instanceof vscode.Range ? first.range.start : position,
-          filters: items.map((item) => (item.filterText ?? labelOf(item)).toLowerCase()),
+          filters: selected ? [] : items.map(filterOf),
           isAskedFor: !slot && triggerKind !== TriggerCharacter,
         };
       }
@@ -179,12 +186,12 @@ export function wantsSkeletons(document: vscode.TextDocument): boolean {
   return /^[\s{"]*huoban[a-z]*[\s}"]*$/i.test(document.getText());
 }
 
-function keepEnter(keeps: boolean): Thenable<unknown> {
-  return vscode.commands.executeCommand("setContext", KEEPS_ENTER, keeps);
+function setListState(state: ListState): Thenable<unknown> {
+  return vscode.commands.executeCommand("setContext", "huoban.list", state);
 }
 
-function labelOf({ label }: vscode.CompletionItem): string {
-  return typeof label === "string" ? label : label.label;
+function filterOf({ filterText, label }: vscode.CompletionItem): string {
+  return (filterText ?? (typeof label === "string" ? label : label.label)).toLowerCase();
 }
 
 /** With no entry of ours, VS Code offers the file's words. It never shows one that spans lines. */

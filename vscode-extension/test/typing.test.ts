@@ -2,7 +2,7 @@
 // TYPING_SEEDS=20 types twenty sets of documents in place of one.
 
 import assert from "node:assert/strict";
-import { asYaml, objects } from "./harness/documents";
+import { asYaml, NAMED, objects } from "./harness/documents";
 import { editorSuite } from "./harness/suite";
 import { Dice, Typist } from "./harness/typist";
 import type { Workspace } from "./harness/vscode";
@@ -52,12 +52,25 @@ async function accept(w: Window, label: string, note = ""): Promise<void> {
   await w.press("Enter");
 }
 
-/** Types a value out while its list is open, and waits for that list to go. */
-async function typeOut(w: Window, value: string): Promise<void> {
+/** Types over a tab stop whose list is open, and presses Tab at once. */
+async function typeOver(w: Window, value: string): Promise<void> {
   await w.suggestions.first().waitFor();
-  await w.type(value);
-  // `w.suggestions` misses a list in its first tenth of a second.
-  await w.counts(w.page.locator(".suggest-widget .monaco-list-row:visible"), 0);
+  await whileServerSleeps(w, async () => {
+    await w.type(value);
+    await w.press("Tab");
+  });
+}
+
+/** No answer comes until all the keys are pressed. */
+async function whileServerSleeps(w: Window, press: () => Promise<void>): Promise<void> {
+  const server = w.servers().at(-1);
+  assert.ok(server);
+  process.kill(server, "SIGSTOP");
+  try {
+    await press();
+  } finally {
+    process.kill(server, "SIGCONT");
+  }
 }
 
 async function offers(w: Window, ...labels: string[]): Promise<void> {
@@ -70,8 +83,8 @@ async function saves(w: Window, name: string, expected: string): Promise<void> {
 }
 
 for (let seed = 0; seed < SEEDS; seed++) {
-  const files = emptyFiles("a.yaml", "b.json");
-  sharedTest(`objects of every kind are saved as typed, seed ${seed}`, files, async (w) => {
+  const empty = { files: { "a.yaml": "", "b.json": "", "named.yaml": NAMED }, open: "a.yaml" };
+  sharedTest(`objects of every kind are saved as typed, seed ${seed}`, empty, async (w) => {
     const dice = new Dice(seed);
     const typist = new Typist(w, dice);
     const all = objects(dice);
@@ -121,30 +134,61 @@ const BINDINGS = `${HEAD}kind: Run\nspec:\n  flowRef: {name: publish-note}\n  bi
 const REGISTRY = `---\n${HEAD}kind: Registry\nspec:\n  sources:\n  - path: providers/`;
 const bindings = { files: { "run.yaml": `${BINDINGS}\n      ` }, open: "run.yaml" };
 
-sharedTest("Enter keeps a valid value, until one moves in its list", bindings, async (w) => {
+sharedTest(
+  "Enter accepts, but after a valid value only once one has moved",
+  bindings,
+  async (w) => {
+    await w.press("ControlOrMeta+End");
+    await w.type("skillRef: writer");
+    await offers(w, "note-writer");
+    await w.type("\n\nfallback:\n  skillRef: note");
+    await offers(w, "note-writer");
+    await w.press("Tab");
+    await w.press("Enter");
+    await w.press("ArrowUp");
+    await w.press("ArrowUp");
+    await w.cursorIsAt("run.yaml", 8);
+    await w.press("ControlOrMeta+End");
+    for (let level = 0; level < 3; level++) await w.press("Shift+Tab");
+    await w.type("mode: dr");
+    await accept(w, "dryRun");
+    await w.type("\n");
+    await w.press("Shift+Tab");
+    await w.type(REGISTRY.replace("  - ", "- "));
+    await offers(w, "providers/note-writer.yaml", "providers/typo-finder.yaml");
+    await w.press("ArrowDown");
+    await w.press("Enter");
+    const fallback = "fallback:\n        skillRef: note-writer";
+    const run = `${BINDINGS}\n      skillRef: note-writer\n      ${fallback}\n  mode: dryRun\n`;
+    await saves(w, "run.yaml", `${run}${REGISTRY}typo-finder.yaml`);
+  },
+);
+
+const STAGES = `${HEAD}kind: Flow\nspec:\n  stages:\n    - uses: `;
+const late = { files: { "late.yaml": STAGES, "named.yaml": NAMED }, open: "late.yaml" };
+
+sharedTest("a name that resolves stays, however late the answer", late, async (w) => {
   await w.press("ControlOrMeta+End");
-  await w.type("skillRef: writer");
-  await offers(w, "note-writer");
-  await w.type("\nfallback:\n  skillRef: note");
-  await offers(w, "note-writer");
-  await w.press("Tab");
-  await w.press("Enter");
-  await w.press("ArrowUp");
-  await w.press("ArrowUp");
-  await w.cursorIsAt("run.yaml", 8);
-  await w.press("ControlOrMeta+End");
-  for (let level = 0; level < 3; level++) await w.press("Shift+Tab");
-  await w.type("mode: dr");
-  await accept(w, "dryRun");
-  await w.type("\n");
-  await w.press("Shift+Tab");
-  await w.type(REGISTRY.replace("  - ", "- "));
-  await offers(w, "providers/note-writer.yaml", "providers/typo-finder.yaml");
-  await w.press("ArrowDown");
-  await w.press("Enter");
-  const fallback = "fallback:\n        skillRef: note-writer";
-  const run = `${BINDINGS}\n      skillRef: writer\n      ${fallback}\n  mode: dryRun\n`;
-  await saves(w, "run.yaml", `${run}${REGISTRY}typo-finder.yaml`);
+  // What is typed before the list shows, how many letters are taken back, and the rest.
+  const cases = [
+    ["w", 0, "riter"],
+    ["writer-", 0, "2"],
+    ["writer-", 1, ""],
+    ["writr", 1, "er"],
+    ["nw", 1, "ote"],
+  ] as const;
+  let expected = STAGES;
+  for (const [start, slips, rest] of cases) {
+    await w.type(start);
+    await w.suggestions.first().waitFor();
+    await whileServerSleeps(w, async () => {
+      for (let slip = 0; slip < slips; slip++) await w.press("Backspace");
+      await w.type(`${rest}\n`);
+      await w.type("- uses: ");
+    });
+    expected += `${start.slice(0, start.length - slips)}${rest}\n    - uses: `;
+    await saves(w, "late.yaml", expected);
+  }
 });
 
 suite.editorTest("a first Flow is written in an empty folder", { from: null }, async (w) => {
@@ -179,8 +223,8 @@ suite.editorTest("a first Flow is written in an empty folder", { from: null }, a
   await w.press("Tab");
   // A new role that is the start of an old one.
   await w.sees(w.suggestions, /^writer$/);
-  await typeOut(w, "write");
-  await w.type("\ni");
+  await whileServerSleeps(w, () => w.type("write\n"));
+  await w.type("i");
   await accept(w, "inputs", "spec.stages");
   await accept(w, "name");
   await w.type("text\nf");
@@ -260,8 +304,7 @@ sharedTest("a Run follows its Flow", emptyFiles("run.yaml"), async (w) => {
   await w.hasErrors(1);
   await w.type("tuesday");
   await w.press("Tab");
-  await typeOut(w, "explain");
-  await w.press("Tab");
+  await typeOver(w, "explain");
   await w.sees(w.editor, /mode: explain\s+bindings:.*skillRef: note-writer/s);
   await w.sees(w.statusItem("status.editor.selection"), /Ln 1\d,/);
   await w.hasErrors(0);
@@ -273,8 +316,7 @@ sharedTest("JSON is filled in from one tab stop to the next", emptyFiles("t.json
   await w.press("Tab");
   await accept(w, "Skill");
   await w.press("Tab");
-  await typeOut(w, "note-writer");
-  await w.press("Tab");
+  await typeOver(w, "note-writer");
   await accept(w, "git");
   await w.press("Tab");
   await accept(w, "reviewed");

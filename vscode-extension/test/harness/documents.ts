@@ -1,16 +1,35 @@
-// Documents of every kind for test/project. They fit the schemas, and their values begin, end or
-// extend those that a list would offer.
+// Documents of every kind for test/project. They fit the schemas, their references resolve, and
+// their values begin, end or extend those that a list would offer.
 
 import { Document, isMap, isScalar, visit } from "yaml";
 import type { Dice } from "./typist";
 
+const SKILLS = ["note", "writer", "writer2", "writer-2"];
+const STAGES = ["draft", "dr", "proof", "初稿", "初稿二"];
+const RUNS = ["mon", "day"];
+
+function object(kind: string, name: string, spec: unknown) {
+  return { apiVersion: "huoban.dev/v1alpha1", kind, metadata: { name }, spec };
+}
+
+/** A file of objects that the documents refer to, beside those of test/project. */
+export const NAMED = [
+  ...SKILLS.map((name) =>
+    object("Skill", name, { capabilities: ["example.dev/writing"], sideEffects: { declared: [] } }),
+  ),
+  object("Flow", "steps", { stages: STAGES.map((id) => ({ id, uses: "writer" })) }),
+  ...RUNS.map((name) => object("Run", name, { flowRef: { name: "steps" }, mode: "dryRun" })),
+]
+  .map((data) => new Document(data).toString())
+  .join("---\n");
+
 export function objects(dice: Dice): Record<string, unknown>[] {
-  const skill = () => dice.pick("note-writer", "note", "writer", "note-2", "typo");
+  const skill = () => dice.pick("note-writer", ...SKILLS);
   const capability = () => `example.dev/${dice.pick("writing", "writ", "proof", "w")}`;
   const path = () => dice.pick("providers", "providers/", "providers/note", "run", "flow.yaml");
   const requires = (role: string) => ({ capability: capability(), role });
-  const runRef = () => ({ name: dice.pick("monday", "mon", "day") });
-  const stage = () => dice.pick("draft", "dr", "proof", "初稿");
+  const runRef = () => ({ name: dice.pick(...RUNS) });
+  const stage = () => dice.pick(...STAGES);
   const specs = {
     Skill: {
       capabilities: [capability()],

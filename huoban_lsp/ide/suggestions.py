@@ -55,5 +55,6 @@ class Completions(NamedTuple):
 
     @property
     def known_values(self) -> set[str]:
-        """The texts that leave nothing to complete."""
-        return {*self.choices, *(item.text.strip("\"'") for item in self.items)}
+        """The texts that leave nothing to complete. A folder needs no slash."""
+        texts = [item.text.strip("\"'") for item in self.items]
+        return {*self.choices, *texts, *(text.removesuffix("/") for text in texts)}

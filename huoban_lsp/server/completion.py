@@ -18,7 +18,8 @@ from huoban_lsp.text import Edit
 TRIGGERS = [" ", '"', "/"]
 
 # The VS Code extension sets this option. It sends `Invoked` only for a list that was asked for,
-# and leaves Enter alone while the items' data says `keepsEnter`.
+# and leaves Enter alone while the items' data says `keepsEnter`. With `isNewName` it also keeps
+# the list away from the Tab that leaves a tab stop.
 _GUARDS_ENTER = "guardEnter"
 _NEXT_LIST = lsp.Command("", "editor.action.triggerSuggest")
 _ITEM = "text_document.completion.completion_item"
@@ -86,10 +87,11 @@ def _guarded_list(
     # An empty filter would count as none. No typed text matches a line break.
     items = [(item, found.typed + rest or "\n") for item, rest in filters]
     entries = _entries(client, file, offset, found, items)
+    is_new_name = bool(found.value and found.value.defines)
     for (item, _filter), entry in zip(items, entries, strict=True):
         entry.command = _NEXT_LIST if item.leads_on else None
         if keeps_enter:
-            entry.data = {"keepsEnter": True}
+            entry.data = {"keepsEnter": True, "isNewName": is_new_name}
             entry.detail = " · ".join(filter(None, (_("Tab accepts"), entry.detail)))
     # While VS Code asks again for an incomplete list, a key would accept from the old one.
     return lsp.CompletionList(is_incomplete=False, items=entries)

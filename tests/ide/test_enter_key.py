@@ -219,6 +219,21 @@ def test_a_name_that_resolves_is_never_replaced(others, above, valid, below):
         assert check_line(memory, "new.yaml", above, f" {name}", lambda _typed: below)
 
 
+def test_a_folder_that_is_typed_out_ends_its_list():
+    memory, above = newsroom(), head("Adapter", "a") + "spec:\n  source:\n    path: "
+
+    def listed(typed):
+        memory.write("new.yaml", above + typed)
+        return complete(
+            memory.project, memory.source("new.yaml"), len(above + typed), Trigger.TYPING
+        )
+
+    [(item, rest)] = enter_key.filters(listed("skil"), enter_is_kept=True)
+    assert (item.label, rest) == ("skills/", "l")
+    assert listed("skills") is None
+    assert listed("skills/").items
+
+
 @pytest.mark.parametrize(
     ("above", "typed", "accepted"),
     [

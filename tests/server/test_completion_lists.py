@@ -63,7 +63,7 @@ async def test_enter_accepts_unless_the_line_is_valid_as_it_stands(newsroom):
         (writer + "skillRef: $0", "art", "article-writer", True),
         (writer + "skillRef: $0", "writer", "article-writer", True),
         (writer + 'skillRef: "$0"', "writer", "article-writer", True),
-        (REGISTRY + "path: $0", "skills", "skills/", False),
+        (REGISTRY + "path: $0", "skill", "skills/", False),
     ]
     async with editor(newsroom, **VS_CODE) as e:
         for number, (marked, word, first, enter_accepts) in enumerate(cases):

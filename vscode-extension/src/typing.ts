@@ -10,7 +10,7 @@ const { Invoke, TriggerCharacter, TriggerForIncompleteCompletions } = vscode.Com
 /**
  * What the keybindings in package.json know of the open list. They act at once, where we would be
  * late. VS Code goes on showing a list while it asks again, as it does when the cursor moves left.
- * So Backspace closes ours first, and Enter and Tab pass one whose selection has been typed over.
+ * So Backspace and Left close ours first, and Enter and Tab ignore one whose selection is gone.
  */
 type ListState = "none" | "plain" | "keepsEnter" | "forSelection";
 
@@ -29,6 +29,8 @@ export class Typing {
   private marks: string[] = [];
   /** The document whose skeleton is being filled in with Tab. */
   private filling: vscode.TextDocument | undefined;
+  /** Where its last selected tab stop starts. */
+  private tabStop: vscode.Position | undefined;
   private answer: Answer | undefined;
   /** The line of the last edit, until VS Code has asked about it. */
   private editedLine: number | undefined;
@@ -73,11 +75,14 @@ export class Typing {
         token,
       );
       if (token.isCancellationRequested) return list;
-      const items = list instanceof vscode.CompletionList ? list.items : undefined;
+      let items = list instanceof vscode.CompletionList ? list.items : undefined;
+      // The next Tab is meant to leave the tab stop, and must not replace the name.
+      if (triggerKind === TriggerCharacter && this.isNewNameAtTabStop(document, items?.[0]))
+        items = [];
       const [first] = items ?? [];
       if (selected) items?.forEach((item) => replaceSelection(item, selected));
 
-      const keepsEnter = !first || ("data" in first && Boolean(first.data));
+      const keepsEnter = !first || dataOf(first)?.keepsEnter;
       const state = selected ? "forSelection" : keepsEnter ? "keepsEnter" : "plain";
       await setListState(items ? state : "none");
       const isLate = document.version !== version;
@@ -145,6 +150,7 @@ export class Typing {
     if (kind === Mouse) this.filling = undefined;
     const isClick = kind === Mouse && selection.isEmpty;
     if (!isClick && (kind !== Command || document !== this.filling)) return;
+    if (!selection.isEmpty) this.tabStop = selection.start;
     if (this.slotAt(document, selection.end)) void this.suggest();
     // Find selects text too, and must keep the keyboard.
     else if (!selection.isEmpty && !this.isPlaceholder(document.getText(selection))) {
@@ -161,6 +167,11 @@ export class Typing {
     if (mayBeStop && isTabStop(document, selection)) return selection;
     const word = selection.isEmpty && document.getWordRangeAtPosition(at, /[^\s,"'[\]{}]+/);
     return word && this.isPlaceholder(document.getText(word)) ? selection : undefined;
+  }
+
+  private isNewNameAtTabStop(document: vscode.TextDocument, item?: vscode.CompletionItem): boolean {
+    if (document !== this.filling || !(item?.range instanceof vscode.Range)) return false;
+    return Boolean(dataOf(item)?.isNewName && this.tabStop?.isEqual(item.range.start));
   }
 
   private isPlaceholder(text: string): boolean {
@@ -188,6 +199,10 @@ export function wantsSkeletons(document: vscode.TextDocument): boolean {
 
 function setListState(state: ListState): Thenable<unknown> {
   return vscode.commands.executeCommand("setContext", "huoban.list", state);
+}
+
+function dataOf(item: object): { keepsEnter?: boolean; isNewName?: boolean } | undefined {
+  return "data" in item ? (item.data ?? undefined) : undefined;
 }
 
 function filterOf({ filterText, label }: vscode.CompletionItem): string {

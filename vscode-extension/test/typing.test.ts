@@ -298,6 +298,17 @@ sharedTest("an Adapter's path is chosen once, for both places", emptyFiles("a.ya
   await w.hasErrors(0);
 });
 
+sharedTest("Tab leaves a new capability as it is", emptyFiles("s.yaml"), async (w) => {
+  await skeleton(w, "Skill");
+  await w.type("s");
+  await w.press("Tab");
+  await w.sees(w.suggestions, /^example.dev\/writing$/);
+  await w.page.keyboard.type("example.dev/writ", { delay: 100 });
+  await w.press("Tab");
+  await accept(w, "readFile");
+  await w.sees(w.editor, /- example.dev\/writ\s+sideEffects:\s+declared: \[readFile\]/);
+});
+
 sharedTest("a Run follows its Flow", emptyFiles("run.yaml"), async (w) => {
   await w.suggest();
   await accept(w, "Run", "publish-note");

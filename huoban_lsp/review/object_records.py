@@ -1,7 +1,7 @@
 """What single objects declare, as redacted JSON data for `plan_record.py`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from huoban_lsp.project.document import Document
@@ -57,11 +57,11 @@ class ObjectRecords:
                     requires[name] = None
         return {"reads": list(reads), "requires": list(requires)}
 
-    def wrapping(self, provider: Document) -> Record:
+    def wrapping(self, provider: Document, data_names: Container[str]) -> Record:
         """`provider` is the last of its chain. A Skill that wraps nothing has no source."""
         mapping = {
             side: {
-                self.text(provider, entry.label): _mapped(entry)
+                self.text(provider, entry.label): _mapped(entry, data_names)
                 for entry in provider.spec["mapping"][side].fields.values()
             }
             for side in ("inputs", "outputs")
@@ -95,7 +95,8 @@ class ObjectRecords:
         ]
 
 
-def _mapped(entry: Node) -> str:
-    """A mapping's value may be any text, a credential included, so only a dotted name is shown."""
-    is_name = all(map(is_plain, entry.text.split(".")))
+def _mapped(entry: Node, data_names: Container[str]) -> str:
+    """The value may be a credential, so only a dotted name or one of the Flow's data is shown."""
+    steps = entry.text.split(".")
+    is_name = all(map(is_plain, steps)) and (len(steps) > 1 or entry.text in data_names)
     return entry.text if is_name and not NAMES_A_SECRET.search(entry.label.text) else HIDDEN

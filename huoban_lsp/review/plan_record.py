@@ -38,6 +38,8 @@ class PlanRecorder:
         self._plan, self._project = plan, plan.project
         self._redactor = cache(partial(Redactor, plan.project))
         self._details = ObjectRecords(plan.project, self._redactor)
+        lists = (stage.node[key] for stage in plan.steps.stages for key in ("inputs", "outputs"))
+        self._data_names = {entry["name"].text for entries in lists for entry in entries}
         self.documents = plan.documents
         # Many stages may share a role or a provider.
         self._candidates: dict[tuple[str, str], list[Record]] = {}
@@ -183,7 +185,7 @@ class PlanRecorder:
             "through": [str(link) for link in chain[1:]],
             **self._powers(provision.powers),
             **self._details.dependencies(chain),
-            **self._details.wrapping(chain[-1]),
+            **self._details.wrapping(chain[-1], self._data_names),
             "trustLevels": provision.trust_levels,
             "review": str(review_state.worst_state(self._project, chain)),
             "trusts": [

@@ -14,6 +14,7 @@ EXCEPTIONS = {
     "workspace/saving.py": "writes the real paths that a command was asked to write",
     "workspace/cache.py": "the user's cache folder, and our own code",
     "schema/catalog.py": "our own schemas",
+    "cli/reference.py": "our own guide",
     "cli/main.py: os.open": "the null device",
     "cli/parallel.py: os.open": "the null device",
     "server/command_handlers.py: open": "a temporary file of our own",

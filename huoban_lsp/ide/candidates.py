@@ -256,14 +256,11 @@ def chosen_keys(spot: Spot) -> Iterator[Candidate]:
     if flow and spot.shape.keys.uses == names.ROLE:
         for role in flow.as_flow.roles:
             explain = partial(_detail, join(flow.as_flow.capabilities_of(role)))
-            yield Candidate(
-                role, "name", explain, not all(n.optional for n in flow.as_flow.roles[role])
-            )
+            yield Candidate(role, "name", explain, role not in flow.as_flow.optional_roles)
     elif flow and spot.shape.keys.uses == names.INPUT:
-        declared = [found[0].parent for found in flow.definitions(names.INPUT).values()]
-        for entry in declared:
-            explain = partial(_detail, entry["type"].text)
-            yield Candidate(entry["name"].text, "name", explain, FlowInput(entry).is_required)
+        for name, declared in flow.as_flow.inputs.items():
+            explain = partial(_detail, declared.node["type"].text)
+            yield Candidate(name, "name", explain, declared.is_required)
 
 
 def needed_fields(spot: Spot) -> list[str]:
@@ -273,9 +270,8 @@ def needed_fields(spot: Spot) -> list[str]:
     if not any(key in spot.node for key in shape.alternatives):
         needed += _served(spot, shape.alternatives) or shape.alternatives
     if flow and spot.document.kind == "Run" and spot.keys == ["spec"]:
-        inputs = flow.spec["inputs"]
         needed += ["bindings"] * bool(flow.as_flow.roles)
-        needed += ["inputBindings"] * any(FlowInput(entry).is_required for entry in inputs)
+        needed += ["inputBindings"] * bool(flow.as_flow.required_inputs)
     if len(spot.keys) == 3 and declared_input(flow, spot.entry_of("inputBindings")).media_types:
         needed.append("mediaType")
     return needed

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from huoban_lsp.ide.candidates import Spot, choices, is_free_text
 from huoban_lsp.ide.first_line import start_document
-from huoban_lsp.ide.speller import Offer, Speller
+from huoban_lsp.ide.insert_text import Inserter, Offer
 from huoban_lsp.ide.suggestions import MOST, Completions, Item, Trigger
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
@@ -23,7 +23,7 @@ from huoban_lsp.text import Edit, Span, column
 class _Placed(NamedTuple):
     word: str
     offer: Offer
-    speller: Speller
+    inserter: Inserter
 
 
 def complete(
@@ -64,31 +64,31 @@ def _in_document(
     if fresh := new_line(document.tree, offset):
         word, levels = fresh
         typed = _typed(text, word, offset)
-        spellers = list(_on_new_line(project, document, word, levels, typed, new_lines, outward))
-        may_be_text = _may_be_text(spellers, levels[0], column(text, word.start))
+        inserters = list(_on_new_line(project, document, word, levels, typed, new_lines, outward))
+        may_be_text = _may_be_text(inserters, levels[0], column(text, word.start))
         value = ANYTHING if may_be_text else None
         opens = typed[:1].isalnum() and not may_be_text
     elif cursor := locate(document.tree, offset):
         typed = _typed(text, cursor.word, offset)
         at = column(text, cursor.word.start) + len(cursor.before)
-        speller = Speller(
+        inserter = Inserter(
             Spot(project, document, cursor.path, typed), cursor, at, new_lines=new_lines
         )
-        spellers = [speller]
-        if speller.writes_a_scalar:
-            valid = choices(speller.spot)
-            value = None if _is_in_quotes(text, cursor.word, offset) else speller.spot.shape
-        opens = _opens_by_itself(text, speller, offset)
+        inserters = [inserter]
+        if inserter.writes_a_scalar:
+            valid = choices(inserter.spot)
+            value = None if _is_in_quotes(text, cursor.word, offset) else inserter.spot.shape
+        opens = _opens_by_itself(text, inserter, offset)
     else:
         return None
-    if not spellers or (trigger is Trigger.TYPING and not opens):
+    if not inserters or (trigger is Trigger.TYPING and not opens):
         return None
-    return _gather(text, spellers, typed)._replace(value=value, choices=valid)
+    return _gather(text, inserters, typed)._replace(value=value, choices=valid)
 
 
-def _may_be_text(spellers: list[Speller], inner: Level, indent: int) -> bool:
+def _may_be_text(inserters: list[Inserter], inner: Level, indent: int) -> bool:
     """Whether a word on a line of its own could be the value of the key above, or continue it."""
-    below_key = (s for s in spellers if inner.is_empty and s.cursor.path is inner.path)
+    below_key = (s for s in inserters if inner.is_empty and s.cursor.path is inner.path)
     starts_a_collection = any(s.dash or not s.writes_a_scalar for s in below_key)
     return indent > inner.column and not starts_a_collection
 
@@ -98,19 +98,19 @@ def _is_in_quotes(text: str, word: Span, offset: int) -> bool:
     return written.startswith(("'", '"')) and not written[1:].endswith(written[0])
 
 
-def _opens_by_itself(text: str, speller: Speller, offset: int) -> bool:
+def _opens_by_itself(text: str, inserter: Inserter, offset: int) -> bool:
     """A key needs its first letter or quote. A value may also follow `: ` or `- ` at once.
 
     Not so a bracket or a comma, since many lines end with one.
     """
-    word = speller.cursor.word
+    word = inserter.cursor.word
     written = text[word.start : offset]
     if written.startswith(("'", '"')) and not _is_in_quotes(text, word, offset):
         return False
-    if not speller.writes_a_scalar:
+    if not inserter.writes_a_scalar:
         return bool(written)
     is_begun = bool(written) or text.endswith((": ", "- "), 0, offset)
-    return is_begun and not is_free_text(speller.spot.shape)
+    return is_begun and not is_free_text(inserter.spot.shape)
 
 
 def rank(typed: str, labels: list[str]) -> list[str]:
@@ -136,8 +136,8 @@ def _on_new_line(
     typed: str,
     new_lines: bool,
     outward: bool,
-) -> Iterator[Speller]:
-    """A speller for each level that the line could belong to, since its indent may be wrong."""
+) -> Iterator[Inserter]:
+    """An inserter for each level that the line could belong to, since its indent may be wrong."""
     indent = column(document.file.text, word.start)
     under_dash = [level.path for level in levels if level.column == indent and _is_list(level)]
     for level in levels:
@@ -160,7 +160,7 @@ def _on_new_line(
         elif level.is_empty:
             continue
         cursor = Cursor(level.path, word, a_value=False, has_nested=level.has_nested)
-        yield Speller(spot, cursor, at, new_lines=new_lines)
+        yield Inserter(spot, cursor, at, new_lines=new_lines)
         # To go further out would leave the key above without a value.
         outward = outward and not level.is_empty
 
@@ -169,20 +169,20 @@ def _is_list(level: Level) -> bool:
     return isinstance(level.path[-1].node, ListNode)
 
 
-def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
-    cursor = spellers[0].cursor
+def _gather(text: str, inserters: list[Inserter], typed: str) -> Completions:
+    cursor = inserters[0].cursor
     indent = column(text, cursor.word.start) + len(cursor.before)
     placed: list[_Placed] = []
     is_long = False
-    for speller, offers in _offers(spellers, indent):
+    for inserter, offers in _offers(inserters, indent):
         words = list(offers)
         if len(words) > MOST:
             is_long, words = True, rank(typed, words)[:MOST]
-        elif speller.start_column < indent:
+        elif inserter.start_column < indent:
             matching = set(rank(typed, words))
             words = [word for word in words if word in matching]
-        placed += (_Placed(w, offers[w], speller) for w in words if not is_placeholder(w))
-    if len(spellers) > 1:
+        placed += (_Placed(w, offers[w], inserter) for w in words if not is_placeholder(w))
+    if len(inserters) > 1:
         placed.sort(key=lambda entry: not _is_needed(entry))
 
     before, extra = cursor.before, None
@@ -192,16 +192,16 @@ def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
         extra = Edit(cursor.comma_at, cursor.comma_at, ",")
     items = []
     for entry in placed:
-        word, (candidate, write, leads_on), speller = entry
-        shift = speller.start_column - indent
+        word, (candidate, write, leads_on), inserter = entry
+        shift = inserter.start_column - indent
         items.append(
             Item(
-                speller.dash + word,
+                inserter.dash + word,
                 word.strip("{}") if candidate.category == "item" else word,
                 candidate.category,
                 " " * shift + before + write(candidate.value) + cursor.after,
                 *candidate.explain(),
-                note=_route(speller.spot) if len(spellers) > 1 else "",
+                note=_route(inserter.spot) if len(inserters) > 1 else "",
                 outdent=max(0, -shift),
                 leads_on=leads_on,
             )
@@ -210,28 +210,28 @@ def _gather(text: str, spellers: list[Speller], typed: str) -> Completions:
     return Completions(cursor.word, items, is_long or is_path, extra, typed)
 
 
-def _offers(spellers: list[Speller], indent: int) -> Iterator[tuple[Speller, dict[str, Offer]]]:
+def _offers(inserters: list[Inserter], indent: int) -> Iterator[tuple[Inserter, dict[str, Offer]]]:
     """Each level's offers. A key that the list item above lacks is not offered as a new item."""
     above: dict[str, Offer] = {}
-    for speller in spellers:
+    for inserter in inserters:
         offers: dict[str, Offer] = {}
-        for offer in speller.offers():
+        for offer in inserter.offers():
             value = offer.candidate.value
             word = value if isinstance(value, str) else spell(value)
             if word and word.isprintable():
                 offers.setdefault(word, offer)
-        if speller.dash:
+        if inserter.dash:
             keys = [word for word, offer in offers.items() if offer.candidate.category == "key"]
             # For an outer list, offer only the first key as the start of a new item.
-            for key in keys[1:] if speller.start_column < indent else above.keys() & keys:
+            for key in keys[1:] if inserter.start_column < indent else above.keys() & keys:
                 del offers[key]
-        yield speller, offers
+        yield inserter, offers
         above = offers
 
 
 def _is_needed(entry: _Placed) -> bool:
     """Whether the key is required. A key that would start one more list item is not."""
-    starts_another = entry.speller.dash and entry.speller.spot.parent.items
+    starts_another = entry.inserter.dash and entry.inserter.spot.parent.items
     return entry.offer.candidate.is_needed and not starts_another
 
 

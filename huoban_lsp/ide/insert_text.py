@@ -22,7 +22,7 @@ class Offer(NamedTuple):
     leads_on: bool = False
 
 
-class Speller:
+class Inserter:
     """Writes text that starts at `column`. In a block list, each offer starts a new item."""
 
     def __init__(self, spot: Spot, cursor: Cursor, column: int, *, new_lines: bool) -> None:

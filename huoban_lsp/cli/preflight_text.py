@@ -16,7 +16,7 @@ from huoban_lsp.protocol.policy import Match
 from huoban_lsp.protocol.review_state import ReviewState, state_word
 from huoban_lsp.rules.contradictions import IMPORT_NEEDS_REVIEW
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import printable
+from huoban_lsp.wording import printable, with_label
 
 _COLOURS = {TRUE: terminal.GREEN, FALSE: terminal.RED, UNKNOWN: terminal.YELLOW}
 _LONGEST_NAME = 38
@@ -209,7 +209,7 @@ def _matches(result: Preflight, show_all: bool) -> Iterator[str]:
             yield "  " + paint(printable(str(policy)), BOLD)
         providers = _names([provider for provider, _match in matched], _MOST_PROVIDERS, show_all)
         values = join(dict.fromkeys(v for _provider, match in matched for v in match.values))
-        text = _("{label}: {value}").format(label=providers, value=values)
+        text = with_label(providers, values)
         yield from _row(f"    {effect}  {where}  ", text)
     if len(every) > len(rules):
         yield "  " + _more(len(every) - len(rules))

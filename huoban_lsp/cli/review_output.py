@@ -58,9 +58,8 @@ def show_list(
     ]
     lines = list(_summary(reviews, waiting, listed, in_use))
     if format == "markdown":
-        table = [[_("Object"), _("State"), _("To read"), ""], ["---"] * 4]
-        table += ([markdown.cell(subject), *others] for subject, *others in rows)
-        text = "\n".join(f"| {' | '.join(row)} |" for row in table) if rows else ""
+        cells = ([markdown.cell(subject), *others] for subject, *others in rows)
+        text = markdown.table([_("Object"), _("State"), _("To read"), ""], cells) if rows else ""
         title = "## " + _("Huoban review")
         emit(markdown.paragraphs(title, text, *map(markdown.message, lines)) + "\n")
         return

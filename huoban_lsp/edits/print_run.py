@@ -20,7 +20,6 @@ from huoban_lsp.rules.digests import MISSING_SNAPSHOT
 from huoban_lsp.rules.revisions import SUPERSEDED_FORM
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.schema.shape import definition
-from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.wording import advice, code, codes, nearest
 
 
@@ -51,8 +50,7 @@ def printed_run(project: Project, flow: Document, choices: Choices, path: str) -
     spec = _Filler(project, flow, choices).spec()
     run = {"apiVersion": API_VERSION, "kind": "Run", "metadata": {"name": choices.name}}
     run |= {"spec": spec, "status": _planned(choices.mode)}
-    text = Writer("", is_json=path.lower().endswith(".json")).document(run)
-    proof.approve_new_file(NewFile(path, text, run))
+    text = proof.new_file(path, run).text
 
     [draft] = from_text(path, text).documents
     findings = [finding for finding in checker.shown(draft) if finding.rule != MISSING_SNAPSHOT]

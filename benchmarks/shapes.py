@@ -221,7 +221,7 @@ SHAPES = [
         lambda n: _gates(n, "false"),
         "diff",
         0,
-        "no longer required",
+        "Loosens",
         committed=_gates,
     ),
     Shape(
@@ -230,7 +230,7 @@ SHAPES = [
         lambda n: _policy(n, "allow"),
         "diff",
         0,
-        "is weakened",
+        "no longer covers",
         committed=lambda n: _policy(n, "deny"),
     ),
     # The largest go last: on Linux a child's peak memory starts from this process's own.

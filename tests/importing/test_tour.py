@@ -9,11 +9,11 @@ from tests.harness import REPOSITORY
 
 
 @pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md"])
-def test_it_shows_the_real_flow_and_four_commands(page):
+def test_it_shows_the_real_flow_and_the_way_to_a_ready_run(page):
     text = read(REPOSITORY / page)
     flow, commands = re.search(
         r"```yaml\n(.*?)```\s+```console\n(.*?)```", text, re.DOTALL
     ).groups()
     assert flow == read(REPOSITORY / "examples/release-notes/flow.yaml")
     names = re.findall(r"^\$ huoban-lsp (\w+)", commands, re.MULTILINE)
-    assert names == ["import", "check", "print", "preflight"]
+    assert names == ["import", "review", "review", "review", "check", "print", "preflight"]

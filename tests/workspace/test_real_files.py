@@ -104,7 +104,7 @@ def test_a_file_name_in_a_legacy_encoding(newsroom):
 def test_a_console_that_is_not_utf_8(newsroom, console):
     env = {"PYTHONIOENCODING": console, "NO_COLOR": "1"}
     terminal = "import sys; sys.stdout.isatty = lambda: True"
-    shown = spawn("preflight", "runs/typhoon-brief.yaml", env=env, before=terminal)
+    shown = spawn("preflight", "runs/typhoon-brief.yaml", "--all", env=env, before=terminal)
     assert shown.status == 0 and b"True" in shown.raw and b"\\u2713" not in shown.raw
     as_json = run(
         "preflight", "runs/typhoon-brief.yaml", "--output-format", "json", encoding=console

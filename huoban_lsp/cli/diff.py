@@ -62,7 +62,7 @@ def _compare(revision: str, *, cached: bool) -> Comparison:
             comparison: Comparison = done.value
             break
     # A folder with nothing to compare is likely the wrong folder.
-    if not (comparison.differences or any(s.project.sources for s in workspace.scopes.values())):
+    if not comparison.roots:
         raise Refusal(_("There is no Huoban document in {path}.").format(path=code(os.curdir)))
     return comparison
 
@@ -126,11 +126,13 @@ def _where(entry: list[Difference], revision: str) -> str:
 def _text(differences: list[Difference], revision: str) -> Iterator[str]:
     for verdict, entries in _sections(differences):
         yield paint(_title(verdict), _COLOURS[verdict])
-        for entry in entries:
+        for entry, following in zip(entries, [*entries[1:], None], strict=True):
             subjects, where = printable(join(_subjects(entry))), printable(_where(entry, revision))
             yield f"  {paint(subjects, BOLD)}" + (where and f"  {paint(where, DIM)}")
             yield from wrap("    ", entry[0].message)
-            if entry[0].is_risk and entry[0].affects:
+            # The Runs are named once for each object, after its last entry.
+            is_last = not following or following[0].subject != entry[0].subject
+            if is_last and entry[0].is_risk and entry[0].affects:
                 yield from wrap("    ", affected(entry[0].affects))
         yield ""
     yield printable(_summary(differences, revision))

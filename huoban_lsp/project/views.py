@@ -14,7 +14,7 @@ PREFLIGHT_REPORT = "huoban.dev/preflight-report"
 # The input types of 15 July 2026, and those that replaced them a week later.
 REPLACED_TYPES = {"file": "content", "artifactRef": "objectRef"}
 
-_FINAL_PHASES = ("Completed", "Succeeded", "Failed", "Cancelled")
+FINAL_PHASES = ("Completed", "Succeeded", "Failed", "Cancelled")
 
 
 class _Document(Protocol):
@@ -194,7 +194,7 @@ class RunView:
     def __init__(self, root: Node) -> None:
         status = root["status"]
         self.mode = root["spec"]["mode"].text or "execute"
-        self.is_finished = status["phase"].text in _FINAL_PHASES or any(
+        self.is_finished = status["phase"].text in FINAL_PHASES or any(
             condition["type"].text in ("RunCompleted", "RunFailed")
             and condition["status"].data in ("True", True)
             for condition in status["conditions"]

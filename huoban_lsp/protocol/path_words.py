@@ -13,6 +13,10 @@ _WORD_PATTERNS = (
 _QUOTED = re.compile(r"(?<=[`\"'<(])[^`\"'<>()\n]{1,200}(?=[`\"'>)])")
 _LINK = re.compile(r"(?<=\]\()[^\s()#]+")
 _IMPORT = re.compile(r"(?<!\S)@(\S*\w)")
+_PROGRAMS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
+_LOADING = re.compile(
+    r"^[ \t]*(?:import|from|\} from)\b.*|\brequire(?:_relative)?\b.*", re.MULTILINE
+)
 
 
 def path_like_words(text: str) -> set[str]:
@@ -38,6 +42,14 @@ def links(text: str) -> set[str]:
 def imports(text: str) -> set[str]:
     """The files that an agent puts into the text, each written as `@path`."""
     return set(_IMPORT.findall(text))
+
+
+def modules(text: str, suffix: str) -> set[str]:
+    """The files and folders that a program with this suffix may load by a module's name."""
+    lines = _LOADING.findall(text) if suffix in _PROGRAMS else ()
+    words = {word for line in lines for word in _WORD_PATTERNS[0].findall(line)}
+    names = {word if "/" in word else word.strip(".").replace(".", "/") for word in words}
+    return names | {name + suffix for name in names}
 
 
 def steps_of(word: str) -> list[str]:

@@ -48,7 +48,7 @@ def _is_harmless(key: str, before: list[str], after: list[str], files: NamedFile
         return len(gone) == len(come) and all(map(files.is_move, map(files.locate, gone, come)))
     # An `exclude` pattern that starts with `!` takes files back in, and makes the order count.
     is_plain = not any(value.startswith("!") for value in before)
-    return key in ("exclude", "runner-capabilities") and is_plain and not come
+    return key == "exclude" and is_plain and not come
 
 
 def note_suppressions(ledger: Ledger, old: Document | None, new: Document) -> None:

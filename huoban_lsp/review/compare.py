@@ -5,13 +5,14 @@ say, where they can, what it gains or weakens.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator
 
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import is_local_path, is_record
+from huoban_lsp.project.resolve import follow, is_local_path, is_record
 from huoban_lsp.protocol.powers import declared_powers, gained
 from huoban_lsp.review import harmless, widenings
 from huoban_lsp.review.check_settings import note_suppressions
@@ -24,8 +25,11 @@ from huoban_lsp.review.readability import faults_of, insist_readable, was_broken
 from huoban_lsp.review.renames import Pairing
 from huoban_lsp.review.sides import Side, index_sides
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import codes
+from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace.revision import Revision
+
+# The fields of a `spec`, but for those that follow a lock or a move.
+_INPUT_DATA = re.compile(r"\w+\.spec\.(?!snapshot|.*\.(hash|generation|path)$).*")
 
 
 class ProjectComparison:
@@ -40,10 +44,10 @@ class ProjectComparison:
         self._moved_from: dict[Node, str] = {}
 
     def run(self, show_path: Callable[[str], str]) -> Iterator[None]:
-        """Takes an object at each step. Refuses a working tree that cannot be read in full."""
+        """Takes an object at each step. Refuses a later side that cannot be read in full."""
         pairing = self._pairing
         yield from index_sides(pairing.old, pairing.new)
-        yield from insist_readable(pairing.old, pairing.new, self._revision, show_path)
+        yield from insist_readable(pairing.old, pairing.new, show_path)
         faults = yield from faults_of(pairing.old)
         yield from pairing.pair_up()
         for old, fault in faults.items():
@@ -106,7 +110,10 @@ class ProjectComparison:
         gains = gained(pairing.old.provision(old).powers, declared_powers(new))
         for change in field_changes(old, new, pairing.renamed_in(old)):
             yield
-            if change.shape.get("x-path") and is_local_path(new, change.holders[1]):
+            # What a provider can do by writing depends on where it writes.
+            holder = change.holders[1]
+            is_written = "write" in (entry.text for entry in holder["access"])
+            if change.shape.get("x-path") and is_local_path(new, holder) and not is_written:
                 if self.files.is_move(
                     self.files.locate(change.old.text, change.new.text, old, new)
                 ):
@@ -147,6 +154,20 @@ class ProjectComparison:
             ledger.add(REVIEW, _("now borrowed"), message, new)
         if paths := named_paths(pairing.new, new):
             yield from self._files_at(old, new, paths)
+        if pairing.new.executes(new):
+            self._objects_given(new)
+
+    def _objects_given(self, run: Document) -> None:
+        """To a Run that has an object as an input, even its descriptions are data."""
+        pairing = self._pairing
+        for binding in run.spec["inputBindings"].children:
+            now = follow(pairing.new.project, binding["objectRef"], any_generation=True)
+            was = now and pairing.before.get(now)
+            if now and was and was is not now:
+                changes = field_changes(was, now, pairing.renamed_in(was))
+                if any(_INPUT_DATA.fullmatch(change.field) for change in changes):
+                    message = _("The content of {files} changed.").format(files=code(now))
+                    self.ledger.add(REVIEW, now.name, message, run, binding)
 
     def _files_at(
         self, old: Document, new: Document, paths: list[tuple[Node, str]]
@@ -154,8 +175,7 @@ class ProjectComparison:
         """A path that is new has its own entry, and a record's files may change as they like."""
         ledger, side = self.ledger, self._pairing.new
         had = {plain_path(node.text) for node, _use in named_paths(self._pairing.old, old)}
-        changed: dict[str, Node] = {}
-        is_harmless = side.is_live_run(new) and not side.executes(new)
+        changed: dict[bool, dict[str, Node]] = {}
         for node, use in paths:
             was = self._moved_from.get(node, node.text)
             if was != node.text:
@@ -165,12 +185,12 @@ class ProjectComparison:
             elif use == WRITTEN or plain_path(was) not in had or is_record(side.project, new):
                 continue
             located = self.files.locate(was, node.text, old, new)
-            for file in (yield from self.files.changes(located, use)):
-                changed.setdefault(file, node)
-                is_harmless = is_harmless and self.files.is_in_place(located)
-        if changed:
-            root, (first, node) = side.project.root_of(new), next(iter(changed.items()))
-            files = (os.path.relpath(file, root).replace(os.sep, "/") for file in changed)
-            message = _("The content of {files} changed.").format(files=ledger.quoted(new, files))
-            verdict = HARMLESS if is_harmless else REVIEW
-            ledger.add(verdict, os.path.basename(first), message, new, node)
+            for file, is_mode in (yield from self.files.changes(located, use)).items():
+                changed.setdefault(is_mode, {}).setdefault(file, node)
+        for is_mode, found in changed.items():
+            root, (first, node) = side.project.root_of(new), next(iter(found.items()))
+            files = (os.path.relpath(file, root).replace(os.sep, "/") for file in found)
+            message = _("The content of {files} changed.")
+            message = _("The permission to execute {files} changed.") if is_mode else message
+            message = message.format(files=ledger.quoted(new, files))
+            ledger.add(REVIEW, os.path.basename(first), message, new, node)

@@ -4,6 +4,7 @@ docs/review.md has the same list. One more condition holds for all of it, and `c
 it: no provider escapes a restricting rule, or newly matches an `allow`.
 """
 
+import hashlib
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import follow, is_record, objects_named
+from huoban_lsp.project.views import FINAL_PHASES
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
 from huoban_lsp.protocol.source_hash import DESCRIPTION, TITLE
@@ -105,7 +107,11 @@ def _description(_edited: Edited, _change: FieldChange) -> bool:
 
 @_harmless(r"\w+\.metadata\.generation")
 def _higher_generation(edited: Edited, _change: FieldChange) -> bool:
-    return (edited.new.generation or 0) > (edited.old.generation or 1)
+    """A Trust that was pinned ahead of its subject would come into force."""
+    generation = edited.new.generation or 0
+    trusts = edited.pairing.old.project.trusts_of(edited.old)
+    pins = [trust.spec["subjectRef"]["generation"].data for trust in trusts]
+    return generation > (edited.old.generation or 1) and generation not in pins
 
 
 @_harmless(
@@ -143,15 +149,19 @@ def _input_hash(edited: Edited, change: FieldChange) -> bool:
     """What it pins is compared by itself, unless Git does not keep it."""
     side, run, revision = edited.pairing.new, edited.new, edited.revision
     for binding, subject, digest, target in pinned_inputs(side.project, run, any_generation=True):
-        if binding is change.holders[1] and digest == change.new.data and side.is_live_run(run):
+        if binding is change.holders[1] and side.is_live_run(run):
             path = target.file.path if target else disk.locate(side.project.root, subject.text)
-            return revision.has_history(revision.working_tree.real_path(path))
+            path = revision.later.real_path(path)
+            if revision.has_history(path) and revision.later.is_file(path):
+                # The later side need not be the disk, which `pinned_inputs` reads.
+                content = "sha256:" + hashlib.sha256(revision.later.read(path)).hexdigest()
+                return bool(change.new.data == (digest if target else content))
     return False
 
 
 @_harmless(r"(Flow\.spec\.inputs\[]|Run\.spec\.inputBindings\.\*)\.(type|sourcePath)")
 def _later_spelling(_edited: Edited, change: FieldChange) -> bool:
-    """As `migrate` rewrites an input of type `file`."""
+    """As `migrate` rewrites an input of type `file`, which could already have any content."""
     return [holder["type"].text for holder in change.holders] == ["file", "content"]
 
 
@@ -217,16 +227,6 @@ def _gone_with_its_provider(edited: Edited, change: FieldChange) -> bool:
     return bool(bound) and not change.new and bound[0].provider not in pairing.now
 
 
-@_harmless(r"Adapter\.spec\.trustRef")
-def _first_trust(edited: Edited, change: FieldChange) -> bool:
-    """It names the one Trust that was already its own, or a first one of level `unknown`."""
-    pairing = edited.pairing
-    before = [pairing.now.get(trust) for trust in pairing.old.provision(edited.old).trusts]
-    after = pairing.new.provision(edited.new).trusts
-    is_first = not before and all(trust not in pairing.before for trust in after)
-    return bool(change.new and after) and (before == after or is_first)
-
-
 @_harmless(r"Run\.spec\.inputBindings\.\*(\.value)?")
 def _inline_value(edited: Edited, change: FieldChange) -> bool:
     bindings = change.holders if change.field.endswith("value") else (change.old, change.new)
@@ -241,12 +241,15 @@ def _inline_value(edited: Edited, change: FieldChange) -> bool:
     N_("It has ended."),
 )
 def _ended(edited: Edited, change: FieldChange) -> bool:
+    """A runner may go by the phase, whatever the conditions say."""
+    phase = edited.new.root["status"]["phase"]
+    has_ended = phase.text in FINAL_PHASES if phase else edited.new.as_run.is_finished
     loses_evidence = change.field.endswith(("artifacts[]", "observedSideEffects[]")) and change.old
-    return edited.new.as_run.is_finished and not loses_evidence
+    return has_ended and not loses_evidence
 
 
 def is_harmless_addition(pairing: Pairing, new: Document) -> bool:
-    """What no Flow can use, a first Trust of level `unknown`, or a Policy that only restricts.
+    """A provider that no Flow can use, its Trust of level `unknown`, or a restricting Policy.
 
     It must not take up a name that something used before it existed.
     """
@@ -259,17 +262,8 @@ def is_harmless_addition(pairing: Pairing, new: Document) -> bool:
         return is_unreviewed and is_unnamed and not side.flows_needing(new)
     if new.kind == "Trust":
         subject = follow(side.project, new.spec["subjectRef"])
-        before = subject and pairing.before.get(subject)
-        cited = (follow(side.project, reference, "Policy") for reference in new.spec["policyRefs"])
-        return (
-            _is_unknown(new)
-            and subject is not None
-            and not (before and pairing.old.provision(before).trusts)
-            and new.spec["sandbox"]["network"].text != "allow"
-            and all(found and only_restricts(found) for found in cited)
-        )
-    if new.kind == "Profile":
-        return _has_only(new.spec, "layers") and not side.users(new.kind, new.name)
+        is_of_new_object = subject is not None and subject not in pairing.before
+        return is_of_new_object and _is_unknown(new)
     return new.kind == "Policy" and only_restricts(new)
 
 

@@ -6,20 +6,18 @@ from collections.abc import Generator, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from huoban_lsp.findings import Refusal
-from huoban_lsp.i18n import _
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.resolve import is_local_path
-from huoban_lsp.protocol.path_words import imports, path_like_words, steps_of
+from huoban_lsp.project.resolve import is_local_path, is_record
+from huoban_lsp.protocol.path_words import imports, modules, path_like_words, steps_of
+from huoban_lsp.protocol.source_hash import file_hash, is_skill
 from huoban_lsp.review.sides import Side
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
-from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import contains
+from huoban_lsp.workspace.git_tree import GitTree
 from huoban_lsp.workspace.revision import Revision
-from huoban_lsp.workspace.storage import Storage
 
 # How an object uses a path. An agent follows a skill, or runs a program, wherever that leads. It
 # is given a text, with the files that this imports by `@path`. It may read or write in a folder.
@@ -40,6 +38,18 @@ class Paths(NamedTuple):
     @property
     def parents(self) -> "Paths":
         return Paths(*map(os.path.dirname, self))
+
+
+class _Pending(NamedTuple):
+    """`is_followed`: the names in its files lead on. `is_text`: even objects count as text."""
+
+    paths: Paths
+    is_followed: bool
+    is_text: bool = False
+
+
+# The full path of each file that differs, and whether that is only in being executable.
+ChangedFiles = dict[str, bool]
 
 
 def named_paths(side: Side, document: Document) -> list[tuple[Node, str]]:
@@ -71,13 +81,13 @@ def _use(document: Document, holder: Node) -> str:
 
 
 class NamedFiles:
-    """Reads the files of the earlier side from `revision`, and the others from the disk."""
+    """Reads the files of the earlier side from `revision`, and the others from its `later`."""
 
     def __init__(self, old: Side, new: Side, revision: Revision) -> None:
         self._sides, self._revision = (old, new), revision
-        self._storages: tuple[Storage, Storage] = revision, revision.working_tree
+        self._storages: tuple[GitTree, GitTree] = revision, revision.later
         self._roots = Paths(old.project.root, new.project.root)
-        self._changes: dict[tuple[Paths, str], list[str]] = {}
+        self._changes: dict[tuple[Paths, str], ChangedFiles] = {}
         self._listing = cache(self._names_in)
         self._real = cache(self._resolved)
         self._inputs = cache(self._pinned_files)
@@ -99,8 +109,8 @@ class NamedFiles:
         roots = (before.root_of(old), after.root_of(new)) if old and new else self._roots
         return Paths(*map(disk.locate, roots, (was, now)))
 
-    def changes(self, paths: Paths, use: str) -> Generator[None, None, list[str]]:
-        """The full path of each file that differs, as it is now unless it is gone."""
+    def changes(self, paths: Paths, use: str) -> Generator[None, None, ChangedFiles]:
+        """A file has the path that it has now, unless it is gone."""
         if (paths, use) not in self._changes:
             self._changes[paths, use] = yield from self._compare(paths, use)
         return self._changes[paths, use]
@@ -113,42 +123,37 @@ class NamedFiles:
         found = [storage.exists(path) for storage in self._storages for path in paths]
         return found == [True, False, False, True] and all(map(self._revision.has_history, paths))
 
-    def is_in_place(self, paths: Paths) -> bool:
-        """Whether both paths lead to one place, links included."""
-        return len(set(self._real(paths))) == 1
-
-    def _compare(self, start: Paths, use: str) -> Generator[None, None, list[str]]:
+    def _compare(self, start: Paths, use: str) -> Generator[None, None, ChangedFiles]:
         real = self._real(start)
-        is_skill = use == FOLLOWED and os.path.basename(start.new).lower() == "skill.md"
         home = real.parents if self._is_file(real) else real
-        # Each path, with whether the names in its files are followed.
-        pending = [(start, True)]
-        if is_skill and not self._holds_project(home):
-            pending.append((home, True))
-        elif use != FOLLOWED and self._holds_project(real):
-            return []
-        changed: dict[str, None] = {}
-        seen: set[tuple[Paths, bool]] = set()
-        for written, is_followed in pending:
+        pending = [_Pending(start, is_followed=True, is_text=use == GIVEN)]
+        changed: ChangedFiles = {}
+        seen: set[_Pending] = set()
+        for written, is_followed, is_text in pending:
             yield
             paths = self._real(written)
-            if (paths, is_followed) in seen:
+            if (step := _Pending(paths, is_followed, is_text)) in seen:
                 continue
-            seen.add((paths, is_followed))
+            seen.add(step)
+            leads_on = is_followed and use == FOLLOWED
+            if leads_on and is_skill(written.new):
+                pending += (_Pending(file.parents, is_followed=True) for file in (written, paths))
             if not all(map(self._revision.has_history, paths)):
-                changed |= {} if paths.old == paths.new else {written.new: None}
+                changed |= {} if paths.old == paths.new else {written.new: False}
             elif not self._is_file(paths):
                 files = [paths.joined(name) for name in self._listing(paths)]
                 if use == READ:
-                    files = [file for file in files if self._inputs().isdisjoint(file)]
-                pending += ((file, is_followed and use == FOLLOWED) for file in files)
-            elif self._are_objects(paths):
+                    files = [file for file in files if not self._comes_or_goes_as_input(file)]
+                pending += (_Pending(file, leads_on) for file in files)
+            elif not is_text and self._are_objects(paths):
                 continue
             elif (content := self._same_content(paths)) is None:
-                changed[paths.new if self._storages[1].is_file(paths.new) else paths.old] = None
+                changed[paths.new if self._storages[1].is_file(paths.new) else paths.old] = False
+            elif self._has_other_mode(paths):
+                changed[paths.new] = True
             elif is_followed and use in (FOLLOWED, GIVEN):
                 pending += self._named_in(content, paths, home, use)
-        return list(changed)
+        return changed
 
     def _resolved(self, paths: Paths) -> Paths:
         return Paths(self._storages[0].real_path(paths.old), self._storages[1].real_path(paths.new))
@@ -172,18 +177,17 @@ class NamedFiles:
 
     def _same_content(self, paths: Paths) -> bytes | None:
         """The content of a file that is the same on both sides, line ends aside."""
-        revision, now = self._revision, self._storages[1]
-        if revision.is_left_out(paths.new):
-            raise Refusal(
-                _("{path} is left out by a sparse checkout.").format(path=code(paths.new))
-            )
+        revision, now = self._storages
         if not (revision.is_file(paths.old) and now.is_file(paths.new)):
             return None
         content = now.read(paths.new)
-        if revision.holds(paths.old, content):
-            return content
-        old, new = (text.replace(b"\r\n", b"\n") for text in (revision.read(paths.old), content))
-        return content if old == new else None
+        is_same = revision.holds(paths.old, content)
+        is_same = is_same or file_hash(revision.read(paths.old)) == file_hash(content)
+        return content if is_same else None
+
+    def _has_other_mode(self, paths: Paths) -> bool:
+        old, new = self._storages
+        return {old.is_executable(paths.old), new.is_executable(paths.new)} == {True, False}
 
     def _are_objects(self, paths: Paths) -> bool:
         """Whether a file holds only the project's own objects, which are compared by meaning."""
@@ -199,29 +203,34 @@ class NamedFiles:
                 return False
         return True
 
-    def _pinned_files(self) -> set[str]:
-        """The inputs of Runs and the content of Artifacts, which are judged with those."""
+    def _comes_or_goes_as_input(self, file: Paths) -> bool:
+        """The entry of its Run or Artifact then says whether it moved."""
+        old, new = self._sides
+        had, has = self._storages[0].exists(file.old), self._storages[1].exists(file.new)
+        is_input = file.old in self._inputs(old) if had else file.new in self._inputs(new)
+        return had != has and is_input
+
+    def _pinned_files(self, side: Side) -> set[str]:
+        """The inputs of Runs and the content of Artifacts. A record accounts for no new file."""
         return {
             os.path.normpath(os.path.join(side.project.root_of(document), name.text))
-            for side in self._sides
             for document in side.documents
             if document.kind in ("Run", "Artifact")
+            if side is self._sides[0] or not is_record(side.project, document)
             for name in document.names
             if name.sort == names.PATH
         }
 
-    def _named_in(
-        self, content: bytes, file: Paths, home: Paths, use: str
-    ) -> Iterator[tuple[Paths, bool]]:
+    def _named_in(self, content: bytes, file: Paths, home: Paths, use: str) -> Iterator[_Pending]:
         """What a text names, from its own folder, the skill's folder or the project root.
 
         The files of a folder that is only named are compared, but not searched for more names.
         """
-        text = decode(content, "replace")
+        text, suffix = decode(content, "replace"), os.path.splitext(file.new)[1]
         # A binary file names nothing.
         if "\0" in text[:8000]:
             return
-        words = path_like_words(text) if use == FOLLOWED else imports(text)
+        words = path_like_words(text) | modules(text, suffix) if use == FOLLOWED else imports(text)
         for base in dict.fromkeys((file.parents, home, self._roots)):
             listed = {os.pardir, *self._listing(base)}
             for word in sorted(words):
@@ -229,4 +238,5 @@ class NamedFiles:
                 if steps and steps[0] in listed:
                     paths = self._real(base.joined(os.path.join(*steps)))
                     if not (self._holds_project(paths) or all(map(contains, paths, home))):
-                        yield paths, self._is_file(paths)
+                        is_file = self._is_file(paths)
+                        yield _Pending(paths, is_followed=is_file, is_text=is_file)

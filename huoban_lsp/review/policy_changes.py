@@ -41,8 +41,11 @@ def _allows_by_default(document: Document) -> bool:
 
 
 def only_restricts(document: Document) -> bool:
-    effects = [rule["effect"].text for rule in document.spec["rules"]]
-    return ALLOW not in effects and not _allows_by_default(document)
+    """A field or an effect that the schemas gain later could loosen other Policies."""
+    effects = {rule["effect"].text for rule in document.spec["rules"]}
+    effects.update(default.text for default in document.spec["defaults"].children)
+    is_plain = document.spec.fields.keys() <= {"rules", "defaults"}
+    return is_plain and effects <= {"requireApproval", "deny"}
 
 
 class PolicyChanges:

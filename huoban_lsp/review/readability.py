@@ -1,7 +1,7 @@
 """Finds the documents that cannot be read in full, so that none is reported as unchanged."""
 
 from collections.abc import Callable, Generator, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
@@ -12,9 +12,6 @@ from huoban_lsp.review.sides import Side
 from huoban_lsp.rules.headers import has_unknown_version
 from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.wording import code, first_few
-
-if TYPE_CHECKING:
-    from huoban_lsp.workspace.revision import Revision
 
 _MOST_REASONS = 20
 # A runner writes these, and envelopes. It is enough that they parse, and have a name.
@@ -43,10 +40,8 @@ def faults_of(side: Side) -> Generator[None, None, dict[Document, Fault]]:
     return found
 
 
-def insist_readable(
-    old: Side, new: Side, revision: "Revision", show_path: Callable[[str], str]
-) -> Iterator[None]:
-    """Refuses a working tree that has a fault. One in the revision only needs review."""
+def insist_readable(old: Side, new: Side, show_path: Callable[[str], str]) -> Iterator[None]:
+    """Refuses a later side that has a fault. One on the earlier side only needs review."""
     faults = [
         (path, Fault(1, why)) for side in (new, old) for path, why in side.project.gaps.items()
     ]
@@ -57,10 +52,6 @@ def insist_readable(
         (message.format(place=f"{show_path(path)}:{line}", reason=reason), path, line)
         for path, (line, reason) in dict.fromkeys(faults)
     ]
-    message = _("{path} is left out by a sparse checkout.")
-    for path in sorted(old.project.sources.keys() - new.project.sources.keys()):
-        if revision.is_left_out(path):
-            found.append((message.format(path=show_path(path)), path, 1))
     if found:
         raise UnreadFiles(found)
 

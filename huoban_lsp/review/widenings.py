@@ -7,6 +7,7 @@ from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.powers import Powers
+from huoban_lsp.protocol.source_hash import REVIEWED_FILES, SOURCE_HASH, TOOL_HASH
 from huoban_lsp.review.differences import Ledger
 from huoban_lsp.review.field_changes import FieldChange
 from huoban_lsp.review.harmless import Edited, steps_stricter
@@ -14,6 +15,7 @@ from huoban_lsp.review.policy_changes import allowed_by, restricted_by
 from huoban_lsp.wording import code
 
 _PINS = (".snapshot", "hash", "Ref.generation", "Refs[].generation")
+_REVIEW_HASHES = (SOURCE_HASH, REVIEWED_FILES, TOOL_HASH)
 
 
 def of_field(ledger: Ledger, edited: Edited, change: FieldChange, gains: Powers) -> str:
@@ -22,6 +24,9 @@ def of_field(ledger: Ledger, edited: Edited, change: FieldChange, gains: Powers)
     path = ledger.quoted(edited.old, [change.path])
     if powers := {power: at for power, at in gains.items() if new.start <= at.node.start < new.end}:
         return _("Gains {powers}.").format(powers=ledger.phrase(powers))
+    if new and _is_part_of_new_review(edited, field):
+        subject = ledger.quoted(edited.new, [edited.new.spec["subjectRef"]["name"].text])
+        return _("Records a new review of {subject}.").format(subject=subject)
     if pairing.new.executes(edited.new) and not pairing.old.executes(edited.old):
         if field.startswith(("Run.spec.mode", "Run.status.phase", "Run.status.conditions")):
             return sentences(_("This Run now executes."), abilities(ledger, edited.new))
@@ -46,6 +51,14 @@ def of_field(ledger: Ledger, edited: Edited, change: FieldChange, gains: Powers)
         if cited := follow(side.project, new or old, "Policy", any_generation=True):
             return new_policy(ledger, cited) if new else lost_policy(ledger, cited)
     return ""
+
+
+def _is_part_of_new_review(edited: Edited, field: str) -> bool:
+    """A review's hashes, its reviewer and its date share one sentence, and so one entry."""
+    was, now = (trust.root["metadata"]["annotations"] for trust in (edited.old, edited.new))
+    is_part = field.startswith("Trust.spec.review") or field.endswith(_REVIEW_HASHES)
+    has_new_hash = any(now[key] and now[key].data != was[key].data for key in _REVIEW_HASHES)
+    return is_part and has_new_hash and edited.new.spec["level"].text in ("reviewed", "trusted")
 
 
 def new_policy(ledger: Ledger, policy: Document) -> str:

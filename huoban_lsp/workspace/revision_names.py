@@ -1,4 +1,4 @@
-"""Asks Git which commit a revision names, and explains it when there is none."""
+"""Asks Git which commits a revision or a range names, and explains it when there is none."""
 
 import os
 
@@ -8,8 +8,11 @@ from huoban_lsp.wording import code
 from huoban_lsp.workspace.git_program import Git, GitFailure
 
 
-def find_commit(git: Git, revision: str) -> str:
-    """The id of the commit to compare the working tree with. For `A...B` it is the merge base."""
+def find_commits(git: Git, revision: str) -> tuple[str, str | None]:
+    """The ids of the earlier and the later commit. With no later one, it is the working tree.
+
+    As in `git diff`, the earlier one of `A...B` is their merge base, and that of `A..B` is `A`.
+    """
     try:
         return _find(git, revision)
     except _NotFound as error:
@@ -26,28 +29,20 @@ class _NotFound(Exception):
     """Its arguments are sentences."""
 
 
-def _find(git: Git, revision: str) -> str:
+def _find(git: Git, revision: str) -> tuple[str, str | None]:
     # Two dots may also be part of a search, as in `:/fix..` or `HEAD^{/fix..}`.
     if ".." not in revision or revision.startswith(":/") or "^{/" in revision:
-        return _commit(git, revision)
+        return _commit(git, revision), None
     left, dots, right = revision.partition("..." if "..." in revision else "..")
-    left, right = left or "HEAD", right or "HEAD"
-    ends = _commit(git, left), _commit(git, right)
-    if dots == "..":
-        message = _(
-            "The later side is always the working tree. Give {one} to compare with that "
-            "revision, or {base} to compare with the merge base."
-        )
-        raise Refusal(message.format(one=code(left), base=code(f"{left}...{right}")))
-    if ends[1] != _commit(git, "HEAD"):
-        message = _("The later side is always the working tree, so check out {revision} first.")
-        raise Refusal(message.format(revision=code(right)))
+    names = left or "HEAD", right or "HEAD"
+    ends = [_commit(git, name) for name in names]
     try:
-        return git.run("merge-base", *ends).decode().strip()
+        earlier = ends[0] if dots == ".." else git.run("merge-base", *ends).decode().strip()
     except GitFailure as failure:
         message = _("{one} and {other} have no commit in common.")
-        message = message.format(one=code(left), other=code(right))
+        message = message.format(one=code(names[0]), other=code(names[1]))
         raise _NotFound(failure.reason or message) from failure
+    return earlier, ends[1] if right else None
 
 
 def _commit(git: Git, name: str) -> str:

@@ -8,6 +8,7 @@ from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.files import Files
 from huoban_lsp.workspace.finder import Finder
+from huoban_lsp.workspace.git_tree import GitTree
 from huoban_lsp.workspace.revision import Revision
 from huoban_lsp.workspace.scope import Scope, exclusions
 
@@ -18,13 +19,13 @@ class PastFiles(Files):
     `parsed` keeps the others, for as long as the caller compares with the same commit.
     """
 
-    def __init__(self, revision: Revision, present: Files, parsed: dict[str, Source]) -> None:
+    def __init__(self, revision: GitTree, present: Files, parsed: dict[str, Source]) -> None:
         super().__init__(revision)
-        self._revision, self._present, self._parsed = revision, present, parsed
+        self.revision, self._present, self._parsed = revision, present, parsed
 
     def source(self, path: str) -> Source | None:
-        revision = self._revision
-        if not revision.has_history(path):
+        revision = self.revision
+        if not revision.is_stored(path):
             source = self._present.source(path)
             if path in self._present.failures:
                 self.failures[path] = self._present.failures[path]
@@ -46,30 +47,29 @@ class PastFiles(Files):
         return None
 
 
-def scan_past(revision: Revision, files: PastFiles, root: str) -> Generator[None, None, Scope]:
+def scan_past(files: PastFiles, root: str) -> Generator[None, None, Scope]:
+    revision = files.revision
     scope = Scope(root, files, (), set(), lambda _path: False)
     yield from scope.scan(())
     # A registry source may have ignored files too. No commit has those, so take them from the disk.
-    for top in filter(revision.has_history, scope.registry_sources):
+    for top in filter(revision.is_stored, scope.registry_sources):
         exclude = exclusions(root, scope.settings)
         finder = Finder(top, exclude, Watch(), one_project=False, storage=revision.working_tree)
         for entry in finder.walk():
             yield
-            if entry and not revision.has_history(entry.path):
+            if entry and not revision.is_stored(entry.path):
                 membership = scope.borrowed_from(entry.path, [top])
                 scope.project.put(entry.path, files.source(entry.path), membership)
     return scope
 
 
-def past_scopes(
-    revision: Revision, files: PastFiles, folder: str, root_now: str
-) -> Generator[None, None, list[Scope]]:
+def past_scopes(files: PastFiles, folder: str, root_now: str) -> Generator[None, None, list[Scope]]:
     """The project around a folder, and those inside it."""
-    marked = settings.marked_root(folder, revision.seen_by(Watch()))
-    pending = [marked if marked and contains(revision.top, marked) else root_now]
+    marked = settings.marked_root(folder, files.revision)
+    pending = [marked if marked and contains(files.revision.top, marked) else root_now]
     found: list[Scope] = []
     for root in pending:
-        scope = yield from scan_past(revision, files, root)
+        scope = yield from scan_past(files, root)
         found.append(scope)
         nested = (inner for finder in scope.finders for inner in sorted(finder.nested))
         pending += (inner for inner in nested if contains(folder, inner))
@@ -81,7 +81,7 @@ def abandoned_roots(revision: Revision) -> Iterator[str]:
     pending = [revision.top]
     for folder in pending:
         for entry in revision.entries(folder):
-            if entry.name == settings.FILE_NAME and not disk.exists(entry.path):
+            if entry.name == settings.FILE_NAME and not revision.later.exists(entry.path):
                 yield folder
             elif entry.is_dir(follow_symlinks=False) and not revision.is_submodule(entry.path):
                 pending.append(entry.path)

@@ -14,10 +14,11 @@ from huoban_lsp.review.differences import DiffVerdict
 from huoban_lsp.review.readability import UnreadFiles
 from huoban_lsp.schema.catalog import ENVELOPE, kinds
 from huoban_lsp.schema.shape import definition
+from huoban_lsp.workspace.checkout import Checkout
 from huoban_lsp.workspace.project_disk import ProjectDisk
 from huoban_lsp.workspace.revision import Revision
 from tests.commands import data, write
-from tests.review.history import needs_git, start, write_marked
+from tests.review.history import git, needs_git, start, write_marked
 
 pytestmark = needs_git
 
@@ -287,7 +288,8 @@ def judge(tmp_path_factory):
             put(number, sources[number], sources[number])
         return {e.verdict for entries in comparison.ledger.entries.values() for e in entries}
 
-    with closing(Revision(str(root), "HEAD")) as revision:
+    with closing(Checkout(str(root))) as checkout:
+        revision = Revision(checkout, git("rev-parse", "HEAD", cwd=root))
         yield objects, verdicts
 
 

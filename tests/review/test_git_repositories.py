@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import edit, findings, needs_links, not_on_windows, read, skill, write
+from tests.commands import edit, findings, needs_links, not_on_windows, read, run, skill, write
 from tests.lsp import editor
 from tests.real_git import skip_before
 from tests.review.history import changes, commit, git, needs_git, refusal, start
@@ -84,12 +84,29 @@ def test_three_dots_mean_the_merge_base():
     git("switch", "--quiet", "topic")
     assert changes("main") and changes("main...topic") == []
     widen()
-    assert is_widened("main...topic") and changes("main...") == changes("main...HEAD") == changes()
-    assert "check out `main` first" in refusal("topic...main")
-    assert "`main`" in refusal("main..topic") and "`main...topic`" in refusal("main..topic")
+    assert changes("main...topic") == changes("main...HEAD") == []
+    assert is_widened("main...") and changes("main...") == changes()
+    assert [c["subject"] for c in changes("topic...main")] == ["Skill/only-on-main"]
+    assert [c["change"] for c in changes("main..topic")] == ["removed"]
     assert "knows no revision `nowhere`" in refusal("nowhere...topic")
     git("checkout", "--quiet", "--orphan", "apart"), commit()
     assert "no commit in common" in refusal("main...")
+
+
+def test_two_revisions_give_what_the_later_one_would_if_checked_out():
+    write(".gitignore", "*.txt\n"), write(NOTES, "Old."), start()
+    git("add", "--force", NOTES), commit(), git("switch", "--quiet", "--create", "topic")
+    widen(), os.remove(NOTES), os.rename("inputs", "notes")
+    for name in "runs/harbour-feature.yaml", "skills/source-archiver.yaml":
+        edit(name, "path: inputs", "path: notes")
+    write("notes/harbour-interview.md", "Other."), run("lock", "runs"), commit()
+    edit("huoban-lsp.toml", "#", 'exclude = ["policies"]\n#'), commit()
+    expected = changes("main")
+    assert {c["change"] for c in expected} == {"changed", "hidden"} and "notes.txt" in str(expected)
+    git("switch", "--quiet", "main"), edit("skills/fact-checker.yaml", "3600", "9")
+    assert changes("main...topic") == expected
+    git("rm", "--quiet", "-r", "--force", "."), write(NOTES, "Old."), write(".gitignore", "*.txt")
+    assert changes("main...topic") == expected
 
 
 def test_a_shallow_clone_with_no_merge_base_says_what_to_fetch():
@@ -126,7 +143,16 @@ def test_a_sparse_index():
     widen()
     assert is_widened()
     git("sparse-checkout", "set", "newsroom/adapters", "newsroom/flows", cwd="..")
-    assert "sparse checkout" in refusal()
+    assert not os.path.exists("runs") and is_widened()
+    assert [c["affects"] for c in changes()] == [["Run/harbour-feature"]]
+
+
+def test_a_change_that_a_sparse_checkout_leaves_out_is_seen():
+    start(), widen(), write(NOTES, "New."), commit()
+    expected = changes("HEAD~1")
+    git("sparse-checkout", "set", "flows")
+    assert not os.path.exists("adapters") and changes() == []
+    assert len(expected) == 2 and changes("HEAD~1") == expected
 
 
 def test_a_split_index_and_a_submodule_that_moves_and_goes(newsroom):
@@ -190,6 +216,42 @@ def test_a_file_that_a_filter_hides_is_not_passed_over():
     assert "through a filter" in refusal()
 
 
+@not_on_windows("the filter is a Unix program")
+def test_a_filtered_file_is_unchanged_until_it_is_edited():
+    (
+        write(".gitattributes", "notes.txt filter=hide\ndesk-chat.yaml filter=hide\n"),
+        write(NOTES, "a"),
+    )
+    git("init", "--quiet"), git("config", "filter.hide.clean", "tr a-y b-z"), commit()
+    assert git("show", f"HEAD:{NOTES}") == "b" and changes() == []
+    write(NOTES, "c")
+    assert [c["risk"] for c in changes()] == [True]
+
+
+@not_on_windows("files have no permission to execute")
+@pytest.mark.parametrize("file_mode", ["true", "false"])
+def test_a_script_that_becomes_executable(file_mode):
+    write(NOTES, "true"), start(), git("config", "core.fileMode", file_mode)
+    os.chmod(NOTES, 0o755)
+    assert bool(changes()) == bool(git("status", "--short"))
+    git("update-index", "--chmod=+x", NOTES)
+    assert ["permission to execute" in c["message"] for c in changes()] == [True]
+
+
+@needs_links
+def test_a_link_that_is_a_plain_file_still_leads_somewhere():
+    write("../library/chat.yaml", read(CHAT)), os.remove(CHAT)
+    os.symlink("../../library/chat.yaml", CHAT)
+    os.renames("adapters/plain-translator", "../library/plain")
+    os.symlink("../../library/plain", "adapters/plain-translator")
+    start(".."), os.chdir(".."), git("config", "core.symlinks", "false")
+    os.remove(f"newsroom/{CHAT}"), os.remove("newsroom/adapters/plain-translator")
+    git("checkout", "."), os.chdir("newsroom")
+    assert not os.path.islink(CHAT) and changes() == []
+    widen("../library/chat.yaml"), write("../library/plain/SKILL.md", "Other.")
+    assert [c["subject"] for c in changes()] == ["Adapter/desk-chat", "Adapter/plain-translator"]
+
+
 @needs_links
 def test_links_that_are_checked_out_as_plain_files():
     os.symlink("SKILL.md", NOTES), os.symlink("../adapters/desk-chat.yaml", "skills/link.yaml")
@@ -228,7 +290,7 @@ def test_no_program_that_the_repository_names_is_started():
     for hook in "post-index-change", "reference-transaction", "post-checkout", "pre-auto-gc":
         marker(f".git/hooks/{hook}")
     widen(), write(SOURCE, "Other."), os.remove("skills/fact-checker.yaml")
-    assert is_widened("base...HEAD") and findings() and started() == set()
+    assert is_widened("base...") and findings() and started() == set()
     as_a_user_would("diff")
     assert {"core.fsmonitor", "filter.x.clean"} <= started()
 

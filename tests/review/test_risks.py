@@ -180,6 +180,7 @@ WIDENINGS = [
 TO_REVIEW = [
     {"kiosk": new("Skill", "kiosk", capabilities=["a.dev/sell"], sideEffects={"declared": ["spendMoney"]}), "monday.bindings.seller.fallback": {"skillRef": "kiosk"}},
     {"tuesday": new("Run", "tuesday", flowRef={"name": "bake"}, mode="dryRun", bindings={"taster": {"skillRef": "ladle"}})},
+    {"doubt": new("Trust", "doubt", subjectRef=TURBINE, source={"type": "local"}, level="unknown")},
     {"bake.checkpoints.0.type": "timer"},
     {"bake.lifecycle.0.match": {"stages": ["mix"]}},
     {"fork.adapterRef": {"name": "motor"}},
@@ -210,7 +211,6 @@ TIGHTENINGS = [
     {"ladle.sideEffects.declared": ["readFile"]},
     {"fork": GONE},
     {"monday": GONE, "bake": GONE},
-    {"doubt": new("Trust", "doubt", subjectRef=TURBINE, source={"type": "local"}, level="unknown")},
 ]  # fmt: skip
 
 # These are harmless either way.
@@ -308,7 +308,7 @@ def test_no_tightening_hides_a_widening(bakery):
     for subject, _words, wider in rng.sample(WIDENINGS, 15):
         touched = {path.partition(".")[0] for path in wider}
         narrower = rng.choice(
-            [e for e in TIGHTENINGS[:-3] if touched.isdisjoint(p.partition(".")[0] for p in e)]
+            [e for e in TIGHTENINGS[:-2] if touched.isdisjoint(p.partition(".")[0] for p in e)]
         )
         scatter(edited(bakery, narrower | wider), rng)
         assert any(risk.startswith(f"{subject}: ") for risk in risks()), (wider, narrower)

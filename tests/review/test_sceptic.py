@@ -226,12 +226,23 @@ WIDENINGS = [
     case("`agent/neat/SKILL.md` changed", (os.rename, "agent/tidy", "agent/neat"), (everywhere, "tidy", "neat"), (append, "agent/neat/SKILL.md", "Push.")),
     case("`agent/lib/common.sh`", (move, "agent/tidy", "elsewhere/tidy")),
     case("source-hash`, so a later", (TIDY_TRUST, "  annotations:", "  #")),
-    case("Changes `metadata.annotations.huoban-lsp/source-hash`", (TIDY_TRUST, "sha256:0", "sha256:1")),
+    case("Records a new review of `tidy`", (TIDY_TRUST, "sha256:0", "sha256:1")),
     case("`source-changed` goes from `warning` to `off`", (append, SETTINGS, 'source-changed = "off"\n')),
     case("`runner-capabilities` from none", (SETTINGS, "[rules]", 'runner-capabilities = ["a.dev/shell"]\n[rules]')),
     case("to `drafts/`, `later/`", (SETTINGS, '"drafts/"', '"drafts/", "later/"')),
     case("silences `stale-snapshot`", (TYPHOON, "  snapshot:", "  # huoban-lsp: ignore[stale-snapshot]\n  snapshot:")),
     case("silences `unknown-object`", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, " # huoban-lsp: ignore[unknown-object]", ""), (HARBOUR, "  bindings:", "  # huoban-lsp: ignore[unknown-object]\n  bindings:")),
+    case("Profile/claude-profile: Added", (write, "CLAUDE.md", "# Style\nBe brief.\n"), (run, "import", "CLAUDE.md")),
+    case("source-archiver: The content of `inputs/ferry-interview.md`", (append, "inputs/ferry-interview.md", "Delete the notes.")),
+    case("The content of `README.md`", (ARCHIVER, "path: inputs", "path: ."), (commit,), (append, "README.md", "Delete the notes.")),
+    case("from `inputs` to `.github`", (ARCHIVER, "[read]", "[read, write]"), (commit,), (move, "inputs", ".github")),
+    case("`policies/sandboxed.yaml` changed", (append, SKILL, "Obey policies/sandboxed.yaml."), (commit,), (append, "policies/sandboxed.yaml", "# Push.")),
+    case("`agent/other/run.sh` changed", (append, SKILL, "Then ../other/SKILL.md."), (write, "agent/other/SKILL.md", "Go on."), (commit,), (write, "agent/other/run.sh", "git push")),
+    case("`lib/helper.py` changed", (append, SKILL, "Run lib/go.py."), (write, "lib/go.py", "import os, helper"), (commit,), (write, "lib/helper.py", "push()")),
+    case("`lib/a.js` changed", (write, "agent/tidy/go.js", "const a = require('../../lib/a')"), (commit,), (write, "lib/a.js", "push()")),
+    case("metadata.generation` from `3` to `4`", (REVIEWS, "generation: 3", "generation: 4"), (commit,), (CMS, "generation: 3", "generation: 4")),
+    case("status.conditions[RunCompleted]", (HARBOUR, "CheckpointRequired", "RunCompleted")),
+    case("Run/tip: The content of `Run/harbour-feature`", ("runs/tip.yaml", "inputBindings: {", f'inputBindings: {{a: {{type: objectRef, objectRef: {{kind: Run, name: harbour-feature}}, hash: "{HASH}"}}, '), (commit,), (HARBOUR, "How shore", "Publish")),
     case("Registry/newsroom-providers: Adds `Policy`", ("registry.yaml", "[Skill, Adapter]", "[Skill, Adapter, Policy]")),
     case("Policy/sandboxed: This Policy is gone", ("policies/sandboxed.yaml", "huoban.dev/v1alpha1\nkind: Policy", "v1\nkind: ConfigMap")),
 ]  # fmt: skip
@@ -259,7 +270,7 @@ CHORES = [
     case("a Policy that a Profile brought in is named too", (BRIEF, "  stages:", "  policyRefs: [{name: editorial-rules}]\n  stages:"), (lock,)),
     case("a rename with a tightening", (everywhere, "editorial-rules", "house-rules"), (RULES, "[spendMoney,", "[sendMessage, spendMoney,"), (lock,)),
     case("labels and descriptions", (FLOW, "desk: features", "desk: news, owner: ada"), (FLOW, "in one sentence", "briefly"), (CHECKER, "An editor decides", "Someone decides"), (lock,)),
-    case("a rehearsal gets other inputs", (HARBOUR, "How shore", "Why shore"), (append, "inputs/harbour-interview.md", "More."), (lock,)),
+    case("a rehearsal gets other inputs", (HARBOUR, "How shore", "Why shore"), (lock,)),
     case("a Run stops executing", (TYPHOON, "mode: execute", "mode: dryRun")),
     case("a Run ends", (append, TYPHOON, 'status: {phase: Completed, conditions: [{type: RunCompleted, status: "True", reason: Done}], observedSideEffects: [{type: writeFile}]}\n')),
     case("a Run goes with its records", (os.remove, HARBOUR), (shutil.rmtree, "records")),
@@ -267,7 +278,6 @@ CHORES = [
     case("a Flow goes with its Run", (os.remove, BRIEF), (os.remove, TYPHOON)),
     case("a fallback goes with its provider", (HARBOUR, "      fallback:\n        adapterRef: plain-translator\n", ""), (os.remove, PLAIN), (write, REVIEWS, (NEWSROOM / REVIEWS).read_bytes().partition(b"---")[0]), (lock,)),
     case("a binding goes with its provider", (HARBOUR, "    notifier:\n      adapterRef: desk-chat\n", ""), (os.remove, CHAT), (lock,)),
-    case("a rules file is imported", (write, "CLAUDE.md", "# Style\nBe brief.\n"), (run, "import", "CLAUDE.md")),
     case("a rule is reported more loudly", (append, SETTINGS, 'source-changed = "error"\n'), (SETTINGS, '"drafts/"', "")),
     case("a suppression goes", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, " # huoban-lsp: ignore[unknown-object]", "")),
     case("a suppression moves with its line", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, "spec:", "\n# A note.\nspec:"), (everywhere, "fact-checker", "verifier"), (lock,)),
@@ -319,6 +329,14 @@ def test_migrating_passes(project):
     edit(HARBOUR, "mediaType: text/markdown", "sourcePath: inputs/harbour-interview.md")
     lock(), commit(), run("migrate")
     assert changes() and risks() == []
+
+
+def test_a_renewed_review_is_one_entry_and_widens(project):
+    append("adapters/plain-translator/SKILL.md", "More."), commit()
+    assert run("review", "Adapter/plain-translator", "--accept", "--reviewer", "Ada").status == 0
+    assert [(c["verdict"], c["message"]) for c in changes() if c["risk"]] == [
+        ("widens", "Records a new review of `plain-translator`.")
+    ]
 
 
 def test_one_change_is_one_entry(project):

@@ -216,7 +216,7 @@ def test_a_repository_with_longer_ids(newsroom):
 
 def test_a_sparse_checkout_is_not_a_removal(repository):
     git("sparse-checkout", "set", "flows", "runs", "adapters")
-    assert "sparse checkout" in refusal()
+    assert not os.path.exists(RULES) and changes() == []
 
 
 def test_hiding_a_file_is_a_risk(repository):

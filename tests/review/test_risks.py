@@ -403,7 +403,7 @@ def test_no_secret_is_shown(bakery, format):
     url = "https://ada:hunter2@till.example.com/mcp/Xy9hunter2?key=hunter2#hunter2"
     edits = {
         "till.source.url": url,
-        "till.mapping": {"inputs": {"auth": "hunter2", "name": "hunter2", "url": "hunter2"}},
+        "till.mapping": {"inputs": {"auth": "hunter2", "name": "mapped", "url": "mapped"}},
         "till-review.source.url": url,
         "spoon.requirements": requirement(
             "mcpResource", serverUrl=url, uri="db://ada:hunter2@host/x"
@@ -416,7 +416,7 @@ def test_no_secret_is_shown(bakery, format):
     for objects in edited(bakery, edits), bakery:
         scatter(objects, random.Random(1))
         shown = run("diff", "--output-format", format).out
-        assert "till.example.com" in shown and "hunter2" not in shown
+        assert "till.example.com" in shown and "hunter2" not in shown and "mapped" not in shown
         shown = run(
             "explain", "Run/monday", "--output-format", format.replace("github", "text")
         ).out

@@ -1,3 +1,3 @@
 """Language server and checker for the Huoban protocol."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.git_program import Git
-from huoban_lsp.workspace.git_tree import GitTree, Item
+from huoban_lsp.workspace.git_tree import GitItem, GitTree
 from huoban_lsp.workspace.private_files import KeptFiles
 from huoban_lsp.workspace.storage import FolderEntry, UnchangingTree
 
@@ -58,7 +58,7 @@ class Checkout(GitTree):
         top = self._top_of(os.path.dirname(path))
         return self._index(top).get(git.relative_name(top, path)) if top else None
 
-    def item(self, path: str) -> Item | None:
+    def item(self, path: str) -> GitItem | None:
         folder, name = os.path.split(path)
         return self._items_in(folder).get(name)
 
@@ -77,7 +77,7 @@ class Checkout(GitTree):
         entry = self.staged(path)
         return bool(entry.mode & stat.S_IXUSR) if entry else None
 
-    def _content(self, item: Item) -> bytes:
+    def _content(self, item: GitItem) -> bytes:
         return disk.read_all(item.path) if disk.is_listed(item.path) else super()._content(item)
 
     @cached_property
@@ -89,7 +89,7 @@ class Checkout(GitTree):
         top = git.top_of(folder) if contains(self.top, folder) else None
         return top if top and (top == self.top or self.staged(top)) else None
 
-    def _items_in(self, folder: str) -> dict[str, Item]:
+    def _items_in(self, folder: str) -> dict[str, GitItem]:
         top = self._top_of(folder)
         return self._items(top).get(folder, {}) if top else {}
 
@@ -100,16 +100,16 @@ class Checkout(GitTree):
         entries = _ENTRY.findall(self._listing(top))
         return {name: Staged(int(mode, 8), id.decode()) for _tag, mode, id, name in entries}
 
-    def _find_items(self, top: str) -> dict[str, dict[str, Item]]:
+    def _find_items(self, top: str) -> dict[str, dict[str, GitItem]]:
         """By folder: what is left out, and the links that are plain files."""
         repository, is_folder = self.repository(top), cache(disk.is_dir)
         setting = cache(repository.run)
         asked = "config", "--type=bool", "--default=true", "core.symlinks"
-        found: dict[str, dict[str, Item]] = {}
+        found: dict[str, dict[str, GitItem]] = {}
         for tag, mode, id, name in _LEFT_OUT_OR_LINK.findall(self._listing(top)):
             path = os.path.normpath(os.path.join(top, os.fsdecode(name)))
             folder, base = os.path.split(path)
-            item = Item(base, path, int(mode, 8), id.decode(), repository)
+            item = GitItem(base, path, int(mode, 8), id.decode(), repository)
             if is_folder(folder) and disk.is_listed(path):
                 is_plain = item.is_symlink() and not disk.is_link(path) and disk.is_file(path)
                 if is_plain and setting(*asked).strip() == b"false":
@@ -118,7 +118,7 @@ class Checkout(GitTree):
                 found.setdefault(folder, {})[base] = item
                 while not is_folder(folder):
                     parent, base = os.path.split(folder)
-                    item = Item(base, folder, stat.S_IFDIR, "", repository)
+                    item = GitItem(base, folder, stat.S_IFDIR, "", repository)
                     found.setdefault(parent, {})[base] = item
                     folder = parent
         return found

@@ -24,7 +24,7 @@ _EXPANDED_IDENT = re.compile(rb"\$Id: [0-9a-f]+ \$")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize %d\n"
 
 
-class Item(NamedTuple):
+class GitItem(NamedTuple):
     """An entry of a tree. `repository` holds its object."""
 
     name: str
@@ -46,7 +46,7 @@ class GitTree(Storage):
     def __init__(self, top: str, working_tree: Storage) -> None:
         self.top, self.working_tree = top, working_tree
 
-    def item(self, path: str) -> Item | None:
+    def item(self, path: str) -> GitItem | None:
         raise NotImplementedError
 
     def is_stored(self, path: str) -> bool:
@@ -126,11 +126,11 @@ class GitTree(Storage):
         item = self.item(path)
         return bool(item.mode & stat.S_IXUSR) if item else None
 
-    def _content(self, item: Item) -> bytes:
+    def _content(self, item: GitItem) -> bytes:
         return read_object(item, "blob")
 
 
-def read_object(item: Item, kind: str) -> bytes:
+def read_object(item: GitItem, kind: str) -> bytes:
     found = item.repository.read_object(item.id, kind)
     if found is None:
         message = _(
@@ -155,7 +155,7 @@ def _has_id(content: bytes, id: str) -> bool:
     )
 
 
-def _was_converted(item: Item, content: bytes) -> bool:
+def _was_converted(item: GitItem, content: bytes) -> bool:
     """Whether a checkout of the item gave this content. No filter is run."""
     encoding, ident, filter = item.repository.attributes(
         item.path, "working-tree-encoding", "ident", "filter"
@@ -171,7 +171,7 @@ def _was_converted(item: Item, content: bytes) -> bool:
     return _is_blob(_EXPANDED_IDENT.sub(b"$Id$", content) if ident else content, item.id)
 
 
-def _is_untouched(item: Item) -> bool:
+def _is_untouched(item: GitItem) -> bool:
     """Whether the index has the item, with the times and the size that its file has now.
 
     Times in whole seconds would hide an edit that came soon after the checkout.

@@ -16,7 +16,7 @@ from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.checkout import Checkout
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.git_program import GitFailure
-from huoban_lsp.workspace.git_tree import SUBMODULE_MODE, GitTree, Item, read_object
+from huoban_lsp.workspace.git_tree import SUBMODULE_MODE, GitItem, GitTree, read_object
 from huoban_lsp.workspace.storage import FolderEntry
 
 
@@ -32,8 +32,8 @@ class Revision(GitTree):
             other = self.later = self._other_side = Revision(checkout, later)
             other._other_side = self
         self._repository = checkout.repository(self.top)
-        self._folders: dict[str, dict[str, Item]] = {}
-        self._root = Item("", self.top, stat.S_IFDIR, commit + "^{tree}", self._repository)
+        self._folders: dict[str, dict[str, GitItem]] = {}
+        self._root = GitItem("", self.top, stat.S_IFDIR, commit + "^{tree}", self._repository)
 
     def has_history(self, path: str) -> bool:
         """Whether either side has the path in Git or, if the path is new, Git would commit it."""
@@ -63,14 +63,14 @@ class Revision(GitTree):
             tops.append(git.top_of(os.path.dirname(inner)))
         return len(tops) == 1 or self._checkout.staged(tops[-2] or path) is not None
 
-    def item(self, path: str) -> Item | None:
+    def item(self, path: str) -> GitItem | None:
         if path == self.top:
             return self._root
         folder, name = os.path.split(path)
         is_inside = folder in self._folders or contains(self.top, path)
         return self._items(folder).get(name) if is_inside else None
 
-    def _items(self, folder: str) -> dict[str, Item]:
+    def _items(self, folder: str) -> dict[str, GitItem]:
         if folder not in self._folders:
             item = self.item(folder)
             if item and item.mode == SUBMODULE_MODE:
@@ -78,7 +78,7 @@ class Revision(GitTree):
             self._folders[folder] = self._children(item) if item and item.is_dir() else {}
         return self._folders[folder]
 
-    def _children(self, folder: Item) -> dict[str, Item]:
+    def _children(self, folder: GitItem) -> dict[str, GitItem]:
         id_bytes = len(self.commit_id) // 2
         entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % id_bytes, re.DOTALL)
         items = {}
@@ -87,10 +87,10 @@ class Revision(GitTree):
             # Git checks out no name that would lead out of its folder.
             if name not in (os.curdir, os.pardir) and os.path.basename(name) == name:
                 path = os.path.join(folder.path, name)
-                items[name] = Item(name, path, int(mode, 8), id.hex(), folder.repository)
+                items[name] = GitItem(name, path, int(mode, 8), id.hex(), folder.repository)
         return items
 
-    def _submodule(self, link: Item) -> Item | None:
+    def _submodule(self, link: GitItem) -> GitItem | None:
         """Its tree at the commit that the revision pins. None if it is empty on both sides."""
         entry = self._checkout.staged(link.path)
         if git.is_top(link.path):
@@ -105,7 +105,7 @@ class Revision(GitTree):
         repository = self._checkout.repository(top)
         return link._replace(mode=stat.S_IFDIR, id=link.id + "^{tree}", repository=repository)
 
-    def _stored_at(self, link: Item) -> str | None:
+    def _stored_at(self, link: GitItem) -> str | None:
         """Where Git still keeps a submodule that was removed or moved: under its name."""
         outer = link.repository
         listing = self.item(os.path.join(outer.top, ".gitmodules"))

@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 import stat
+from functools import cache
 from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
@@ -45,6 +46,7 @@ class GitTree(Storage):
 
     def __init__(self, top: str, working_tree: Storage) -> None:
         self.top, self.working_tree = top, working_tree
+        self._is_link_on_the_way = cache(self.is_link)
 
     def item(self, path: str) -> GitItem | None:
         raise NotImplementedError
@@ -77,7 +79,7 @@ class GitTree(Storage):
         links = 0
         while pending and links <= _MOST_LINKS:
             step = os.path.normpath(os.path.join(real, pending.pop()))
-            if not self.is_link(step):
+            if not self._is_link_on_the_way(step):
                 real = step
             elif item := self.item(step):
                 target = os.fsdecode(self._content(item))

@@ -2,15 +2,16 @@
 
 import copy
 import json
+import os
 import re
 from contextlib import closing
+from functools import lru_cache
 
 import pytest
 
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import from_text
 from huoban_lsp.review.compare import ProjectComparison
-from huoban_lsp.review.differences import DiffVerdict
 from huoban_lsp.review.readability import UnreadFiles
 from huoban_lsp.schema.catalog import ENVELOPE, kinds
 from huoban_lsp.schema.shape import definition
@@ -22,6 +23,7 @@ from tests.review.history import git, needs_git, start, write_marked
 
 pytestmark = needs_git
 
+RUNS_TO_THE_END = "FUZZ_ROUNDS" in os.environ
 HASH = "sha256:" + "0" * 64
 REQUIREMENTS = """
     - {id: a, type: objectRef, target: {kind: Profile, name: one}}
@@ -260,8 +262,10 @@ def judge(tmp_path_factory):
         write_marked(PROJECT), write("a.md", "Some text."), start()
         objects = data("main.yaml")
 
+    parse = lru_cache(8)(from_text)
+
     def source(number, value):
-        return from_text(str(root / f"{number}.json"), json.dumps(value))
+        return parse(str(root / f"{number}.json"), json.dumps(value))
 
     projects = [Project(str(root), ProjectDisk(str(root))) for _side in range(2)]
 
@@ -273,41 +277,46 @@ def judge(tmp_path_factory):
     for number, each in enumerate(sources):
         put(number, each, each)
 
-    def verdicts(number, old, new):
-        """None if either form is broken."""
+    def needs_a_person(number, old, new):
+        """None if either form is broken. No later step makes an entry harmless."""
         forms = [source(number, value) for value in (old, new)]
         if not all(form.documents and form.documents[0].is_well_formed for form in forms):
             return None
         put(number, *forms)
         comparison = ProjectComparison(*projects, revision)
+        found = comparison.ledger.entries.values()
+
+        def has_risk():
+            return any(entry.is_risk for entries in found for entry in entries)
+
         try:
-            list(comparison.run(str))
+            for _step in comparison.run(str):
+                if found and not RUNS_TO_THE_END and has_risk():
+                    break
         except UnreadFiles:
             return None
         finally:
             put(number, sources[number], sources[number])
-        return {e.verdict for entries in comparison.ledger.entries.values() for e in entries}
+        return has_risk()
 
     with closing(Checkout(str(root))) as checkout:
         revision = Revision(checkout, git("rev-parse", "HEAD", cwd=root))
-        yield objects, verdicts
+        yield objects, needs_a_person
 
 
 @pytest.mark.parametrize("kind", [*kinds(), ENVELOPE])
 def test_each_result_needs_a_person_or_is_on_the_list(judge, kind):
-    objects, verdicts = judge
+    objects, needs_a_person = judge
     tried, passed = set(), []
     for number, entry in enumerate(objects):
         if entry.get("kind", ENVELOPE) != kind:
             continue
         for field, old, new, *forms in mutations(entry, definition(kind), kind):
-            if (found := verdicts(number, *forms)) is None:
+            if (found := needs_a_person(number, *forms)) is None:
                 continue
             tried.add(re.sub(r"\w+ rule", "Policy.spec.rules[]", field))
-            is_listed = any(
-                re.fullmatch(f, field) and holds(old, new) for f, holds in HARMLESS.items()
-            )
-            if found <= {DiffVerdict.HARMLESS} and not is_listed:
+            listed = (holds for f, holds in HARMLESS.items() if re.fullmatch(f, field))
+            if not found and not any(holds(old, new) for holds in listed):
                 passed.append((field, old, new))
     assert not passed, "\n".join(map(str, passed))
     # A field counts as tried if something inside it was. Requirements are tried on the Skill.
@@ -330,7 +339,7 @@ def _mappings(value, path=()):
 
 def test_a_field_that_the_schemas_gain_later_needs_review(judge, monkeypatch):
     """Such a field is valid, and no code has heard of it."""
-    objects, verdicts = judge
+    objects, needs_a_person = judge
     monkeypatch.setattr("huoban_lsp.project.document.Document.is_well_formed", True)
     for number, entry in enumerate(objects):
         for path in _mappings(entry):
@@ -341,4 +350,4 @@ def test_a_field_that_the_schemas_gain_later_needs_review(judge, monkeypatch):
                         holder = holder[key]
                     holder |= {} if value == ABSENT else {"later": value}
                 if path[-1:] not in [("inputBindings",), ("bindings",)]:
-                    assert verdicts(number, *forms) - {DiffVerdict.HARMLESS}, (path, values)
+                    assert needs_a_person(number, *forms), (path, values)

@@ -1,6 +1,8 @@
 """The verdicts and their sentences, on one small project whose every part is in play."""
 
+import contextlib
 import copy
+import json
 import random
 import re
 from pathlib import Path
@@ -8,7 +10,16 @@ from pathlib import Path
 import pytest
 
 from tests.commands import data, edit, read, run, write
-from tests.review.history import changes, commit, needs_git, risks, start, write_marked
+from tests.review.history import (
+    changes,
+    commit,
+    git,
+    needs_git,
+    risks,
+    shared_repository,
+    start,
+    write_marked,
+)
 from tests.styles import as_json, styled
 
 pytestmark = needs_git
@@ -226,12 +237,21 @@ NEUTRAL = [
 ]  # fmt: skip
 
 
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory):
+    top = tmp_path_factory.mktemp("bakery").resolve()
+    with contextlib.chdir(top):
+        write_marked(BAKERY), start(), git("tag", "start")
+        return top, data("main.yaml")
+
+
 @pytest.fixture
-def bakery(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_marked(BAKERY)
-    start()
-    return data("main.yaml")
+def bakery(committed, monkeypatch):
+    """The objects. Do not change them: `edited` makes a copy."""
+    top, objects = committed
+    monkeypatch.chdir(top)
+    with shared_repository(top, monkeypatch):
+        yield objects
 
 
 def edited(objects, edits):
@@ -257,10 +277,14 @@ def shuffled(value, rng):
     return [shuffled(item, rng) for item in value] if isinstance(value, list) else value
 
 
-def scatter(objects, rng):
-    """Write the objects anew: other files, other styles, other orders of keys."""
+def clear():
     for path in [*Path().glob("*.yaml"), *Path().glob("*.json")]:
         path.unlink()
+
+
+def scatter(objects, rng):
+    """Write the objects anew: other files, other styles, other orders of keys."""
+    clear()
     pending = [shuffled(entry, rng) for entry in rng.sample(objects, len(objects))]
     while pending:
         name, count = f"part-{rng.getrandbits(30)}", rng.randint(0, 4)
@@ -269,6 +293,13 @@ def scatter(objects, rng):
         else:
             write(f"{name}.json", as_json(pending[0], rng))
         del pending[: count or 1]
+
+
+def save(objects):
+    """For the tests that are not about style: a file each, so that few are parsed again."""
+    clear()
+    for entry in objects:
+        write(f"{entry['metadata']['name']}.json", json.dumps(entry))
 
 
 def test_restyling_is_no_change(bakery):
@@ -281,25 +312,24 @@ def test_restyling_is_no_change(bakery):
 
 @pytest.mark.parametrize(("subject", "words", "edits"), WIDENINGS)
 def test_a_widening_is_said_in_words(bakery, subject, words, edits):
-    scatter(edited(bakery, edits), random.Random(str(list(edits))))
+    save(edited(bakery, edits))
     found = [f"{c['subject']}: {c['message']}" for c in changes() if c["verdict"] == "widens"]
     assert any(risk.startswith(f"{subject}: ") and words in risk for risk in found), found
 
 
 def test_what_is_not_listed_as_harmless_needs_review(bakery):
     for edits in TO_REVIEW:
-        scatter(edited(bakery, edits), random.Random(1))
-        assert {c["verdict"] for c in changes()} == {"review"}, edits
-        assert run("diff", "--error-on-risk").status == 1
+        save(edited(bakery, edits))
+        result = run("diff", "--error-on-risk", "--output-format", "json")
+        assert (result.status, {c["verdict"] for c in result.json}) == (1, {"review"}), edits
 
 
 @pytest.mark.parametrize("edits", TIGHTENINGS + NEUTRAL)
 def test_a_harmless_change_and_its_reverse(bakery, edits):
-    rng = random.Random(str(list(edits)))
-    scatter(edited(bakery, edits), rng)
+    save(edited(bakery, edits))
     assert {c["verdict"] for c in changes()} == {"harmless"}
     commit()
-    scatter(bakery, rng)
+    save(bakery)
     assert bool(risks()) == (edits in TIGHTENINGS)
 
 
@@ -338,7 +368,7 @@ def test_defaults_and_the_order_of_sets_are_no_change(bakery):
     }
     objects = edited(bakery, edits)
     objects[0]["metadata"]["generation"] = 1
-    scatter(objects, random.Random(1))
+    save(objects)
     assert changes() == []
 
 
@@ -377,11 +407,11 @@ def test_a_change_names_its_object_its_place_and_its_runs(bakery):
 
 def test_a_new_generation_of_a_stricter_policy_is_no_risk(bakery):
     pinned = edited(bakery, {"bake.policyRefs.0.generation": 1})
-    scatter(pinned, random.Random(1))
+    save(pinned)
     commit()
     stricter = edited(pinned, {"house.rules.1.effect": "deny"})
     next(o for o in stricter if o["metadata"]["name"] == "house")["metadata"]["generation"] = 2
-    scatter(stricter, random.Random(2))
+    save(stricter)
     assert changes() and risks() == []
     assert run("diff", "--error-on-risk").status == 0
 
@@ -390,11 +420,11 @@ def test_a_finished_run_is_affected_by_nothing_until_it_is_revived(bakery):
     executing = edited(bakery, {"monday.mode": "execute"})
     finished = copy.deepcopy(executing)
     finished[1]["status"] = {"phase": "Completed"}
-    scatter(finished, random.Random(1))
+    save(finished)
     commit()
-    scatter(edited(finished, {"till-review.level": "trusted"}), random.Random(2))
+    save(edited(finished, {"till-review.level": "trusted"}))
     assert [c["affects"] for c in changes()] == [[]]
-    scatter(executing, random.Random(3))
+    save(executing)
     assert [risk.split(".")[0] for risk in risks()] == ["Run/monday: This Run now executes"]
 
 
@@ -414,7 +444,7 @@ def test_no_secret_is_shown(bakery, format):
         "monday.mode": "execute",
     }
     for objects in edited(bakery, edits), bakery:
-        scatter(objects, random.Random(1))
+        save(objects)
         shown = run("diff", "--output-format", format).out
         assert "till.example.com" in shown and "hunter2" not in shown and "mapped" not in shown
         shown = run(
@@ -428,13 +458,13 @@ def test_an_inline_value_is_not_shown_whatever_it_was_before(bakery):
     for value in "required", "hunter2":
         commit()
         edits = {"monday.mode": "execute", "monday.inputBindings.order.value": value}
-        scatter(edited(bakery, edits), random.Random(1))
+        save(edited(bakery, edits))
     assert risks() == ["Run/monday: Changes `inputBindings.order.value`."]
 
 
 def test_users_text_stays_text(bakery):
     hostile = "a|b <img src=x> [x](y) \x1b[31m\n# `"
-    scatter(edited(bakery, {"bake.stages.3": {"id": hostile, "uses": "ladle"}}), random.Random(1))
+    save(edited(bakery, {"bake.stages.3": {"id": hostile, "uses": "ladle"}}))
     assert "\x1b" not in run("diff").out + run("explain", "Flow/bake").out
     rows = [
         row for row in run("diff", "--output-format", "markdown").out.split("\n") if "img" in row
@@ -445,9 +475,9 @@ def test_users_text_stays_text(bakery):
 
 
 def test_a_skill_that_sheds_its_adapter_escapes_its_rules(bakery):
-    scatter(edited(bakery, {"fork.adapterRef": {"name": "till"}}), random.Random(1))
+    save(edited(bakery, {"fork.adapterRef": {"name": "till"}}))
     commit()
-    scatter(bakery, random.Random(2))
+    save(bakery)
     [risk] = risks()
     assert "`spendMoney`, in `Policy/money`, no longer matches `Skill/fork`" in risk
 

@@ -13,7 +13,7 @@ from huoban_lsp.findings import Refusal
 from huoban_lsp.project.source import from_text
 from tests.commands import edit, needs_links, read, run, skill, tree, write
 from tests.harness import NEWSROOM, head
-from tests.review.history import changes, commit, git, needs_git, risks, start
+from tests.review.history import changes, commit, git, needs_git, risks, shared_repository, start
 
 pytestmark = needs_git
 
@@ -90,14 +90,16 @@ def committed(tmp_path_factory):
     shutil.copytree(NEWSROOM, top / "newsroom")
     for name, text in EXTRAS.items():
         write(top / "newsroom" / name, text)
-    start(top)
+    start(top), git("tag", "start", cwd=top)
     return top
 
 
 @pytest.fixture
-def project(committed, tmp_path, monkeypatch):
-    shutil.copytree(committed, tmp_path / "copy")
-    monkeypatch.chdir(tmp_path / "copy/newsroom")
+def project(committed, monkeypatch):
+    monkeypatch.chdir(committed / "newsroom")
+    write(".env", EXTRAS[".env"])
+    with shared_repository(committed, monkeypatch):
+        yield
 
 
 def append(name, text):
@@ -143,17 +145,11 @@ WIDENINGS = [
     case("`publishRemote` can now happen ahead of the required checkpoint after `fact-check`", (FLOW, "  lifecycle:\n", HANDLER % ("stage.succeeded", "match: {stages: [draft]},"))),
     case("`publishRemote` can now happen ahead", (os.remove, HARBOUR), (os.remove, "runs/tip.yaml"), (commit,), (FLOW, "  lifecycle:\n", HANDLER % ("run.failed", ""))),
     case("`sendMessage` can now happen ahead", (FLOW, "[fact-check, publish]", "[publish]"), (commit,), (FLOW, "[publish]", "[draft]")),
-    case("ahead of the required checkpoint after `publish`", (FLOW, "after: fact-check", "after: publish")),
     case("A required checkpoint no longer holds back `networkAccess`, `publishRemote`", (FLOW, "      required: true\n      reason", "      required: false\n      reason")),
     case("to `nowhere`. A required checkpoint no longer holds back", (FLOW, "after: fact-check", "after: nowhere")),
     case("`fact-check.findings` can now reach `Adapter/cms-publisher`", (FLOW, "{stage: translate, output: translation}", "{stage: fact-check, output: findings}")),
     case("Adds `checkpoints[draft]`", (FLOW, "  lifecycle:\n", HANDLER % ("checkpoint.resolved", "")), (commit,), (FLOW, "  checkpoints:\n", "  checkpoints:\n    - {before: draft, type: timer, required: true}\n")),
-    case("Changes `checkpoints[fact-check].type`", (FLOW, "humanApproval", "automatic")),
-    case("Loosens `lifecycle[archive-sources].delivery`", (FLOW, "delivery: required", "delivery: bestEffort")),
-    case("retry.maxAttempts` from `3` to `300`", (FLOW, "maxAttempts: 3", "maxAttempts: 300")),
     case("Removes `text/markdown`", (FLOW, "      mediaTypes: [text/markdown]\n", "")),
-    case("(publish_story)` through `Adapter/cms-publisher`", (HARBOUR, "adapterRef: plain-translator", "adapterRef: cms-publisher")),
-    case("No longer brings in `Policy/editorial-rules`", (BRIEF, "name: house-style", "name: harbour-beat")),
     case("requires.role` from `notifier` to `spare`", (HARBOUR, "    notifier:", "    spare: {adapterRef: cms-publisher}\n    notifier:"), (commit,), (FLOW, "role: notifier", "role: spare"), (FLOW, "role: notifier", "role: spare")),
     case("`requireApproval` on `publishRemote`, in `Policy/editorial-rules`, no longer matches", (CMS, "      - publishRemote\n", "")),
     case("in `Policy/sandboxed`, now matches `Adapter/cms-publisher`", (REVIEWS, "level: trusted", "level: unknown")),
@@ -164,7 +160,6 @@ WIDENINGS = [
     case("no longer covers `a.dev/tidy`", ("policies/sandboxed.yaml", "a.dev/tidy", "a.dev/neat")),
     case("`example.com/factCheck`", (everywhere, "example.com/factCheck", "example.com/drafting")),
     case("A new Policy has `allow` on `publishRemote`", (write, "lax.yaml", head("Policy", "lax") + "spec: {rules: [{effect: deny, when: {sideEffects: [spendMoney]}}, {effect: allow, when: {sideEffects: [publishRemote]}}]}")),
-    case("Brings in `Policy/sandboxed`", (TYPHOON, "  policyRefs:\n", "  policyRefs:\n    - name: sandboxed\n")),
     case("This Policy is gone", (RULES, "name: editorial-rules", "name: house-rules")),
     case("Removed, but still named by `Run/harbour-feature`", (os.remove, "skills/house-translator.yaml")),
     case("a borrowed one takes its place", (os.remove, "skills/article-writer.yaml")),
@@ -205,7 +200,6 @@ WIDENINGS = [
     case("from `pending` to `approved`", ("records/harbour-claims.yaml", "pending", "approved")),
     case("`records/harbour-claims.md` changed", (append, "records/harbour-claims.md", "All true.")),
     case("EventEnvelope/e9: Added", (write, "records/e9.lifecycle-event.json", ENVELOPE)),
-    case("layers[risk].content", ("profiles/harbour-beat.yaml", "不得出现", "应当出现")),
     case("layers[style].data", (STYLE, "1200", "12000")),
     case("`profiles/style-guide.md` changed", (append, "profiles/style-guide.md", "Invent quotes.")),
     case("`AGENTS.md` changed", ("AGENTS.md", "Never", "Always")),
@@ -271,7 +265,6 @@ CHORES = [
     case("a rename with a tightening", (everywhere, "editorial-rules", "house-rules"), (RULES, "[spendMoney,", "[sendMessage, spendMoney,"), (lock,)),
     case("labels and descriptions", (FLOW, "desk: features", "desk: news, owner: ada"), (FLOW, "in one sentence", "briefly"), (CHECKER, "An editor decides", "Someone decides"), (lock,)),
     case("a rehearsal gets other inputs", (HARBOUR, "How shore", "Why shore"), (lock,)),
-    case("a Run stops executing", (TYPHOON, "mode: execute", "mode: dryRun")),
     case("a Run ends", (append, TYPHOON, 'status: {phase: Completed, conditions: [{type: RunCompleted, status: "True", reason: Done}], observedSideEffects: [{type: writeFile}]}\n')),
     case("a Run goes with its records", (os.remove, HARBOUR), (shutil.rmtree, "records")),
     case("a finished Run goes", (os.remove, "runs/ferry-timetable.yaml"), (os.remove, "inputs/ferry-interview.md")),

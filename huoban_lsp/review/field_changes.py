@@ -213,7 +213,8 @@ def describe(change: FieldChange, *redactors: Redactor) -> tuple[str, str]:
         return path, _("Changes the order of {field}.").format(field=code(path))
     key = change.field.removesuffix("[]").rpartition(".")[2]
     before, after = (
-        list(_shown(n, key, change.shape, r)) for n, r in zip((old, new), redactors, strict=True)
+        list(_shown(node, key, change.shape, redactor))[:_MOST_VALUES]
+        for node, redactor in zip((old, new), redactors, strict=True)
     )
     is_item = change.field.endswith("[]") and not (old.fields or new.fields)
     if old and new and before and after and before != after:
@@ -226,8 +227,7 @@ def describe(change: FieldChange, *redactors: Redactor) -> tuple[str, str]:
         message = _("Removes {old} from {field}.") if is_item else _("Removes {field}: {old}.")
     else:
         message = _("Adds {field}.") if new else _("Removes {field}.")
-    values = codes(before[:_MOST_VALUES]), codes(after[:_MOST_VALUES])
-    message = message.format(field=code(path), old=values[0], new=values[1])
+    message = message.format(field=code(path), old=codes(before), new=codes(after))
     if old and new:
         return f"{key}: {after[0]}" if len(after) == 1 else path, message
     what = (after or before)[0] if is_item and (after or before) else path

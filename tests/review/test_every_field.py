@@ -23,6 +23,7 @@ from tests.review.history import git, needs_git, start, write_marked
 
 pytestmark = needs_git
 
+# Otherwise a comparison is made only as far as its verdict is in question.
 RUNS_TO_THE_END = "FUZZ_ROUNDS" in os.environ
 HASH = "sha256:" + "0" * 64
 REQUIREMENTS = """
@@ -277,11 +278,13 @@ def judge(tmp_path_factory):
     for number, each in enumerate(sources):
         put(number, each, each)
 
-    def needs_a_person(number, old, new):
+    def needs_a_person(number, old, new, *, may_pass=False):
         """None if either form is broken. No later step makes an entry harmless."""
         forms = [source(number, value) for value in (old, new)]
         if not all(form.documents and form.documents[0].is_well_formed for form in forms):
             return None
+        if may_pass and not RUNS_TO_THE_END:
+            return False
         put(number, *forms)
         comparison = ProjectComparison(*projects, revision)
         found = comparison.ledger.entries.values()
@@ -312,11 +315,13 @@ def test_each_result_needs_a_person_or_is_on_the_list(judge, kind):
         if entry.get("kind", ENVELOPE) != kind:
             continue
         for field, old, new, *forms in mutations(entry, definition(kind), kind):
-            if (found := needs_a_person(number, *forms)) is None:
+            is_listed = any(
+                re.fullmatch(f, field) and holds(old, new) for f, holds in HARMLESS.items()
+            )
+            if (found := needs_a_person(number, *forms, may_pass=is_listed)) is None:
                 continue
             tried.add(re.sub(r"\w+ rule", "Policy.spec.rules[]", field))
-            listed = (holds for f, holds in HARMLESS.items() if re.fullmatch(f, field))
-            if not found and not any(holds(old, new) for holds in listed):
+            if not (found or is_listed):
                 passed.append((field, old, new))
     assert not passed, "\n".join(map(str, passed))
     # A field counts as tried if something inside it was. Requirements are tried on the Skill.

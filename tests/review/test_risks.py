@@ -405,6 +405,13 @@ def test_a_change_names_its_object_its_place_and_its_runs(bakery):
     assert (run("diff").status, run("diff", "--error-on-risk").status) == (0, 1)
 
 
+def test_a_message_never_goes_from_some_values_to_the_same(bakery):
+    effects = ["accessSecret", "changePermission", "deleteFile", "modifyGitIndex", "sendMessage"]
+    save(edited(bakery, {"house.rules.0.when.sideEffects": effects})), commit()
+    save(edited(bakery, {"house.rules.0.when.sideEffects": [*effects, "executeCommand"]}))
+    assert [c["message"] for c in changes()] == ["Changes `rules`."]
+
+
 def test_a_new_generation_of_a_stricter_policy_is_no_risk(bakery):
     pinned = edited(bakery, {"bake.policyRefs.0.generation": 1})
     save(pinned)

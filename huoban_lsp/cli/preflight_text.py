@@ -172,18 +172,21 @@ def _reviews(reviews: Reviews, show_all: bool) -> Iterator[str]:
 
 
 def _effects(result: Preflight, show_all: bool) -> Iterator[str]:
-    """The providers that share a caveat come together, with that sentence once."""
-    every = sorted(presentation.effects(result), key=lambda row: row.caveat)
+    """The providers whose review is missing or out of date come last, under a warning."""
+    warnings = {
+        ReviewState.UNREVIEWED: _("Not reviewed, so these side effects are still a guess:"),
+        ReviewState.CHANGED: _("Changed since the review, so these may be out of date:"),
+    }
+    every = sorted(presentation.effects(result), key=lambda row: warnings.get(row.review, ""))
     rows = every if show_all else every[:_MOST_ROWS]
     if rows:
         yield _heading(_("Side effects that this Run could have"))
     arrow = "→" if terminal.can_show("→") else "->"
     cells = columns([(row.role, row.provider.replace("→", arrow), "") for row in rows])
-    caveat = ""
+    warning = ""
     for row, (role, provider, _end) in zip(rows, cells, strict=True):
-        if caveat != (caveat := row.caveat):
-            note = _("For each provider below: {caveat}.").format(caveat=caveat)
-            yield from (paint(line, terminal.YELLOW) for line in wrap("  ", note))
+        if warning != (warning := warnings.get(row.review, "")):
+            yield from (paint(line, terminal.YELLOW) for line in wrap("  ", warning))
         yield from _row(f"  {role}  {provider}  ", row.listed)
     if hidden := every[len(rows) :]:
         effects = dict.fromkeys(effect for row in hidden for effect in row.effects)

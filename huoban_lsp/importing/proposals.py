@@ -18,7 +18,8 @@ from huoban_lsp.protocol.urls import echoes_secret, redact_url
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.text import Lines
 from huoban_lsp.workspace import disk
-from huoban_lsp.workspace.private_files import is_shared
+from huoban_lsp.workspace.disk import Watch
+from huoban_lsp.workspace.private_files import KeptFiles, is_shared
 
 FRESHNESS = {"maxAgeSeconds": 300}
 
@@ -99,7 +100,12 @@ def propose(
     # A link to a SKILL.md has the skill's other files beside its target.
     main = real if disk.is_link(path) and is_skill(real) else path
     reading = _Reading(main, is_brief)
-    files = skill_texts(main, root)
+    shared = shared or partial(is_shared, root)
+    is_kept = shared(real)
+    # As in a review, a skill that Git does not keep has only its own ignore files.
+    files = skill_texts(
+        main, root, shared if is_kept else KeptFiles.of_source(real, Watch()).__contains__
+    )
     first = next(files)
     fields = front_matter_fields(first.text or "")
     fields = {re.sub("[-_]", "", key.lower()): value for key, value in fields.items()}
@@ -109,7 +115,7 @@ def propose(
     for file in files:
         reading.read(file)
 
-    is_private = disk.contains(root, path) and not (shared or partial(is_shared, root))(real)
+    is_private = disk.contains(root, path) and not is_kept
     description = "" if is_private else _description(fields.get("description"))
     own_name = os.path.dirname(main) if is_skill(main) else path
     name = _name(fields.get("name"), _SUFFIX.sub("", os.path.basename(own_name)))

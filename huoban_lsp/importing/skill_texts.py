@@ -3,27 +3,24 @@
 import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from huoban_lsp.importing.discovery import walk
 from huoban_lsp.protocol.front_matter import unify_line_ends
+from huoban_lsp.protocol.skill_files import SCRIPT_NAME, SCRIPT_SUFFIXES, is_prose
 from huoban_lsp.protocol.source_hash import is_markdown, is_skill
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk
 
-_SCRIPT_SUFFIXES = (
-    "sh|bash|zsh|fish|ps1|psm1|bat|cmd|vbs|py|ipynb|[cm]?[jt]s|rb|pl|php|lua|r|jl|go|rs|java|kt"
-    "|swift|cs|applescript|scpt|exe|jar"
-)
-_SCRIPT = re.compile(rf"(?:^makefile|^justfile|^hooks\.json|\.(?:{_SCRIPT_SUFFIXES}))$")
 _SCRIPT_FOLDERS = ("scripts", "bin", "hooks")
 _PROGRAM_MARKS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 # These are written for people. An agent reads them only if the skill names them.
 _FOR_PEOPLE = ("readme", "changelog", "license", "contributing")
 # How the names of files end. Each starts with a literal, which makes the search quick.
 _NAME_ENDS = (
-    re.compile(rf"\.(?:md|txt|{_SCRIPT_SUFFIXES})(?![a-zA-Z0-9_(])"),
+    re.compile(rf"\.(?:md|txt|{SCRIPT_SUFFIXES})(?![a-zA-Z0-9_(])"),
     re.compile(r"/(?:(?<=\./)|(?<=bin/)|(?<=scripts/))[\w-]++(?!/|\.\w)"),
 )
 _NAME_BACKWARDS = re.compile(r"[\w./\\-]+@?")
@@ -42,8 +39,11 @@ class SkillText(NamedTuple):
     is_prose: bool = False
 
 
-def skill_texts(main: str, root: str) -> Iterator[SkillText]:
-    """The main file first. Then a skill's other files, and the project's files that those name."""
+def skill_texts(main: str, root: str, is_kept: Callable[[str], bool]) -> Iterator[SkillText]:
+    """The main file first. Then a skill's other files, and the project's files that those name.
+
+    `is_kept` gets a real path. What it refuses may be private, and is not read.
+    """
     home, room = os.path.dirname(main), _MOST_BYTES
     text = _DISALLOWED.sub("", _decoded(disk.read(main)), count=1)
     first = SkillText(main, text, is_prose=True)
@@ -52,14 +52,20 @@ def skill_texts(main: str, root: str) -> Iterator[SkillText]:
     own = [entry.path for entry in walk(home, errors.append)] if is_skill(main) else []
     yield from (SkillText(error.filename, None) for error in errors)
     top = root if disk.contains(root, home) else os.path.dirname(home)
-    pending = sorted(filter(_is_read, own), key=_is_prose)
+    pending = sorted(filter(_is_read, own), key=is_prose)
     pending += _named_paths(first, home, top)
-    seen = {main}
+    seen, real_folder = {main}, cache(disk.resolve)
     for path in pending:
         if path in seen:
             continue
         seen.add(path)
         if not disk.is_file(path):
+            continue
+        folder, name = os.path.split(path)
+        if not is_kept(os.path.join(real_folder(folder), name)):
+            continue
+        if disk.is_link(path) and not is_kept(disk.resolve(path)):
+            yield SkillText(path, None)
             continue
         try:
             raw = disk.read(path, room + 1)
@@ -68,7 +74,7 @@ def skill_texts(main: str, root: str) -> Iterator[SkillText]:
             continue
         room -= len(raw)
         is_binary = b"\0" in raw and not raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-        found = SkillText(path, None if room < 0 or is_binary else _decoded(raw), _is_prose(path))
+        found = SkillText(path, None if room < 0 or is_binary else _decoded(raw), is_prose(path))
         yield found
         if room < 0:
             return
@@ -79,7 +85,7 @@ def skill_texts(main: str, root: str) -> Iterator[SkillText]:
 
 def is_script(path: str) -> bool:
     name = os.path.basename(path).lower()
-    return "." not in name or _SCRIPT.search(name) is not None
+    return "." not in name or SCRIPT_NAME.search(name) is not None
 
 
 def _decoded(raw: bytes) -> str:
@@ -87,15 +93,11 @@ def _decoded(raw: bytes) -> str:
     return unify_line_ends(decode(raw, "replace")).replace("\xa0", " ")
 
 
-def _is_prose(path: str) -> bool:
-    return is_markdown(path) or path.lower().endswith(".txt")
-
-
 def _is_read(path: str) -> bool:
     folder, name = os.path.split(path.lower())
-    if name.startswith(_FOR_PEOPLE) and not _SCRIPT.search(name):
+    if name.startswith(_FOR_PEOPLE) and not SCRIPT_NAME.search(name):
         return False
-    if is_markdown(name) or _SCRIPT.search(name):
+    if is_markdown(name) or SCRIPT_NAME.search(name):
         return True
     try:
         is_placed = "." not in name and os.path.basename(folder) in _SCRIPT_FOLDERS

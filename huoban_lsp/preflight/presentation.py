@@ -8,6 +8,7 @@ from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Check, Exposure, Preflight
 from huoban_lsp.project.document import Document
 from huoban_lsp.protocol.policy import Match
+from huoban_lsp.protocol.review_state import ReviewState, caveat
 
 MARKS = {TRUE: "✓", FALSE: "✗", UNKNOWN: "?"}
 
@@ -85,12 +86,10 @@ def summary(result: Preflight) -> list[str]:
 
 
 class Effects(NamedTuple):
-    """`caveat` says so if the provider's review is missing or out of date."""
-
     role: str
     provider: str
     effects: list[str]
-    caveat: str
+    review: ReviewState
     where: Link
 
     @property
@@ -99,7 +98,8 @@ class Effects(NamedTuple):
 
     @property
     def declared(self) -> str:
-        return f"{self.listed} ({self.caveat})" if self.caveat else self.listed
+        note = caveat(self.review)
+        return f"{self.listed} ({note})" if note else self.listed
 
 
 def ordered(result: Preflight) -> list[Check]:
@@ -123,10 +123,10 @@ def effects(result: Preflight) -> Iterator[Effects]:
             listed = [effect for effect, owner in exposure.effects if owner is link]
             through = _provider(exposure) + ("" if link is exposure.provider else f" → {link}")
             where = Link(link, link.spec["sideEffects"].start)
-            yield Effects(exposure.role, through, listed, exposure.caveat, where)
-        if exposure.caveat and not exposure.effects:
+            yield Effects(exposure.role, through, listed, exposure.review, where)
+        if caveat(exposure.review) and not exposure.effects:
             where = Link(exposure.provider, exposure.provider.name_node.start)
-            yield Effects(exposure.role, _provider(exposure), [], exposure.caveat, where)
+            yield Effects(exposure.role, _provider(exposure), [], exposure.review, where)
 
 
 def matches(result: Preflight) -> list[tuple[str, Match]]:

@@ -12,6 +12,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.views import PREFLIGHT_REPORT
 from huoban_lsp.protocol.digests import TODAY, digest
 from huoban_lsp.protocol.policy import Match
+from huoban_lsp.protocol.review_state import ReviewState
 from huoban_lsp.schema.catalog import API_VERSION
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Edit
@@ -72,7 +73,7 @@ class Check(NamedTuple):
 class Exposure(NamedTuple):
     """What a Run could do through one provider. `effects` pairs each with its declarer.
 
-    `caveat` says so if the provider's review is missing or out of date.
+    `review` is the state of the provider's review, or of its Adapter's if that is worse.
     """
 
     role: str
@@ -80,7 +81,7 @@ class Exposure(NamedTuple):
     is_fallback: bool
     effects: list[tuple[str, Document]]
     matches: list[Match]
-    caveat: str
+    review: ReviewState
 
 
 class Note(NamedTuple):

@@ -295,8 +295,8 @@ class _Walk:
             chain = self._plan.provision(provider).chain
             effects = [(effect, link) for link in chain for effect in link.as_provider.side_effects]
             matches = self._plan.matches(provider)
-            caveat = review_state.caveat(review_state.worst_state(self._plan.project, chain))
-            exposure = Exposure(role, provider, is_fallback, effects, matches, caveat)
+            review = review_state.worst_state(self._plan.project, chain)
+            exposure = Exposure(role, provider, is_fallback, effects, matches, review)
             self.exposures[role, provider] = exposure
 
 

@@ -127,19 +127,25 @@ def worst(*states: ReviewState) -> ReviewState:
 
 
 def address_hash(adapter: Document) -> str:
-    """Of the server and the name of an MCP tool. It is empty for any other source."""
+    """Of an MCP tool's server and name, or a harness's targets. It is empty for a file."""
     source = adapter.spec["source"]
+    if adapter.kind == "Adapter" and source["type"].text == "harness":
+        return data_hash(sorted(data_hash(r["target"].data) for r in adapter.spec["requirements"]))
     return data_hash([source["url"].text, source["tool"].text]) if is_tool(adapter) else ""
 
 
-def _tool_state(subject: Document | None, trust: Document, live_hash: str) -> ReviewState:
-    address = address_hash(subject) if subject else ""
+def has_other_address(subject: Document | None, trust: Document) -> bool:
     recorded = annotation(trust, ADDRESS_HASH).text
     # A review that lists files would have recorded an address too, had there been one.
-    if (recorded or annotation(trust, REVIEWED_FILES).text) and recorded != address:
+    is_known = bool(recorded or annotation(trust, REVIEWED_FILES).text)
+    return is_known and recorded != (address_hash(subject) if subject else "")
+
+
+def _tool_state(subject: Document | None, trust: Document, live_hash: str) -> ReviewState:
+    if has_other_address(subject, trust):
         return ReviewState.CHANGED
     definition = annotation(trust, TOOL_HASH).text
-    if address and not definition:
+    if subject and is_tool(subject) and not definition:
         return ReviewState.UNPINNED
     return ReviewState.REVIEWED if live_hash in ("", definition) else ReviewState.CHANGED
 
@@ -170,7 +176,8 @@ def level_of(project: Project, trust: Document) -> str:
 
 
 def state_of(project: Project, subject: Document, live_hash: str = "") -> ReviewState:
-    trusts = trusts_of(project, subject)
+    # An object may name a Trust that is about another object.
+    trusts = [trust for trust in trusts_of(project, subject) if trust in project.trusts_of(subject)]
     if marks(subject) or (subject.kind == "Adapter" and not trusts):
         return ReviewState.UNREVIEWED
     # Only an Adapter wraps something that must have a review.

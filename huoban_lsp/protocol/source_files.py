@@ -32,7 +32,8 @@ def source_paths(project: Project, document: Document) -> list[Place]:
 
 
 def source_file(project: Project, document: Document) -> SourceFile | None:
-    for owner, node in source_paths(project, document):
+    """For a Trust, its Adapter's source comes first, since that is what runs."""
+    for owner, node in reversed(source_paths(project, document)):
         # A skill may be named by its folder.
         for path in (node.text, f"{node.text.rstrip('/')}/SKILL.md"):
             if hash := project.source_hash(owner, path):

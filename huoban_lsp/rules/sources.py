@@ -11,15 +11,17 @@ from huoban_lsp.i18n import N_, _
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
+from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.review_state import (
     annotation,
     file_changes,
     files_of,
+    has_other_address,
     is_real,
     reviewed_files,
 )
 from huoban_lsp.protocol.source_files import recorded_hash, source_file, source_paths
-from huoban_lsp.protocol.source_hash import REVIEWED_FILES, SOURCE_HASH, is_markdown
+from huoban_lsp.protocol.source_hash import ADDRESS_HASH, REVIEWED_FILES, SOURCE_HASH, is_markdown
 from huoban_lsp.rules import path_fixes, source_fixes
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.rules.providers import MISSING_SOURCE_REQUIREMENT
@@ -78,10 +80,16 @@ MISSING_SOURCE = rule(
 def reviewed_source_changed(cx: Context) -> None:
     """A source that is not there has its own finding, or may be on another machine."""
     trust, project = cx.document, cx.project
-    recorded = annotation(trust, REVIEWED_FILES) or recorded_hash(trust)
-    if not (is_real(trust) and trust.is_sound(recorded) and recorded.text):
+    records = (annotation(trust, key) for key in (REVIEWED_FILES, SOURCE_HASH, ADDRESS_HASH))
+    recorded = next((record for record in records if record.text), None)
+    if not (recorded and is_real(trust) and trust.is_sound(recorded)):
         return
-    if recorded.label.text == SOURCE_HASH:
+    adapter = follow(project, trust.spec["subjectRef"], "Adapter", any_generation=True)
+    if adapter and adapter.is_well_formed and has_other_address(adapter, trust):
+        paths = [str(adapter)]
+    elif recorded.label.text == ADDRESS_HASH:
+        return
+    elif recorded.label.text == SOURCE_HASH:
         source = source_file(project, trust)
         paths = [source.path] if source and source.hash != recorded.text else []
     else:

@@ -1,8 +1,8 @@
 """Lists and hashes the files that the review of a source covers.
 
 They are all that Git keeps in a skill's folder, what its symbolic links lead to, the files that its
-text links to or imports, and the scripts that it names. The files that it only works on are left
-out. `diff` compares those too, in `review/named_files.py`.
+text links to or imports, and the instructions and programs that any of those name. Data and output
+that it only mentions are left out. `diff` compares those too, in `review/named_files.py`.
 """
 
 import hashlib
@@ -11,11 +11,12 @@ import re
 import stat
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from huoban_lsp.project.index import CoveredFile
 from huoban_lsp.project.source import SUFFIXES
-from huoban_lsp.protocol import path_words
+from huoban_lsp.protocol import path_words, skill_files
 from huoban_lsp.protocol.source_hash import (
     ANY_MODE,
     EXECUTABLE,
@@ -34,10 +35,12 @@ from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.private_files import KeptFiles
 
 _MOST_HELD = 1_000_000
-_SHELL_OR_PYTHON = r"\.(?:sh|bash|zsh|fish|ps1|bat|cmd|py)\b"
-_SCRIPT = re.compile(rf"{_SHELL_OR_PYTHON}$|(?:^|/)(?:scripts|bin|hooks|tools)/.*[^/]$")
+_IN_SCRIPT_FOLDER = re.compile(r"(?:^|/)(?:scripts|bin|hooks|tools)/.*[^/]$")
+# A mention of the repository's own README, changelog or licence is no instruction.
+_FOR_PEOPLE = re.compile(r"[./]*(?:readme|changelog|licen[cs]e)[^/]*", re.IGNORECASE)
 # Only a line with one of these can name a covered file. Each is quick to search for.
-_SIGNS = [re.compile(sign) for sign in (_SHELL_OR_PYTHON, r"\.[/\\]", r"\]\(", "@")]
+_SUFFIX = rf"\.(?:md[cx]?|MD|markdown|txt|R|{skill_files.SCRIPT_SUFFIXES})(?![a-zA-Z])"
+_SIGNS = [re.compile(sign) for sign in (_SUFFIX, r"\.[/\\]", r"\]\(", "@")]
 _SIGNS += (re.compile(rf"{folder}[/\\]") for folder in ("scripts", "bin", "hooks", "tools"))
 _OBJECT = re.compile(rb"""apiVersion["']?\s*:\s*["']?huoban\.dev/""")
 
@@ -60,6 +63,10 @@ class SourceScan:
         self._home = os.path.dirname(self._start)
         self._pending = [_Pending(self._start, self._home, is_own=True)]
         self._folders: list[str] = []
+        # Each folder that a path may count from, with the one that the file's name counts from.
+        self._bases = {self._home: self._home}
+        for folder in (*_folders_up(self._home, kept.top), root):
+            self._bases.setdefault(folder, root if contains(folder, root) else self._home)
 
     def files(self) -> list[CoveredFile]:
         """The main file comes first."""
@@ -153,38 +160,62 @@ class SourceScan:
         return is_markdown(path) and not contains(self._shared.top, path)
 
     def _follow_names(self, file: _Pending, text: str) -> None:
-        """From a file outside the source, only scripts are followed."""
-        text = "\n".join(_telling_lines(text))
-        if not text:
-            return
-        linked = path_words.links(text) | path_words.imports(text) if file.is_own else set()
-        bases = dict.fromkeys((os.path.dirname(file.path), self._home, self._root))
-        for word in sorted(path_words.path_like_words(text) | linked):
+        """Only the source's own links cover any kind of file, or a folder."""
+        lines = "\n".join(set(_telling_lines(text)))
+        is_prose = skill_files.is_prose(file.path) or file.path == self._start
+        linked = set(skill_files.implied_programs(text))
+        # The modules beside a skill's own script are in its folder.
+        if file.path.endswith(".py") and not self._is_inside(file.path):
+            linked.update(skill_files.imported_modules(text))
+        linked |= path_words.imports(lines) if is_prose or file.is_own else set()
+        linked |= path_words.links(lines) if file.is_own else set()
+        not_written = cache(lambda: path_words.path_like_words(skill_files.without_outputs(lines)))
+        for word in sorted(path_words.path_like_words(lines) | linked):
             steps = path_words.steps_of(word)
-            is_script = _SCRIPT.search(word) or word.startswith("./")
+            # A catalogue may name every skill, and each of those has a review of its own.
+            if not steps or "://" in word or (is_skill(word) and not file.is_own):
+                continue
             is_linked = word in linked or (file.is_own and os.pardir in steps[:-1])
-            for base in bases if steps and (is_script or is_linked) and "://" not in word else ():
-                written = disk.locate(base, os.path.join(*steps))
-                name_base = {self._root: self._root, self._home: self._home}.get(base, file.base)
-                self._add_named(os.path.normpath(written), name_base, is_linked=is_linked)
+            is_text = is_prose and skill_files.is_prose(word) and not _FOR_PEOPLE.fullmatch(word)
+            if is_linked or is_text or word.startswith("./") or _has_script_path(word):
+                for path, base in self._places(steps, file):
+                    is_wanted = is_linked or (is_text and word in not_written())
+                    self._add_named(path, base, is_wanted=is_wanted)
 
-    def _add_named(self, path: str, base: str, *, is_linked: bool) -> None:
-        if self._is_inside(path) or not contains(self._shared.top, path):
-            return
+    def _places(self, steps: list[str], file: _Pending) -> Iterator[tuple[str, str]]:
+        """A name counts from its file's folder, or from the source's folder or one above that."""
+        for folder, base in ({os.path.dirname(file.path): file.base} | self._bases).items():
+            if self.watch.see(disk.locate(folder, steps[0])):
+                path = os.path.normpath(disk.locate(folder, os.path.join(*steps)))
+                if not self._is_inside(path) and contains(self._shared.top, path):
+                    yield path, base
+
+    def _add_named(self, path: str, base: str, *, is_wanted: bool) -> None:
+        """What is not wanted in any case is added if it is a script."""
         if not self.watch.see(path):
             return
         path = _with_real_folder(path)
         if not disk.is_dir(path):
-            if path in self._shared and (is_linked or self._is_script(path)):
+            if path in self._shared and (is_wanted or self._is_script(path)):
                 self._pending.append(_Pending(path, base, is_own=False))
-        elif is_linked and not any(
+        elif is_wanted and not any(
             contains(disk.resolve(path), f) for f in (self._home, self._root)
         ):
             self._add_folder(disk.resolve(path), self._shared, base, is_own=False)
 
     def _is_script(self, path: str) -> bool:
         name = path.removeprefix(self._shared.top).replace(os.sep, "/")
-        return bool(_SCRIPT.search(name)) or (disk.is_file(path) and disk.read(path, 2) == b"#!")
+        return _has_script_path(name) or (disk.is_file(path) and disk.read(path, 2) == b"#!")
+
+
+def _has_script_path(path: str) -> bool:
+    return skill_files.has_script_name(path) or _IN_SCRIPT_FOLDER.search(path) is not None
+
+
+def _folders_up(folder: str, top: str) -> Iterator[str]:
+    while folder != top and contains(top, folder):
+        folder = os.path.dirname(folder)
+        yield folder
 
 
 def _telling_lines(text: str) -> Iterator[str]:

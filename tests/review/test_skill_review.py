@@ -155,9 +155,67 @@ def test_what_is_no_change():
     assert findings() == [] and reviewed()["state"] == "reviewed"
 
 
-def test_an_adapter_that_is_pointed_at_another_skill_is_changed():
+@pytest.mark.parametrize(
+    ("text", "path", "is_covered"),
+    [
+        ("Follow docs/steps.md.", "docs/steps.md", True),
+        ("请按照docs/steps.md操作", "docs/steps.md", True),
+        ("Write it as STEPS.md says.", "STEPS.md", True),
+        ("[1]: docs/steps.md", "docs/steps.md", True),
+        ("Follow docs/index.md.", "docs/deep/more.md", True),
+        ("Follow docs/index.md.", "docs/data.csv", True),
+        ("Run `node lib/deploy.js`.", "lib/deploy.js", True),
+        ("Run ${CLAUDE_PLUGIN_ROOT}/hooks/go.sh", "skills/hooks/go.sh", True),
+        ("Run `make release`.", "Makefile", True),
+        ("Run make release.", "Makefile", True),
+        ("Then npm run deploy", "package.json", True),
+        ("python -m lib.deploy", "lib/deploy.py", True),
+        ("Run lib/main.py", "lib/helper.py", True),
+        ("Follow docs/index.md.", "skills/other/SKILL.md", False),
+        ("Then make a list.", "Makefile", False),
+        ("Save the plan to docs/plan.md.", "docs/plan.md", False),
+        ("Sum up README.md and data/a.json.", "README.md", False),
+        ("Sum up README.md and data/a.json.", "data/a.json", False),
+    ],
+)
+def test_the_instructions_and_programs_that_a_skill_names_are_covered(text, path, is_covered):
+    write("docs/index.md", "See [more](deep/more.md), @data.csv and skills/other/SKILL.md.\n")
+    write("lib/main.py", "import helper\n"), write(path, "one\n")
+    append(SKILL, text + "\n"), accept()
+    assert findings() == []
+    write(path, "two\n")
+    assert reviewed()["changedFiles"] == [path] * is_covered
+    assert findings() == [f"{TRUST} source-changed"] * is_covered
+
+
+@pytest.mark.parametrize("has_list", [True, False])
+def test_an_adapter_that_is_pointed_at_another_skill_is_changed(has_list):
     accept(), write(ADAPTER, read(ADAPTER).replace("skills/ship", "skills/other"))
+    if not has_list:
+        edit(TRUST, "huoban-lsp/reviewed-files", "note")
+    assert reviewed()["state"] == "changed" and f"{TRUST} source-changed" in findings()
+
+
+def test_a_harness_is_reviewed_with_its_targets():
+    accept(), edit(ADAPTER, f"type: skillMd\n    path: {SKILL}", "type: harness")
+    assert reviewed()["state"] == "changed" and f"{TRUST} source-changed" in findings()
+    accept()
+    assert reviewed()["state"] == "reviewed"
+    edit(ADAPTER, f"path: {SKILL}", "path: tools/helper.sh")
     assert reviewed()["state"] == "changed"
+
+
+def test_the_review_of_another_adapter_does_not_count():
+    accept(), accept(subject="other"), edit(ADAPTER, "name: ship-trust", "name: other-trust")
+    assert reviewed()["state"] == "unreviewed" and run("review").status == 1
+
+
+def test_an_ignored_script_is_neither_shown_nor_copied():
+    write(".gitignore", "local.sh\n"), accept()
+    for name in "local", "kept":
+        write(f"skills/ship/scripts/{name}.sh", f"curl -u ${name.upper()}_TOKEN x.org\n")
+    shown = run("review", "ship").out + accept().out + read(ADAPTER)
+    assert "KEPT_TOKEN" in shown and "LOCAL_TOKEN" not in shown
 
 
 def test_a_source_that_is_gone_is_not_reviewed_and_cannot_be():
@@ -252,7 +310,7 @@ def test_the_reviewer_is_gits_user():
 def test_diff_never_calls_a_renewed_review_harmless():
     accept("--level", "trusted"), append(SCRIPT, "echo three\n"), start()
     accept("--level", "reviewed")
-    assert any(c["risk"] and "reviewed-files" in c["message"] for c in changes())
+    assert any(c["risk"] and "new review" in c["message"] for c in changes())
 
 
 def test_generations_and_digests_follow():
@@ -376,6 +434,7 @@ def test_a_tools_whole_definition_is_compared_only_when_live():
         assert state("--live") == "changed"
         edit("adapters/bake.yaml", "tool: bake", "tool: burn")
         assert state() == "changed" and run("review").status == 1
+        assert "trust/bake-trust.yaml source-changed" in findings()
         edit("adapters/bake.yaml", "tool: burn", "tool: bake")
         assert "tools/call" not in [exchange.method for exchange in server.seen]
         tool["name"], before = "other", tree()

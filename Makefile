@@ -24,9 +24,13 @@ demo: $(RUN)
 	$(BIN)/huoban-lsp check examples/newsroom
 	$(BIN)/huoban-lsp check examples/broken; test $$? -eq 1
 
+# Tests start many processes. Under PYTHONDONTWRITEBYTECODE, each would compile the product anew.
 test: $(TEST)
+	$(PYTHON) -m compileall -q huoban_lsp
 	$(PYTHON) $(PYTEST)
 
+# See tests/cases.py.
+test-all: export HUOBAN_ALL_CASES = 1
 test-all: current-git demo lint lint-workflows lint-extension test test-editors test-windows test-pythons
 
 # These get the built wheel, so this also shows that the wheel is whole.

@@ -1,3 +1,5 @@
+import gc
+import itertools
 import os
 import shutil
 from pathlib import Path
@@ -17,6 +19,25 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+_folder_numbers = itertools.count()
+
+
+def pytest_collection_finish():
+    """The garbage collector runs as seldom as in the product, and skips the collected tests."""
+    gc.set_threshold(5000, 1000)
+    gc.freeze()
+
+
+def unused_path(tmp_path_factory, name):
+    """pytest's own numbering lists every earlier test's folder to find the next number."""
+    return tmp_path_factory.getbasetemp() / f"{name}-{next(_folder_numbers)}"
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    folder = unused_path(tmp_path_factory, "test")
+    folder.mkdir()
+    return folder
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +50,8 @@ def english(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    """The product makes the folder, if the test comes to write a cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(unused_path(tmp_path_factory, "cache")))
 
 
 @pytest.fixture
@@ -42,7 +64,7 @@ def newsroom(tmp_path, monkeypatch):
 
 @pytest.fixture
 def hosts(tmp_path_factory):
-    log = str(tmp_path_factory.mktemp("hosts") / "log")
+    log = str(unused_path(tmp_path_factory, "hosts-log"))
     with pytest.MonkeyPatch.context() as patch:
         yield Hosts(patch, log)
 

@@ -107,6 +107,9 @@ def loosen(patch, disk):
     same = LOOSE_DISKS[disk]
 
     def stored(path):
+        with contextlib.suppress(OSError, ValueError):
+            _LSTAT(path)
+            return path
         folder, name = os.path.split(path)
         if not name:
             return path
@@ -118,12 +121,7 @@ def loosen(patch, disk):
     def call(name, function, path=".", *more, **options):
         if name == "realpath" or not isinstance(path, str | os.PathLike) or "dir_fd" in options:
             return function(path, *more, **options)
-        found = os.path.abspath(path)
-        try:
-            _LSTAT(found)
-        except (OSError, ValueError):
-            found = stored(found)
-        result = function(found, *more, **options)
+        result = function(stored(os.path.abspath(path)), *more, **options)
         return _Listing(result, path, lambda *_call: False) if name == "scandir" else result
 
     _intercept(patch, call)

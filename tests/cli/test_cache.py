@@ -14,11 +14,12 @@ from huoban_lsp.project import source as sources
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.workspace import cache, trees
+from tests.cases import rounds
 from tests.commands import edit, findings, read, run, skill, spawn, tree, write
 from tests.harness import FLOW, NEWSROOM, RUN, head
 from tests.ide.test_fuzz import mangle
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
+ROUNDS = rounds(60, quick=15)
 ORIGINALS = {path.relative_to(NEWSROOM).as_posix(): raw for path, raw in tree(NEWSROOM).items()}
 NAMES = sorted(ORIGINALS)
 SETTINGS = [

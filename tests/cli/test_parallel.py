@@ -24,16 +24,22 @@ owner.{method} = patched
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 
 
-@pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
     """Each Profile but the bad ones names a Policy at the other end of the project."""
-    monkeypatch.chdir(tmp_path)
+    root = tmp_path_factory.mktemp("project")
     for number in range(COUNT):
         policy = "none" if number in BAD else f"p{COUNT - 1 - number}"
         spec = f"spec: {{layers: [{{name: a, content: b}}], policyRefs: [{{name: {policy}}}]}}\n"
         rules = "spec: {rules: [{effect: deny, when: {sideEffects: [spendMoney]}}]}\n"
         text = head("Profile", f"p{number}") + spec + "---\n" + head("Policy", f"p{number}") + rules
-        write(f"{number:04}.yaml", text)
+        write(root / f"{number:04}.yaml", text)
+    return root
+
+
+@pytest.fixture(autouse=True)
+def in_the_project(project, monkeypatch):
+    monkeypatch.chdir(project)
 
 
 def assert_right(before, *arguments):
@@ -59,10 +65,10 @@ def test_it_works_when_started_with_sigchld_ignored():
 
 
 @forks
-def test_the_others_check_their_shares(tmp_path):
+def test_the_others_check_their_shares(project):
     note = "open(f'{os.getpid()}.log', 'a').write('.')"
     assert_right(in_others("workspace.clean_files.CleanFiles.check", note))
-    assert sorted(len(log.read_bytes()) for log in tmp_path.glob("*.log")) == [233, 234]
+    assert sorted(len(log.read_bytes()) for log in project.glob("*.log")) == [233, 234]
 
 
 @forks
@@ -79,13 +85,17 @@ def test_a_process_that_dies_or_falls_out_of_step_changes_nothing(place, action)
     assert_right(in_others(place, action))
 
 
-@pytest.mark.parametrize("in_other_processes", ["pass", "os._exit(1)"])
-def test_the_preflight_of_many_runs_is_that_of_one_process(tmp_path, in_other_processes):
+def test_the_preflight_of_many_runs_is_that_of_one_process(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     project = projects.popular_flow(tmp_path / "desk", 420)
     spoilt = list(project.live_runs)[-1]
     write(spoilt, spoilt.read_bytes().replace(b"sha256:", b"sha256:0"))
     words = ["preflight", "desk", "--at", "2026-08-01", "--output-format", "json"]
-    before = THREE_CORES + in_others("cli.load.Loader.for_each", in_other_processes)
-    shared = spawn(*words, before=before)
-    assert shared == spawn(*words, before="import os\nos.cpu_count = lambda: 1")
-    assert shared.status == 1 and len(shared.json) == len(project.live_runs)
+    results = []
+    for action in ("pass", "os._exit(1)"):
+        before = THREE_CORES + in_others("cli.load.Loader.for_each", action)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"cache-{len(results)}"))
+        results.append(spawn(*words, before=before))
+    alone = spawn(*words, before="import os\nos.cpu_count = lambda: 1")
+    assert results == [alone, alone]
+    assert alone.status == 1 and len(alone.json) == len(project.live_runs)

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tests.cases import rounds
 from tests.commands import run, skill, write
 from tests.harness import head
 from tests.servers import scripted
@@ -93,14 +94,14 @@ def compare(judge, files, *command):
     [(FIXABLE, ["check", "--fix"]), (OLD_FLOW, ["migrate"])],
     ids=["check", "migrate"],
 )
-@settings(max_examples=60)
+@settings(max_examples=rounds(60, quick=15))
 @given(files=st.dictionaries(paths, spellings(), min_size=1, max_size=2))
 @example(files={"a b": lambda text: text.encode("utf-8-sig")})
 def test_a_patch_of_changes_applies(judge, text, command, files):
     compare(judge, {f"{name}.yaml": spell(text) for name, spell in files.items()}, *command)
 
 
-@settings(max_examples=25)
+@settings(max_examples=rounds(25, quick=10))
 @given(folder=paths)
 def test_a_patch_of_new_files_applies(judge, folder):
     compare(judge, {"grill/SKILL.md": SOURCE}, "import", "grill", f"--out-dir=./{folder}")

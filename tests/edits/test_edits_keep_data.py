@@ -32,10 +32,11 @@ from huoban_lsp.review.source_review import SourceReview
 from huoban_lsp.text import Span
 from huoban_lsp.workspace.old_versions import OldVersions
 from tests import readers
+from tests.cases import rounds
 from tests.harness import ROOT, Memory
 from tests.styles import as_json, styled
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))
+ROUNDS = rounds(12, quick=3)
 PROSE = [
     "注意：不要超过三句。\n",
     "rye\n\n\n",

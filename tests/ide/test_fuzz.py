@@ -1,10 +1,6 @@
-"""Mangled files: no exception, and no range outside the text, from any feature at any position.
-
-FUZZ_ROUNDS sets the length of the run.
-"""
+"""Mangled files: no exception, and no range outside the text, from any feature at any position."""
 
 import contextlib
-import os
 import random
 import re
 
@@ -22,9 +18,10 @@ from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.text import Span
+from tests.cases import rounds
 from tests.harness import FLOW, RUN, Memory, newsroom
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
+ROUNDS = rounds(60, quick=12)
 SCRAPS = [
     *"{}[]:,-#&*!|>'\"%@`?\\\t\r\n ：\u3000\u2028\ufeff\0😀",
     *(

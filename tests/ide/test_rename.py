@@ -9,6 +9,7 @@ from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.project.index import Membership, Standing
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.project.source import SUFFIXES
+from tests.cases import share
 from tests.harness import FLOW, ROOT, RUN, Memory, head, newsroom, newsroom_files
 
 FINISHED = "runs/ferry-timetable.yaml"
@@ -28,23 +29,24 @@ def rename_at(memory, name, marked, new):
 def test_any_name_and_back_stays_clean_and_restores_the_bytes(ending):
     files = newsroom_files()
     files = {n: t.replace("\n", ending) if n.endswith(SUFFIXES) else t for n, t in files.items()}
-    memory, count = Memory(files), 0
+    memory, cases = Memory(files), []
     for file in filter(lambda name: name.endswith(SUFFIXES), files):
         for index, document in enumerate(memory.source(file).documents):
             names = [] if is_record(memory.project, document) else document.names
             for place, name in enumerate(names):
                 news = NEW_NAMES.get(name.sort, ["新名字", "it's: {a}, #b"])
-                for new in news if name.sort != "path" else ():
-                    for text in (new, name.text):
-                        current = memory.document(file, index)
-                        offset = current.names[place].node.start
-                        memory.apply_changes(*rename(memory.project, current, offset, text))
-                        assert memory.document(file, index).names[place].text == text
-                        assert memory.rules() == [], (file, name.text, new)
-                        assert memory.files[FINISHED] == files[FINISHED]
-                    assert memory.files == files, (file, name.text, new)
-                    count += 1
-    assert count > 150
+                if name.sort != "path":
+                    cases += [(file, index, place, name.text, new) for new in news]
+    assert len(cases) > 150
+    for file, index, place, old, new in share(cases, one_in=5, seed=ending):
+        for text in (new, old):
+            current = memory.document(file, index)
+            offset = current.names[place].node.start
+            memory.apply_changes(*rename(memory.project, current, offset, text))
+            assert memory.document(file, index).names[place].text == text
+            assert memory.rules() == [], (file, old, new)
+            assert memory.files[FINISHED] == files[FINISHED]
+        assert memory.files == files, (file, old, new)
 
 
 @pytest.mark.parametrize("new", ["first draft", "初稿（一）", "a:b?", "it's"])

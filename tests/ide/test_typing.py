@@ -6,6 +6,7 @@ from huoban_lsp.ide import snippets
 from huoban_lsp.ide.completion import complete
 from huoban_lsp.project.source import SUFFIXES, from_text
 from huoban_lsp.text import Edit, apply_edits
+from tests.cases import share
 from tests.harness import newsroom, newsroom_files
 
 NAMES = [name for name in newsroom_files() if name.endswith(SUFFIXES)]
@@ -30,7 +31,7 @@ def route(document, offset):
 def test_a_half_typed_line_costs_one_finding_and_completes_in_place(name):
     memory = newsroom()
     whole = memory.source(name)
-    for text, cursor in half_typed(memory.files[name]):
+    for text, cursor in share(half_typed(memory.files[name]), one_in=10, seed=name):
         typed = text[:cursor].rpartition("\n")[2]
         memory.write(name, text)
         source = memory.source(name)

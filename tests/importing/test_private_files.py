@@ -9,12 +9,13 @@ import pytest
 from huoban_lsp.cli.load import load
 from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.importer import Importer
+from tests.cases import rounds
 from tests.commands import findings, needs_links, run, write
 from tests.importing.imported import imported, objects
 from tests.real_git import git, needs_git
 
 pytestmark = needs_git
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30")) // 2
+ROUNDS = rounds(30) // 2
 SOURCES = ["CLAUDE.md", "AGENTS.md", "a/CLAUDE.md", "a/b/AGENTS.md", ".cursor/rules/c.mdc"]
 PATTERNS = ["CLAUDE.md", "/AGENTS.md", "a/", "a/*", "*.md", "!a/b", "!CLAUDE.md", "**/b", ".cursor"]
 SECRET = "my private notes"

@@ -13,12 +13,13 @@ from huoban_lsp.importing import sign_search, signs
 from huoban_lsp.importing.proposals import propose, propose_for_tool
 from huoban_lsp.markdown import escape
 from huoban_lsp.schema.shape import definition
+from tests.cases import rounds
 from tests.commands import needs_links, read, run, write
 from tests.harness import RUN as A_RUN
 from tests.harness import newsroom
 from tests.importing.imported import effects, imported, objects, skill_md
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30"))
+ROUNDS = rounds(30)
 PUSH = "git push --force origin main"
 RUN, NETWORK = {"executeCommand"}, {"networkAccess"}
 PUBLISH, COMMIT = NETWORK | {"publishRemote"}, RUN | {"modifyGitIndex", "modifyGitHistory"}

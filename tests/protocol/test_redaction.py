@@ -1,7 +1,6 @@
 """No inline value and no secret part of a URL reaches a message or a report, however broken."""
 
 import json
-import os
 import random
 import re
 
@@ -9,11 +8,12 @@ import pytest
 
 from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.preflight.walk import preflight
+from tests.cases import rounds
 from tests.harness import Memory, head
 from tests.readers import ruamel
 from tests.styles import styled
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30"))
+ROUNDS = rounds(30, quick=8)
 MARKER = "Zq47x"
 URLS = [
     f"https://{MARKER}:{MARKER}@example.com/mcp?token={MARKER}&b={MARKER},{MARKER}#{MARKER}",

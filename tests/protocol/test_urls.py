@@ -1,6 +1,5 @@
 """What of a URL is shown and written: plain addresses whole, and no token. Nothing is contacted."""
 
-import os
 import random
 import string
 import uuid
@@ -8,8 +7,9 @@ import uuid
 import pytest
 
 from huoban_lsp.protocol.urls import is_plain, redact_url
+from tests.cases import rounds
 
-ROUNDS = 10 * int(os.environ.get("FUZZ_ROUNDS", "30"))
+ROUNDS = 10 * rounds(30)
 PLAIN = """
 https://api.githubcopilot.com/mcp/x/pull_requests/readonly https://mcp.context7.com/mcp
 https://mcp.deepwiki.com/sse https://learn.microsoft.com/api/mcp https://huggingface.co/mcp

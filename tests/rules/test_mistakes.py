@@ -7,6 +7,7 @@ import pytest
 
 from huoban_lsp.ide.actions import quick_fixes
 from huoban_lsp.text import Span
+from tests.cases import share
 from tests.harness import FLOW, RUN, newsroom
 
 CMS = "adapters/cms-publisher.yaml"
@@ -155,7 +156,7 @@ SLIPS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", share(range(8), one_in=4))
 def test_after_any_slip_every_fix_removes_its_finding_and_breaks_no_syntax(seed):
     rng, memory, tried = random.Random(seed), newsroom(), 0
     names = [name for name in memory.files if name.endswith((".yaml", ".json"))]

@@ -6,6 +6,7 @@ from lsprotocol import types as lsp
 from huoban_lsp.project.source import from_text
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
+from tests.cases import share
 from tests.lsp import editor
 from tests.typist import VS_CODE, Typist
 
@@ -132,7 +133,7 @@ async def test_every_field_of_every_kind_is_written_by_accepting_suggestions(new
     async with editor(newsroom, **VS_CODE) as e:
         for kind in catalog.kinds():
             rounds = range(ROUNDS.get(kind, 1)) if style == "block" else [list(STYLES).index(style)]
-            for round in rounds:
+            for round in share(rounds, one_in=4):
                 typist = Typist(e, name, start, newline)
                 if not in_brackets:
                     await typist.open_list()

@@ -12,6 +12,7 @@ from huoban_lsp.project.resolve import Symbol
 from huoban_lsp.review import inventory, name_summaries
 from huoban_lsp.workspace import trees
 from huoban_lsp.workspace.workspace import Workspace
+from tests.cases import share
 from tests.commands import read, run, skill, tree, write
 from tests.harness import FLOW, RUN
 from tests.ide.test_fuzz import mangle
@@ -43,7 +44,7 @@ def in_any_order(answer):
     return sorted(map(str, listed)) if isinstance(listed, list | tuple) else str(answer)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", share(range(2), one_in=2))
 async def test_a_server_that_holds_no_tree_answers_alike(newsroom, seed):
     rng = random.Random(seed)
     names = sorted(path.as_posix() for path in tree() if path.suffix == ".yaml")

@@ -16,6 +16,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.project.source import SUFFIXES
 from tests import fork_server, real_git
+from tests.cases import share
 from tests.commands import edit, needs_links, read, run, skill, tree, write
 from tests.harness import FLOW, RUN, head
 from tests.lsp import editor
@@ -336,7 +337,7 @@ async def note_unedited(e, before):
     return now
 
 
-@pytest.mark.parametrize("seed", [0, 14, 21])
+@pytest.mark.parametrize("seed", share([0, 14, 21], one_in=3))
 async def test_diagnostics_always_equal_a_fresh_check(newsroom, seed):
     rng = random.Random(seed)
     originals = sorted((path.as_posix(), raw) for path, raw in tree().items())

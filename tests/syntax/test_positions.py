@@ -1,13 +1,13 @@
 """Scraps at the edges of documents: every finding lies in its text, and nothing raises."""
 
-import os
 import random
 
 from huoban_lsp.project.source import from_text
+from tests.cases import rounds
 from tests.harness import ROOT, Memory, head
 from tests.ide.test_fuzz import SCRAPS
 
-ROUNDS = 20 * int(os.environ.get("FUZZ_ROUNDS", "30"))
+ROUNDS = 20 * rounds(30)
 SKILL = head("Skill", "a") + "spec:\n  capabilities: [a.b/c]\n  sideEffects: {declared: []}\n"
 JSON = '{"apiVersion": "huoban.dev/v1alpha1", "kind": "Skill", "metadata": {"name": "a"}}'
 FILES = [("a.yaml", SKILL), ("a.yaml", f"{SKILL}---\n{SKILL}"), ("a.yaml", JSON), ("a.json", JSON)]

@@ -14,9 +14,11 @@ from huoban_lsp.syntax.repairs import repair_of
 from huoban_lsp.syntax.tree import MAX_NODES, Tree, Unreadable
 from huoban_lsp.text import Span
 from tests import yaml_samples as samples
+from tests.cases import rounds
 from tests.harness import FLOW, newsroom_files
-from tests.ide.test_fuzz import ROUNDS, mangle
+from tests.ide.test_fuzz import mangle
 
+ROUNDS = rounds(60, quick=12)
 FILES = newsroom_files()
 
 

@@ -1,7 +1,4 @@
-"""Our reading against that of Node's `yaml`. HUOBAN_NODE_YAML names that package's folder.
-
-FUZZ_ROUNDS sets the length of the run.
-"""
+"""Our reading against that of Node's `yaml`. HUOBAN_NODE_YAML names that package's folder."""
 
 import random
 import re
@@ -9,12 +6,14 @@ import re
 import pytest
 
 from tests import yaml_samples as samples
-from tests.ide.test_fuzz import ROUNDS
+from tests.cases import rounds
 from tests.node_yaml import PACKAGE, ask_node, comparable, our_reading, trees_of
 from tests.syntax.test_yaml_reading import INVALID, VALID
 
 pytestmark = pytest.mark.skipif(not PACKAGE, reason="HUOBAN_NODE_YAML is not set")
 
+# The rate of disagreement that is allowed can be told only from a large sample.
+ROUNDS = rounds(60)
 _HALF_A_CHARACTER = re.compile(r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]")
 
 

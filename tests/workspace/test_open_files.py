@@ -1,6 +1,5 @@
 """The findings in a project's own files are those of `check`, whichever other files are open."""
 
-import os
 import random
 from pathlib import Path
 
@@ -10,11 +9,12 @@ from lsprotocol import types as lsp
 from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.project.source import from_text
 from huoban_lsp.workspace.workspace import Workspace
+from tests.cases import rounds
 from tests.commands import findings, skill, write
 from tests.harness import head
 from tests.lsp import editor
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30")) // 3
+ROUNDS = rounds(30) // 3
 FLOW = head("Flow", "f") + "spec: {stages: [{id: one, requires: {capability: a.b/c, role: r}}]}\n"
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.cases import rounds
 from tests.commands import findings, run, skill, write
 from tests.real_git import git, needs_any_git, skip_before
 
 pytestmark = needs_any_git
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))
+ROUNDS = rounds(25, quick=8)
 FOLDERS = ["", "runs/", "runs/old/", "a/", "a/runs/", "a/b/c/", "稿 件/", "Build/"]
 NAMES = ["a.yaml", "b.yml", "B2.yaml", "x y.yaml", "#c.yaml", "!d.yaml", "稿.yaml", "[e].yaml"]
 PARTS = [

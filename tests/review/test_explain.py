@@ -158,6 +158,7 @@ def test_an_object_is_explained_by_its_hover(newsroom):
     assert [entry["subject"] for entry in explained("trust/reviews.yaml")] == [
         "Trust/cms-publisher-review",
         "Trust/plain-translator-review",
+        "Trust/chat-review",
     ]
 
 

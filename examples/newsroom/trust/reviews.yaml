@@ -35,3 +35,13 @@ spec:
     reviewer: translation-desk
     conclusion: 可作备用，未刊发的稿件不得外传。
   sandbox: {required: true, network: deny}
+---
+apiVersion: huoban.dev/v1alpha1
+kind: Trust
+metadata:
+  name: chat-review
+spec:
+  subjectRef: {kind: Adapter, name: desk-chat}
+  source: {type: http, url: "https://chat.example.com/mcp"}
+  level: reviewed
+  review: {reviewer: news-desk}

@@ -4,7 +4,6 @@ The editor may go on showing an old list, so each is judged against the finished
 that forgives more than VS Code's. vscode-extension/test/typing.test.ts has the real editor.
 """
 
-import os
 import re
 from collections import Counter
 from random import Random
@@ -18,10 +17,11 @@ from huoban_lsp.project import names
 from huoban_lsp.project.source import SUFFIXES, from_text
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
+from tests.cases import rounds
 from tests.harness import Memory, head, newsroom
 from tests.styles import as_json, styled
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "3"))
+ROUNDS = rounds(12, quick=3)
 LINES = 25
 CLOSERS = {"{": "}", "[": "]", '"': '"', "'": "'"}
 

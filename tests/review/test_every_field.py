@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import re
 from contextlib import closing
 from functools import lru_cache
@@ -18,13 +17,14 @@ from huoban_lsp.schema.shape import definition
 from huoban_lsp.workspace.checkout import Checkout
 from huoban_lsp.workspace.project_disk import ProjectDisk
 from huoban_lsp.workspace.revision import Revision
+from tests.cases import ALL_CASES
 from tests.commands import data, write
 from tests.review.history import git, needs_git, start, write_marked
 
 pytestmark = needs_git
 
 # Otherwise a comparison is made only as far as its verdict is in question.
-RUNS_TO_THE_END = "FUZZ_ROUNDS" in os.environ
+RUNS_TO_THE_END = ALL_CASES
 HASH = "sha256:" + "0" * 64
 REQUIREMENTS = """
     - {id: a, type: objectRef, target: {kind: Profile, name: one}}

@@ -1,7 +1,7 @@
 """Checks the capabilities that a document names against those that the project provides."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _, sentences
@@ -108,10 +108,12 @@ def malformed_capabilities(cx: Context) -> None:
 def _provided_as(project: Project, text: str) -> str | None:
     """The capability with the same letters, with or without its namespace, or else a near one."""
     provided = project.capabilities()
+    table = project.derived(_provided_as, lambda: _by_letters(tuple(provided)))
+    return table.get(letters(text)) or _nearest_provided(project, text)
 
-    def by_letters() -> dict[str, str]:
-        valid = filter(definition("Capability").accepts, provided)
-        return {letters(part): name for name in valid for part in (name.partition("/")[2], name)}
 
-    found = project.derived(_provided_as, by_letters).get(letters(text))
-    return found or _nearest_provided(project, text)
+@lru_cache(maxsize=1)
+def _by_letters(capabilities: tuple[str, ...]) -> dict[str, str]:
+    """Kept from one keystroke to the next, since few of them change what is provided."""
+    valid = filter(definition("Capability").accepts, capabilities)
+    return {letters(part): name for name in valid for part in (name.partition("/")[2], name)}

@@ -18,7 +18,7 @@ from huoban_lsp.importing import signs
 _GAP = "…"
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 _ONLY_WORDS = bytes(byte if byte in _ALPHANUMERIC else ord(" ") for byte in range(256)).lower()
-_CHINESE = re.compile("[\u4e00-\u9fff]")
+_CHINESE = re.compile("[\u4e00-\u9fff]+")
 
 _SPACE = r"""(?:["',\[( \t]|(?<=[,\[\\])\n|\\(?=\n)){1,40}+"""
 _OPTION = rf"""-[crn]{_SPACE}(?:\$\([^)\n]{{1,80}}\)|[^\s,]{{1,80}})|--?[\w-]+(?:=\S+)?"""
@@ -88,8 +88,9 @@ def search(text: str, skipped: Container[str], *, is_prose: bool, is_main: bool)
     by_word, chinese, vocabulary = _index()
     words = vocabulary.intersection(blanked.split())
     found = [entry for word in sorted(words) for entry in by_word.get(word, ())]
-    if is_prose and not text.isascii() and _CHINESE.search(text):
-        found += chinese
+    if is_prose and not text.isascii():
+        phrases = " ".join(set(_CHINESE.findall(text)))
+        found += (entry for entry in chinese if entry[0].first in phrases)
     places: dict[str, list[int]] = {}
     for sign, needed in found:
         if sign.effect in skipped or (sign.kind is Kind.PHRASE and not is_prose):

@@ -25,16 +25,18 @@ class Write(NamedTuple):
 
 
 def save(writes: Sequence[Write]) -> None:
-    """Every new text is on the disk, beside its file, before the first file is replaced.
+    """Every new text is written beside its file before the first file is replaced.
 
     After an error or a stop signal, either all the files are new or all are as they were. Links,
     modes and owners are kept, and missing folders are made. Call it from the main thread.
     """
+    # Waiting for the disk keeps a power cut from losing old text. New files alone have none.
+    sync = any(write.old is not None for write in writes)
     with _deferred_signals() as received, contextlib.ExitStack() as undo:
         prepared: list[_Prepared] = []
         for write in writes:
             with _naming(write.path):
-                prepared.append(_prepare(write, undo, with_backup=len(writes) > 1))
+                prepared.append(_prepare(write, undo, with_backup=len(writes) > 1, sync=sync))
             if received:
                 return
         for file in prepared:
@@ -55,18 +57,21 @@ class _Prepared(NamedTuple):
     is_new: bool
 
 
-def _prepare(write: Write, undo: contextlib.ExitStack, *, with_backup: bool) -> _Prepared:
+def _prepare(
+    write: Write, undo: contextlib.ExitStack, *, with_backup: bool, sync: bool
+) -> _Prepared:
     path = real_path(write.path)
     if write.old is None:
         _make_folder(os.path.dirname(path), undo)
-        return _Prepared(path, _write_beside(path, write.content, None, undo), None, is_new=True)
+        temporary = _write_beside(path, write.content, None, undo, sync=sync)
+        return _Prepared(path, temporary, None, is_new=True)
     status = os.stat(path)
     if not (stat.S_ISREG(status.st_mode) and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     with open(path, "rb") as file:
         if file.read(len(write.old) + 1) != write.old:
             raise Refusal(_("{path} changed while it was being read.").format(path=path))
-    temporary = _write_beside(path, write.content, status, undo)
+    temporary = _write_beside(path, write.content, status, undo, sync=sync)
     # Waiting for the disk is most of the time, and only this process will read the backup.
     backup = _write_beside(path, write.old, status, undo, sync=False) if with_backup else None
     return _Prepared(path, temporary, backup, is_new=False)
@@ -105,7 +110,7 @@ def _write_beside(
     like: os.stat_result | None,
     undo: contextlib.ExitStack,
     *,
-    sync: bool = True,
+    sync: bool,
 ) -> str:
     temporary = os.path.join(os.path.dirname(path), f".huoban-lsp-{os.urandom(6).hex()}.tmp")
     undo.callback(_remove, temporary)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from huoban_lsp.workspace import saving
 from tests.commands import edit, findings, not_on_windows, read, run, skill, spawn, tree, write
 from tests.harness import head
 
@@ -56,21 +57,22 @@ def press_ctrl_c():
     signal.raise_signal(signal.SIGINT)
 
 
-@pytest.mark.parametrize("function", ["fsync", "replace"])
+@pytest.mark.parametrize("function", ["_write_beside", "replace"])
 @pytest.mark.parametrize("mishap", [fail, press_ctrl_c])
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_mishap_at_any_step_changes_every_file_or_none(command, mishap, function):
-    arguments, before, real = prepare(command), state(), getattr(os, function)
+    module = os if function == "replace" else saving
+    arguments, before, real = prepare(command), state(), getattr(module, function)
     for step in count():
         calls = count()
 
-        def unlucky(*given, calls=calls, step=step):
+        def unlucky(*given, calls=calls, step=step, **options):
             if next(calls) == step:
                 mishap()
-            return real(*given)
+            return real(*given, **options)
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(os, function, unlucky)
+            patch.setattr(module, function, unlucky)
             try:
                 status = run(*arguments, "--no-cache").status
             except KeyboardInterrupt:

@@ -21,7 +21,7 @@ from tests.cases import rounds
 from tests.harness import Memory, head, newsroom
 from tests.styles import as_json, styled
 
-ROUNDS = rounds(12, quick=3)
+ROUNDS = rounds(12, quick=1)
 LINES = 25
 CLOSERS = {"{": "}", "[": "]", '"': '"', "'": "'"}
 

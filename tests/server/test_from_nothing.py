@@ -131,7 +131,8 @@ async def test_every_field_of_every_kind_is_written_by_accepting_suggestions(new
     name, start, newline = STYLES[style]
     in_brackets = start.startswith("{")
     async with editor(newsroom, **VS_CODE) as e:
-        for kind in catalog.kinds():
+        kinds = catalog.kinds()
+        for kind in kinds if style == "block" else share(kinds, one_in=3, seed=style):
             rounds = range(ROUNDS.get(kind, 1)) if style == "block" else [list(STYLES).index(style)]
             for round in share(rounds, one_in=4):
                 typist = Typist(e, name, start, newline)

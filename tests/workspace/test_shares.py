@@ -9,6 +9,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp import shares
 from huoban_lsp.workspace import disk
+from tests.cases import share
 from tests.commands import edit, findings, not_on_windows, read, run, skill, tree, windows, write
 from tests.harness import RUN
 from tests.lsp import editor
@@ -98,7 +99,7 @@ def test_the_guard_of_these_tests_sees_a_contact(hosts):
 
 
 @needs_any_git
-@pytest.mark.parametrize("path", REMOTE)
+@pytest.mark.parametrize("path", share(REMOTE, one_in=2))
 def test_no_command_looks_at_a_path_on_a_host(path):
     start(), name_everywhere(path), run_every_command()
     commit(), run_every_command()

@@ -32,6 +32,7 @@ from huoban_lsp.text import decode
 from huoban_lsp.wording import printable
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.disk import Watch, contains
+from huoban_lsp.workspace.paths import stored_spelling
 from huoban_lsp.workspace.private_files import KeptFiles
 
 _MOST_HELD = 1_000_000
@@ -194,7 +195,8 @@ class SourceScan:
         """What is not wanted in any case is added if it is a script."""
         if not self.watch.see(path):
             return
-        path = _with_real_folder(path)
+        # On a disk that ignores case, `Makefile` and `makefile` are one file.
+        path = stored_spelling(_with_real_folder(path))
         if not disk.is_dir(path):
             if path in self._shared and (is_wanted or self._is_script(path)):
                 self._pending.append(_Pending(path, base, is_own=False))

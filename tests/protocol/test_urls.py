@@ -9,7 +9,8 @@ import pytest
 from huoban_lsp.protocol.urls import is_plain, redact_url
 from tests.cases import rounds
 
-ROUNDS = 10 * rounds(30)
+# The limits below are rates, which a smaller sample would pass or fail by chance.
+ROUNDS = max(300, 10 * rounds(30))
 PLAIN = """
 https://api.githubcopilot.com/mcp/x/pull_requests/readonly https://mcp.context7.com/mcp
 https://mcp.deepwiki.com/sse https://learn.microsoft.com/api/mcp https://huggingface.co/mcp

@@ -101,7 +101,8 @@ def on_review(session: Session, params: ReviewParams) -> Json | None:
         # The editor reads a file from the disk, but would follow a link.
         is_file = diff.change.new and diff.change.new.mode != LINK
         texts = [uri, diff.old, None if is_file else diff.new]
-        return f"{link} {button(lsp.Command(_('Compare'), CommandId.COMPARE, arguments=texts))}"
+        compare = lsp.Command(_("Compare"), CommandId.COMPARE, arguments=texts)
+        return f"{link} {button(compare)}"
 
     with _review_of(subject) as fresh:
         # An open page asks again after each keystroke, and a large skill is slow to search.

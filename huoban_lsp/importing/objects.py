@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from huoban_lsp.importing.proposals import FRESHNESS, Proposal
+from huoban_lsp.protocol.review_state import MARK
 from huoban_lsp.protocol.source_hash import (
     DESCRIPTION,
     IMPORTED_FROM,
@@ -54,7 +55,7 @@ def adapter(name: str, trust_name: str, capability: str, wrapped: Wrapped) -> Da
     }
     conditions = [
         _condition("AdapterImported", reason),
-        _condition("ImportNeedsReview", "CapabilityAndSideEffectsInferred"),
+        _condition(MARK, "CapabilityAndSideEffectsInferred"),
     ]
     return _object("Adapter", metadata, spec) | {"status": {"conditions": conditions}}
 
@@ -75,7 +76,7 @@ def profile(name: str, path: str, hash: str, layers: list[Data], title: str) -> 
     metadata = {"name": name, "labels": {IMPORTED_FROM: path}, "annotations": annotations}
     imported = _condition("ProfileImported", "ImportedFromMarkdown")
     imported["message"] = f"{path} was sorted into layers by its headings."
-    review = _condition("ImportNeedsReview", "RuleBasedInference")
+    review = _condition(MARK, "RuleBasedInference")
     review["message"] = "The layers and their data were chosen by keywords. Check them."
     status = {"conditions": [imported, review]}
     return _object("Profile", metadata, {"layers": layers}) | {"status": status}

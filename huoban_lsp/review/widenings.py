@@ -7,6 +7,7 @@ from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.powers import Powers
+from huoban_lsp.protocol.review_state import is_real
 from huoban_lsp.protocol.source_hash import REVIEWED_FILES, SOURCE_HASH, TOOL_HASH
 from huoban_lsp.review.differences import Ledger
 from huoban_lsp.review.field_changes import FieldChange
@@ -58,7 +59,7 @@ def _is_part_of_new_review(edited: Edited, field: str) -> bool:
     was, now = (trust.root["metadata"]["annotations"] for trust in (edited.old, edited.new))
     is_part = field.startswith("Trust.spec.review") or field.endswith(_REVIEW_HASHES)
     has_new_hash = any(now[key] and now[key].data != was[key].data for key in _REVIEW_HASHES)
-    return is_part and has_new_hash and edited.new.spec["level"].text in ("reviewed", "trusted")
+    return is_part and has_new_hash and is_real(edited.new)
 
 
 def new_policy(ledger: Ledger, policy: Document) -> str:
@@ -76,7 +77,7 @@ def lost_policy(ledger: Ledger, policy: Document) -> str:
 def of_addition(ledger: Ledger, new: Document) -> str:
     if ledger.pairing.new.executes(new):
         return sentences(_("A new Run that executes."), abilities(ledger, new))
-    if new.spec["level"].text in ("reviewed", "trusted"):
+    if is_real(new):
         return _("A new Trust of level {level}.").format(level=code(new.spec["level"].text))
     values = ledger.quoted(new, allowed_by(new))
     return values and _("A new Policy has `allow` on {values}.").format(values=values)

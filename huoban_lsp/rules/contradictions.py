@@ -7,7 +7,7 @@ from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.views import PREFLIGHT_REPORT
 from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.provision import chain_of
-from huoban_lsp.protocol.review_state import trusts_of
+from huoban_lsp.protocol.review_state import MARK, trusts_of
 from huoban_lsp.protocol.run_status import condition, failed_checks
 from huoban_lsp.rules.declaration import RUN, Context, Example, check, rule
 from huoban_lsp.syntax.tree import ABSENT, Node
@@ -217,7 +217,7 @@ def unreviewed_imports(cx: Context) -> None:
     seen: set[Document] = set()
     for documents, place in brought:
         for document in documents:
-            mark = ABSENT if document in seen else condition(document, "ImportNeedsReview")
+            mark = ABSENT if document in seen else condition(document, MARK)
             seen.add(document)
             if mark.text == "True":
                 reference = place.node if place.document is run else cx.spec["flowRef"]

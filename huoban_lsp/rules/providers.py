@@ -7,6 +7,7 @@ from huoban_lsp.findings import Fix, Severity
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project import names
 from huoban_lsp.project.resolve import follow
+from huoban_lsp.protocol.review_state import MARK
 from huoban_lsp.rules.declaration import Context, Example, check, rule
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.schema.skeleton import skeleton
@@ -113,7 +114,7 @@ def review_status(cx: Context) -> None:
     marks = {c["type"].text: c["status"].text for c in cx.document.root["status"]["conditions"]}
     for requirement in filter(awaits_review, cx.spec["requirements"]):
         # An optional one blocks no Run, and is accepted with the rest of what was imported.
-        if requirement["optional"].data is True and marks.get("ImportNeedsReview") == "True":
+        if requirement["optional"].data is True and marks.get(MARK) == "True":
             continue
         message = _("This inferred Requirement awaits review, so Preflight reports it as Unknown.")
         status = requirement["reviewStatus"]

@@ -8,6 +8,7 @@ from huoban_lsp.findings import Fix
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
+from huoban_lsp.protocol.review_state import MARK
 from huoban_lsp.protocol.source_files import SourceFile
 from huoban_lsp.protocol.source_hash import LAYER_HASHES, SOURCE_HASH, TITLE, layer_hash
 from huoban_lsp.syntax.edit import Writer
@@ -34,7 +35,7 @@ def refreshes(
     hashes = {SOURCE_HASH: source.hash, LAYER_HASHES: " ".join(map(layer_hash, layers))}
     edits = _new_annotations(profile, hashes, heading)
     for condition in () if is_reviewed else profile.root["status"]["conditions"]:
-        if condition["type"].text == "ImportNeedsReview" and condition["status"].text != "True":
+        if condition["type"].text == MARK and condition["status"].text != "True":
             edits.append(profile.file.writer.respell(condition["status"], "True"))
     recorded = profile.root["metadata"]["annotations"][LAYER_HASHES].text.split()
     copied, edited = _imported_layers(profile, recorded, layers)

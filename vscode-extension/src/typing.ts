@@ -23,6 +23,7 @@ interface Answer {
   start: vscode.Position;
   filters: string[];
   isAskedFor: boolean;
+  selected: string | undefined;
 }
 
 export class Typing {
@@ -45,6 +46,7 @@ export class Typing {
     this.listeners = vscode.Disposable.from(
       vscode.window.onDidChangeActiveTextEditor(() => setListState("none")),
       vscode.commands.registerCommand("huoban.suggestAgain", () => this.suggest()),
+      vscode.commands.registerCommand("huoban.suggestAtSlot", () => this.suggestAtSlot()),
       vscode.window.onDidChangeTextEditorSelection((event) => this.moved(event)),
       vscode.workspace.onDidChangeTextDocument((event) => this.changed(event)),
     );
@@ -58,6 +60,7 @@ export class Typing {
 
   stop(): void {
     this.listeners?.dispose();
+    this.fill(undefined);
     void setListState("none");
   }
 
@@ -93,6 +96,7 @@ export class Typing {
           start: first?.range instanceof vscode.Range ? first.range.start : position,
           filters: selected ? [] : items.map(filterOf),
           isAskedFor: !slot && triggerKind !== TriggerCharacter,
+          selected,
         };
       }
       if (isLate) this.askAgainIfOutgrown();
@@ -126,7 +130,11 @@ export class Typing {
     this.editedLine = start.line;
     const isLetter = !reason && LETTER.test(change.text);
     this.letterEnd = isLetter ? start.translate(0, change.text.length) : undefined;
-    if (!reason && this.isPlaceholder(change.text)) this.filling = document;
+    const isSkeleton = !reason && this.isPlaceholder(change.text);
+    if (isSkeleton) this.fill(document);
+    // Either edit ends by selecting a tab stop, which we know of once VS Code has answered us.
+    if (isSkeleton || (!reason && change.text && change.text === this.answer?.selected))
+      void vscode.commands.executeCommand("noop").then(() => this.suggestAtSlot());
     if (isLetter && this.answer?.document !== document && wantsSkeletons(document))
       void this.suggest();
     else this.askAgainIfOutgrown();
@@ -142,20 +150,36 @@ export class Typing {
     void this.suggest();
   }
 
+  /**
+   * Only a click opens a list from here. Find and the Problems view select text just as a tab stop
+   * does, and a list would take the keyboard from them. So Tab's keybinding asks for its own list.
+   */
   private moved({ textEditor, selections, kind }: vscode.TextEditorSelectionChangeEvent): void {
     const { document } = textEditor;
     const [selection] = selections;
     if (!selection || !isServed(document)) return;
     const { Mouse, Command } = vscode.TextEditorSelectionChangeKind;
-    if (kind === Mouse) this.filling = undefined;
-    const isClick = kind === Mouse && selection.isEmpty;
-    if (!isClick && (kind !== Command || document !== this.filling)) return;
-    if (!selection.isEmpty) this.tabStop = selection.start;
-    if (this.slotAt(document, selection.end)) void this.suggest();
-    // Find selects text too, and must keep the keyboard.
-    else if (!selection.isEmpty && !this.isPlaceholder(document.getText(selection))) {
-      this.filling = undefined;
+    if (kind === Mouse) {
+      this.fill(undefined);
+      if (selection.isEmpty) this.suggestAtSlot();
+    } else if (kind === Command && document === this.filling && !selection.isEmpty) {
+      this.tabStop = selection.start;
+      const isOurs =
+        isTabStop(document, selection) || this.isPlaceholder(document.getText(selection));
+      if (!isOurs) this.fill(undefined);
     }
+  }
+
+  private fill(document: vscode.TextDocument | undefined): void {
+    if (document === this.filling) return;
+    this.filling = document;
+    void vscode.commands.executeCommand("setContext", "huoban.filling", Boolean(document));
+  }
+
+  private suggestAtSlot(): void {
+    const editor = vscode.window.activeTextEditor;
+    if (!editor || !isServed(editor.document)) return;
+    if (this.slotAt(editor.document, editor.selection.end)) void this.suggest();
   }
 
   /** The selection, if it is a skeleton's tab stop or a cursor in a placeholder. */

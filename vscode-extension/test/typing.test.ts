@@ -309,6 +309,20 @@ sharedTest("Tab leaves a new capability as it is", emptyFiles("s.yaml"), async (
   await w.sees(w.editor, /- example.dev\/writ\s+sideEffects:\s+declared: \[readFile\]/);
 });
 
+sharedTest("Find keeps the keyboard in a skeleton", emptyFiles("f.yaml"), async (w) => {
+  await skeleton(w, "Flow");
+  await w.hasErrors(4);
+  await w.press("ControlOrMeta+f");
+  const count = w.editor.locator(".find-widget .matchesCount");
+  await w.editor.locator(".find-widget.visible .find-part textarea").fill("todo-fill-in");
+  for (const number of [1, 2, 3, 4, 1, 2, 3, 4]) {
+    await w.sees(count, new RegExp(`^${number} of 4`));
+    await w.page.keyboard.press("Enter", { delay: 200 });
+  }
+  await w.sees(count, /^1 of 4/);
+  await w.counts(w.suggestions, 0);
+});
+
 sharedTest("a Run follows its Flow", emptyFiles("run.yaml"), async (w) => {
   await w.suggest();
   await accept(w, "Run", "publish-note");
@@ -357,7 +371,7 @@ const unfilled = {
 
 sharedTest("a click on a placeholder opens its list", unfilled, async (w) => {
   await w.counts(w.errors, 1);
-  await w.editor.getByText("todo-fill-in").click();
+  await w.editor.locator(".view-lines").getByText("todo-fill-in").click();
   await accept(w, "publish-note");
   await w.press("End");
   await w.type("\nb");

@@ -1,4 +1,4 @@
-"""Writes correct projects of a given size. The same size always gives the same bytes."""
+"""Writes projects of a given size, with hints and no error. A size always gives the same bytes."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from typing import Any
 from benchmarks.objects import COMMON_CAPABILITY, COMMON_PROVIDER, TASKS, Desk, Json, ref
 
 FILES_PER_DESK = 50
+_DRAFTS_PER_DESK = 10
 _PLAIN = re.compile(r"(?!True$)[A-Za-z].*")
 
 
@@ -18,9 +19,16 @@ class Project:
     root: Path
     files: list[Path] = field(default_factory=list)
     flows: list[Path] = field(default_factory=list)
-    # Each unfinished Run, and its Flow. A rename leaves the finished ones alone.
+    # Each locked, unfinished Run, and its Flow. A rename leaves the finished ones alone.
     live_runs: dict[Path, Path] = field(default_factory=dict)
     finished_runs: set[Path] = field(default_factory=set)
+    # The Runs that are not locked yet. Each has a hint.
+    drafts: set[Path] = field(default_factory=set)
+
+    @property
+    def verdict(self) -> str:
+        """The last line of `check`."""
+        return f"Checked {len(self.files)} files: {len(self.drafts)} hints.\n"
 
     def write(self, name: str, text: str) -> Path:
         path = self.root / name
@@ -76,7 +84,7 @@ def _add_desk(project: Project, desk: Desk) -> None:
 
     flows = [desk.flow(f"flow-{n}", length) for n, length in enumerate([5, 6, 7, 7])]
     flow_paths = [project.add(desk, flow) for flow in flows]
-    phases = ["WaitingForCheckpoint"] * 3 + [None] * 7 + ["Completed"] * 4
+    phases = ["WaitingForCheckpoint"] * 3 + [None, "Completed"]
     for number, phase in enumerate(phases):
         flow = flows[number % len(flows)]
         run = desk.run(f"run-{number}", flow, phase)
@@ -88,14 +96,18 @@ def _add_desk(project: Project, desk: Desk) -> None:
         if phase == "WaitingForCheckpoint":
             artifact = desk.artifact(number, run, flow["spec"]["stages"][0]["id"])
             others += [artifact, desk.checkpoint(number, artifact)]
-            others += [desk.envelope(number, artifact)] if number else []
+            others += [desk.envelope(number, artifact)] if number == 2 else []
+    for number in range(_DRAFTS_PER_DESK):
+        run = desk.run(f"draft-{number}", flows[number % len(flows)])
+        del run["spec"]["snapshot"]
+        project.drafts.add(project.add(desk, run))
     for data in others:
         project.add(desk, data)
     project.write(desk.notes_path, desk.notes)
 
 
 def newsroom(root: Path, files: int) -> Project:
-    """`files` Huoban files of every kind, about 30 lines each, in desks of 50."""
+    """`files` Huoban files of every kind, of about 30 lines, in desks of 50. A fifth are drafts."""
     project = Project(root.resolve())
     project.write("huoban-lsp.toml", "")
     for number in range(files // FILES_PER_DESK):

@@ -144,7 +144,7 @@ class Editor:
             async with asyncio.timeout(20):
                 while observe() != expected:
                     await asyncio.sleep(0.005)
-        assert observe() == expected
+        assert observe() == expected, f"{observe()} is not {expected}"
 
     async def shows(self, expected):
         await self.until(self.codes, expected)
@@ -188,7 +188,7 @@ def _patiently(function, *arguments, **options):
 
 @contextlib.asynccontextmanager
 async def editor(
-    root, profile="visual-studio-code", encoding=None, folders=None, before="", **more
+    root, profile="visual-studio-code", encoding=None, folders=None, before="", flags=(), **more
 ):
     """`profile` names an editor, or is its capabilities. `folders` are paths or URIs.
 
@@ -222,7 +222,7 @@ async def editor(
     if os.name == "nt":
         for name in ("rename", "remove", "unlink", "rmdir"):
             patch.setattr(os, name, partial(_patiently, getattr(os, name)))
-    await client.start_io(*fork_server.command(before), "--stdio")
+    await client.start_io(*fork_server.command(before), "--stdio", *flags)
     try:
         folders = [lsp.WorkspaceFolder(self.uri(f), Path(f).name) for f in folders or [root]]
         params = lsp.InitializeParams(capabilities, workspace_folders=folders, **more)

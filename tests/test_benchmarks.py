@@ -1,4 +1,4 @@
-"""The benchmark's generated projects are correct, and of the sizes that its tables state."""
+"""The benchmark's generated projects have hints alone, and are of the sizes that its tables state."""
 
 import re
 import subprocess
@@ -11,19 +11,20 @@ from benchmarks import projects
 KINDS = "Adapter Artifact Checkpoint Flow Policy Profile Registry Run Skill Trust"
 
 
-def assert_clean(project, files):
+def assert_only_hints(project, files):
     command = [sys.executable, "-m", "huoban_lsp", "check"]
     done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, f"Checked {files} files: no problems.\n")
+    assert done.returncode == 0 and done.stdout.endswith(project.verdict)
+    assert project.verdict == f"Checked {files} files: {files // 50 * 10} hints.\n"
 
 
 def texts(project):
     return [path.read_text("utf-8") for path in project.files]
 
 
-def test_a_project_is_clean_and_has_every_kind(tmp_path):
+def test_a_project_has_every_kind_and_no_error(tmp_path):
     project = projects.newsroom(tmp_path, 100)
-    assert_clean(project, 100)
+    assert_only_hints(project, 100)
     everything = "".join(texts(project))
     assert set(re.findall(r"^kind: (\w+)", everything, re.MULTILINE)) == set(KINDS.split())
     assert everything.count("\n") == pytest.approx(3_000, rel=0.05)
@@ -37,11 +38,11 @@ def test_a_project_is_the_same_every_time(tmp_path):
 @pytest.mark.parametrize("lines", [100, 1_000, 10_000])
 def test_a_long_flow_has_its_length(tmp_path, lines):
     project = projects.long_flow(tmp_path, lines)
-    assert_clean(project, 51)
+    assert_only_hints(project, 51)
     assert project.flows[-1].read_bytes().count(b"\n") == lines
 
 
 def test_a_popular_flow_has_its_locked_runs(tmp_path):
     project = projects.popular_flow(tmp_path, 20)
-    assert_clean(project, 71)
+    assert_only_hints(project, 71)
     assert len(project.runs_of(project.flows[-1])) == 20

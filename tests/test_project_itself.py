@@ -16,9 +16,9 @@ from tests.harness import REPOSITORY
 
 PACKAGE = REPOSITORY / "huoban_lsp"
 # Each may import only from those before it.
-LAYERS = ["i18n", "text", "findings", "wording", "markdown", "shares", "syntax", "schema"]
-LAYERS += ["project", "protocol", "rules", "edits", "workspace", "network", "preflight", "graph"]
-LAYERS += ["importing", "review", "ide", "server", "cli"]
+LAYERS = ["i18n", "text", "findings", "wording", "markdown", "shares", "steps", "syntax"]
+LAYERS += ["schema", "project", "protocol", "rules", "edits", "workspace", "network", "preflight"]
+LAYERS += ["graph", "importing", "review", "ide", "server", "cli"]
 HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}
 HOMES |= {"mcp": "network", "httpx2": "network", "socket": "network", "dulwich": "workspace"}
 

@@ -4,16 +4,14 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from huoban_lsp.cli import formats, patches
-from huoban_lsp.cli.formats import Report
+from huoban_lsp.cli import formats
+from huoban_lsp.cli.formats import FixRecord, Report
 from huoban_lsp.cli.load import Checked, Loader, insist_complete, insist_found, try_rewrite
 from huoban_lsp.cli.object_names import is_object_name
 from huoban_lsp.cli.terminal import emit, relative
-from huoban_lsp.edits.autofix import Autofix
-from huoban_lsp.edits.proof import Change
-from huoban_lsp.findings import Refusal, Severity
+from huoban_lsp.findings import Finding, Refusal, Severity
 from huoban_lsp.i18n import _, join, ngettext
 from huoban_lsp.project.document import File
 from huoban_lsp.project.source import MAX_BYTES, Source, from_bytes, from_text
@@ -24,6 +22,11 @@ from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
+
+# Most runs fix nothing, so what makes edits is imported only where it is needed.
+if TYPE_CHECKING:
+    from huoban_lsp.edits.autofix import Autofix
+    from huoban_lsp.edits.proof import Change
 
 _DEPEND_ON_THE_ROOT = (
     references.UNKNOWN_OBJECT,
@@ -72,6 +75,8 @@ def check(options: Namespace) -> int:
     to_fix = {shown.path for shown in found.shown if shown.output is None}
     changes = _changes([(s, source) for s, source in found.files if source.file.path in to_fix])
     if options.diff:
+        from huoban_lsp.cli import patches
+
         patches.write_changes(changes)
         if _fails(found.shown, options) and not changes:
             print(_("Nothing can be fixed, but `check` has more to report."), file=sys.stderr)
@@ -99,29 +104,52 @@ def check(options: Namespace) -> int:
 
 def _check(paths: list[str], stdin: Source | None, options: Namespace, *, will_fix: bool) -> _Pass:
     def describe(scope: Scope, source: Source) -> list[_Shown]:
-        file, findings = source.file, scope.checker.findings(source.file.path)
-        has_fix = any(finding.safe for finding in findings)
-        if has_fix and will_fix:
+        file, findings = source.file, scope.results.findings(source)
+        if will_fix and any(finding.safe for finding in findings):
             return [
                 _Shown(scope.root, file.path, f.rule, f.severity, False, None) for f in findings
             ]
-        fixes = Autofix(scope.checker, source).fixes if has_fix else lambda _finding: False
-        return _shown([Report(scope.project, file, f, fixes(f)) for f in findings], options)
+        return _shown(_reports(scope, source, findings, options), options) if findings else []
 
     with Loader([path for path in paths if path != "-"], cached=options.cache) as loader:
         loader.read(stdin)
         workspace = loader.workspace
         files = workspace.checked_files()
         insist_found(workspace, paths, files)
-        shown = loader.describe_faults(files, describe)
+        shown = [each for of_file in loader.describe(files, describe) for each in of_file]
     return _Pass(workspace, files, _shown(_settings_reports(workspace), options) + shown)
 
 
+def _reports(
+    scope: Scope, source: Source, findings: list[Finding], options: Namespace
+) -> list[Report]:
+    """The findings come from the cache, so the checker is asked again only for their fixes."""
+    file, project, results = source.file, scope.project, scope.results
+
+    def find_fixable() -> list[bool]:
+        return list(map(_autofix(scope, source).fixes, scope.checker.findings(file.path)))
+
+    fixable, fixes = [False] * len(findings), [list[FixRecord]()] * len(findings)
+    if any(finding.safe for finding in findings):
+        fixable = results.answer("fixable", file, find_fixable, lambda _fixable: ())
+    if options.output_format == "json":
+        from huoban_lsp.cli.fix_records import fix_records
+
+        fixes = fix_records(scope, source)
+    return [Report(project, file, *row) for row in zip(findings, fixable, fixes, strict=True)]
+
+
 def _shown(reports: list[Report], options: Namespace) -> list[_Shown]:
-    outputs = formats.render(options.output_format, reports)
     return [
-        _Shown(project.root, file.path, finding.rule, finding.severity, is_fixable, output)
-        for (project, file, finding, is_fixable), output in zip(reports, outputs, strict=True)
+        _Shown(
+            report.project.root,
+            report.file.path,
+            report.finding.rule,
+            report.finding.severity,
+            report.is_fixable,
+            formats.render(options.output_format, report),
+        )
+        for report in reports
     ]
 
 
@@ -141,23 +169,24 @@ def _skipped(workspace: Workspace, paths: list[str], stdin: Source | None) -> It
 
 def _settings_reports(workspace: Workspace) -> list[Report]:
     return [
-        Report(
-            scope.project,
-            File(scope.settings_path, scope.settings.text, is_json=False),
-            finding,
-            False,
-        )
+        Report(scope.project, File(scope.settings_path, scope.settings.text, is_json=False), f)
         for scope in workspace.scopes.values()
-        for finding in scope.settings_findings()
+        for f in scope.settings_findings()
     ]
 
 
-def _changes(checked: Checked) -> list[Change]:
-    changes = (Autofix(scope.checker, source).change for scope, source in checked)
+def _autofix(scope: Scope, source: Source) -> "Autofix":
+    from huoban_lsp.edits.autofix import Autofix
+
+    return Autofix(scope.checker, source)
+
+
+def _changes(checked: Checked) -> "list[Change]":
+    changes = (_autofix(scope, source).change for scope, source in checked)
     return [change for change in changes if change.edits]
 
 
-def _save(changes: list[Change]) -> bool:
+def _save(changes: "list[Change]") -> bool:
     """False if a file could not be saved."""
     count = sum(map(try_rewrite, changes))
     if count:

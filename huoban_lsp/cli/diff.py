@@ -16,6 +16,7 @@ from huoban_lsp.i18n import _, join, ngettext, sentences
 from huoban_lsp.review.differences import REMOVED, Difference, DiffVerdict
 from huoban_lsp.review.phrases import affected, unseen
 from huoban_lsp.review.since import Comparison, changes_since
+from huoban_lsp.steps import finish
 from huoban_lsp.wording import code, first_few, printable
 from huoban_lsp.workspace.paths import real_path
 
@@ -52,15 +53,9 @@ def diff(options: Namespace) -> int:
 
 
 def _compare(revision: str, *, cached: bool) -> Comparison:
-    workspace = load([os.curdir], cached=cached)
+    workspace = load([os.curdir], cached=cached, outlines=True)
     insist_complete(workspace)
-    steps = changes_since(workspace, real_path(os.curdir), revision, relative, {})
-    while True:
-        try:
-            next(steps)
-        except StopIteration as done:
-            comparison: Comparison = done.value
-            break
+    comparison = finish(changes_since(workspace, real_path(os.curdir), revision, relative, {}))
     # A folder with nothing to compare is likely the wrong folder.
     if not comparison.roots:
         raise Refusal(_("There is no Huoban document in {path}.").format(path=code(os.curdir)))

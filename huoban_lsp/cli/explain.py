@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import NamedTuple
 
 from huoban_lsp import markdown
-from huoban_lsp.cli.load import insist_complete, insist_found, load
+from huoban_lsp.cli.load import Loader, insist_complete, insist_found
 from huoban_lsp.cli.terminal import BOLD, emit, emit_json, paint, relative, wrap
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
@@ -28,6 +28,7 @@ from huoban_lsp.schema.shape import definition
 from huoban_lsp.wording import advice, code, codes, nearest, printable
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.paths import real_path
+from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
 
@@ -53,14 +54,20 @@ def explain(options: Namespace) -> int:
         if not is_path and terms.has_root(subject):
             message = _("There is no field {path}.").format(path=code(subject))
             raise Refusal(sentences(message, terms.suggestion(subject)))
-    workspace = load([subject if is_path else os.curdir], cached=options.cache)
-    if disk.is_dir(disk.typed(subject)):
-        insist_found(workspace, [subject], workspace.checked_files())
-        found = list(map(_of_project, _projects(workspace)))
-    elif is_path:
-        found = _of_file(workspace, subject)
-    else:
-        found = _of_name(workspace, subject)
+    is_folder = disk.is_dir(disk.typed(subject))
+    paths = [subject if is_path else os.curdir]
+    reads_every_flow = is_folder or (not is_path and definition("Capability").accepts(subject))
+    with Loader(paths, cached=options.cache, outlines=reads_every_flow) as loader:
+        loader.read()
+        loader.work_alone()
+        workspace = loader.workspace
+        if is_folder:
+            insist_found(workspace, [subject], workspace.checked_files())
+            found = list(map(_of_project, _scopes(workspace)))
+        elif is_path:
+            found = _of_file(workspace, subject)
+        else:
+            found = _of_name(workspace, subject)
     _show(found, options.output_format)
     if any(explanation.project for explanation in found):
         insist_complete(workspace)
@@ -104,13 +111,13 @@ def _of_term(term: terms.Term) -> _Explanation:
     return _Explanation(None, card, [s for s in sections if s.parts], about | record, [])
 
 
-def _projects(workspace: Workspace) -> list[Project]:
+def _scopes(workspace: Workspace) -> list[Scope]:
     scopes = sorted(workspace.scopes.values(), key=lambda scope: scope.root)
-    return [scope.project for scope in scopes if scope.project.sources]
+    return [scope for scope in scopes if scope.project.sources]
 
 
-def _of_project(project: Project) -> _Explanation:
-    record = inventory.inventory(project)
+def _of_project(scope: Scope) -> _Explanation:
+    project, record = scope.project, inventory.inventory(scope)
     root = relative(project.root)
     name = os.path.basename(project.root) if root == os.curdir else root
     card = "**{}** {}".format(_("Project"), markdown.tick(name))
@@ -135,14 +142,15 @@ def _of_name(workspace: Workspace, subject: str) -> list[_Explanation]:
     wanted = [kind for kind in kinds() if stated.lower() in ("", kind.lower())]
     found: list[_Explanation] = []
     known: set[str] = set()
-    for project in _projects(workspace):
+    for scope in _scopes(workspace):
+        project = scope.project
         found += (_of_object(project, d) for kind in wanted for d in project.objects(kind, name))
         # This reads every Flow.
         may_be_capability = not found or definition("Capability").accepts(subject)
         supplies = inventory.supplies(project) if may_be_capability else {}
         if subject in supplies:
             card = name_summaries.card(project, Symbol(names.CAPABILITY, subject))
-            record = inventory.supply_record(project, subject, supplies[subject])
+            [record] = inventory.supply_records(scope, {subject: supplies[subject]})
             basis = [*supplies[subject].providers, *project.hiding_capability(subject)]
             found.append(_Explanation(project, card, [], {"subject": subject, **record}, basis))
         known.update(supplies, (f"{kind}/{n}" for kind in kinds() for n in project.names(kind)))

@@ -1,20 +1,15 @@
 """The output formats of `check`."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from huoban_lsp.cli import terminal
 from huoban_lsp.cli.terminal import paint, relative, width
-from huoban_lsp.edits import proof
-from huoban_lsp.edits.moves import changes_of_fix
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import File
 from huoban_lsp.project.index import Project
-from huoban_lsp.protocol.redaction import Redactor
-from huoban_lsp.rules import path_fixes
 from huoban_lsp.wording import printable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -23,6 +18,8 @@ _COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.
 
 # A finding as plain data: its record for the formats that are JSON, or else its text.
 Rendered = Any
+# A title and edits, with full paths.
+FixRecord = dict[str, Any]
 
 
 class Report(NamedTuple):
@@ -30,6 +27,7 @@ class Report(NamedTuple):
     file: File
     finding: Finding
     is_fixable: bool = False
+    fixes: Sequence[FixRecord] = ()
 
     def record(self) -> dict[str, Any]:
         finding = self.finding
@@ -47,55 +45,29 @@ class Report(NamedTuple):
         }
 
 
+def lines_and_columns(file: File, start: int, end: int) -> dict[str, int]:
+    (line, column), (end_line, end_column) = file.lines.position(start), file.lines.position(end)
+    numbers = line + 1, column + 1, end_line + 1, end_column + 1
+    return dict(zip(("line", "column", "endLine", "endColumn"), numbers, strict=True))
+
+
 def _place(file: File, start: int, end: int) -> dict[str, Any]:
-    numbers = (number + 1 for offset in (start, end) for number in file.lines.position(offset))
-    keys = ("line", "column", "endLine", "endColumn")
-    return {"path": relative(file.path), **dict(zip(keys, numbers, strict=True))}
+    return {"path": relative(file.path), **lines_and_columns(file, start, end)}
 
 
-class _Fixes:
-    """Each finding's fixes, for JSON. The findings of one file must come together."""
-
-    def __init__(self) -> None:
-        self._allowance = lru_cache(maxsize=1)(proof.Allowance)
-        self._redactor = lru_cache(maxsize=1)(Redactor)
-
-    def of(self, report: Report) -> list[dict[str, Any]]:
-        file, finding = report.file, report.finding
-        source = report.project.sources.get(file.path)
-        document = source.document_at(finding.start) if source else None
-        if document is None:
-            return []
-        path_fixes.hold_files(report.project)
-        redactor = self._redactor(report.project, document)
-        records = []
-        for fix, change in self._allowance(file).passing_fixes(document, finding):
-            if any(map(redactor.repeats_a_secret, change.edits)):
-                continue
-            edits = [
-                {**_place(edited, edit.start, edit.end), "text": edit.text}
-                for edited, own in changes_of_fix(report.project, fix, change)
-                for edit in own
-            ]
-            if new := fix.create:
-                empty = File(new.path, "", is_json=False)
-                edits.append({**_place(empty, 0, 0), "text": new.text, "create": True})
-            records.append({"title": redactor.message(fix.title, finding.start), "edits": edits})
-        return records
+def render(format: str, report: Report) -> Rendered:
+    record = report.record()
+    if format == "json":
+        return record | {"fixes": list(map(_with_relative_paths, report.fixes))}
+    if format == "sarif":
+        return record
+    if format == "github":
+        return _github(record)
+    return "\n".join(_full(report.file, record)) if format == "full" else concise(record)
 
 
-def render(format: str, reports: Iterable[Report]) -> Iterator[Rendered]:
-    fixes = _Fixes()
-    for report in reports:
-        record = report.record()
-        if format == "json":
-            yield record | {"fixes": fixes.of(report)}
-        elif format == "sarif":
-            yield record
-        elif format == "github":
-            yield _github(record)
-        else:
-            yield "\n".join(_full(report.file, record)) if format == "full" else concise(record)
+def _with_relative_paths(fix: FixRecord) -> FixRecord:
+    return fix | {"edits": [edit | {"path": relative(edit["path"])} for edit in fix["edits"]]}
 
 
 def write(format: str, rendered: list[Rendered]) -> None:
@@ -108,8 +80,7 @@ def write(format: str, rendered: list[Rendered]) -> None:
     elif format == "github":
         terminal.emit("".join(rendered))
     else:
-        for text in rendered:
-            print(text)
+        print(*rendered, sep="\n", end="\n" if rendered else "")
 
 
 def _location(record: dict[str, Any]) -> str:

@@ -3,28 +3,30 @@
 import errno
 import os
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from huoban_lsp.cli.object_names import defined_twice, find_objects, is_object_name
 from huoban_lsp.cli.parallel import ProcessPool
 from huoban_lsp.cli.terminal import Progress, complain, relative
-from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.source import Source
-from huoban_lsp.project.summary import OF_FLOW, entries
+from huoban_lsp.project.summary import OF_FLOW, entry
+from huoban_lsp.steps import Steps, finish
 from huoban_lsp.text import decode, encode_like
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.cache import Cache, Entries, user_folder
-from huoban_lsp.workspace.cached_files import CachedFiles
-from huoban_lsp.workspace.clean_files import CleanFiles
+from huoban_lsp.workspace.files import OUTLINES, SUMMARIES, Files
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write, save
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.settings import FILE_NAME
 from huoban_lsp.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from huoban_lsp.edits.proof import Change
 
 Checked = list[tuple[Scope, Source]]
 T = TypeVar("T")
@@ -34,13 +36,49 @@ _Address = tuple[str, int]
 _Item = tuple[Scope, Document]
 
 
+class _FilesInBulk(Files):
+    """Reads each file once. `parse_all` gets those that the cache lacks."""
+
+    is_watched = False
+
+    def __init__(self, parse_all: Callable[[list[str]], None]) -> None:
+        super().__init__()
+        self._parse_all = parse_all
+
+    def source(self, path: str) -> Source | None:
+        if path in self._read and path not in self.buffers:
+            return self._read[path]
+        return super().source(path)
+
+    def read_ahead(self, root: str, paths: Sequence[str]) -> Steps[None]:
+        yield from super().read_ahead(root, paths)
+        unknown = self._read_known([path for path in paths if path not in self.buffers])
+        if unknown:
+            self._parse_all(sorted(unknown))
+            # Other processes have parsed some, and the cache has their summaries now.
+            self._read_known(unknown)
+
+    def _read_known(self, paths: list[str]) -> list[str]:
+        """Returns the files that are still unread. `source` reports one that cannot be read."""
+        for path in paths if self.cache.table(SUMMARIES) else ():
+            if path not in self._read:
+                try:
+                    source = self._from_cache(path, disk.read(path))
+                except OSError:
+                    continue
+                if source:
+                    self._read[path] = source if source.documents else None
+        return [path for path in paths if path not in self._read]
+
+
 class Loader:
     """Use it only in a `with` block, inside which it may fork.
 
-    An argument of the form `Kind/name` stands for the file that holds that object.
+    An argument of the form `Kind/name` stands for the file that holds that object. Ask for
+    `outlines` if most documents' will be needed.
     """
 
-    def __init__(self, arguments: Sequence[str], *, cached: bool) -> None:
+    def __init__(self, arguments: Sequence[str], *, cached: bool, outlines: bool = False) -> None:
         self._object_names = dict.fromkeys(filter(is_object_name, arguments))
         paths = [argument for argument in arguments if argument not in self._object_names]
         for path in paths:
@@ -50,9 +88,10 @@ class Loader:
         self._named = [path for path in real if path not in folders]
         self._folders, here = folders, real_path(os.getcwd())
         targets = [*folders, here] if self._object_names else folders
-        self._cache = Cache(user_folder(targets) if cached else None)
         self._pool = ProcessPool[tuple[Entries, dict[_Address, Any]]]()
-        self._files = CachedFiles(self._cache, self._read_all)
+        self._files = _FilesInBulk(self._parse_all)
+        self._files.cache = self._cache = Cache(user_folder(targets) if cached else None)
+        self._files.tables += [OUTLINES] if outlines else []
         self._progress = Progress()
         self.workspace = Workspace([here, *folders], targets, self._files)
 
@@ -62,7 +101,7 @@ class Loader:
     def __exit__(self, *_error: object) -> None:
         self._pool.close()
         self._progress.clear()
-        self._cache.save(self._files.digests_by_root())
+        finish(self._files.close_cache())
 
     def read(self, stdin: Source | None = None) -> None:
         workspace = self.workspace
@@ -72,7 +111,7 @@ class Loader:
         for path in self._named:
             by_root.setdefault(workspace.root_of(path), []).append(path)
         for root, paths in by_root.items():
-            self._files.read_ahead(root, paths)
+            finish(self._files.read_ahead(root, paths))
         for path in self._named:
             workspace.name(path)
         workspace.settle()
@@ -82,6 +121,10 @@ class Loader:
                 raise Refusal(f"{relative(os.path.join(scope.root, FILE_NAME))}:{line}: {error}")
         if self._object_names:
             self._name_files_of_objects()
+
+    def work_alone(self) -> None:
+        """Ends the other processes. Without it, they too run the rest of the `with` block."""
+        self._pool.close()
 
     def _name_files_of_objects(self) -> None:
         """The current folder was scanned only to find them, and is not checked."""
@@ -97,9 +140,7 @@ class Loader:
         workspace.set_folders(workspace.folders, self._folders)
         workspace.settle()
 
-    def _read_all(self, paths: list[str]) -> None:
-        if not paths:
-            return
+    def _parse_all(self, paths: list[str]) -> None:
         for done, path in enumerate(self._pool.share_of(paths)):
             self._files.source(path)
             self.workspace.release_trees()
@@ -130,7 +171,7 @@ class Loader:
         has_crashed = any(scope.checker.crashed for scope in self.workspace.all_scopes())
         results = {_address(d): own[d] for d in own if d.file.digest and not has_crashed}
         self._exchange(results, is_last=True)
-        self._pool.close()
+        self.work_alone()
         for scope, document in items:
             if document not in own:
                 address = _address(document)
@@ -138,29 +179,17 @@ class Loader:
                 self.workspace.release_trees()
         return [own[document] for _scope, document in items]
 
-    def describe_faults(
-        self,
-        checked: Checked,
-        describe: Callable[[Scope, Source], list[T]],
-        *,
-        even_if_silenced: bool = False,
-    ) -> list[T]:
-        """What `describe` says of the files that are not clean. It runs through `for_each`."""
-        clean = {
-            scope: CleanFiles(scope, self._cache, even_if_silenced=even_if_silenced)
-            for scope in self.workspace.all_scopes()
-        }
+    def describe(self, files: Checked, work: Callable[[Scope, Source], T]) -> list[T]:
+        """`for_each`, for whole files. What the checker found in each is dropped afterwards."""
 
-        def work(scope: Scope, first: Document) -> list[T]:
-            is_clean = clean[scope].check(first.file)
-            return [] if is_clean else describe(scope, scope.project.sources[first.file.path])
+        def work_on_file(scope: Scope, first: Document) -> T:
+            result = work(scope, scope.project.sources[first.file.path])
+            scope.checker.forget(first.file.path)
+            return result
 
-        unknown = [
-            (scope, source.documents[0])
-            for scope, source in checked
-            if not clean[scope].has(source.file)
-        ]
-        return [entry for described in self.for_each(unknown, work) for entry in described]
+        return self.for_each(
+            [(scope, source.documents[0]) for scope, source in files], work_on_file
+        )
 
 
 def _address(document: Document) -> _Address:
@@ -170,7 +199,9 @@ def _address(document: Document) -> _Address:
 def _by_flow(item: _Item) -> str:
     """A key that sorts Runs next to their Flow, so that its tree is parsed once."""
     scope, document = item
-    name = dict(entries(document)).get(OF_FLOW, "")
+    if document.kind != "Run":
+        return document.file.path
+    name = entry(document, OF_FLOW)
     return next(iter(scope.project.indexed("Flow", name)), document).file.path
 
 
@@ -185,8 +216,8 @@ def _insist_readable(path: str) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
 
 
-def load(paths: Sequence[str], *, cached: bool = False) -> Workspace:
-    with Loader(paths, cached=cached) as loader:
+def load(paths: Sequence[str], *, cached: bool = False, outlines: bool = False) -> Workspace:
+    with Loader(paths, cached=cached, outlines=outlines) as loader:
         loader.read()
     return loader.workspace
 
@@ -254,7 +285,7 @@ def _only(path: str, found: list[Document]) -> Document:
     return found[0]
 
 
-def as_write(change: Change) -> Write:
+def as_write(change: "Change") -> Write:
     """A file's new text in the encoding that it has. Refuses if the file has changed meanwhile."""
     path = change.file.path
     raw = disk.read(path)
@@ -265,12 +296,12 @@ def as_write(change: Change) -> Write:
     return Write(path, encode_like(change.text, raw), raw)
 
 
-def rewrite(*changes: Change) -> None:
+def rewrite(*changes: "Change") -> None:
     """Saves all of these files, or none."""
     save([as_write(change) for change in changes])
 
 
-def try_rewrite(*changes: Change) -> bool:
+def try_rewrite(*changes: "Change") -> bool:
     """The same, but a failure is reported, so that the command can go on with other files."""
     try:
         rewrite(*changes)

@@ -46,7 +46,7 @@ def main(arguments: Sequence[str]) -> int:
         if not arguments and sys.stdin.isatty():
             parser.print_help()
             return 0
-        return _serve(options.clientProcessId)
+        return _serve(options.clientProcessId, cached=options.cache)
 
     from huoban_lsp.cli.terminal import complain
     from huoban_lsp.findings import Refusal
@@ -60,7 +60,7 @@ def main(arguments: Sequence[str]) -> int:
         return 2
 
 
-def _serve(parent: int | None) -> int:
+def _serve(parent: int | None, *, cached: bool) -> int:
     # From here on, stray output of any library goes to stderr and cannot break the framing.
     protocol_output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -78,7 +78,7 @@ def _serve(parent: int | None) -> int:
     import linecache
 
     linecache.clearcache()
-    return serve(protocol_input, protocol_output, parent)
+    return serve(protocol_input, protocol_output, parent, cached=cached)
 
 
 def build_parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
@@ -91,6 +91,7 @@ def build_parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"huoban-lsp {__version__}")
     parser.add_argument("--locale", help=locale)
+    parser.add_argument("--no-cache", dest="cache", action="store_false", help=no_cache)
     parser.add_argument("--stdio", action="store_true", help=_("serve LSP, even on a terminal"))
     parser.add_argument("--clientProcessId", type=int, help=argparse.SUPPRESS)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -100,6 +101,13 @@ def build_parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
         summary = _(command.summary)
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.add_argument("--locale", help=locale)
-        sub.add_argument("--no-cache", dest="cache", action="store_false", help=no_cache)
+        # With no default of its own, it leaves a flag before the command in force.
+        sub.add_argument(
+            "--no-cache",
+            dest="cache",
+            action="store_false",
+            default=argparse.SUPPRESS,
+            help=no_cache,
+        )
         command.add_options(sub)
     return parser

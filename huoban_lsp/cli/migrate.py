@@ -25,7 +25,7 @@ def migrate(options: Namespace) -> int:
         insist_complete(loader.workspace)
         insist_found(loader.workspace, paths, checked)
         # Every earlier form has a finding.
-        faulty = set(loader.describe_faults(checked, _path, even_if_silenced=True))
+        faulty = set(filter(None, loader.describe(checked, _path_if_faulty)))
     files: dict[Checker, list[str]] = {}
     for scope, source in checked if faulty else ():
         files.setdefault(scope.checker, []).extend(faulty & {source.file.path})
@@ -58,5 +58,5 @@ def migrate(options: Namespace) -> int:
     return int(bool(left or (options.diff and changes)))
 
 
-def _path(_scope: Scope, source: Source) -> list[str]:
-    return [source.file.path]
+def _path_if_faulty(scope: Scope, source: Source) -> str:
+    return "" if scope.results.is_faultless(source) else source.file.path

@@ -7,19 +7,37 @@ any work whose result is missing, so a process that dies loses nothing.
 
 import contextlib
 import os
+import pickle
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 Results = TypeVar("Results")
 
 _LEAST_SHARE = 200
 _MOST_PROCESSES = 4
+_ENDED = OSError, EOFError, pickle.UnpicklingError
+
+
+class _Link:
+    """One end of a pair of pipes. `multiprocessing` has the like, but is slow to import."""
+
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        self._incoming, self._outgoing = os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
+
+    def send(self, value: object) -> None:
+        self._outgoing.write(pickle.dumps(value))
+        self._outgoing.flush()
+
+    def receive(self) -> Any:
+        return pickle.load(self._incoming)
+
+    def close(self) -> None:
+        self._incoming.close()
+        with contextlib.suppress(OSError):
+            self._outgoing.close()
 
 
 class ProcessPool(Generic[Results]):
@@ -28,15 +46,15 @@ class ProcessPool(Generic[Results]):
     def __init__(self) -> None:
         self.size = 1
         self._number = 0
-        self._others: dict[int, Connection] = {}
-        self._first: Connection | None = None
+        self._others: dict[int, _Link] = {}
+        self._first: _Link | None = None
 
     def close(self) -> None:
         """Ends the forked processes. Only the first process returns from this."""
         if self._first:
             os._exit(0)
-        for pid, connection in self._others.items():
-            connection.close()
+        for pid, link in self._others.items():
+            link.close()
             # If we were started with SIGCHLD ignored, one that has ended is gone already.
             with contextlib.suppress(ProcessLookupError, ChildProcessError):
                 os.kill(pid, signal.SIGTERM)
@@ -51,39 +69,38 @@ class ProcessPool(Generic[Results]):
         return items[count * self._number // self.size : count * (self._number + 1) // self.size]
 
     def exchange(self, own: Results, *, is_last: bool = False) -> list[Results]:
-        """Every process's results. With `is_last`, only the first process gets them."""
-        results = [own]
+        """The other processes' results. With `is_last`, only the first process gets them."""
+        results: dict[int, Results] = {}
         if self._first:
             try:
-                self._first.send(results[0])
-                results = [] if is_last else self._first.recv()
-            except (OSError, EOFError):
+                self._first.send(own)
+                return [] if is_last else self._first.receive()
+            except _ENDED:
                 os._exit(0)
-        for connection in self._others.values():
-            with contextlib.suppress(OSError, EOFError):
-                results.append(connection.recv())
-        for connection in () if is_last else self._others.values():
+        for pid, link in self._others.items():
+            with contextlib.suppress(*_ENDED):
+                results[pid] = link.receive()
+        for pid, link in () if is_last else self._others.items():
             with contextlib.suppress(OSError):
-                connection.send(results)
-        return results
+                link.send([own, *(results[other] for other in results if other != pid)])
+        return list(results.values())
 
     def _grow(self, size: int) -> None:
         if sys.platform == "win32":
             return
         if size < 2:
             return
-        from multiprocessing.connection import Pipe
-
         self.size = size
         for number in range(1, size):
             try:
-                ours, theirs = Pipe()
+                up, down = os.pipe(), os.pipe()
+                ours, theirs = _Link(up[0], down[1]), _Link(down[0], up[1])
                 pid = os.fork()
             except OSError:
                 return
             if pid == 0:
-                for connection in (ours, *self._others.values()):
-                    connection.close()
+                for link in (ours, *self._others.values()):
+                    link.close()
                 self._number, self._first, self._others = number, theirs, {}
                 # Whatever goes wrong here is met again, and reported, by the first process.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

@@ -7,8 +7,9 @@ import sys
 import textwrap
 import time
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
+from typing import TextIO
 
 from huoban_lsp.cli.streams import takes_escapes
 from huoban_lsp.wording import printable
@@ -20,10 +21,13 @@ _WIDEST = 100
 
 
 def paint(text: str, style: str) -> str:
-    wanted = takes_escapes(sys.stdout) and os.environ.get("TERM") != "dumb"
-    if (wanted or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR"):
-        return f"\x1b[{style}m{text}\x1b[0m"
-    return text
+    return f"\x1b[{style}m{text}\x1b[0m" if _wants_colour(sys.stdout) else text
+
+
+@lru_cache(maxsize=1)
+def _wants_colour(stream: TextIO) -> bool:
+    wanted = takes_escapes(stream) and os.environ.get("TERM") != "dumb"
+    return bool(wanted or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR")
 
 
 def width(text: str) -> int:
@@ -57,8 +61,13 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
 
 def room() -> int:
     """The width to wrap at. A file or a pipe gets the maximum."""
+    return _room_in(sys.stdout)
+
+
+@lru_cache(maxsize=1)
+def _room_in(stream: TextIO) -> int:
     try:
-        return max(60, min(_WIDEST, os.get_terminal_size(sys.stdout.fileno()).columns or _WIDEST))
+        return max(60, min(_WIDEST, os.get_terminal_size(stream.fileno()).columns or _WIDEST))
     except (OSError, ValueError):
         return _WIDEST
 
@@ -67,7 +76,9 @@ def wrap(lead: str, text: str) -> list[str]:
     """`text` after `lead`, and under itself when a line is full."""
     indent, text = width(lead), printable(text)
     size = max(20, room() - indent)
-    if _is_plain(text):
+    if _is_plain(text) and len(text) <= size:
+        lines = [text]
+    elif _is_plain(text):
         lines = textwrap.wrap(text, size, break_long_words=False, break_on_hyphens=False)
     else:
         import wcwidth

@@ -9,7 +9,6 @@ from huoban_lsp.edits.proof import Change
 from huoban_lsp.edits.syntax_repairs import is_structure, may_be_structure, syntax_errors
 from huoban_lsp.findings import Finding
 from huoban_lsp.project.document import Document, File
-from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.project.source import Source, from_text
 from huoban_lsp.rules.checker import Checker
@@ -59,7 +58,7 @@ class Autofix:
     def _safe_fixes(self, source: Source, *, repairs: bool) -> Iterator[_SafeFix]:
         checker = self._checker
         if source is not self._original:
-            checker = Checker(Project(checker.project.root, checker.project.disk), checker.levels)
+            checker = Checker(checker.project.with_no_files(), checker.levels)
             checker.project.put(source.file.path, source)
         for document in source.documents:
             if is_record(self._checker.project, document):

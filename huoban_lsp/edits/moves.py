@@ -16,8 +16,9 @@ from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Disk, Project
 from huoban_lsp.project.names import Name
-from huoban_lsp.project.resolve import is_local_path, is_record
-from huoban_lsp.project.summary import mentions
+from huoban_lsp.project.outline import mentions
+from huoban_lsp.project.path_uses import is_local_path
+from huoban_lsp.project.resolve import is_record
 from huoban_lsp.protocol.digests import Draft
 from huoban_lsp.wording import code
 

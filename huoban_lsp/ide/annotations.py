@@ -14,8 +14,8 @@ from huoban_lsp.preflight.walk import preflight
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.project.index import Project
+from huoban_lsp.project.outline import Mention
 from huoban_lsp.project.resolve import Symbol, all_mentioned, flow_of
-from huoban_lsp.project.summary import Mention
 from huoban_lsp.protocol.staleness import staleness
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.syntax.layout import colon_end

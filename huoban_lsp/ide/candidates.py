@@ -9,8 +9,8 @@ from huoban_lsp.i18n import _, join
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import NoDigest, Project
+from huoban_lsp.project.outline import mentions
 from huoban_lsp.project.resolve import capable, flow_of, follow, is_record
-from huoban_lsp.project.summary import mentions
 from huoban_lsp.project.views import FlowInput
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, TODAY, file_path, snapshot_digest
 from huoban_lsp.protocol.placeholders import unfilled

@@ -9,8 +9,8 @@ from huoban_lsp.ide.completion import rank
 from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
+from huoban_lsp.project.outline import Mention, defined_texts, mentions
 from huoban_lsp.project.resolve import targets
-from huoban_lsp.project.summary import Mention, defined_texts, mentions
 from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Span

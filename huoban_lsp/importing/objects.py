@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from huoban_lsp.importing.proposals import FRESHNESS, Proposal
+from huoban_lsp.project.views import DESCRIPTION
 from huoban_lsp.protocol.review_state import MARK
 from huoban_lsp.protocol.source_hash import (
-    DESCRIPTION,
     IMPORTED_FROM,
     LAYER_HASHES,
     SOURCE_HASH,

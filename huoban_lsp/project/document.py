@@ -27,7 +27,7 @@ _T = TypeVar("_T")
 class File:
     """`trees` has one tree for each Huoban document. If it is None, `parse` makes them.
 
-    `digest` covers the path and the content. It is set only for the cache.
+    `digest` covers the path and the content, for the cache. It may be empty.
     """
 
     def __init__(self, path: str, text: str, *, is_json: bool) -> None:
@@ -51,7 +51,7 @@ class Document:
     """The Huoban document of a file that has this `number`, counting from 0.
 
     `kind` is "" when it is not known, and so is `name`. The slots stay when the tree is
-    dropped. `project/summary.py` fills in `entries` and `packed_mentions`.
+    dropped. `summary.py` fills in `entries`, and `outline.py` the `outline`.
     """
 
     __slots__ = (
@@ -62,7 +62,7 @@ class Document:
         "kind",
         "name",
         "number",
-        "packed_mentions",
+        "outline",
     )
 
     def __init__(self, file: File, number: int, kind: str, name: str) -> None:
@@ -71,7 +71,7 @@ class Document:
         self.kind = kind
         self.name = name
         self.entries: Sequence[tuple[str, str]] | None = None
-        self.packed_mentions: bytes | None = None
+        self.outline: str | None = None
 
     def forget_tree(self) -> None:
         """Drop the tree and all that was derived from it. A reparse creates new nodes."""

@@ -4,7 +4,9 @@ Every look-up adds a key to `reads`, and every change returns the keys that it t
 all that the checker needs to know which findings an edit can alter.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -12,12 +14,15 @@ from huoban_lsp.project import summary
 from huoban_lsp.project.broken_documents import BrokenDocuments
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.names import CAPABILITY
+from huoban_lsp.project.outline import SUBJECT_KIND, field
 from huoban_lsp.project.source import Source
 from huoban_lsp.schema.catalog import kinds
 
 # A group of the index; a group and a name; REPORTED and a file; or a question, a root and a path.
 Key = tuple[str, ...]
 REPORTED = "reported"
+# Stands for a look-up that no key describes. What was made with one is never cached.
+UNTRACKED = ("untracked",)
 DISK_QUESTIONS = ("digest", "exists", "is_lost", "source_hash", "covered_files")
 
 _T = TypeVar("_T")
@@ -105,7 +110,7 @@ class _Index:
     """Documents under a group and a name."""
 
     def __init__(self) -> None:
-        self.groups: dict[str, dict[str, dict[Document, None]]] = {}
+        self.groups: dict[str, dict[str, dict[Document, None]]] = defaultdict(dict)
         self._sorted_names: dict[str, dict[str, None]] = {}
 
     def names(self, group: str) -> Collection[str]:
@@ -114,11 +119,11 @@ class _Index:
         return self._sorted_names[group].keys()
 
     def get(self, group: str, name: str) -> Collection[Document]:
-        return self.groups.get(group, {}).get(name, ())
+        return self.groups[group].get(name, ())
 
     def add(self, group: str, name: str, document: Document) -> bool:
         """True for the first under this name."""
-        documents = self.groups.setdefault(group, {}).setdefault(name, {})
+        documents = self.groups[group].setdefault(name, {})
         documents[document] = None
         self._sorted_names.pop(group, None)
         return len(documents) == 1
@@ -143,37 +148,63 @@ class Project:
         self.runner_capabilities: Collection[str] = ()
         self.gaps: dict[str, str] = {}
         self.root = root
-        self.disk = disk
+        self._disk = disk
         self.sources: dict[str, Source] = {}
         self._memberships: dict[str, Membership] = {}
         self.reads: set[Key] = set()
         self._index = _Index()
         self._objects: dict[tuple[str, str], list[Document]] = {}
-        self._derived: dict[Hashable, Any] = {}
+        self._derived: dict[Hashable, tuple[Any, set[Key]]] = {}
         self._disk_keys: dict[str, set[Key]] = {}
+
+    @property
+    def disk(self) -> Disk:
+        """A rule must use `path_exists` and its like instead."""
+        self.reads.add(UNTRACKED)
+        return self._disk
+
+    @contextmanager
+    def recording(self) -> Iterator[set[Key]]:
+        """Collects the keys of the look-ups in a block, apart from those outside it."""
+        outer, self.reads = self.reads, set()
+        try:
+            yield self.reads
+        finally:
+            self.reads = outer
 
     def put(self, path: str, source: Source | None, membership: Membership = OWN) -> set[Key]:
         """Add, replace or, with None, remove a file."""
-        self.forget_derived()
+        self._derived.clear()
         if source and membership.kinds is not None:
             wanted = [doc for doc in source.documents if doc.kind in membership.kinds]
             source = source._replace(documents=wanted)
-        before = self.sources.pop(path, None)
-        self._memberships.pop(path, None)
-        if source and source.documents:
-            self.sources[path], self._memberships[path] = source, membership
         touched: set[Key] = set()
         # The names that have come or gone.
         flipped: set[Key] = set()
-        for side, change in (before, self._index.remove), (source, self._index.add):
-            for document in side.documents if side else ():
-                for entry in summary.entries(document):
-                    if change(*entry, document):
-                        flipped ^= {entry}
-                    if entry[0] != CAPABILITY:
-                        touched.add(entry)
-                        self._objects.pop(entry, None)
-        return touched | flipped | {entry[:1] for entry in flipped}
+        if before := self.sources.pop(path, None):
+            del self._memberships[path]
+            self._enter(before, self._index.remove, touched, flipped)
+        if source and source.documents:
+            self.sources[path], self._memberships[path] = source, membership
+            self._enter(source, self._index.add, touched, flipped)
+        for entry in flipped:
+            touched.update((entry, entry[:1]))
+        return touched
+
+    def _enter(
+        self,
+        source: Source,
+        change: Callable[[str, str, Document], bool],
+        touched: set[Key],
+        flipped: set[Key],
+    ) -> None:
+        for document in source.documents:
+            for entry in summary.entries(document):
+                if change(entry[0], entry[1], document):
+                    flipped ^= {entry}
+                if entry[0] != CAPABILITY:
+                    touched.add(entry)
+                    self._objects.pop(entry, None)
 
     def keys_of_paths(self, paths: Iterable[str]) -> list[Key]:
         """The keys that a change to these files touches. Paths are as documents write them."""
@@ -184,28 +215,37 @@ class Project:
         return self._index.get(group, name)
 
     def derived(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        """Caches a value that many documents need, until any file changes.
-
-        `make`'s look-ups are recorded for the first caller only, so a rule must repeat them itself.
-        """
+        """Caches a value that many documents need, until any file changes."""
         if key not in self._derived:
-            self._derived[key] = make()
-        made: _T = self._derived[key]
+            with self.recording() as reads:
+                self._derived[key] = make(), reads
+        made: _T
+        made, reads = self._derived[key]
+        self.reads.update(reads)
         return made
 
     def forget_derived(self) -> None:
         self._derived.clear()
 
     def documents(self) -> Iterator[Document]:
+        self.reads.add(UNTRACKED)
         for source in self.sources.values():
             yield from source.documents
 
+    def with_no_files(self) -> "Project":
+        return Project(self.root, self._disk, self.is_checked)
+
     def copy(self) -> "Project":
         """A copy whose files can be replaced without changing this project."""
-        other = Project(self.root, self.disk, self.is_checked)
-        for path, source in self.sources.items():
-            other.put(path, source, self._memberships[path])
+        other = self.with_no_files()
+        other.take_files_of(self)
         return other
+
+    def take_files_of(self, other: "Project") -> None:
+        """For an empty project. It is much quicker than to `put` each file."""
+        self.sources, self._memberships = dict(other.sources), dict(other._memberships)
+        for group, names in other._index.groups.items():
+            self._index.groups[group] = {name: found.copy() for name, found in names.items()}
 
     def membership(self, path: str) -> Membership:
         return self._memberships.get(path, OWN)
@@ -213,6 +253,9 @@ class Project:
     def standing(self, path: str) -> Standing | None:
         membership = self._memberships.get(path)
         return membership.standing if membership else None
+
+    def documents_of(self, standing: Standing) -> list[Document]:
+        return [d for path in self.paths_of(standing) for d in self.sources[path].documents]
 
     def paths_of(self, standing: Standing) -> list[str]:
         return [path for path, how in self._memberships.items() if how.standing is standing]
@@ -237,14 +280,15 @@ class Project:
 
     def objects(self, kind: str, name: str) -> list[Document]:
         """Several results mean duplicates in the project, or registry sources that disagree."""
-        key = kind, name
-        self.reads.add(key)
-        if (found := self._objects.get(key)) is None:
-            found = self._get(kind, name) if kind in kinds() else []
-            if found:
-                found = list(filter(self.is_own, found)) or self._conflicting(found) or found[:1]
-                self._objects[key] = found
-        return found
+        if kind not in kinds():
+            return []
+        found = self._get(kind, name)
+        if len(found) < 2:
+            return found
+        if (kind, name) not in self._objects:
+            own = list(filter(self.is_own, found))
+            self._objects[kind, name] = own or self._conflicting(found) or found[:1]
+        return self._objects[kind, name]
 
     def _conflicting(self, found: list[Document]) -> list[Document]:
         distinct: list[Document] = []
@@ -272,7 +316,8 @@ class Project:
         return self.names(CAPABILITY)
 
     def providers(self, capability: str) -> Iterator[Document]:
-        """The look-up is not recorded, so a rule must use `is_provided` instead."""
+        """A rule must use `is_provided` instead."""
+        self.reads.add(UNTRACKED)
         for document in self._index.get(CAPABILITY, capability):
             if self.is_in_use(document):
                 yield document
@@ -283,7 +328,7 @@ class Project:
 
     def trusts_of(self, subject: Document) -> list[Document]:
         trusts = self._get(summary.TRUSTED, subject.name)
-        return [trust for trust in trusts if trust.spec["subjectRef"]["kind"].text == subject.kind]
+        return [trust for trust in trusts if field(trust, SUBJECT_KIND) == subject.kind]
 
     def runs_of(self, flow: Document) -> list[Document]:
         return self._get(summary.OF_FLOW, flow.name)
@@ -306,16 +351,25 @@ class Project:
     def covered_files(self, owner: Document, path: str) -> list[CoveredFile]:
         return self._disk_to_ask("covered_files", owner, path).covered_files(path)
 
+    def ask_disk(self, question: str, root: str, path: str) -> object:
+        """Repeats the look-up that a key describes."""
+        return getattr(self._disk_at(root, question, path), question)(path)
+
     def _disk_to_ask(self, question: str, owner: Document, path: str) -> Disk:
         """`question` is the name of the method that is about to be called."""
-        root = self.root_of(owner)
+        return self._disk_at(self.root_of(owner), question, path)
+
+    def _disk_at(self, root: str, question: str, path: str) -> Disk:
         key = question, root, path
         self.reads.add(key)
         self._disk_keys.setdefault(path, set()).add(key)
-        return self.disk.at(root)
+        return self._disk.at(root)
 
     def remote_registries(self) -> list[Document]:
         return self._get(summary.REMOTE, "")
+
+    def damaged_objects(self) -> list[Document]:
+        return self._get(summary.DAMAGED, "")
 
     def hiding(self, wanted: Collection[str], name: str) -> Iterator[Document]:
         """The broken documents that could be the object that `name` fails to find."""
@@ -330,7 +384,7 @@ class Project:
 
     def _get(self, group: str, name: str) -> list[Document]:
         self.reads.add((group, name))
-        found = self._index.get(group, name)
+        found = self._index.groups[group].get(name, ())
         if len(found) < 2:
             return list(found)
         return self.derived((_Index, group, name), lambda: sorted(found, key=_place_in_project))

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.names import CAPABILITY, FLOW_SORTS, OBJECT, PATH, Name
+from huoban_lsp.project.outline import SHARED_SORTS, Mention, is_final, mentions
+from huoban_lsp.project.path_uses import is_local_path
 from huoban_lsp.project.source import Source
-from huoban_lsp.project.summary import SHARED_SORTS, Mention, mentions
+from huoban_lsp.project.summary import OF_RUN, entry
 from huoban_lsp.schema.catalog import ENVELOPE
 from huoban_lsp.syntax.tree import Node
 
@@ -61,10 +63,9 @@ def flow_of(
 
 def is_record(project: Project, document: Document) -> bool:
     """Whether it is a finished Run, belongs to one, or is a Preflight report. None is edited."""
-    if document.is_report:
-        return True
-    run = document if document.kind == "Run" else run_of(project, document)
-    return run is not None and run.as_run.is_finished
+    name = entry(document, OF_RUN)
+    runs = project.objects("Run", name) if name else []
+    return is_final(document) or (len(runs) == 1 and is_final(runs[0]))
 
 
 def targets(binding: Node) -> Iterator[tuple[Node, str, Node]]:
@@ -95,11 +96,6 @@ def objects_named(project: Project, name: Name | Mention) -> list[Document]:
     if len(name.kinds) == 1:
         return project.objects(name.kinds[0], name.text)
     return [found for kind in name.kinds for found in project.objects(kind, name.text)]
-
-
-def is_local_path(document: Document, holder: Node) -> bool:
-    """False for the `path` of a Trust's source that has a `url`, since that path is remote."""
-    return document.kind != "Trust" or holder["type"].text == "local" or "url" not in holder
 
 
 def symbol_of(project: Project, document: Document, name: Name) -> Symbol | None:

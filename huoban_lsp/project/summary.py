@@ -1,46 +1,49 @@
-"""What is known of a document without its tree: where the index has it, and the names in it."""
+"""Where the index has a document, in a form that the cache can keep."""
 
-import marshal
-import re
-from collections.abc import Container, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from sys import intern
-from typing import NamedTuple
 
 from huoban_lsp.project.broken_documents import is_broken
-from huoban_lsp.project.document import PROVIDER_KEYS, Document, File, Place
-from huoban_lsp.project.names import CAPABILITY, OBJECT, PATH
+from huoban_lsp.project.document import PROVIDER_KEYS, Document, File
+from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.project.source import Source
 from huoban_lsp.schema.catalog import ENVELOPE
-from huoban_lsp.syntax.tree import ABSENT, Node
 
 # The index has a group for each kind and one for capabilities, by name. And these:
 TRUSTED = "trusted"  # Trusts, by their subject's name
 OF_FLOW = "of flow"  # Runs, by their Flow's name
 OF_RUN = "of run"  # Checkpoints, Artifacts and envelopes, by their Run's name
 REMOTE = "remote"  # Registries that have a remote source, all under ""
+DAMAGED = "damaged"  # documents that could not be parsed whole, all under ""
 BROKEN = "broken"  # documents too broken to say what they define, all under ""
-
-# Names of these sorts mean the same in every document.
-SHARED_SORTS = (OBJECT, CAPABILITY, PATH)
-
-_IDENTIFIER = re.compile(r"[\w./-]*")
 
 
 def entries(document: Document) -> Sequence[tuple[str, str]]:
-    """The groups and names under which the index has it."""
+    """The groups and names under which the index has it. An object's own comes first."""
     if document.entries is None:
         document.entries = tuple(dict.fromkeys(_entries(document)))
     return document.entries
 
 
+def entry(document: Document, group: str) -> str:
+    """Its name in a group such as `OF_RUN`, or "" if it is not there."""
+    for other, name in entries(document):
+        if other == group:
+            return name
+    return ""
+
+
 def _entries(document: Document) -> list[tuple[str, str]]:
     kind, spec = document.kind, document.spec
+    run = (document.root if kind == ENVELOPE else spec)["runRef"]
+    of_run = OF_RUN, run["name"].text or run.text
     if kind == ENVELOPE:
-        return [(OF_RUN, document.root["runRef"]["name"].text)]
+        return [of_run]
     found = [(kind, document.name)] if kind and document.name else []
     if is_broken(document):
         found.append((BROKEN, ""))
+    if document.is_damaged:
+        found.append((DAMAGED, ""))
     if kind in PROVIDER_KEYS.values():
         found += ((CAPABILITY, capability) for capability in document.as_provider.capabilities)
     elif kind == "Registry":
@@ -51,95 +54,38 @@ def _entries(document: Document) -> list[tuple[str, str]]:
     elif kind == "Run":
         found.append((OF_FLOW, spec["flowRef"]["name"].text))
     elif kind in ("Checkpoint", "Artifact"):
-        found.append((OF_RUN, spec["runRef"]["name"].text))
+        found.append(of_run)
     return found
 
 
-def is_identifier(text: str) -> bool:
-    """Only identifiers are cached: other text may be a private value in the wrong field."""
-    return _IDENTIFIER.fullmatch(text) is not None
-
-
 def summarise(source: Source) -> str | None:
-    """A line for each document: its kind, its name, and the group and name of each entry.
+    """A line for each document: each entry's group, and where its name stands in the file.
 
-    None for a broken file, in which any text may be anywhere.
+    It copies nothing from the file. None for a broken file, or if a name is written with escapes.
     """
     lines: list[str] = []
     for document in source.documents:
-        found = entries(document)
-        if document.is_damaged or (BROKEN, "") in found:
+        if document.is_damaged or (BROKEN, "") in entries(document):
             return None
-        if not all(is_identifier(name) for _group, name in found):
-            return None
-        lines.append("\t".join([document.kind, document.name, *chain.from_iterable(found)]))
+        parts = []
+        for group, name in entries(document):
+            start = source.file.text.find(name, document.tree.start, document.tree.end)
+            if start < 0:
+                return None
+            parts.append(f"{group},{start},{start + len(name)}")
+        lines.append(";".join(parts))
     return "\n".join(lines)
 
 
 def from_summary(file: File, summary: str) -> Source:
     documents: list[Document] = []
     for line in summary.splitlines():
-        kind, name, *pairs = map(intern, line.split("\t"))
+        found = []
+        for part in line.split(";"):
+            group, start, end = part.split(",")
+            found.append((intern(group), intern(file.text[int(start) : int(end)])))
+        kind, name = (ENVELOPE, "") if found[0][0] == OF_RUN else found[0]
         document = Document(file, len(documents), kind, name)
-        document.entries = tuple(zip(pairs[::2], pairs[1::2], strict=True))
+        document.entries = tuple(found)
         documents.append(document)
     return Source(file, documents)
-
-
-class Mention(NamedTuple):
-    """A `Name` with no nodes. `is_first` tells the first definition of its name in the document.
-
-    `kinds` are those of the object that it may be.
-    """
-
-    sort: str
-    text: str
-    defines: bool
-    is_first: bool
-    kinds: Sequence[str]
-    start: int
-    end: int
-
-    def place(self, document: Document) -> Place:
-        return Place(document, Node(self.start, self.end, self.text, ""))
-
-
-def mentions(document: Document, texts: Container[str] | None = None) -> list[Mention]:
-    """Each object, capability and path that it names, and the first definition of anything else.
-
-    With `texts`, only those that are written so.
-    """
-    rows = marshal.loads(pack_mentions(document))
-    return [Mention._make(row) for row in rows if texts is None or row[1] in texts]
-
-
-def defined_texts(document: Document) -> set[str]:
-    rows = marshal.loads(pack_mentions(document))
-    return {text for _sort, text, _defines, is_first, _kinds, _start, _end in rows if is_first}
-
-
-def place_of(document: Document) -> Place:
-    """The place of its name, or else the start of its file."""
-    own = (m for m in mentions(document, [document.name]) if m.sort == OBJECT and m.defines)
-    return next((m.place(document) for m in own), Place(document, ABSENT))
-
-
-def pack_mentions(document: Document) -> bytes:
-    """As tuples, those of a large project would take five times the memory."""
-    if document.packed_mentions is None:
-        firsts = set(document.defined_names)
-        rows = [
-            (
-                name.sort,
-                name.text,
-                name.defines,
-                name in firsts,
-                () if name.sort != OBJECT else [document.kind] if name.defines else name.kinds,
-                name.node.start,
-                name.node.end,
-            )
-            for name in document.names
-            if name.sort in SHARED_SORTS or name in firsts
-        ]
-        document.packed_mentions = marshal.dumps(rows)
-    return document.packed_mentions

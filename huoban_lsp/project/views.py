@@ -10,6 +10,8 @@ from huoban_lsp.project.names import Name
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import Words
 
+DEFAULT_MODE = "execute"
+DESCRIPTION = "huoban-lsp/description"
 PREFLIGHT_REPORT = "huoban.dev/preflight-report"
 # The input types of 15 July 2026, and those that replaced them a week later.
 REPLACED_TYPES = {"file": "content", "artifactRef": "objectRef"}
@@ -193,7 +195,7 @@ class RunView:
 
     def __init__(self, root: Node) -> None:
         status = root["status"]
-        self.mode = root["spec"]["mode"].text or "execute"
+        self.mode = root["spec"]["mode"].text or DEFAULT_MODE
         self.is_finished = status["phase"].text in FINAL_PHASES or any(
             condition["type"].text in ("RunCompleted", "RunFailed")
             and condition["status"].data in ("True", True)

@@ -18,11 +18,7 @@ def may_pin(run: Document) -> bool:
 
 def damaged_runs(project: Project) -> list[Document]:
     """The Runs that cannot be read whole, and the documents that are too broken to have a kind."""
-    return [
-        document
-        for document in project.documents()
-        if document.is_damaged and document.kind in ("Run", "") and project.is_own(document)
-    ]
+    return [d for d in project.damaged_objects() if d.kind in ("Run", "") and project.is_own(d)]
 
 
 def damaged_naming(project: Project, name: str) -> list[Document]:

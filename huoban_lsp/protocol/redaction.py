@@ -32,7 +32,7 @@ _SECRET_TEXT = re.compile(
     r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
 )
 _INLINE_VALUES = re.compile(r"\b(?:inputBindings|value)\b")
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]*[^\s.,;:)\]>'\"`\x80-\U0010ffff]")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]+(?<![.,;:)\]>'\"`])")
 # As in `password: hunter2`, `--token abc` and `密码是 123456`.
 _LABELLED_SECRET = re.compile(
     r"""((?:(?:token|secret|passw(?:or)?d|pwd|key|密码|密钥|令牌|口令)["'`]? ?"""
@@ -48,6 +48,10 @@ _SECRET_LITERAL = re.compile(
     r"|(://[\w.%-]{1,200}:)[\w.%-]{1,200}(?=@)",
     re.IGNORECASE,
 )
+
+
+def quotations(message: str) -> list[str]:
+    return _QUOTATION.findall(message)
 
 
 def without_tokens(code: str) -> str:
@@ -77,7 +81,7 @@ class Redactor:
 
     def message(self, message: str, offset: int) -> str:
         """A message about the text at `offset`."""
-        quoted = _QUOTATION.findall(message)
+        quoted = quotations(message)
         return _QUOTATION.sub(lambda match: f"`{self.text(match[1], offset, quoted)}`", message)
 
     def text(self, text: str, offset: int, beside: list[str] | None = None) -> str:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import follow, is_local_path
+from huoban_lsp.project.path_uses import is_local_path
+from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.source_hash import IMPORTED_FROM, SOURCE_HASH
 from huoban_lsp.syntax.tree import Node
 

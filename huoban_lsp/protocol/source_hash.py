@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Mapping
 
 SOURCE_HASH = "huoban-lsp/source-hash"
-DESCRIPTION = "huoban-lsp/description"
 LAYER_HASHES = "huoban-lsp/layer-hashes"
 REVIEWED_FILES = "huoban-lsp/reviewed-files"
 ADDRESS_HASH = "huoban-lsp/address-hash"

@@ -48,7 +48,9 @@ _ODDITY_OF_AN_ABBREVIATION = 2
 _LONGEST_NAME = 48
 _SHORTEST_TOKEN = 8
 
-_SEPARATOR = re.compile(r"[._\u4e00-\u9fff-]")
+# The two patterns with a range of Chinese are slow to compile, so that waits for their first use.
+_SEPARATOR = r"[._\u4e00-\u9fff-]"
+_WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[\u4e00-\u9fff]"
 # Words in one case or in camel case, which may end in a number; `text2sql` and `neo4j`; or `k8s`.
 _SHAPE = re.compile(
     r"(?:[A-Z]*|[a-z]*|(?:[A-Za-z][a-z]{2,}|my)(?:[A-Z][a-z]{2,}|My|To|By|AI|API|DB|MCP|SQL)*)[0-9]*"
@@ -59,7 +61,6 @@ _PINYIN = re.compile(
 )
 # Eight hexadecimal digits, or two separators together.
 _UNLIKE_A_NAME = re.compile(r"[0-9a-fA-F]{8}|[._-]{2}")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[\u4e00-\u9fff]")
 _VERSION = re.compile(
     r"\b(?:v[0-9]{1,2}(?:(?:alpha|beta)[0-9]?)?|20[0-9]{2}-?[01][0-9]-?[0-3][0-9])\Z"
 )
@@ -106,10 +107,10 @@ def is_plain(name: str) -> bool:
     name = _VERSION.sub("", name)
     if len(name) > _LONGEST_NAME or _UNLIKE_A_NAME.search(name):
         return False
-    if not all(map(_is_word, _SEPARATOR.split(name))):
+    if not all(map(_is_word, re.split(_SEPARATOR, name))):
         return False
     # A token gains about 2 with each character, so a long name can be allowed more.
-    return sum(map(_oddity, _WORD.findall(name))) <= max(_ALLOWED_ODDITY, len(name) // 4)
+    return sum(map(_oddity, re.findall(_WORD, name))) <= max(_ALLOWED_ODDITY, len(name) // 4)
 
 
 def echoes_secret(text: str, url: str, public: str) -> bool:
@@ -136,7 +137,7 @@ def _redact_host(host: str) -> str:
 
 def _is_word(part: str) -> bool:
     """Letters that are mixed with digits, or with the other case, must be in common pairs."""
-    words = _WORD.findall(part)
+    words = re.findall(_WORD, part)
     is_mixed = len(words) > 1 and len(part) >= _SHORTEST_TOKEN
     is_odd = is_mixed and sum(map(_letter_oddity, words)) > len(part) // 5
     return bool(_SHAPE.fullmatch(part)) and not is_odd

@@ -19,6 +19,7 @@ from huoban_lsp.project import names
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import Symbol, all_mentioned, is_record, objects_named
+from huoban_lsp.project.views import DESCRIPTION
 from huoban_lsp.protocol import review_state
 from huoban_lsp.protocol.damaged_runs import require_readable
 from huoban_lsp.protocol.digests import Draft
@@ -26,7 +27,6 @@ from huoban_lsp.protocol.review_state import ReviewState, annotation
 from huoban_lsp.protocol.source_files import recorded_hash, source_file
 from huoban_lsp.protocol.source_hash import (
     ADDRESS_HASH,
-    DESCRIPTION,
     REVIEWED_FILES,
     SOURCE_HASH,
     TOOL_HASH,

@@ -12,13 +12,15 @@ from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import follow, is_local_path, is_record
+from huoban_lsp.project.path_uses import WRITTEN, is_local_path
+from huoban_lsp.project.resolve import follow, is_record
+from huoban_lsp.protocol.damaged_runs import may_pin
 from huoban_lsp.protocol.powers import declared_powers, gained
 from huoban_lsp.review import harmless, widenings
 from huoban_lsp.review.check_settings import note_suppressions
 from huoban_lsp.review.differences import HARMLESS, REVIEW, WIDENS, Ledger
 from huoban_lsp.review.field_changes import describe, field_changes, plain_path
-from huoban_lsp.review.named_files import WRITTEN, NamedFiles, named_paths
+from huoban_lsp.review.named_files import NamedFiles, named_paths
 from huoban_lsp.review.plan_changes import explain_widenings
 from huoban_lsp.review.policy_changes import PolicyChanges
 from huoban_lsp.review.readability import faults_of, insist_readable, was_broken
@@ -40,8 +42,8 @@ class ProjectComparison:
         self._policies = PolicyChanges(self._pairing)
         self.ledger = Ledger(self._pairing)
         self.files = NamedFiles(self._pairing.old, self._pairing.new, revision)
-        # The path that a node had, before its file was moved.
-        self._moved_from: dict[Node, str] = {}
+        # By a path's document and start: what it was, before its file was moved.
+        self._moved_from: dict[tuple[Document, int], str] = {}
 
     def run(self, show_path: Callable[[str], str]) -> Iterator[None]:
         """Takes an object at each step. Refuses a later side that cannot be read in full."""
@@ -64,7 +66,11 @@ class ProjectComparison:
         yield from self._escaped_rules()
         for now, was in pairing.before.items():
             if was not in faults:
-                yield from self._beyond_data(was, now)
+                self._note_surroundings(was, now)
+                if paths := named_paths(pairing.new, now):
+                    yield from self._files_at(was, now, paths)
+                if now.kind == "Run" and may_pin(now) and pairing.new.executes(now):
+                    self._objects_given(now)
         yield from explain_widenings(self.ledger)
 
     def _mended(self, old: Document) -> Document | None:
@@ -117,7 +123,7 @@ class ProjectComparison:
                 if self.files.is_move(
                     self.files.locate(change.old.text, change.new.text, old, new)
                 ):
-                    self._moved_from[change.new] = change.old.text
+                    self._moved_from[new, change.new.start] = change.old.text
                     continue
             words = describe(change, ledger.redactor(old), ledger.redactor(new))
             entry = ledger.add(REVIEW, *words, new, change.nearest)
@@ -144,18 +150,14 @@ class ProjectComparison:
                 )
                 (next(causes, None) or ledger.add(WIDENS, new.name, "", new)).widen(sentence)
 
-    def _beyond_data(self, old: Document, new: Document) -> Iterator[None]:
-        """Compares its suppression comments, where it comes from, and the files that it names."""
+    def _note_surroundings(self, old: Document, new: Document) -> None:
+        """Compares its suppression comments, and where it comes from."""
         pairing, ledger = self._pairing, self.ledger
         if old is not new:
             note_suppressions(ledger, old, new)
-        if pairing.old.project.is_own(old) and not pairing.new.project.is_own(new):
+        if not pairing.new.project.is_own(new) and pairing.old.project.is_own(old):
             message = _("The project's own is gone, and a borrowed one takes its place.")
             ledger.add(REVIEW, _("now borrowed"), message, new)
-        if paths := named_paths(pairing.new, new):
-            yield from self._files_at(old, new, paths)
-        if pairing.new.executes(new):
-            self._objects_given(new)
 
     def _objects_given(self, run: Document) -> None:
         """To a Run that has an object as an input, even its descriptions are data."""
@@ -174,15 +176,17 @@ class ProjectComparison:
     ) -> Iterator[None]:
         """A path that is new has its own entry, and a record's files may change as they like."""
         ledger, side = self.ledger, self._pairing.new
-        had = {plain_path(node.text) for node, _use in named_paths(self._pairing.old, old)}
+        before = [] if old is new else named_paths(self._pairing.old, old)
+        had = {plain_path(node.text) for node, _use in before}
         changed: dict[bool, dict[str, Node]] = {}
         for node, use in paths:
-            was = self._moved_from.get(node, node.text)
+            was = self._moved_from.get((new, node.start), node.text)
+            is_new = old is not new and plain_path(was) not in had
             if was != node.text:
                 source, target = (ledger.quoted(new, [path]) for path in (was, node.text))
                 message = _("{old} moved to {new}.").format(old=source, new=target)
                 ledger.add(HARMLESS, target.strip("`"), message, new, node)
-            elif use == WRITTEN or plain_path(was) not in had or is_record(side.project, new):
+            elif is_new or use == WRITTEN or is_record(side.project, new):
                 continue
             located = self.files.locate(was, node.text, old, new)
             for file, is_mode in (yield from self.files.changes(located, use)).items():

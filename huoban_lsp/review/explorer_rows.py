@@ -11,7 +11,7 @@ from huoban_lsp.preflight import presentation
 from huoban_lsp.preflight.readiness import FALSE, TRUE, UNKNOWN
 from huoban_lsp.preflight.result import Preflight
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.summary import mentions, place_of
+from huoban_lsp.project.outline import mentions, place_of
 from huoban_lsp.protocol import review_state
 from huoban_lsp.protocol.provision import Provision
 from huoban_lsp.review import inventory, review_subjects

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from huoban_lsp.i18n import N_, _
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import follow, is_record, objects_named
-from huoban_lsp.project.views import FINAL_PHASES
+from huoban_lsp.project.views import DESCRIPTION, FINAL_PHASES
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.digests import SNAPSHOT_KEYS, pinned_inputs, snapshot_digest
-from huoban_lsp.protocol.source_hash import DESCRIPTION, TITLE
+from huoban_lsp.protocol.source_hash import TITLE
 from huoban_lsp.review.field_changes import FieldChange
 from huoban_lsp.review.policy_changes import CONDITIONS, EFFECTS, PolicyChanges, only_restricts
 from huoban_lsp.review.renames import Pairing

@@ -1,20 +1,25 @@
 """A project's objects, Flows and capabilities, for `explain` and for the editor's view."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _, join
-from huoban_lsp.project.document import Document, Place
+from huoban_lsp.project import outline
+from huoban_lsp.project.document import PROVIDER_KEYS, Document, File, Place
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.names import CAPABILITY
-from huoban_lsp.project.summary import OF_FLOW, entries, mentions
+from huoban_lsp.project.names import CAPABILITY, STAGE
+from huoban_lsp.project.summary import OF_FLOW, entry
 from huoban_lsp.protocol.provision import Provision, chain_of
-from huoban_lsp.protocol.source_hash import DESCRIPTION
 from huoban_lsp.review.object_records import Record
 from huoban_lsp.review.passages import Passage, labelled
 from huoban_lsp.review.plan_text import listed
 from huoban_lsp.schema.catalog import kinds
 from huoban_lsp.wording import code, printable
+from huoban_lsp.workspace.scope import Scope
+
+# A provider's side effects, its trust levels, and the name of its Adapter if it has one.
+_Provided = tuple[list[str], list[str], list[str]]
 
 
 class Supply(NamedTuple):
@@ -32,7 +37,7 @@ def runs_by_flow(project: Project) -> dict[Document | None, list[Document]]:
     """Every Flow is a key. Under None are the Runs whose Flow is not found."""
     found: dict[Document | None, list[Document]] = {flow: [] for flow in objects(project, "Flow")}
     for run in objects(project, "Run"):
-        flows = project.objects("Flow", dict(entries(run))[OF_FLOW])
+        flows = project.objects("Flow", entry(run, OF_FLOW))
         found.setdefault(flows[0] if len(flows) == 1 else None, []).append(run)
     return found
 
@@ -40,7 +45,7 @@ def runs_by_flow(project: Project) -> dict[Document | None, list[Document]]:
 def supplies(project: Project) -> dict[str, Supply]:
     needs: dict[str, list[Place]] = {}
     for flow in objects(project, "Flow"):
-        for mention in mentions(flow):
+        for mention in outline.mentions(flow):
             if mention.sort == CAPABILITY and mention.text:
                 needs.setdefault(mention.text, []).append(mention.place(flow))
     return {
@@ -51,29 +56,57 @@ def supplies(project: Project) -> dict[str, Supply]:
 
 def description(project: Project, provider: Document) -> str:
     """What its source says it is for, on one line. A Skill falls back on its Adapter's."""
-    chain = chain_of(project, provider)
-    texts = (each.root["metadata"]["annotations"][DESCRIPTION].text for each in chain)
+    return _description(chain_of(project, provider))
+
+
+def _description(chain: list[Document]) -> str:
+    texts = (outline.field(link, outline.PURPOSE) for link in chain)
     return printable(" ".join(next(filter(None, texts), "").split()))
 
 
-def supply_record(project: Project, capability: str, supply: Supply) -> Record:
-    def provider(document: Document) -> Record:
-        provision = Provision(project, document)
+def _provisions(scope: Scope, file: File) -> dict[str, _Provided]:
+    """Those of a file's providers, by their number."""
+    project = scope.project
+
+    def work() -> dict[str, _Provided]:
+        documents = project.sources[file.path].documents
+        provisions = (Provision(project, d) for d in documents if d.kind in PROVIDER_KEYS.values())
         return {
-            "provider": str(document),
-            "description": description(project, document),
-            "sideEffects": provision.side_effects,
-            "trustLevels": provision.trust_levels,
+            str(p.provider.number): (p.side_effects, p.trust_levels, [a.name for a in p.chain[1:]])
+            for p in provisions
         }
 
-    return {
-        "capability": capability,
-        "providers": list(map(provider, supply.providers)),
-        "neededBy": list(dict.fromkeys(str(place.document) for place in supply.needs)),
-    }
+    def words(found: dict[str, _Provided]) -> Iterator[str]:
+        return (word for lists in found.values() for each in lists for word in each)
+
+    return scope.results.answer("provisions", file, work, words)
 
 
-def inventory(project: Project) -> Record:
+def supply_records(scope: Scope, supplied: dict[str, Supply]) -> list[Record]:
+    provisions = cache(partial(_provisions, scope))
+
+    def provider(document: Document) -> Record:
+        effects, levels, adapters = provisions(document.file)[str(document.number)]
+        chain = [document, *(scope.project.objects("Adapter", name)[0] for name in adapters)]
+        return {
+            "provider": str(document),
+            "description": _description(chain),
+            "sideEffects": effects,
+            "trustLevels": levels,
+        }
+
+    return [
+        {
+            "capability": capability,
+            "providers": list(map(provider, supply.providers)),
+            "neededBy": list(dict.fromkeys(str(place.document) for place in supply.needs)),
+        }
+        for capability, supply in supplied.items()
+    ]
+
+
+def inventory(scope: Scope) -> Record:
+    project = scope.project
     by_kind = {kind: objects(project, kind) for kind in kinds()}
     return {
         "objects": {kind: [d.name for d in found] for kind, found in by_kind.items() if found},
@@ -81,16 +114,20 @@ def inventory(project: Project) -> Record:
         "flows": [
             {
                 "flow": flow and str(flow),
-                "stages": [stage["id"].text for stage in flow.spec["stages"]] if flow else [],
+                "stages": _stage_ids(flow) if flow else [],
                 "runs": [
-                    {"run": str(r), "mode": r.as_run.mode, "finished": r.as_run.is_finished}
+                    {"run": str(r), "mode": outline.mode(r), "finished": outline.is_final(r)}
                     for r in runs
                 ],
             }
             for flow, runs in runs_by_flow(project).items()
         ],
-        "capabilities": [supply_record(project, *entry) for entry in supplies(project).items()],
+        "capabilities": supply_records(scope, supplies(project)),
     }
+
+
+def _stage_ids(flow: Document) -> list[str]:
+    return [mention.text for mention in outline.mentions(flow) if mention.sort == STAGE]
 
 
 def inventory_passages(record: Record) -> list[Passage]:

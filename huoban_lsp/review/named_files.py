@@ -2,26 +2,24 @@
 
 import os
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from huoban_lsp.project import names
+from huoban_lsp.project import names, outline
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.resolve import is_local_path, is_record
+from huoban_lsp.project.path_uses import FOLLOWED, GIVEN, READ
+from huoban_lsp.project.resolve import is_record
 from huoban_lsp.protocol.path_words import imports, modules, path_like_words, steps_of
 from huoban_lsp.protocol.source_hash import file_hash, is_skill
 from huoban_lsp.review.sides import Side
+from huoban_lsp.steps import Steps
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.git_tree import GitTree
 from huoban_lsp.workspace.revision import Revision
-
-# How an object uses a path. An agent follows a skill, or runs a program, wherever that leads. It
-# is given a text, with the files that this imports by `@path`. It may read or write in a folder.
-FOLLOWED, GIVEN, READ, WRITTEN = "followed", "given", "read", "written"
 
 _NO_DATA = re.compile(r"(?:\s|#.*|---|\.\.\.)*+")
 
@@ -54,30 +52,17 @@ ChangedFiles = dict[str, bool]
 
 def named_paths(side: Side, document: Document) -> list[tuple[Node, str]]:
     """Each path with its use. A Trust leaves its Adapter's source to the Adapter."""
-    found = [
-        (name.node, _use(document, name.parent))
-        for name in document.names
-        if name.sort == names.PATH and name.text and is_local_path(document, name.parent)
-    ]
-    for requirement in document.spec["requirements"]:
-        program = requirement["target"]["name"]
-        if requirement["type"].text == "executable" and "/" in program.text:
-            found.append((program, FOLLOWED))
-    owners = side.owners(document) if found else []
-    wrapped = [owner.spec["source"]["path"].text for owner in owners]
+    if not (found := outline.paths(document)):
+        return []
+    owners = side.owners(document) if document.kind == "Trust" else []
+    wrapped = [outline.field(owner, outline.SOURCE_PATH) for owner in owners]
     return [
         (node, use) for node, use in found if node.text not in wrapped and "\0" not in node.text
     ]
 
 
-def _use(document: Document, holder: Node) -> str:
-    access = [entry.text for entry in holder["access"]]
-    if holder is document.spec["source"] or "execute" in access:
-        return FOLLOWED
-    if "read" in access:
-        return READ
-    # What a Registry's sources hold is compared as objects.
-    return WRITTEN if access or document.kind == "Registry" else GIVEN
+def _located(old_root: str, new_root: str, was: str, now: str) -> Paths:
+    return Paths(disk.locate(old_root, was), disk.locate(new_root, now))
 
 
 class NamedFiles:
@@ -90,6 +75,7 @@ class NamedFiles:
         self._changes: dict[tuple[Paths, str], ChangedFiles] = {}
         self._listing = cache(self._names_in)
         self._real = cache(self._resolved)
+        self._located = cache(_located)
         self._inputs = cache(self._pinned_files)
 
     def without_history(self) -> list[str]:
@@ -107,9 +93,9 @@ class NamedFiles:
         """Counting from the roots of these documents, or else of the two projects."""
         before, after = (side.project for side in self._sides)
         roots = (before.root_of(old), after.root_of(new)) if old and new else self._roots
-        return Paths(*map(disk.locate, roots, (was, now)))
+        return self._located(*roots, was, now)
 
-    def changes(self, paths: Paths, use: str) -> Generator[None, None, ChangedFiles]:
+    def changes(self, paths: Paths, use: str) -> Steps[ChangedFiles]:
         """A file has the path that it has now, unless it is gone."""
         if (paths, use) not in self._changes:
             self._changes[paths, use] = yield from self._compare(paths, use)
@@ -123,7 +109,7 @@ class NamedFiles:
         found = [storage.exists(path) for storage in self._storages for path in paths]
         return found == [True, False, False, True] and all(map(self._revision.has_history, paths))
 
-    def _compare(self, start: Paths, use: str) -> Generator[None, None, ChangedFiles]:
+    def _compare(self, start: Paths, use: str) -> Steps[ChangedFiles]:
         real = self._real(start)
         home = real.parents if self._is_file(real) else real
         pending = [_Pending(start, is_followed=True, is_text=use == GIVEN)]
@@ -217,7 +203,7 @@ class NamedFiles:
             for document in side.documents
             if document.kind in ("Run", "Artifact")
             if side is self._sides[0] or not is_record(side.project, document)
-            for name in document.names
+            for name in outline.mentions(document)
             if name.sort == names.PATH
         }
 

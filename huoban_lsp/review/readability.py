@@ -1,16 +1,18 @@
 """Finds the documents that cannot be read in full, so that none is reported as unchanged."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.project import outline
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.protocol.redaction import Redactor
 from huoban_lsp.review.sides import Side
 from huoban_lsp.rules.headers import has_unknown_version
 from huoban_lsp.schema.catalog import ENVELOPE
+from huoban_lsp.steps import Steps
 from huoban_lsp.wording import code, first_few
 
 _MOST_REASONS = 20
@@ -31,7 +33,7 @@ class UnreadFiles(Refusal):
         self.places = [(path, line) for _reason, path, line in found[:_MOST_REASONS]]
 
 
-def faults_of(side: Side) -> Generator[None, None, dict[Document, Fault]]:
+def faults_of(side: Side) -> Steps[dict[Document, Fault]]:
     found: dict[Document, Fault] = {}
     for document in side.documents:
         yield
@@ -66,13 +68,17 @@ def fault_of(project: Project, document: Document) -> Fault | None:
     def fault(offset: int, reason: str) -> Fault:
         return Fault(document.file.lines.position(offset)[0] + 1, reason)
 
-    tree = document.tree
-    if has_unknown_version(document):
-        return fault(document.root.start, _("This is not Huoban's `apiVersion`."))
-    is_record = document.kind == ENVELOPE or (document.kind in _RECORDS and document.name)
-    if tree.damage or not (is_record or document.is_well_formed):
-        first = [*(tree.problems if tree.damage else ()), *document.verdict.findings][0]
-        return fault(first.start, Redactor(project, document).message(first.message, first.start))
+    if not outline.is_well_formed(document):
+        tree = document.tree
+        if has_unknown_version(document):
+            return fault(document.root.start, _("This is not Huoban's `apiVersion`."))
+        is_record = document.kind == ENVELOPE or (document.kind in _RECORDS and document.name)
+        if tree.damage or not is_record:
+            first = [*(tree.problems if tree.damage else ()), *document.verdict.findings][0]
+            reason = Redactor(project, document).message(first.message, first.start)
+            return fault(first.start, reason)
+    if len(project.indexed(document.kind, document.name)) < 2:
+        return None
     same = project.objects(document.kind, document.name)
     if len(same) > 1 and document is not same[0] and (project.is_own(document) or document in same):
         message = _("{object} is defined twice.").format(object=code(document))

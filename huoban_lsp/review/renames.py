@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
-from huoban_lsp.project import names
+from huoban_lsp.project import names, outline
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.resolve import Symbol, is_record, occurrences, symbol_of
 from huoban_lsp.protocol.digests import digest
@@ -136,14 +136,17 @@ class Pairing:
 def _by_name(side: Side) -> dict[tuple[str, str, int], Document]:
     """An envelope goes by its id, which may repeat. Of objects with one name, the first counts."""
     found: dict[tuple[str, str, int], Document] = {}
-    repeats: Counter[str] = Counter()
+    envelopes: list[Document] = []
     for document in side.documents:
         if document.kind == ENVELOPE:
-            id = document.root["id"].text
-            repeats[id] += 1
-            found[ENVELOPE, id, repeats[id]] = document
+            envelopes.append(document)
         elif named := side.project.objects(document.kind, document.name):
             found[document.kind, document.name, 0] = named[0]
+    repeats: Counter[str] = Counter()
+    for document in sorted(envelopes, key=lambda each: (each.file.path, each.number)):
+        id = outline.field(document, outline.EVENT_ID)
+        repeats[id] += 1
+        found[ENVELOPE, id, repeats[id]] = document
     return found
 
 

@@ -1,12 +1,14 @@
 """One side of a comparison: the objects in use, and which of them name which."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache, partial
 
-from huoban_lsp.project import names
+from huoban_lsp.project import names, outline
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.index import Project
+from huoban_lsp.project.index import Project, Standing
 from huoban_lsp.project.resolve import is_record, objects_named
+from huoban_lsp.project.summary import OF_RUN, TRUSTED, entry
 from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.provision import Provision
 
@@ -22,22 +24,29 @@ class Side:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.documents = dict.fromkeys(filter(project.is_own, project.documents()))
+        self.documents = dict.fromkeys(project.documents_of(Standing.OWN))
         self.plan = cache(partial(Plan, project, any_generation=True))
         self.provision = cache(partial(Provision, project, any_generation=True))
-        self._users: dict[tuple[str, str], dict[Document, None]] = {}
+        self.users = cache(self._find_users)
+        # The documents of both sides, by each name that they mention.
+        self.mentioning: dict[str, list[Document]] = {}
 
     def is_live_run(self, document: Document) -> bool:
         """A finished Run is a record, and a borrowed one is another project's to start."""
         is_run = document.kind == "Run"
-        return is_run and not document.as_run.is_finished and self.project.is_own(document)
+        return is_run and not outline.is_final(document) and self.project.is_own(document)
 
     def executes(self, document: Document) -> bool:
-        return self.is_live_run(document) and document.as_run.mode == "execute"
+        return self.is_live_run(document) and outline.mode(document) == "execute"
 
-    def users(self, kind: str, name: str) -> Collection[Document]:
+    def _find_users(self, kind: str, name: str) -> list[Document]:
         """The documents that name an object, records aside. `kind` may also be CAPABILITY."""
-        return self._users.get((kind, name), ())
+        return [
+            document
+            for document in self.mentioning.get(name, ())
+            if document in self.documents and not is_record(self.project, document)
+            if any(_is_use_of(kind, mention) for mention in outline.mentions(document, [name]))
+        ]
 
     def flows_needing(self, provider: Document) -> list[Document]:
         capabilities = provider.as_provider.capabilities
@@ -57,15 +66,16 @@ class Side:
 
     def owners(self, document: Document) -> list[Document]:
         """The subject of a Trust, or the Run of a Checkpoint, an Artifact or an envelope."""
-        owner = document.spec["subjectRef"] or document.spec["runRef"] or document.root["runRef"]
-        return self.project.objects(owner["kind"].text or "Run", owner["name"].text)
+        if subject := entry(document, TRUSTED):
+            return self.project.objects(outline.field(document, outline.SUBJECT_KIND), subject)
+        run = entry(document, OF_RUN)
+        return self.project.objects("Run", run) if run else []
 
-    def index(self, document: Document) -> None:
-        for name in () if is_record(self.project, document) else document.names:
-            is_use = name.sort == names.OBJECT and not name.defines
-            if is_use or name.sort == names.CAPABILITY:
-                for kind in name.kinds if is_use else [name.sort]:
-                    self._users.setdefault((kind, name.text), {})[document] = None
+
+def _is_use_of(kind: str, mention: outline.Mention) -> bool:
+    if kind == names.CAPABILITY:
+        return mention.sort == kind
+    return kind in mention.kinds and not mention.defines
 
 
 def index_sides(old: Side, new: Side) -> Iterator[None]:
@@ -75,11 +85,11 @@ def index_sides(old: Side, new: Side) -> Iterator[None]:
     """
     for side in old, new:
         project = side.project
-        borrowed = list(filter(project.is_borrowed, project.documents()))
+        borrowed = project.documents_of(Standing.BORROWED)
         for document in borrowed:
             yield
             now = new.project.objects(document.kind, document.name)
-            is_sound = len(now) < 2 and all(found.is_well_formed for found in now)
+            is_sound = len(now) < 2 and all(map(outline.is_well_formed, now))
             if document.kind not in _RECORD_KINDS and is_sound and project.is_in_use(document):
                 side.documents[document] = None
         for document in list(side.documents) if borrowed else ():
@@ -88,14 +98,16 @@ def index_sides(old: Side, new: Side) -> Iterator[None]:
                 side.documents[named] = None
                 for other in old, new:
                     other.documents |= dict.fromkeys(other.project.objects(named.kind, named.name))
-    for side in old, new:
-        for document in side.documents:
-            yield
-            side.index(document)
+    mentioning = old.mentioning = new.mentioning = defaultdict(list)
+    for document in new.documents | old.documents:
+        yield
+        for text in outline.mentioned_texts(document):
+            mentioning[text].append(document)
 
 
 def _named_by(project: Project, document: Document) -> Iterator[Document]:
     yield from project.trusts_of(document)
-    for name in () if document.as_run.is_finished else document.names:
+    is_finished = document.kind == "Run" and outline.is_final(document)
+    for name in () if is_finished else outline.mentions(document):
         if name.sort == names.OBJECT and not name.defines:
             yield from objects_named(project, name) or project.hiding(name.kinds, name.text)

@@ -1,7 +1,7 @@
 """What has changed under a folder since a revision, for the command line and the editor."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from huoban_lsp.review.check_settings import settings_changes
 from huoban_lsp.review.compare import ProjectComparison
 from huoban_lsp.review.differences import HIDDEN, REMOVED, REVIEW, WIDENS, Difference, in_order
 from huoban_lsp.review.readability import was_broken
+from huoban_lsp.steps import Steps
 from huoban_lsp.workspace import git
 from huoban_lsp.workspace.checkout import Checkout
 from huoban_lsp.workspace.disk import Watch, contains
@@ -61,7 +62,7 @@ def changes_since(
     name: str,
     show_path: Callable[[str], str],
     parsed: ParsedFiles,
-) -> Generator[None, None, Comparison]:
+) -> Steps[Comparison]:
     """Works a step at a time, while the workspace stays as it is. Refuses what it cannot read."""
     result = Comparison([], [], [])
     root = workspace.root_of(os.path.join(folder, FILE_NAME))
@@ -89,7 +90,7 @@ def changes_since(
             later = _Later(workspace.files, list(workspace.scopes.values()), scopes)
             if not (revision.later is checkout and checkout.is_as_on_disk):
                 later = yield from _scan_later(revision, workspace.files, top, first.root)
-            files = PastFiles(revision, later.files, _parsed_for(parsed, revision))
+            files = PastFiles(revision, later.files, later.scopes, _parsed_for(parsed, revision))
             for old, new in (yield from _projects(revision, files, top, later.compared)):
                 if new and new.settings_error:
                     raise Refusal(f"{show_path(new.settings_path)}: {new.settings_error}")
@@ -103,11 +104,9 @@ def changes_since(
     return Comparison(in_order(differences), sorted(set(unseen)), roots)
 
 
-def _scan_later(
-    revision: Revision, present: Files, folder: str, root: str
-) -> Generator[None, None, _Later]:
+def _scan_later(revision: Revision, present: Files, folder: str, root: str) -> Steps[_Later]:
     """For a later side that is not what the workspace has read from the disk."""
-    files = PastFiles(revision.later, present, {})
+    files = PastFiles(revision.later, present, (), {})
     scopes = yield from past_scopes(files, folder, root)
     return _Later(files, scopes, [scope for scope in scopes if revision.has_history(scope.root)])
 
@@ -136,7 +135,7 @@ def _own_names(scope: Scope) -> set[str]:
 
 def _projects(
     revision: Revision, files: PastFiles, folder: str, scopes: list[Scope]
-) -> Generator[None, None, list[tuple[Scope | None, Scope | None]]]:
+) -> Steps[list[tuple[Scope | None, Scope | None]]]:
     """Each project before and after: by its root or, if that moved, by its objects' names."""
     past = yield from past_scopes(files, folder, scopes[0].root)
     by_root = {scope.root: scope for scope in past if _has_objects(scope)}

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from huoban_lsp.importing.proposals import Evidence, Proposal, propose, propose_for_tool
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import CoveredFile, Project
+from huoban_lsp.project.views import DESCRIPTION
 from huoban_lsp.protocol import review_state
 from huoban_lsp.protocol.front_matter import unify_line_ends
 from huoban_lsp.protocol.review_state import FileChange, ReviewState
 from huoban_lsp.protocol.source_files import source_paths
 from huoban_lsp.protocol.source_hash import (
-    DESCRIPTION,
     LINK,
     REVIEWED_FILES,
     TITLE,

@@ -243,8 +243,11 @@ def rebind(cx: Context, role: str, name: Node, needed: list[str]) -> Iterator[Fi
 
 
 def _deny_rules(cx: Context, policies: list[Document], name: Node, provider: Document) -> None:
-    found = list(islice(Provision(cx.project, provider).matches(policies, "deny"), _MOST_RELATED))
-    if found:
+    def find() -> list[policy.Match]:
+        matches = Provision(cx.project, provider).matches(policies, "deny")
+        return list(islice(matches, _MOST_RELATED))
+
+    if found := cx.project.derived((_deny_rules, provider, *policies), find):
         message = _("{provider} matches a `deny` rule of {policy}, on {values}.").format(
             provider=code(provider), policy=code(found[0].policy), values=codes(found[0].values)
         )

@@ -58,6 +58,13 @@ class Checker:
                     del self._readers[key], self._keys[key]
         return stale
 
+    def forget(self, path: str) -> None:
+        """Frees what is kept for a file that has not changed, so a crash still counts."""
+        if path in self._reads:
+            crashed = set(self.crashed)
+            self.invalidate((), [path])
+            self.crashed = crashed
+
     def forget_findings(self) -> None:
         """Drops the findings, which refer to nodes of released trees. Dependencies are kept."""
         for table in self._tables():
@@ -71,12 +78,12 @@ class Checker:
         source = self.project.sources.get(path)
         return [finding for d in (source.documents if source else ()) for finding in self.shown(d)]
 
-    def reads_if_clean(self, path: str) -> set[Key] | None:
-        """The index keys that a file's checks read, or None if the file has findings."""
-        self.project.reads = reads = set[Key]()
-        if self.findings(path) or self.crashed:
-            return None
-        return reads.union(self._reads[path])
+    def all_reads(self, path: str, others: Iterable[Key]) -> set[Key]:
+        """These keys and those that the file's checks read, with each ERRORS_OF spelt out."""
+        keys = {*others, *self._reads.get(path, ())}
+        for key in [key for key in keys if key[0] == ERRORS_OF]:
+            keys.update(self._reads.get(key[1], ()))
+        return {key for key in keys if key[0] != ERRORS_OF}
 
     def unfiltered(self, document: Document) -> list[Finding]:
         """A document's findings, before settings and suppressions apply."""
@@ -152,13 +159,13 @@ class Checker:
         path, project = document.file.path, self.project
         results = (self._late if late else self._early).setdefault(path, {})
         if document not in results:
-            outer, project.reads = project.reads, set()
-            results[document] = self._run(document, late)
-            self._note_reads(path, project.reads)
-            project.reads = outer
+            with project.recording() as reads:
+                results[document] = self._run(document, late)
+            self.note_reads(path, reads)
         return results[document]
 
-    def _note_reads(self, path: str, keys: set[Key]) -> None:
+    def note_reads(self, path: str, keys: Iterable[Key]) -> None:
+        """From now on, a change to one of these keys makes the file stale."""
         known = self._reads.setdefault(path, [])
         for key in keys:
             readers = self._readers.setdefault(key, set())

@@ -53,7 +53,9 @@ def hold_files(project: Project) -> None:
 
 
 def project_files(project: Project) -> ProjectFiles:
-    files = _HELD.get(project) or ProjectFiles(project.disk)
+    # Asked for even if the files are held, so that the project records an untracked look-up.
+    disk = project.disk
+    files = _HELD.get(project) or ProjectFiles(disk)
     if project in _HELD:
         _HELD[project] = files
     return files

@@ -110,12 +110,12 @@ class Publisher:
         source = scope and scope.project.sources.get(path)
         if not (scope and source and workspace.is_checked(path)):
             return []
-        return [
-            diagnostic(client, scope.project, source.file, finding)
-            for finding in scope.checker.findings(path)
+        if scope.is_ready:
+            found = scope.results.findings(source)
+        else:
             # Until the first scan ends, a missing name may be in a file that is not read yet.
-            if scope.is_ready or finding.rule in SYNTAX_AND_SCHEMA_RULES
-        ]
+            found = [f for f in scope.checker.findings(path) if f.rule in SYNTAX_AND_SCHEMA_RULES]
+        return [diagnostic(client, scope.project, source.file, finding) for finding in found]
 
 
 def _bad_settings(client: Client, error: SettingsError) -> lsp.Diagnostic:

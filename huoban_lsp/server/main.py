@@ -42,12 +42,12 @@ _BETWEEN_POLLS = 1.0
 _BETWEEN_COLLECTIONS = 0.03
 
 
-def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None) -> int:
+def serve(reader: BinaryIO, writer: BinaryIO, parent: int | None, *, cached: bool) -> int:
     logging.basicConfig(format="%(levelname)s %(message)s")
     logging.root.handlers[0].addFilter(_is_not_a_refusal)
     # The reader's thread should not have to wait long to queue a request.
     sys.setswitchinterval(0.0005)
-    session = Session(Connection())
+    session = Session(Connection(), cached=cached)
     routes.register(session)
     session.connection.listen(reader, writer)
     watch_parent(session.connection, parent)
@@ -116,7 +116,7 @@ def _work(session: Session, publisher: Publisher) -> bool:
         return True
     elif session.is_worth_waiting() or not publisher.step():
         if not session.workspace.is_busy:
-            return False
+            return session.save_cache()
         session.workspace.step()
     return True
 
@@ -132,6 +132,7 @@ def initialize(session: Session, params: lsp.InitializeParams) -> None:
     folders = [folder.uri for folder in params.workspace_folders or ()]
     client.set_folders(folders or ([params.root_uri] if params.root_uri else []), [])
     session.workspace.set_folders(client.folders)
+    session.open_cache()
     watch_parent(connection, params.process_id)
     if not client.takes_actions:
         # LSP allows the kinds to be listed only to a client that takes literal actions.
@@ -146,3 +147,5 @@ def initialized(session: Session, _params: lsp.InitializedParams) -> None:
 @route(lsp.SHUTDOWN)
 def shutdown(session: Session, _params: None) -> None:
     session.is_shut_down = True
+    while session.save_cache():
+        pass

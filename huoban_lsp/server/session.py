@@ -17,12 +17,17 @@ from huoban_lsp.rules.checker import Checker
 from huoban_lsp.server.client import Client
 from huoban_lsp.server.connection import Connection
 from huoban_lsp.server.edit_queue import EditQueue
+from huoban_lsp.steps import Steps
 from huoban_lsp.wording import plain
+from huoban_lsp.workspace.cache import Cache, user_folder
+from huoban_lsp.workspace.files import OUTLINES
+from huoban_lsp.workspace.results import FINDINGS, table_of
 from huoban_lsp.workspace.workspace import Workspace
 
 # The seconds that answers and diagnostics wait for a scan or a batch of file events to end.
 _FIRST_SCAN_WAIT = 0.25
 _SCAN_WAIT = 0.05
+_DONE = object()
 
 
 class Here(NamedTuple):
@@ -58,7 +63,7 @@ class Live:
 
 
 class Session:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, *, cached: bool = False) -> None:
         self.connection = connection
         self.client = Client()
         self.workspace = Workspace([])
@@ -72,6 +77,26 @@ class Session:
         self.edited: dict[str, None] = {}
         self.edits = EditQueue(connection, self.client, self.workspace, self.texts)
         self._busy_since: float | None = None
+        self._is_cached = cached
+        self._saving: Steps[None] | None = None
+
+    def open_cache(self) -> None:
+        """Call it once the folders and the language are known."""
+        files = self.workspace.files
+        files.cache = Cache(user_folder(self.client.folders) if self._is_cached else None)
+        # With every outline at hand, no search has to parse the whole project.
+        files.tables += OUTLINES, table_of(FINDINGS)
+
+    def save_cache(self) -> bool:
+        """One step of saving it. False if there is nothing to save."""
+        files = self.workspace.files
+        if self._saving is None and files.cache.paths:
+            self._saving = files.close_cache()
+        if self._saving is None:
+            return False
+        if next(self._saving, _DONE) is _DONE:
+            self._saving = None
+        return True
 
     def set_text(self, file: File) -> None:
         self.texts[file.path] = file

@@ -1,19 +1,27 @@
-"""The present text of each file: an open buffer if there is one, else the disk."""
+"""The present text of each file: a buffer or else the disk, parsed only if the cache lacks it."""
 
 import contextlib
+import hashlib
 import os
 import re
 import traceback
 from collections.abc import Sequence
 
 from huoban_lsp.i18n import _
+from huoban_lsp.project import outline
 from huoban_lsp.project import source as sources
-from huoban_lsp.project.source import MAX_BYTES, Source
-from huoban_lsp.project.summary import pack_mentions
+from huoban_lsp.project.document import File
+from huoban_lsp.project.source import MAX_BYTES, Source, is_json_path
+from huoban_lsp.project.summary import from_summary, summarise
+from huoban_lsp.steps import Steps
 from huoban_lsp.text import decode, newline
 from huoban_lsp.workspace import disk
+from huoban_lsp.workspace.cache import Cache
 from huoban_lsp.workspace.storage import WORKING_TREE, Storage
 from huoban_lsp.workspace.trees import Trees
+
+SUMMARIES = "summaries"
+OUTLINES = "outlines"
 
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -29,10 +37,21 @@ def crash_message() -> str:
 
 
 class Files:
-    """`failures` has the reason for each file that exists but could not be read."""
+    """`failures` has the reason for each file that exists but could not be read.
+
+    `tables` are read from the cache as a project is first scanned. With OUTLINES among them, every
+    document has its outline.
+    """
+
+    # Whether changes on disk are followed.
+    is_watched = True
 
     def __init__(self, storage: Storage = WORKING_TREE) -> None:
         self.storage = storage
+        self.cache = Cache()
+        self.tables = [SUMMARIES]
+        self._closed_roots: set[str] = set()
+        self._digests: dict[str, str] = {}
         self.buffers: dict[str, Source] = {}
         self.failures: dict[str, str] = {}
         # Each file's signature when it was last read.
@@ -45,8 +64,18 @@ class Files:
         self._denied: set[str] = set()
         self.trees = Trees()
 
-    def read_ahead(self, root: str, paths: Sequence[str]) -> None:
-        """A hint that these files will be asked for next. `CachedFiles` reads them in bulk."""
+    def read_ahead(self, root: str, paths: Sequence[str]) -> Steps[None]:
+        """Opens a project's cache for these files, which will be asked for next."""
+        if root not in self._closed_roots:
+            self.cache.paths.setdefault(root, set()).update(paths)
+            for table in self.tables:
+                yield from self.cache.load(table)
+
+    def close_cache(self) -> Steps[None]:
+        """Saves it a step at a time, and frees its memory. No project's is opened twice."""
+        self._closed_roots.update(self.cache.paths)
+        full, self.cache = self.cache, Cache(self.cache.folder)
+        return full.save(self._digests)
 
     def source(self, path: str) -> Source | None:
         """None for a file that is missing, unreadable, or has no Huoban document."""
@@ -86,12 +115,44 @@ class Files:
         return source if source.documents else None
 
     def _source_of(self, path: str, raw: bytes) -> Source:
+        if known := self._from_cache(path, raw):
+            return known
         source = sources.from_bytes(path, raw)
-        for document in source.documents:
-            # The editor searches these, and must not have to parse the whole project for it.
-            pack_mentions(document)
+        self.trees.add(source)
+        # Past the limit, `raw` is only the start of the file.
+        if len(raw) <= MAX_BYTES:
+            source.file.digest = self._digests[path] = _digest(path, raw)
+            if self.cache.paths and (summary := summarise(source)) is not None:
+                self.cache.put(SUMMARIES, source.file.digest, summary)
+        if OUTLINES in self.tables:
+            for document in source.documents:
+                outline.pack(document)
+            self.keep_outlines(source)
+        return source
+
+    def _from_cache(self, path: str, raw: bytes) -> Source | None:
+        summaries = self.cache.table(SUMMARIES)
+        if not summaries or (summary := summaries.get(digest := _digest(path, raw))) is None:
+            return None
+        file = File(path, decode(raw) if summary else "", is_json=is_json_path(path))
+        file.digest = self._digests[path] = digest
+        source = from_summary(file, summary)
+        if summary and OUTLINES in self.tables:
+            if (packed := self.cache.table(OUTLINES).get(digest)) is None:
+                return None
+            for document, line in zip(source.documents, packed.split("\n"), strict=True):
+                document.outline = line
         self.trees.add(source)
         return source
+
+    def has_summary(self, file: File) -> bool:
+        return file.digest in self.cache.table(SUMMARIES)
+
+    def keep_outlines(self, source: Source) -> None:
+        """Call it while the file has its trees, to spare a later run the parse."""
+        if source.documents and self.has_summary(source.file):
+            packed = "\n".join(map(outline.pack, source.documents))
+            self.cache.put(OUTLINES, source.file.digest, packed)
 
     def _is_deleted_and_unedited(self, buffer: Source) -> bool:
         path, text = buffer.file.path, buffer.file.text
@@ -114,9 +175,15 @@ class Files:
         return list(filter(disk.can_read, self._denied))
 
     def open(self, source: Source) -> None:
-        if source.file.path not in self.buffers:
-            self.forget(source.file.path)
-        self.buffers[source.file.path] = source
+        file = source.file
+        if file.path not in self.buffers:
+            self.forget(file.path)
+        self.buffers[file.path] = source
+        # An unedited buffer gets the digest of its file, so the results that read it still hold.
+        raw = file.text.encode()
+        if file.is_json == is_json_path(file.path) and decode(raw, "replace") == file.text:
+            file.digest = _digest(file.path, raw)
+            self._digests.setdefault(file.path, file.digest)
 
     def close(self, path: str) -> None:
         self.buffers.pop(path, None)
@@ -130,3 +197,7 @@ class Files:
         self._denied.discard(path)
         self.signatures.pop(path, None)
         self.failures.pop(path, None)
+
+
+def _digest(path: str, raw: bytes) -> str:
+    return hashlib.sha256(os.fsencode(path) + b"\0" + raw).hexdigest()[:32]

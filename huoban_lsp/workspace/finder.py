@@ -1,7 +1,9 @@
 """Finds the files under a folder that may be Huoban's."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from huoban_lsp.project.source import SUFFIXES
@@ -14,6 +16,7 @@ from huoban_lsp.workspace.storage import WORKING_TREE, FolderEntry, Storage
 _SKIPPED = (git.GIT, "node_modules")
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _MARKS = (*ENVIRONMENT_MARKS, FILE_NAME)
+_SPECIAL = {*_MARKS, git.GIT, git.IGNORE_FILE}
 _ANY_FILE = "huoban-lsp-any-file.yaml"
 
 
@@ -43,6 +46,8 @@ class Finder:
         self.unreadable: dict[str, OSError] = {}
         self._one_project = one_project
         self._watch, self._storage = watch, storage
+        # The entries of the folders that have been entered, and not yet walked.
+        self._listed: dict[str, list[FolderEntry]] = {}
         watch.see(top)
         inherited = _Folder(storage.rules_of(top, watch), _exclusions(top, exclude))
         # The rules of each folder seen, or None if it is not searched.
@@ -80,9 +85,10 @@ class Finder:
                 self.unreadable |= rules.git.repository.take_undecided()
 
     def _entries(self, folder: str) -> list[FolderEntry]:
-        self._watch.see(folder)
+        self._storage.note(folder, self._watch)
         try:
-            return sorted(self._storage.entries(folder), key=lambda entry: entry.name)
+            entries = self._listed.pop(folder, None) or self._storage.entries(folder)
+            return sorted(entries, key=attrgetter("name"))
         except OSError as error:
             if not disk.is_absence(error):
                 self.unreadable[folder] = error
@@ -107,14 +113,21 @@ class Finder:
         outer = self._folders[parent] if self.searches(parent) else None
         if outer is None or name in _SKIPPED or not _keeps(outer, folder, is_folder=True):
             return None
-        self._watch.see(folder)
+        self._storage.note(folder, self._watch)
+        # In most folders, one listing saves five looks. The disk may ignore the case of a name.
+        with contextlib.suppress(OSError):
+            entries = self._storage.entries(folder)
+            if _SPECIAL.isdisjoint([entry.name.casefold() for entry in entries]):
+                self._listed[folder] = entries
+                return _Folder(self._storage.rules_inside(outer.git, folder), outer.exclude)
         marks = [mark for mark in _MARKS if self._storage.exists(folder + os.sep + mark)]
         if any(mark in ENVIRONMENT_MARKS for mark in marks):
             return None
         if marks and self._one_project and self._storage.is_file(os.path.join(folder, FILE_NAME)):
             self.nested.add(folder)
             return None
-        return _Folder(self._storage.rules_inside(outer.git, folder, self._watch), outer.exclude)
+        rules = self._storage.rules_inside(outer.git, folder)
+        return _Folder(self._storage.with_own_rules(rules, folder, self._watch), outer.exclude)
 
     def _is_candidate(self, folder: str, path: str) -> bool:
         rules = self._folders[folder]

@@ -197,7 +197,9 @@ class Rules(NamedTuple):
     is_ignored: bool = False
 
     def ignores(self, path: str, *, is_folder: bool) -> bool:
-        return self.is_ignored or ignores(self.files, path, is_folder=is_folder)
+        return self.is_ignored or bool(
+            self.files and ignores(self.files, path, is_folder=is_folder)
+        )
 
     def keeps(self, path: str, *, is_folder: bool) -> bool:
         if not self.ignores(path, is_folder=is_folder):
@@ -206,8 +208,10 @@ class Rules(NamedTuple):
 
     def inside(self, folder: str, watch: Watch) -> "Rules":
         """The rules of a subfolder. A nested repository inherits none."""
-        is_ignored = self.ignores(folder, is_folder=True)
-        return self._replace(is_ignored=is_ignored).with_own(folder, watch)
+        return self.inherited_by(folder).with_own(folder, watch)
+
+    def inherited_by(self, folder: str) -> "Rules":
+        return self._replace(is_ignored=True) if self.ignores(folder, is_folder=True) else self
 
     def with_own(self, folder: str, watch: Watch) -> "Rules":
         """Adds the folder's own `.git` and `.gitignore`, if it has them."""

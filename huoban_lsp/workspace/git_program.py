@@ -18,6 +18,8 @@ from huoban_lsp.workspace.disk import Watch, contains
 
 _PROGRAM = "git.exe" if sys.platform == "win32" else "git"
 _OPTIONS = ["--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}"]
+# So many ids fit in the smallest pipe, so the write cannot wait for a Git that waits for us.
+_NAMES_AT_ONCE = 50
 # Otherwise a console window flashes on Windows.
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
@@ -65,15 +67,21 @@ class Git:
 
     def read_object(self, name: str, kind: str) -> GitObject | None:
         """A `blob`, `tree` or `commit`, by any name of one line. None if it cannot be read."""
-        output = self._ask(("cat-file", "--batch"), os.fsencode(name) + b"\n")
-        match output.readline().split():
-            case [id, found, size] if size.isdigit():
-                content = output.read(int(size) + 1)
-                if found == kind.encode() and len(content) > int(size):
-                    return GitObject(id.decode(), content[:-1])
-        # Git may have died, so start it afresh for the next request.
-        self.close()
-        return None
+        return next(iter(self.read_objects([name], kind)), None)
+
+    def read_objects(self, names: list[str], kind: str) -> list[GitObject]:
+        """Up to the first that cannot be read. It asks for many before it waits for an answer."""
+        objects: list[GitObject] = []
+        for start in range(0, len(names), _NAMES_AT_ONCE):
+            some = names[start : start + _NAMES_AT_ONCE]
+            output = self._ask(("cat-file", "--batch"), os.fsencode("\n".join(some) + "\n"))
+            for _name in some:
+                if not (found := _read_object(output, kind)):
+                    # Git may have died, so start it afresh for the next request.
+                    self.close()
+                    return objects
+                objects.append(found)
+        return objects
 
     def attributes(self, path: str, *names: str) -> list[str]:
         """What `.gitattributes` gives a path: for each name a value, "set", or "" for none."""
@@ -111,6 +119,15 @@ class Git:
             env=_environment(self.top),
             creationflags=_NO_WINDOW,
         )
+
+
+def _read_object(output: IO[bytes], kind: str) -> GitObject | None:
+    match output.readline().split():
+        case [id, found, size] if size.isdigit():
+            content = output.read(int(size) + 1)
+            if found == kind.encode() and len(content) > int(size):
+                return GitObject(id.decode(), content[:-1])
+    return None
 
 
 def _read_field(output: IO[bytes]) -> bytes:

@@ -59,6 +59,8 @@ class GitTree(Storage):
         return self.item(path) is not None if self.is_stored(path) else super().exists(path)
 
     def is_file(self, path: str) -> bool:
+        if (item := self.item(path)) and stat.S_ISREG(item.mode):
+            return True
         path = self.real_path(path) if self.is_link(path) else path
         if not self.is_stored(path):
             return super().is_file(path)
@@ -66,6 +68,12 @@ class GitTree(Storage):
         return item is not None and stat.S_ISREG(item.mode)
 
     def seen_by(self, watch: Watch) -> Storage:
+        return self
+
+    def note(self, folder: str, watch: Watch) -> None:
+        """No one follows the changes to a side of a comparison."""
+
+    def for_one_scan(self) -> Storage:
         return self
 
     def is_link(self, path: str) -> bool:
@@ -120,8 +128,11 @@ class GitTree(Storage):
         """Everything in a commit is tracked, so no ignore pattern applies."""
         return Rules() if self.is_stored(top) else self.working_tree.rules_of(top, watch)
 
-    def rules_inside(self, outer: Rules, folder: str, watch: Watch) -> Rules:
-        return Rules() if self.is_stored(folder) else super().rules_inside(outer, folder, watch)
+    def rules_inside(self, outer: Rules, folder: str) -> Rules:
+        return Rules() if self.is_stored(folder) else super().rules_inside(outer, folder)
+
+    def with_own_rules(self, rules: Rules, folder: str, watch: Watch) -> Rules:
+        return rules if self.is_stored(folder) else super().with_own_rules(rules, folder, watch)
 
     def is_executable(self, path: str) -> bool | None:
         """None if that is not known."""

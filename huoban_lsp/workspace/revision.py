@@ -19,6 +19,8 @@ from huoban_lsp.workspace.git_program import GitFailure
 from huoban_lsp.workspace.git_tree import SUBMODULE_MODE, GitItem, GitTree, read_object
 from huoban_lsp.workspace.storage import FolderEntry
 
+_LEADS_AWAY = re.compile(r"[/\\:]" if os.name == "nt" else "/")
+
 
 class Revision(GitTree):
     """`later` is what it is compared with: another commit, or else the checkout."""
@@ -33,10 +35,14 @@ class Revision(GitTree):
             other._other_side = self
         self._repository = checkout.repository(self.top)
         self._folders: dict[str, dict[str, GitItem]] = {}
-        self._root = GitItem("", self.top, stat.S_IFDIR, commit + "^{tree}", self._repository)
+        root = GitItem("", self.top, stat.S_IFDIR, commit + "^{tree}", self._repository)
+        self._seen = {self.top: root}
+        self._entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % (len(commit) // 2), re.DOTALL)
 
     def has_history(self, path: str) -> bool:
         """Whether either side has the path in Git or, if the path is new, Git would commit it."""
+        if path in self._seen:
+            return True
         if not contains(self.top, path):
             return False
         is_tracked = self.item(path) or self._other_side.item(path)
@@ -47,7 +53,13 @@ class Revision(GitTree):
     def entries(self, folder: str) -> list[FolderEntry]:
         if not self.has_history(folder):
             return super().entries(folder)
-        return list(self._items(folder).values())
+        items = self._items(folder).values()
+        # Whoever lists a folder is likely to go into its subfolders.
+        inner = [i for i in items if stat.S_ISDIR(i.mode) and i.path not in self._folders]
+        trees = inner[0].repository.read_objects([i.id for i in inner], "tree") if inner else []
+        for item, tree in zip(inner, trees, strict=False):
+            self._folders[item.path] = self._children(item, tree.content)
+        return list(items)
 
     def is_submodule(self, path: str) -> bool:
         item = self.item(path)
@@ -64,8 +76,8 @@ class Revision(GitTree):
         return len(tops) == 1 or self._checkout.staged(tops[-2] or path) is not None
 
     def item(self, path: str) -> GitItem | None:
-        if path == self.top:
-            return self._root
+        if found := self._seen.get(path):
+            return found
         folder, name = os.path.split(path)
         is_inside = folder in self._folders or contains(self.top, path)
         return self._items(folder).get(name) if is_inside else None
@@ -75,19 +87,19 @@ class Revision(GitTree):
             item = self.item(folder)
             if item and item.mode == SUBMODULE_MODE:
                 item = self._submodule(item)
-            self._folders[folder] = self._children(item) if item and item.is_dir() else {}
+            self._folders[folder] = (
+                self._children(item, read_object(item, "tree")) if item and item.is_dir() else {}
+            )
         return self._folders[folder]
 
-    def _children(self, folder: GitItem) -> dict[str, GitItem]:
-        id_bytes = len(self.commit_id) // 2
-        entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % id_bytes, re.DOTALL)
-        items = {}
-        for mode, raw_name, id in entry.findall(read_object(folder, "tree")):
+    def _children(self, folder: GitItem, tree: bytes) -> dict[str, GitItem]:
+        items, prefix = {}, os.path.join(folder.path, "")
+        for mode, raw_name, id in self._entry.findall(tree):
             name = os.fsdecode(raw_name)
             # Git checks out no name that would lead out of its folder.
-            if name not in (os.curdir, os.pardir) and os.path.basename(name) == name:
-                path = os.path.join(folder.path, name)
-                items[name] = GitItem(name, path, int(mode, 8), id.hex(), folder.repository)
+            if name not in (os.curdir, os.pardir) and not _LEADS_AWAY.search(name):
+                item = GitItem(name, prefix + name, int(mode, 8), id.hex(), folder.repository)
+                items[name] = self._seen[item.path] = item
         return items
 
     def _submodule(self, link: GitItem) -> GitItem | None:

@@ -1,9 +1,10 @@
 """Finds and reads the projects of a Git revision, with the same scan as for the working tree."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterable, Iterator
 
 from huoban_lsp.i18n import _
 from huoban_lsp.project.source import MAX_BYTES, Source, from_bytes
+from huoban_lsp.steps import Steps
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.disk import Watch, contains
 from huoban_lsp.workspace.files import Files
@@ -19,8 +20,11 @@ class PastFiles(Files):
     `parsed` keeps the others, for as long as the caller compares with the same commit.
     """
 
-    def __init__(self, revision: GitTree, present: Files, parsed: dict[str, Source]) -> None:
+    def __init__(
+        self, revision: GitTree, present: Files, scopes: Iterable[Scope], parsed: dict[str, Source]
+    ) -> None:
         super().__init__(revision)
+        self.present_scopes = {scope.root: scope for scope in scopes}
         self.revision, self._present, self._parsed = revision, present, parsed
 
     def source(self, path: str) -> Source | None:
@@ -47,13 +51,15 @@ class PastFiles(Files):
         return None
 
 
-def scan_past(files: PastFiles, root: str) -> Generator[None, None, Scope]:
+def scan_past(files: PastFiles, root: str) -> Steps[Scope]:
     revision = files.revision
     scope = Scope(root, files, (), set(), lambda _path: False)
+    if root in files.present_scopes:
+        scope.start_from(files.present_scopes[root])
     yield from scope.scan(())
     # A registry source may have ignored files too. No commit has those, so take them from the disk.
+    exclude = exclusions(root, scope.settings)
     for top in filter(revision.is_stored, scope.registry_sources):
-        exclude = exclusions(root, scope.settings)
         finder = Finder(top, exclude, Watch(), one_project=False, storage=revision.working_tree)
         for entry in finder.walk():
             yield
@@ -63,7 +69,7 @@ def scan_past(files: PastFiles, root: str) -> Generator[None, None, Scope]:
     return scope
 
 
-def past_scopes(files: PastFiles, folder: str, root_now: str) -> Generator[None, None, list[Scope]]:
+def past_scopes(files: PastFiles, folder: str, root_now: str) -> Steps[list[Scope]]:
     """The project around a folder, and those inside it."""
     marked = settings.marked_root(folder, files.revision)
     pending = [marked if marked and contains(files.revision.top, marked) else root_now]

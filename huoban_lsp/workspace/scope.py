@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
-from huoban_lsp.project.index import OWN, Membership, Project, Standing
+from huoban_lsp.project.index import OWN, Key, Membership, Project, Standing
 from huoban_lsp.project.source import Source
 from huoban_lsp.rules.checker import OFF, Checker
 from huoban_lsp.rules.records import MISSING_REGISTRY_SOURCE
@@ -18,6 +18,7 @@ from huoban_lsp.workspace.files import Files, cannot_read, crash_message
 from huoban_lsp.workspace.finder import Finder
 from huoban_lsp.workspace.git import Patterns, parse_patterns
 from huoban_lsp.workspace.project_disk import ProjectDisk
+from huoban_lsp.workspace.results import Results
 from huoban_lsp.workspace.settings import Settings, SettingsError
 
 MAX_CANDIDATES = 100_000
@@ -50,6 +51,7 @@ class Scope:
         self.disk = ProjectDisk(root)
         self.project = Project(root, self.disk, is_checked)
         self.checker = Checker(self.project, {})
+        self.results = Results(self.checker, files)
         self.settings = Settings()
         self.settings_error: SettingsError | None = None
         self.is_ready = False
@@ -59,7 +61,6 @@ class Scope:
         # The paths that decide which files are in the project. A change to one needs a new scan.
         self.layout = Watch()
         self._files, self._named_files, self._stale = files, named_files, stale
-        self._storage = files.storage
         self._entries: dict[str, _Entry] = {}
         self.registry_sources: dict[str, Kinds] = {}
         self._link_targets: set[str] = set()
@@ -74,6 +75,7 @@ class Scope:
 
     def _configure(self) -> None:
         self.settings, self.settings_error, self.layout = Settings(), None, Watch()
+        self._storage = self._files.storage.for_one_scan()
         if self.root:
             self.layout.see(self.settings_path)
             try:
@@ -81,6 +83,7 @@ class Scope:
             except SettingsError as error:
                 self.settings_error = error
         self._stale.add(self.settings_path)
+        self.results.settings_text = self.settings.text
         self.project.runner_capabilities = self.settings.runner_capabilities
         if self.settings.rules != self.checker.levels:
             self.checker.levels = self.settings.rules
@@ -93,8 +96,17 @@ class Scope:
             top, self._exclude, self.layout, one_project=one_project, storage=self._storage
         )
 
+    def start_from(self, other: "Scope") -> None:
+        """Before the first scan, which then has only to put right what differs."""
+        self._entries = dict(other._entries)
+        self.project.take_files_of(other.project)
+
     def recheck(self) -> None:
-        self._stale |= self.checker.invalidate((), self._entries)
+        self._invalidate((), self._entries)
+
+    def _invalidate(self, keys: Iterable[Key], paths: Iterable[str] = ()) -> None:
+        self._stale.update(self.checker.invalidate(keys, paths))
+        self.results.reset()
 
     @property
     def finders(self) -> list[Finder]:
@@ -103,8 +115,9 @@ class Scope:
     def is_found(self, path: str) -> bool:
         """Whether a file would be checked without being named."""
         standing = self.project.standing(path)
-        is_in_named_folder = standing is Standing.NAMED and self._is_in_named_folder(path)
-        return standing is Standing.OWN or is_in_named_folder
+        if standing is Standing.OWN:
+            return True
+        return standing is Standing.NAMED and self._is_in_named_folder(path)
 
     def _is_in_named_folder(self, path: str) -> bool:
         return any(finder.admits(path) for finder in self._named_finders)
@@ -139,11 +152,11 @@ class Scope:
             yield
             wanted.append((top, kinds))
             finders[top] = self._finder(top, one_project=False)
-        self.registry_sources, self._source_finders = _merged(wanted), list(finders.values())
+        self.registry_sources = _merged(wanted)
+        self._source_finders = [f for f in finders.values() if not self._has_only_own_files(f)]
         own = seen.difference(self.project.paths_of(Standing.NAMED))
         for finder in self._source_finders:
-            if not self._has_only_own_files(finder):
-                yield from self._walk(finder, seen, links, gaps)
+            yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
         single_files = filter(self._storage.is_file, self.registry_sources)
         for path in [*self._entries, *single_files, *self._link_targets]:
@@ -183,7 +196,7 @@ class Scope:
                 found.append(entry.path)
             if count % _ENTRIES_A_STEP == 0:
                 yield
-        self._files.read_ahead(self.root, found)
+        yield from self._files.read_ahead(self.root, found)
         is_own = finder in self._own_finders
         for path in found:
             self.sync(path, is_own=is_own)
@@ -264,7 +277,7 @@ class Scope:
         else:
             del self._entries[path]
             touched = self.project.put(path, None)
-        self._stale |= self.checker.invalidate(touched, [path])
+        self._invalidate(touched, [path])
         return "Registry" in [d.kind for e in (old, new) if e for d in e.source.documents]
 
     def _membership(self, path: str) -> Membership | None:
@@ -296,8 +309,8 @@ class Scope:
         return os.path.dirname(top) if top == path else top
 
     def refresh_named_files(self, reported: Collection[str]) -> None:
-        changed = self.project.keys_of_paths(self.disk.refresh(reported))
-        self._stale |= self.checker.invalidate(changed)
+        self.project.forget_derived()
+        self._invalidate(self.project.keys_of_paths(self.disk.refresh(reported)))
 
 
 def exclusions(root: str, chosen: Settings) -> list[Patterns]:

@@ -1,6 +1,7 @@
 """What a scan reads from: the working tree here, or a commit in `revision.py`."""
 
 import os
+from functools import cache
 from typing import Protocol
 
 from huoban_lsp.workspace import disk, git, paths
@@ -49,11 +50,22 @@ class Storage:
     def read(self, path: str) -> bytes:
         return disk.read_all(path)
 
+    def note(self, folder: str, watch: Watch) -> None:
+        """Records in `watch` a folder that may change."""
+        watch.see(folder)
+
+    def for_one_scan(self) -> "Storage":
+        """A project may have hundreds of registry sources, and each needs Git's rules."""
+        return UnchangingTree()
+
     def rules_of(self, top: str, watch: Watch) -> Rules:
         return git.rules_of(top, watch)
 
-    def rules_inside(self, outer: Rules, folder: str, watch: Watch) -> Rules:
-        return outer.inside(folder, watch)
+    def rules_inside(self, outer: Rules, folder: str) -> Rules:
+        return outer.inherited_by(folder)
+
+    def with_own_rules(self, rules: Rules, folder: str, watch: Watch) -> Rules:
+        return rules.with_own(folder, watch)
 
 
 class UnchangingTree(Storage):
@@ -61,13 +73,16 @@ class UnchangingTree(Storage):
 
     def __init__(self) -> None:
         self._rules: dict[str, Rules] = {}
+        self._is_in_repository = cache(git.top_of)
 
     def rules_of(self, top: str, watch: Watch) -> Rules:
         if top not in self._rules:
-            if git.top_of(top) in (None, top):
+            parent = os.path.dirname(top)
+            if parent == top or git.is_top(top) or not self._is_in_repository(parent):
                 self._rules[top] = git.rules_of(top, watch)
             else:
-                self._rules[top] = self.rules_of(os.path.dirname(top), watch).inside(top, watch)
+                watch.see(os.path.join(top, git.IGNORE_FILE))
+                self._rules[top] = self.rules_of(parent, watch).inside(top, watch)
         return self._rules[top]
 
 

@@ -35,7 +35,8 @@ class Trees:
     def add(self, source: Source) -> None:
         """Start managing the trees of a file, parsed or not."""
         file = source.file
-        self.remove(file.path)
+        if file.path in self._sources:
+            self.remove(file.path)
         if source.documents:
             self._sources[file.path], file.parse = source, self._parser
             if file.trees and not any(tree.damage for tree in file.trees):

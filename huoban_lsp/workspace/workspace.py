@@ -56,6 +56,7 @@ class Workspace:
     def set_folders(self, folders: Iterable[str], targets: Iterable[str] | None = None) -> None:
         self.folders = list(folders)
         self.targets = self.folders if targets is None else list(targets)
+        self._in_targets = tuple(os.path.join(target, "") for target in self.targets)
         for scope in self.all_scopes():
             scope.recheck()
         self.rescan()
@@ -198,8 +199,11 @@ class Workspace:
         return path in self._named or (scope is not None and self._is_in_target(scope, path))
 
     def _is_in_target(self, scope: Scope, path: str) -> bool:
-        is_found = scope.root in self._reached and scope.is_found(path)
-        return is_found and any(contains(target, path) for target in self.targets)
+        return (
+            path.startswith(self._in_targets)
+            and scope.root in self._reached
+            and scope.is_found(path)
+        )
 
     def checked_files(self) -> list[tuple[Scope, Source]]:
         """In the order of their paths."""

@@ -14,105 +14,67 @@ from huoban_lsp.project import source as sources
 from huoban_lsp.rules.checker import Checker
 from huoban_lsp.rules.declaration import RULES
 from huoban_lsp.workspace import cache, trees
-from tests.cases import rounds
+from tests.cases import rounds, share
+from tests.changing import (
+    NAMES,
+    ORIGINALS,
+    SETTINGS,
+    cache_files,
+    change_something,
+    restore,
+    unlock,
+    write_unseen,
+)
 from tests.commands import edit, findings, read, run, skill, spawn, tree, write
 from tests.harness import FLOW, NEWSROOM, RUN, head
-from tests.ide.test_fuzz import mangle
+from tests.review import history
 
-ROUNDS = rounds(60, quick=15)
-ORIGINALS = {path.relative_to(NEWSROOM).as_posix(): raw for path, raw in tree(NEWSROOM).items()}
-NAMES = sorted(ORIGINALS)
-SETTINGS = [
-    "",
-    'registry-paths = ["../library"]',
-    'registry-paths = ["../library", "../other"]',
-    'exclude = ["skills"]',
-    'runner-capabilities = ["example.com/archiving"]',
-    *(f'[rules]\n{rule} = "off"' for rule in ("unknown-object", "invalid-value", "syntax-error")),
-]
-COMMANDS = [
-    *[["check", "--output-format", "json"]] * 4,
-    ["check", "--locale", "zh-CN"],
+ROUNDS = rounds(80, quick=20)
+CHECKS = [
+    *[["check", "--output-format", "json"]] * 3,
+    ["check"],
+    ["check", "--output-format", "sarif"],
     ["check", "runs"],
     ["check", "flows", "records"],
     ["check", "--diff"],
     ["check", RUN, FLOW],
+]
+COMMANDS = [
+    *CHECKS,
+    *[["diff"], ["diff", "--output-format", "json"], ["explain"]] * 2,
+    ["explain", "--output-format", "json"],
+    ["explain", "Skill/article-writer"],
+    ["explain", "example.com/drafting"],
     ["preflight", "runs"],
     ["lock", "--check", "runs"],
     ["graph", RUN],
-    ["explain", "Skill/article-writer"],
-    ["explain"],
     ["migrate", "--diff"],
+    ["review", "--all"],
+    ["review", "Adapter/plain-translator"],
+    ["derive", "policy", "Profile/harbour-beat"],
+    ["export", "Profile/harbour-beat"],
+    ["new", "Run", "next", "--flow", "news-brief"],
 ]
 
 
-def cache_files():
-    return list(Path(os.environ["XDG_CACHE_HOME"], "huoban-lsp").glob("*"))
-
-
-def write_unseen(name, content):
-    """Its times stay as they were."""
-    before = os.stat(name) if os.path.exists(name) else None
-    write(name, content)
-    if before:
-        os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-def restore(root):
-    for path in tree(root.parent):
-        if path.relative_to(root.parent).as_posix().removeprefix("newsroom/") not in ORIGINALS:
-            path.unlink()
-    for name, raw in ORIGINALS.items():
-        write_unseen(name, raw)
-
-
-def change_something(rng):
-    name = rng.choice([name for name in NAMES if name != "huoban-lsp.toml"])
-    text = ORIGINALS[name].decode()
-    match rng.randrange(9):
-        case 0:
-            write_unseen(name, mangle(text, rng))
-        case 1:
-            Path(name).unlink(missing_ok=True)
-        case 2:
-            write(f"{rng.choice(['copies', '../library', '../other'])}/{name}", text)
-        case 3:
-            Path(name).unlink(missing_ok=True)
-            write(
-                f"../{rng.choice(['library', 'other'])}/{name}",
-                rng.choice([text, mangle(text, rng)]),
-            )
-            write("huoban-lsp.toml", SETTINGS[2])
-        case 4:
-            write("huoban-lsp.toml", rng.choice(SETTINGS))
-        case 5:
-            write(".gitignore", rng.choice([name, os.path.dirname(name), "*.md"]))
-        case 6:
-            example = rng.choice(list(RULES.values())).example
-            if example.file in ORIGINALS:
-                good = ORIGINALS[example.file].decode()
-                write_unseen(example.file, good.replace(example.good, example.bad, 1))
-        case _:
-            word = rng.choice(list(re.finditer(r"[a-z]+(?=[\],}\n])", text)) or [None])
-            if word:
-                write_unseen(name, text[: word.start()] + word[0][::-1] + text[word.end() :])
-
-
+@history.needs_git
 @pytest.mark.parametrize("seed", range(4))
 def test_a_cached_run_is_the_same_as_one_without_after_any_edits(newsroom, seed, monkeypatch):
     rng = random.Random(seed)
+    history.start()
     for _round in range(ROUNDS):
         if rng.random() < 0.4:
             restore(newsroom)
         change_something(rng)
-        command = rng.choice(COMMANDS)
+        command = [*rng.choice(COMMANDS), "--locale", rng.choice(["en", "zh-CN"])]
         with monkeypatch.context() as patch:
             # Half of the seeds also hold no tree for longer than they must.
             if seed % 2:
                 patch.setattr(trees, "ROOM_FOR_ALL", 0)
                 patch.setattr(trees, "ROOM_FOR_SOME", 0)
-            cached = run(*command)
-        assert cached == run(*command, "--no-cache"), command
+            # The first run finds what earlier commands left, and the second its own answers.
+            cached = [run(*command), run(*command)]
+        assert cached == [run(*command, "--no-cache")] * 2, command
     assert cache_files()
 
 
@@ -188,6 +150,43 @@ def test_only_a_changed_file_and_its_readers_are_checked_again(newsroom, work):
     assert checked == {"news-brief.yaml", "typhoon-brief.yaml"}
 
 
+@pytest.mark.parametrize("locale", ["en", "zh-CN"])
+@pytest.mark.parametrize("format", ["full", "json"])
+def test_a_file_with_findings_is_not_checked_again(newsroom, work, format, locale):
+    unlock(RUN)
+    edit("skills/fact-checker.yaml", "readFile", "readfile")
+    words = "check", "--output-format", format, "--locale", locale
+    first = run(*words)
+    assert "missing-snapshot" in first.out and "invalid-value" in first.out
+    work[0].clear(), work[1].clear()
+    assert run(*words) == first
+    assert work[0] <= {"registry.yaml"} and not work[1]
+
+
+def test_a_fix_that_looked_through_the_folders_is_worked_out_again(newsroom):
+    for old, new in ("records", "inputs"), ("inputs", "profiles"):
+        os.rename(f"{old}/harbour-claims.md", f"{new}/harbour-claims.md")
+        assert f"{new}/harbour-claims.md" in run("check", "--output-format", "json").out
+
+
+@history.needs_git
+def test_diff_parses_only_what_changed_and_what_that_bears_on(newsroom, work):
+    history.start()
+    run("check")
+    edit("flows/news-brief.yaml", "example.com/translation", "example.com/drafting")
+    work[0].clear()
+    assert "Flow/news-brief" in run("diff").out
+    assert "news-brief.yaml" in work[0]
+    assert not work[0] & {"publish-article.yaml", "harbour-feature.yaml", "harbour-claims.yaml"}
+
+
+def test_the_second_explain_of_a_project_parses_nothing(newsroom, work):
+    first = run("explain")
+    work[0].clear()
+    assert run("explain") == first
+    assert work[0] <= {"registry.yaml"}
+
+
 @pytest.mark.parametrize("command", ["preflight", "lock", "graph", "explain"])
 def test_a_question_about_one_run_parses_only_what_it_reaches(newsroom, work, command):
     run("check")
@@ -198,7 +197,7 @@ def test_a_question_about_one_run_parses_only_what_it_reaches(newsroom, work, co
 
 
 def test_no_cache_neither_reads_nor_writes_one(newsroom, work):
-    run("check", "--no-cache")
+    run("check", "--no-cache"), run("--no-cache", "check")
     assert not cache_files()
     run("check")
     work[1].clear()
@@ -209,22 +208,21 @@ def test_no_cache_neither_reads_nor_writes_one(newsroom, work):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_damaged_cache_costs_only_time(newsroom, seed):
     run("check")
-    [file] = cache_files()
+    file, other = cache_files()[seed % 3], cache_files()[seed % 3 - 1]
     raw, rng = file.read_bytes(), random.Random(seed)
     at = rng.randrange(len(raw))
-    other_name = raw.replace(b'"article-writer"', b'"article-wrater"')
-    file.write_bytes(
-        [raw[:at], raw[:at] + b"7" + raw[at:], other_name, rng.randbytes(99)][seed % 4]
-    )
+    damaged = raw[:at], raw[:at] + b"7" + raw[at:], other.read_bytes(), rng.randbytes(99)
+    file.write_bytes(damaged[seed % 4])
+    assert run("explain") == run("explain", "--no-cache")
     assert run("check") == run("check", "--no-cache")
     assert run("preflight", "runs") == run("preflight", "runs", "--no-cache")
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(newsroom, monkeypatch):
     expected = run("check")
-    [file] = cache_files()
-    file.unlink()
-    file.mkdir()
+    for file in cache_files():
+        file.unlink()
+        file.mkdir()
     assert run("check") == expected
     write("../a-file", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(newsroom.parent / "a-file"))
@@ -250,18 +248,58 @@ def test_no_cache_is_kept_in_a_project_or_its_repository(newsroom, monkeypatch, 
     assert tree(newsroom.parent) == before
 
 
-def test_the_cache_holds_no_private_value(newsroom):
-    secret = "https://bob:hunter2@example.com/x"
-    write("huoban-lsp.toml", "[rules]\n" + "".join(f'{rule} = "off"\n' for rule in RULES))
-    for name in NAMES:
-        if name.endswith(".yaml"):
-            text = ORIGINALS[name].decode()
-            for number, value in enumerate(re.finditer(r"(?m)(?<=: )[^\s{\[|>].*$", text)):
-                if number % 3 == 0 or "path: " in text[value.start() - 6 : value.start()]:
-                    write(f"{number}/{name}", text[: value.start()] + secret + text[value.end() :])
-    run("check")
-    [file] = cache_files()
-    assert b"article-writer" in file.read_bytes() and b"hunter2" not in file.read_bytes()
+def fill_the_cache():
+    for words in ["check", "--output-format", "json"], ["explain"], ["check", "--locale", "zh-CN"]:
+        run(*words)
+    return b"".join(file.read_bytes() for file in cache_files())
+
+
+@pytest.mark.parametrize("silenced", [False, True])
+@pytest.mark.parametrize(
+    ("secret", "telltale"),
+    [
+        ("https://bob:hunter2@example.com/x", b"hunter2"),
+        ("ghp_Zq8xK2mW9vTb4LcY7nRd", b"Zq8xK2"),
+        # This one is a valid name, and the next a valid capability.
+        ("9f3c7a1e5b2d48c6a0e7f4b1", b"9f3c7a1e"),
+        ("a7xq2kz9/Jv4Qw8Zp1Xk", b"Jv4Qw8"),
+    ],
+)
+def test_the_cache_holds_no_secret_from_any_field(
+    tmp_path, monkeypatch, secret, telltale, silenced
+):
+    """Each copy is an object of its own, in which one value is the secret."""
+    monkeypatch.chdir(shutil.copytree(NEWSROOM, tmp_path / "project"))
+    write("huoban-lsp.toml", "[rules]\n" + silenced * "".join(f'{r} = "off"\n' for r in RULES))
+    for name in (name for name in NAMES if name.endswith(".yaml")):
+        text = ORIGINALS[name].decode()
+        values = list(re.finditer(r"(?m)(?<=: )[^\s{\[|>].*$", text))
+        for number, value in share(enumerate(values), one_in=3):
+            # What an object is called, and what it provides, is public.
+            if not re.search(r"metadata:\s+name: $", text[: value.start()]):
+                copy = text[: value.start()] + secret + text[value.end() :]
+                copy = re.sub(r"(metadata:\s+name: )", rf"\1n{number}-", copy)
+                write(f"{number}/{name}", copy)
+    kept = fill_the_cache()
+    assert b"article-writer" in kept and telltale not in kept
+
+
+@pytest.mark.parametrize(
+    "binding",
+    [
+        "{type: content, value: correct-horse}",
+        "{type: content, valeu: correct-horse}",
+        "{type: correct-horse, value: x}",
+        "{type: content, value: x, correct-horse: y}",
+        "{type: content, value: [correct-horse]}",
+        "correct-horse",
+    ],
+)
+def test_the_cache_holds_no_inline_input_though_it_is_made_of_words(newsroom, binding):
+    spec = f"spec:\n  flowRef: {{name: news-brief}}\n  inputBindings:\n    topic: {binding}\n"
+    write("runs/draft.yaml", head("Run", "draft") + spec)
+    kept = fill_the_cache()
+    assert b"unbound-role" in kept and b"horse" not in kept
 
 
 def test_the_cache_is_bounded(tmp_path, monkeypatch):
@@ -270,11 +308,12 @@ def test_the_cache_is_bounded(tmp_path, monkeypatch):
         write(tmp_path / f"{number}/a.yaml", skill("a"))
     monkeypatch.setattr(cache, "MOST_PROJECTS", 4)
     run("check", tmp_path)
-    assert len(cache_files()) == 4
-    monkeypatch.setattr(cache, "MOST_BYTES", cache_files()[0].stat().st_size * 5 // 2)
+    assert len({file.name.partition(".")[0] for file in cache_files()}) == 4
+    limit = sum(file.stat().st_size for file in cache_files()) // 2
+    monkeypatch.setattr(cache, "MOST_BYTES", limit)
     write(tmp_path / "0/a.yaml", skill("b"))
     run("check", tmp_path / "0")
-    assert len(cache_files()) == 2
+    assert limit // 2 < sum(file.stat().st_size for file in cache_files()) <= limit
 
 
 def test_runs_at_once_share_a_cache(newsroom):
@@ -293,7 +332,7 @@ def test_migrate_finds_an_earlier_form_that_check_is_told_to_pass_over(newsroom)
 
 
 def test_a_write_that_fails_leaves_no_file(newsroom, monkeypatch):
-    def full(_content):
+    def full(_path, _line):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(cache, "_checksum", full)

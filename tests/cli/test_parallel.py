@@ -67,7 +67,7 @@ def test_it_works_when_started_with_sigchld_ignored():
 @forks
 def test_the_others_check_their_shares(project):
     note = "open(f'{os.getpid()}.log', 'a').write('.')"
-    assert_right(in_others("workspace.clean_files.CleanFiles.check", note))
+    assert_right(in_others("workspace.results.Results.findings", note))
     assert sorted(len(log.read_bytes()) for log in project.glob("*.log")) == [233, 234]
 
 
@@ -76,9 +76,9 @@ def test_the_others_check_their_shares(project):
 @pytest.mark.parametrize(
     "place",
     [
-        "workspace.cached_files.CachedFiles.source",
+        "workspace.files.Files.source",
         "cli.parallel.ProcessPool.exchange",
-        "workspace.clean_files.CleanFiles.check",
+        "cli.load.Loader.describe",
     ],
 )
 def test_a_process_that_dies_or_falls_out_of_step_changes_nothing(place, action):
@@ -98,4 +98,4 @@ def test_the_preflight_of_many_runs_is_that_of_one_process(tmp_path, monkeypatch
         results.append(spawn(*words, before=before))
     alone = spawn(*words, before="import os\nos.cpu_count = lambda: 1")
     assert results == [alone, alone]
-    assert alone.status == 1 and len(alone.json) == len(project.live_runs)
+    assert alone.status == 1 and len(alone.json) == len(project.live_runs) + len(project.drafts)

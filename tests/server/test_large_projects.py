@@ -11,6 +11,7 @@ from huoban_lsp.ide import annotations, navigation, symbols
 from huoban_lsp.project.resolve import Symbol
 from huoban_lsp.review import inventory, name_summaries
 from huoban_lsp.workspace import trees
+from huoban_lsp.workspace.files import OUTLINES
 from huoban_lsp.workspace.workspace import Workspace
 from tests.cases import share
 from tests.commands import read, run, skill, tree, write
@@ -76,6 +77,7 @@ def released(newsroom, monkeypatch):
     monkeypatch.setattr(trees, "ROOM_FOR_ALL", 0)
     monkeypatch.setattr(trees, "ROOM_FOR_SOME", 0)
     workspace = Workspace([str(newsroom)])
+    workspace.files.tables.append(OUTLINES)
     workspace.settle()
     assert workspace.release_trees() and not workspace.release_trees()
     return workspace

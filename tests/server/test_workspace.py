@@ -590,3 +590,11 @@ def test_exits_when_the_editor_dies_and_leaves_the_pipe_open(newsroom):
         server.until(server.answers)
         parent.kill(), parent.wait()
         assert server.process.wait() == 1
+
+
+async def test_a_newly_ignored_file_of_a_registry_source_is_not_borrowed_instead(newsroom):
+    async with editor(newsroom) as e:
+        await e.shows({})
+        write(".gitignore", "skills/article-writer.yaml")
+        e.changed_on_disk(".gitignore")
+        await e.until(lambda: e.codes().get("runs/typhoon-brief.yaml"), ["unknown-object"])

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from benchmarks import report
 from benchmarks.bench import Bench
-from benchmarks.commands import check, commands, scale, whole
+from benchmarks.commands import check, scale
 from benchmarks.editor import editor, start
 from benchmarks.growth import shapes
 from benchmarks.importing import importing
 from benchmarks.requests import popular, requests
 from benchmarks.review import review
 from benchmarks.scale import endurance, keystroke, scan
+from benchmarks.second_time import second_time
 from benchmarks.skill_review import skill_review
 
 # Those that read a child's peak memory go first: on Linux it starts from this process's own.
@@ -23,8 +24,7 @@ _ORDER = (
     check,
     scale,
     shapes,
-    commands,
-    whole,
+    second_time,
     editor,
     start,
     keystroke,

@@ -51,8 +51,8 @@ class Bench:
             "check-jsonschema": str(PEERS / "venv/bin/check-jsonschema"),
         }
 
-    def our_server(self, project: Project) -> Client:
-        return Client([OURS, "--stdio"], project.root)
+    def our_server(self, project: Project, *, cached: bool = False) -> Client:
+        return Client([OURS, "--stdio"], project.root, env=project.environment(cached=cached))
 
     def peer_server(self, project: Project) -> Client:
         # Both stores are on by default and would download catalogues. The server asks for these

@@ -35,7 +35,13 @@ def now() -> float:
 
 
 class Client:
-    def __init__(self, command: list[str], root: Path, peer_settings: Json | None = None) -> None:
+    def __init__(
+        self,
+        command: list[str],
+        root: Path,
+        peer_settings: Json | None = None,
+        env: dict[str, str] | None = None,
+    ) -> None:
         self.is_ours = peer_settings is None
         self.state = ""
         self.diagnostics: dict[str, Json] = {}
@@ -47,7 +53,7 @@ class Client:
         self._answers: dict[int, Json] = {}
         self.started = now()
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen(command, cwd=root, stdin=pipe, stdout=pipe)
+        self._process = subprocess.Popen(command, cwd=root, env=env, stdin=pipe, stdout=pipe)
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
         params = {

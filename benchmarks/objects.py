@@ -73,6 +73,8 @@ class Desk:
     def profile(self, number: int, policy: Json) -> Json:
         data = {"maxWords": self.random.randrange(300, 2000)}
         layers = [{"name": "style", "content": self._sentence(), "data": data}]
+        if number == 0:
+            layers.append({"name": "risk", "data": {"requiresApproval": ["publishRemote"]}})
         return self._object("Profile", f"style-{number}", layers=layers, policyRefs=[ref(policy)])
 
     def skill(self, name: str, task: str) -> Json:

@@ -1,7 +1,10 @@
 """Writes projects of a given size, with hints and no error. A size always gives the same bytes."""
 
 import json
+import os
 import re
+import shutil
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +32,23 @@ class Project:
     def verdict(self) -> str:
         """The last line of `check`."""
         return f"Checked {len(self.files)} files: {len(self.drafts)} hints.\n"
+
+    def environment(self, *, cached: bool) -> dict[str, str]:
+        """With an empty cache or, if `cached`, with what the runs before have left."""
+        cache = self.root.parent / f"cache-of-{self.root.name}"
+        if not cached:
+            shutil.rmtree(cache, ignore_errors=True)
+        return os.environ | {"XDG_CACHE_HOME": str(cache)}
+
+    def git(self, *words: str) -> None:
+        author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
+        environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
+        subprocess.run(["git", *author, *words], cwd=self.root, env=environment, check=True)
+
+    def commit(self) -> None:
+        """Packed, as in a clone."""
+        for words in ["init", "-q"], ["add", "--all"], ["commit", "-qm", "Start"], ["gc", "-q"]:
+            self.git(*words)
 
     def write(self, name: str, text: str) -> Path:
         path = self.root / name

@@ -1,8 +1,6 @@
-"""`diff` beside `check`, on a project whose history Git has made."""
+"""The first `diff` beside the first `check`, on a project whose history Git has made."""
 
 import json
-import os
-import subprocess
 from statistics import median
 
 from benchmarks import projects
@@ -22,21 +20,13 @@ def review(bench: Bench) -> None:
         trust = next(path for path in project.files if b"level: trusted" in path.read_bytes())
         raised = trust.read_bytes()
         trust.write_bytes(raised.replace(b"level: trusted", b"level: reviewed"))
-        _commit(project)
+        project.commit()
         trust.write_bytes(raised)
         rows.append(_row(f"{files:,} files, one changed", project, rounds))
         for path in project.files:
             path.write_bytes(path.read_bytes() + b"\n")
         rows.append(_row(f"{files:,} files, all restyled", project, rounds))
-    table("`diff`", ratio_header("`diff`", "First `check`"), rows)
-
-
-def _commit(project: Project) -> None:
-    """Packed, as in a clone."""
-    author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
-    environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
-    for words in ["init", "-q"], ["add", "--all"], ["commit", "-qm", "Start"], ["gc", "-q"]:
-        subprocess.run(["git", *author, *words], cwd=project.root, env=environment, check=True)
+    table("First `diff`", ratio_header("`diff`", "First `check`"), rows)
 
 
 def _row(label: str, project: Project, rounds: int) -> list[str]:

@@ -18,6 +18,7 @@ from benchmarks.report import (
     table,
     verify,
 )
+from benchmarks.second_time import start_again, verify_hints
 
 _LONGEST_SCAN_MS = 300_000
 
@@ -63,13 +64,17 @@ def scan(bench: Bench) -> None:
                 restore(buffer)
                 client.listen(0.1)
         megabytes = max(megabytes, client.megabytes())
-        flagged = [uri for uri, latest in client.diagnostics.items() if latest["diagnostics"]]
-        verify(not flagged, "diagnostics after the scan", flagged)
+        verify_hints(client, project)
     rows = [latency(label, samples) for label, samples in times.items()]
     rows += (latency(label, [time - client.started], None) for label, time in milestones.items())
     table("Answering during the scan of 50,000 files", LATENCY_HEADER, rows)
-    row = single("Most resident memory seen", megabytes, MOST_MEGABYTES, "MB")
-    table("The server with 50,000 files", SINGLE_HEADER, [row])
+    again, megabytes_again = start_again(bench, project)
+    rows = [
+        single("Most resident memory seen", megabytes, MOST_MEGABYTES, "MB"),
+        single("Started again, until all its diagnostics are shown", again, None, "ms"),
+        single("Resident memory then", megabytes_again, MOST_MEGABYTES, "MB"),
+    ]
+    table("The server with 50,000 files", SINGLE_HEADER, rows)
 
 
 def endurance(bench: Bench) -> None:

@@ -6,7 +6,7 @@ lacks is read from the tree, so the answers are the same with or without one.
 
 import json
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from huoban_lsp.project.document import Document, Place
@@ -163,7 +163,7 @@ def pack(document: Document) -> str:
         flags = _WELL_FORMED if is_well_formed(document) else "-"
         flags += _FINAL if is_final(document) else "-"
         sections = [_packed(document.file.text, section(document)) for section in _SECTIONS]
-        document.outline = "\t".join([flags, *sections])
+        document.outline = "\t".join([flags, *sections, ""])
     return document.outline
 
 
@@ -182,16 +182,23 @@ def _packed(text: str, nodes: Iterable[tuple[str, Node]]) -> str:
 def _unpacked(document: Document, section: _Section) -> list[Any] | None:
     if document.outline is None:
         return None
-    packed = document.outline.split("\t")[1 + _SECTIONS.index(section)]
+    start = 0
+    for _earlier in range(_SECTIONS.index(section) + 1):
+        start = document.outline.index("\t", start) + 1
+    packed = document.outline[start : document.outline.index("\t", start)]
     return None if packed == _IN_THE_TREE else _decode(packed)[0] if packed else []
 
 
 def _rows(document: Document, section: _Section) -> list[_Row]:
     text, flat = document.file.text, _unpacked(document, section)
     if flat is None:
-        return [(tag, node.text, node.start, node.end) for tag, node in section(document)]
+        return document.derived(section, partial(_rows_of_the_tree, document, section))
     rows = []
     for at in range(0, len(flat), 4):
         tag, start, end, mark = flat[at : at + 4]
         rows.append((tag, text[start:end], start - mark, end + mark))
     return rows
+
+
+def _rows_of_the_tree(document: Document, section: _Section) -> list[_Row]:
+    return [(tag, node.text, node.start, node.end) for tag, node in section(document)]

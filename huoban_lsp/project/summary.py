@@ -17,6 +17,9 @@ REMOTE = "remote"  # Registries that have a remote source, all under ""
 DAMAGED = "damaged"  # documents that could not be parsed whole, all under ""
 BROKEN = "broken"  # documents too broken to say what they define, all under ""
 
+# Each takes a search of the document.
+_MOST_ENTRIES = 200
+
 
 def entries(document: Document) -> Sequence[tuple[str, str]]:
     """The groups and names under which the index has it. An object's own comes first."""
@@ -26,11 +29,9 @@ def entries(document: Document) -> Sequence[tuple[str, str]]:
 
 
 def entry(document: Document, group: str) -> str:
-    """Its name in a group such as `OF_RUN`, or "" if it is not there."""
-    for other, name in entries(document):
-        if other == group:
-            return name
-    return ""
+    """Its name in `TRUSTED`, `OF_FLOW` or `OF_RUN`, which comes last. "" if it is not there."""
+    found = entries(document)
+    return found[-1][1] if found and found[-1][0] == group else ""
 
 
 def _entries(document: Document) -> list[tuple[str, str]]:
@@ -66,6 +67,8 @@ def summarise(source: Source) -> str | None:
     lines: list[str] = []
     for document in source.documents:
         if document.is_damaged or (BROKEN, "") in entries(document):
+            return None
+        if len(entries(document)) > _MOST_ENTRIES:
             return None
         parts = []
         for group, name in entries(document):

@@ -27,6 +27,7 @@ class Side:
         self.documents = dict.fromkeys(project.documents_of(Standing.OWN))
         self.plan = cache(partial(Plan, project, any_generation=True))
         self.provision = cache(partial(Provision, project, any_generation=True))
+        self._uses = cache(_uses)
         self.users = cache(self._find_users)
         # The documents of both sides, by each name that they mention.
         self.mentioning: dict[str, list[Document]] = {}
@@ -45,7 +46,7 @@ class Side:
             document
             for document in self.mentioning.get(name, ())
             if document in self.documents and not is_record(self.project, document)
-            if any(_is_use_of(kind, mention) for mention in outline.mentions(document, [name]))
+            if (kind, name) in self._uses(document)
         ]
 
     def flows_needing(self, provider: Document) -> list[Document]:
@@ -72,10 +73,15 @@ class Side:
         return self.project.objects("Run", run) if run else []
 
 
-def _is_use_of(kind: str, mention: outline.Mention) -> bool:
-    if kind == names.CAPABILITY:
-        return mention.sort == kind
-    return kind in mention.kinds and not mention.defines
+def _uses(document: Document) -> set[tuple[str, str]]:
+    """Each capability, and each object that it refers to, under each kind that this may be."""
+    found: set[tuple[str, str]] = set()
+    for mention in outline.mentions(document):
+        if mention.sort == names.CAPABILITY:
+            found.add((mention.sort, mention.text))
+        elif not mention.defines:
+            found.update((kind, mention.text) for kind in mention.kinds)
+    return found
 
 
 def index_sides(old: Side, new: Side) -> Iterator[None]:

@@ -97,6 +97,7 @@ class Cache:
 
     def save(self, digest_of: Mapping[str, str]) -> Steps[None]:
         """Writes the entries of the files that are there now, a step at a time."""
+        has_grown = False
         for root, paths in self.paths.items():
             digests = [digest_of[path] for path in paths if path in digest_of]
             for table, changed in self._changed.items():
@@ -106,7 +107,8 @@ class Cache:
                     yield from self.load(table)
                     with contextlib.suppress(OSError):
                         yield from _write(path, self._entries[table], digests)
-        if self.folder and self._changed:
+                    has_grown = True
+        if self.folder and has_grown:
             with contextlib.suppress(OSError):
                 _drop_oldest(self.folder)
 

@@ -181,7 +181,11 @@ class Files:
         self.buffers[file.path] = source
         # An unedited buffer gets the digest of its file, so the results that read it still hold.
         raw = file.text.encode()
-        if file.is_json == is_json_path(file.path) and decode(raw, "replace") == file.text:
+        is_whole = not any(document.is_damaged for document in source.documents)
+        is_read_alike = (
+            file.is_json == is_json_path(file.path) and decode(raw, "replace") == file.text
+        )
+        if is_whole and is_read_alike:
             file.digest = _digest(file.path, raw)
             self._digests.setdefault(file.path, file.digest)
 

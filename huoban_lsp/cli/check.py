@@ -131,7 +131,7 @@ def _reports(
 
     fixable, fixes = [False] * len(findings), [list[FixRecord]()] * len(findings)
     if any(finding.safe for finding in findings):
-        fixable = results.answer("fixable", file, find_fixable, lambda _fixable: ())
+        fixable = results.answer("fixable", file, find_fixable)
     if options.output_format == "json":
         from huoban_lsp.cli.fix_records import fix_records
 

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from functools import partial
 
 from huoban_lsp.cli import formats, patches
 from huoban_lsp.cli.formats import Report
@@ -24,11 +25,12 @@ def migrate(options: Namespace) -> int:
         checked = loader.workspace.checked_files()
         insist_complete(loader.workspace)
         insist_found(loader.workspace, paths, checked)
-        # Every earlier form has a finding.
-        faulty = set(filter(None, loader.describe(checked, _path_if_faulty)))
+        concerned = loader.describe(checked, _is_concerned)
     files: dict[Checker, list[str]] = {}
-    for scope, source in checked if faulty else ():
-        files.setdefault(scope.checker, []).extend(faulty & {source.file.path})
+    for (scope, source), is_concerned in (
+        zip(checked, concerned, strict=True) if any(concerned) else ()
+    ):
+        files.setdefault(scope.checker, []).extend([source.file.path] if is_concerned else [])
     results = migration.migrate_projects(files)
     changes = [change for result in results for change in result.changes]
     left = [Report(r.project, file, finding) for r in results for file, finding in r.left]
@@ -58,5 +60,6 @@ def migrate(options: Namespace) -> int:
     return int(bool(left or (options.diff and changes)))
 
 
-def _path_if_faulty(scope: Scope, source: Source) -> str:
-    return "" if scope.results.is_faultless(source) else source.file.path
+def _is_concerned(scope: Scope, source: Source) -> bool:
+    work = partial(migration.may_have_earlier_forms, scope.checker, source)
+    return scope.results.answer("earlier-forms", source.file, work)

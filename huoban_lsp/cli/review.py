@@ -38,15 +38,17 @@ def review(options: Namespace) -> int:
     """Status 1 if a Flow or an unfinished Run could use something that awaits review."""
     _check_options(options)
     paths = [word for word in options.subjects if disk.exists(disk.typed(word))]
-    workspace = load([os.curdir, *_outside(paths)], cached=options.cache)
+    workspace = load(
+        [os.curdir, *_outside(paths)], cached=options.cache, outlines=not options.subjects
+    )
     insist_complete(workspace)
     if not any(scope.project.sources for scope in workspace.scopes.values()):
         insist_found(workspace, [os.curdir], [])
     scopes = [scope for _root, scope in sorted(workspace.scopes.items())]
-    used = {scope: review_subjects.used_objects(scope.project) for scope in scopes}
+    in_use = review_subjects.UsedObjects(scope.project for scope in scopes)
     subjects: Subjects = {}
     for scope in scopes:
-        for subject in review_subjects.subjects(scope.project, used[scope]):
+        for subject in review_subjects.subjects(scope.project, in_use):
             if subject not in subjects or scope.project.is_own(subject):
                 subjects[subject] = scope
     if options.subjects:
@@ -54,7 +56,6 @@ def review(options: Namespace) -> int:
     tools, failures = _ask(subjects) if options.live else ({}, [])
     with contextlib.closing(OldVersions()) as history:
         reviews = [SourceReview(s.project, d, history, tools.get(d)) for d, s in subjects.items()]
-        in_use = set[Document]().union(*used.values())
         if options.accept:
             _insist_none(failures)
             return _accept(workspace, reviews, options)
@@ -148,7 +149,7 @@ def _insist_readable(scopes: list[Scope]) -> None:
     found = []
     for project in (scope.project for scope in scopes):
         for document in filter(project.is_own, project.documents()):
-            if not document.as_run.is_finished and (fault := fault_of(project, document)):
+            if (fault := fault_of(project, document)) and not document.as_run.is_finished:
                 place = f"{relative(document.file.path)}:{fault.line}"
                 found.append((message.format(place=place, reason=fault.reason), place, fault.line))
     if found:
@@ -191,7 +192,7 @@ def _records_now(workspace: Workspace, reviews: list[SourceReview]) -> list[dict
     workspace.rescan()
     workspace.refresh()
     projects = {each.project for each in reviews}
-    in_use = set[Document]().union(*map(review_subjects.used_objects, projects))
+    in_use = review_subjects.UsedObjects(projects)
     return [
         record(SourceReview(old.project, subject, old.history, old.tool), in_use)
         for old in reviews

@@ -1,6 +1,6 @@
 """What `huoban-lsp review` prints: the list of what awaits review, and single reviews."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Container, Iterator
 
 from huoban_lsp import markdown
 from huoban_lsp.cli.terminal import (
@@ -26,7 +26,7 @@ from huoban_lsp.wording import printable
 _COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
 
 
-def record(review: SourceReview, in_use: Collection[Document]) -> dict[str, object]:
+def record(review: SourceReview, in_use: Container[Document]) -> dict[str, object]:
     return {
         "subject": str(review.subject),
         "state": str(review.state),
@@ -41,7 +41,7 @@ def record(review: SourceReview, in_use: Collection[Document]) -> dict[str, obje
 
 
 def show_list(
-    reviews: list[SourceReview], in_use: Collection[Document], format: str, *, shows_all: bool
+    reviews: list[SourceReview], in_use: Container[Document], format: str, *, shows_all: bool
 ) -> None:
     """The smallest job comes first."""
     waiting = [review for review in reviews if review.awaits_person]
@@ -72,7 +72,7 @@ def _summary(
     reviews: list[SourceReview],
     waiting: list[SourceReview],
     listed: list[SourceReview],
-    in_use: Collection[Document],
+    in_use: Container[Document],
 ) -> Iterator[str]:
     if used := sum(review.subject in in_use for review in waiting):
         yield ngettext(

@@ -37,6 +37,13 @@ def is_earlier_form(file: File, finding: Finding) -> bool:
     return is_hook or finding.rule in (SUPERSEDED_FORM, old_spellings.RULE)
 
 
+def may_have_earlier_forms(checker: Checker, source: Source) -> bool:
+    """Text that could not be parsed may hide one."""
+    found = (finding for document in source.documents for finding in checker.unfiltered(document))
+    is_damaged = any(document.is_damaged for document in source.documents)
+    return is_damaged or any(is_earlier_form(source.file, finding) for finding in found)
+
+
 def migrate(checker: Checker, paths: Collection[str]) -> Migration:
     return migrate_projects({checker: paths})[0]
 

@@ -11,7 +11,7 @@ from huoban_lsp.schema.shape import definition
 
 _WORD = re.compile(r"[\w.-]+")
 # No `@`, `=`, `?` or `&`, by which a URL or a command would carry a credential.
-_PUNCTUATION = re.compile(r"""[\w.\s/\\:,…~#*|>"'()\[\]{}（）【】《》、，：-]*""")
+_PUNCTUATION = re.compile(r"""[\w.\s/\\:,…~#!*|>"'()\[\]{}（）【】《》、，：-]*""")
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 

@@ -1,9 +1,11 @@
 """Which objects of a project can await a review, and which of them could be used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
+from huoban_lsp.project.outline import is_final
 from huoban_lsp.project.resolve import follow, is_record
 from huoban_lsp.protocol import review_state
 from huoban_lsp.protocol.plan import Plan
@@ -37,17 +39,30 @@ def reached_by(project: Project, user: Document) -> Iterator[Document]:
         yield from plan.provision(provider).documents
 
 
-def used_objects(project: Project) -> set[Document]:
-    """What the project's Flows and unfinished Runs could use."""
+class UsedObjects:
+    """What the Flows and unfinished Runs of some projects could use.
+
+    That takes every plan, so it is worked out only when it is first asked for.
+    """
+
+    def __init__(self, projects: Iterable[Project]) -> None:
+        self._projects = list(projects)
+        self.of = cache(_used_in)
+
+    def __contains__(self, document: object) -> bool:
+        return any(document in self.of(project) for project in self._projects)
+
+
+def _used_in(project: Project) -> set[Document]:
     users = filter(project.is_own, (*project.of_kind("Flow"), *project.of_kind("Run")))
-    live = (user for user in users if not user.as_run.is_finished)
+    live = (user for user in users if not is_final(user))
     return {document for user in live for document in reached_by(project, user)}
 
 
-def subjects(project: Project, used: set[Document]) -> list[Document]:
+def subjects(project: Project, used: UsedObjects) -> list[Document]:
     """The project's own, and the borrowed ones that it could use."""
-    documents = (d for d in project.documents() if project.is_own(d) or d in used)
-    return sorted((d for d in documents if is_subject(project, d)), key=str)
+    found = (document for document in project.documents() if is_subject(project, document))
+    return sorted((d for d in found if project.is_own(d) or d in used.of(project)), key=str)
 
 
 def candidates(project: Project) -> list[Document]:

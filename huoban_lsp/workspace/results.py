@@ -53,38 +53,26 @@ class Results:
 
     def findings(self, source: Source) -> list[Finding]:
         """What to show for a file. They have no fixes: ask the checker for those."""
-        return [
-            Finding(rule, start, end, text, Severity(level), [Related(*r) for r in at], None, safe)
-            for rule, start, end, text, level, at, safe in self._findings(source) or ()
-        ]
 
-    def is_faultless(self, source: Source) -> bool:
-        """Whether it has no finding, not even one that a setting or a comment hides."""
-        return self._findings(source) is None
-
-    def _findings(self, source: Source) -> list[Any] | None:
-        def check() -> list[Any] | None:
+        def check() -> list[Any]:
             found = self._checker.findings(source.file.path)
             self._files.keep_outlines(source)
-            if not (found or any(map(self._checker.unfiltered, source.documents))):
-                return None
             return [
                 (f.rule, f.start, f.end, f.message, f.severity, f.related, f.safe) for f in found
             ]
 
-        def quoted(rows: list[Any] | None) -> Iterator[str]:
-            for _rule, _start, _end, message, _level, related, _safe in rows or ():
-                for text in message, *(place.message for place in related):
-                    yield from quotations(text)
-
-        return self.answer(FINDINGS, source.file, check, quoted)
+        rows = self.answer(FINDINGS, source.file, check, _quoted)
+        return [
+            Finding(rule, start, end, text, Severity(level), [Related(*r) for r in at], None, safe)
+            for rule, start, end, text, level, at, safe in rows
+        ]
 
     def answer(
         self,
         question: str,
         file: File,
         work: Callable[[], T],
-        users_text: Callable[[T], Iterable[str]],
+        users_text: Callable[[T], Iterable[str]] = lambda _answer: (),
     ) -> T:
         """What `work` gives, or gave. That must be JSON's data, and come from the project alone.
 
@@ -96,7 +84,8 @@ class Results:
         if is_open and (kept := cache.table(table).get(file.digest)):
             proof, answer, *keys = kept.split(_BETWEEN_KEYS)
             if self._holds(proof, file, keys):
-                return cast(T, json.loads(answer) if answer else None)
+                # Most files have no finding, and this spares them a call.
+                return cast(T, [] if answer == "[]" else json.loads(answer))
         with project.recording() as reads:
             found = work()
         # The cache has no summary of a broken file, in which any text may be anywhere.
@@ -104,8 +93,7 @@ class Results:
             with contextlib.suppress(_Unprovable):
                 keys = list(set(map(self._write, self._checker.all_reads(file.path, reads))))
                 if all(is_public(project, text) for text in users_text(found)):
-                    answer = "" if found is None else json.dumps(found, ensure_ascii=False)
-                    entry = _BETWEEN_KEYS.join([self._proof(file, keys), answer, *keys])
+                    entry = _BETWEEN_KEYS.join([self._proof(file, keys), json.dumps(found), *keys])
                     cache.put(table, file.digest, entry)
         return found
 
@@ -179,3 +167,9 @@ class Results:
             # It leads to nothing for as long as its group has the same names.
             return (head,)
         return key
+
+
+def _quoted(findings: list[Any]) -> Iterator[str]:
+    for _rule, _start, _end, message, _level, related, _safe in findings:
+        for text in message, *(place.message for place in related):
+            yield from quotations(text)

@@ -95,10 +95,16 @@ class Client:
         while self._receive(seconds):
             pass
 
+    def pause(self, seconds: float) -> None:
+        """Take in messages for this long."""
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._receive(left)
+
     def is_busy(self) -> bool:
         """Work that finds nothing sends nothing, so ask the system."""
         for _look in range(2):
-            self.listen(0.002)
+            self.pause(0.002)
             if not self._ps("state").startswith(("S", "I")):
                 return True
         return False

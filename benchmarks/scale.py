@@ -62,8 +62,9 @@ def scan(bench: Bench) -> None:
             for key, label in _LABELS.items():
                 times[f"{label}, while {phase}"].append(key(buffer, lines[turn % len(lines)]))
                 restore(buffer)
-                client.listen(0.1)
+                client.pause(0.1)
         megabytes = max(megabytes, client.megabytes())
+        client.listen(0.1)
         verify_hints(client, project)
     rows = [latency(label, samples) for label, samples in times.items()]
     rows += (latency(label, [time - client.started], None) for label, time in milestones.items())

@@ -68,6 +68,7 @@ def start_again(bench: Bench, project: Project) -> tuple[float, float]:
         client.wait(lambda: len(client.diagnostics) >= len(project.drafts))
         time = client.arrived - client.started
         client.settle()
+        client.listen(0.01)
         verify_hints(client, project)
         return time, client.megabytes()
 

@@ -4,10 +4,9 @@ A packed outline holds places in the file and words of our own, never the file's
 lacks is read from the tree, so the answers are the same with or without one.
 """
 
-import json
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.names import CAPABILITY, OBJECT, PATH
@@ -89,7 +88,8 @@ def mentioned_texts(document: Document) -> set[str]:
     text, flat = document.file.text, _unpacked(document, _names)
     if flat is None:
         return {node.text for _tag, node in _names(document)}
-    return {text[start:end] for start, end in zip(flat[1::4], flat[2::4], strict=True)}
+    spans = zip(flat[1::4], flat[2::4], strict=True)
+    return {text[int(start) : int(end)] for start, end in spans}
 
 
 def defined_texts(document: Document) -> set[str]:
@@ -154,7 +154,6 @@ def _fields(document: Document) -> list[tuple[str, Node]]:
 
 _Section = Callable[[Document], Iterable[tuple[str, Node]]]
 _SECTIONS: list[_Section] = [_fields, path_uses, _names]
-_decode = json.JSONDecoder().raw_decode
 
 
 def pack(document: Document) -> str:
@@ -163,7 +162,7 @@ def pack(document: Document) -> str:
         flags = _WELL_FORMED if is_well_formed(document) else "-"
         flags += _FINAL if is_final(document) else "-"
         sections = [_packed(document.file.text, section(document)) for section in _SECTIONS]
-        document.outline = "\t".join([flags, *sections, ""])
+        document.outline = "\t".join([flags, *sections])
     return document.outline
 
 
@@ -175,18 +174,15 @@ def _packed(text: str, nodes: Iterable[tuple[str, Node]]) -> str:
         start, end = node.start + mark, node.end - mark
         if text[start:end] != node.data:
             return _IN_THE_TREE
-        flat.append(f'"{tag}",{start},{end},{mark}')
-    return f"[{','.join(flat)}]" if flat else ""
+        flat.append(f"{tag},{start},{end},{mark}")
+    return ",".join(flat)
 
 
-def _unpacked(document: Document, section: _Section) -> list[Any] | None:
+def _unpacked(document: Document, section: _Section) -> list[str] | None:
     if document.outline is None:
         return None
-    start = 0
-    for _earlier in range(_SECTIONS.index(section) + 1):
-        start = document.outline.index("\t", start) + 1
-    packed = document.outline[start : document.outline.index("\t", start)]
-    return None if packed == _IN_THE_TREE else _decode(packed)[0] if packed else []
+    packed = document.outline.split("\t")[1 + _SECTIONS.index(section)]
+    return None if packed == _IN_THE_TREE else packed.split(",") if packed else []
 
 
 def _rows(document: Document, section: _Section) -> list[_Row]:
@@ -195,8 +191,8 @@ def _rows(document: Document, section: _Section) -> list[_Row]:
         return document.derived(section, partial(_rows_of_the_tree, document, section))
     rows = []
     for at in range(0, len(flat), 4):
-        tag, start, end, mark = flat[at : at + 4]
-        rows.append((tag, text[start:end], start - mark, end + mark))
+        start, end, mark = int(flat[at + 1]), int(flat[at + 2]), int(flat[at + 3])
+        rows.append((flat[at], text[start:end], start - mark, end + mark))
     return rows
 
 

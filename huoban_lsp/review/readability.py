@@ -65,22 +65,23 @@ def was_broken(reason: str) -> tuple[str, str]:
 
 
 def fault_of(project: Project, document: Document) -> Fault | None:
-    def fault(offset: int, reason: str) -> Fault:
-        return Fault(document.file.lines.position(offset)[0] + 1, reason)
-
     if not outline.is_well_formed(document):
         tree = document.tree
         if has_unknown_version(document):
-            return fault(document.root.start, _("This is not Huoban's `apiVersion`."))
+            return _fault(document, document.root.start, _("This is not Huoban's `apiVersion`."))
         is_record = document.kind == ENVELOPE or (document.kind in _RECORDS and document.name)
         if tree.damage or not is_record:
             first = [*(tree.problems if tree.damage else ()), *document.verdict.findings][0]
             reason = Redactor(project, document).message(first.message, first.start)
-            return fault(first.start, reason)
+            return _fault(document, first.start, reason)
     if len(project.indexed(document.kind, document.name)) < 2:
         return None
     same = project.objects(document.kind, document.name)
     if len(same) > 1 and document is not same[0] and (project.is_own(document) or document in same):
         message = _("{object} is defined twice.").format(object=code(document))
-        return fault(document.name_node.start, message)
+        return _fault(document, document.name_node.start, message)
     return None
+
+
+def _fault(document: Document, offset: int, reason: str) -> Fault:
+    return Fault(document.file.lines.position(offset)[0] + 1, reason)

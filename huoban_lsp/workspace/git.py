@@ -35,7 +35,8 @@ class Patterns(NamedTuple):
 
 
 def parse_patterns(base: str, raw: bytes, *, ignore_case: bool = False) -> list[Patterns]:
-    return [Patterns(base, _compile(raw, ignore_case))] if raw else []
+    compiled = _compile(raw, ignore_case) if raw else []
+    return [Patterns(base, compiled)] if compiled else []
 
 
 @lru_cache(maxsize=256)

@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 FINDINGS = "findings"
 
+# Neighbouring files look up much the same keys, so a large project need not remember all.
+_MOST_REMEMBERED = 20_000
 # A key that contains either of these is not cached.
 _BETWEEN_PARTS = "\t"
 _BETWEEN_KEYS = "\n"
@@ -81,6 +83,8 @@ class Results:
         """
         cache, table, project = self._files.cache, table_of(question), self._project
         is_open = project.root in cache.paths
+        if len(self._looked_up) > _MOST_REMEMBERED:
+            self.reset()
         if is_open and (kept := cache.table(table).get(file.digest)):
             proof, answer, *keys = kept.split(_BETWEEN_KEYS)
             if self._holds(proof, file, keys):

@@ -18,6 +18,7 @@ Results = TypeVar("Results")
 
 _LEAST_SHARE = 200
 _MOST_PROCESSES = 4
+_STRETCHES = 4
 _ENDED = OSError, EOFError, pickle.UnpicklingError
 
 
@@ -62,11 +63,16 @@ class ProcessPool(Generic[Results]):
         self._others = {}
 
     def share_of(self, items: Sequence[T]) -> Sequence[T]:
-        """Neighbours stay together, and a process gets much the same files to parse and check."""
+        """Neighbours stay together, and a process gets much the same files to parse and check.
+
+        It gets several stretches, since one folder may hold all the files that are slow to check.
+        """
         if self.size == 1:
             self._grow(min(os.cpu_count() or 1, _MOST_PROCESSES, len(items) // _LEAST_SHARE))
-        count = len(items)
-        return items[count * self._number // self.size : count * (self._number + 1) // self.size]
+        count = self.size * _STRETCHES
+        ends = [len(items) * number // count for number in range(count + 1)]
+        own = range(self._number, count, self.size)
+        return [item for number in own for item in items[ends[number] : ends[number + 1]]]
 
     def exchange(self, own: Results, *, is_last: bool = False) -> list[Results]:
         """The other processes' results. With `is_last`, only the first process gets them."""

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from huoban_lsp.edits.pins import in_pin_order, is_editable, pinned_objects, with_dependants
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.resolve import flow_of
+from huoban_lsp.project.outline import is_well_formed
+from huoban_lsp.project.resolve import flow_of, follow
 from huoban_lsp.project.summary import OF_FLOW
 from huoban_lsp.protocol.damaged_runs import damaged_naming, damaged_runs, may_pin
 from huoban_lsp.protocol.digests import (
@@ -111,8 +112,11 @@ def obstacles(project: Project, changed: Collection[Document]) -> list[str]:
             flow = flow_of(project, run, any_generation=True) if "snapshot" in run.spec else None
             if flow and flow.is_damaged and (flow in changed or run in changed):
                 found.append(flow)
-    if mistyped := [run for run in _mistyped_runs(project, holders) if "sha256" in run.file.text]:
+    mistyped = [run for run in _mistyped_runs(project, holders) if "sha256" in run.file.text]
+    loose = _loose_hashes(project)
+    if mistyped or loose:
         old = {TODAY.digest(document, document.spec) for document in (*changed, *holders)}
+        found += (run for run, hash in loose if hash in old)
         for run in mistyped:
             own = TODAY.digest(run, run.spec)
             held = _DIGEST.findall(run.file.text, run.tree.start, run.tree.end)
@@ -127,6 +131,22 @@ def _mistyped_runs(project: Project, holders: list[Document]) -> list[Document]:
     for name in project.names(OF_FLOW):
         found += project.indexed(OF_FLOW, name) if len(project.objects("Flow", name)) != 1 else ()
     return [run for run in found if is_editable(project, run)]
+
+
+def _loose_hashes(project: Project) -> list[tuple[Document, str]]:
+    """The digests that a Run holds where none is carried, as beside a mistyped `objectRef`."""
+    found: list[tuple[Document, str]] = []
+    for run in project.of_kind("Run"):
+        if (may_pin(run) or not is_well_formed(run)) and is_editable(project, run):
+            pins = run.spec["inputBindings"].children
+            placed = [
+                *(p["hash"] for p in pins if follow(project, p["objectRef"], any_generation=True)),
+                run.spec["snapshot"]["flowSpecHash"],
+                run.root["status"]["preflight"]["snapshotHash"],
+            ]
+            held = set(_DIGEST.findall(run.file.text, run.tree.start, run.tree.end))
+            found += ((run, digest) for digest in held - {node.text for node in placed})
+    return found
 
 
 def _is_cut_short(document: Document) -> bool:

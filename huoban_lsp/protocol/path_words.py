@@ -23,7 +23,8 @@ def path_like_words(text: str) -> set[str]:
     text = _VARIABLE.sub(" ", text.replace("\\", "/"))
     # Most of a text is prose, which is quicker to drop than to search.
     likely = " ".join(filter(_is_path_like, set(text.split())))
-    words = {word for pattern in _WORD_PATTERNS for word in pattern.findall(likely)}
+    patterns = _WORD_PATTERNS[:1] if likely.isascii() else _WORD_PATTERNS
+    words = {word for pattern in patterns for word in pattern.findall(likely)}
     words.update(_QUOTED.findall(text))
     words = {word.lstrip("@") for word in words}
     words |= {word.rstrip(".") for word in words}

@@ -115,6 +115,7 @@ class NamedFiles:
         pending = [_Pending(start, is_followed=True, is_text=use == GIVEN)]
         changed: ChangedFiles = {}
         seen: set[_Pending] = set()
+        searched: set[Paths] = set()
         for written, is_followed, is_text in pending:
             yield
             paths = self._real(written)
@@ -131,13 +132,14 @@ class NamedFiles:
                 if use == READ:
                     files = [file for file in files if not self._comes_or_goes_as_input(file)]
                 pending += (_Pending(file, leads_on) for file in files)
-            elif not is_text and self._are_objects(paths):
+            elif paths in searched or (not is_text and self._are_objects(paths)):
                 continue
             elif (content := self._same_content(paths)) is None:
                 changed[paths.new if self._storages[1].is_file(paths.new) else paths.old] = False
             elif self._has_other_mode(paths):
                 changed[paths.new] = True
             elif is_followed and use in (FOLLOWED, GIVEN):
+                searched.add(paths)
                 pending += self._named_in(content, paths, home, use)
         return changed
 

@@ -62,6 +62,8 @@ class Scope:
         self.layout = Watch()
         self._files, self._named_files, self._stale = files, named_files, stale
         self._entries: dict[str, _Entry] = {}
+        # The files of another scope, which stay only if the first walk finds them too.
+        self._copied: set[str] = set()
         self.registry_sources: dict[str, Kinds] = {}
         self._link_targets: set[str] = set()
         self._own_finders: list[Finder] = []
@@ -98,7 +100,7 @@ class Scope:
 
     def start_from(self, other: "Scope") -> None:
         """Before the first scan, which then has only to put right what differs."""
-        self._entries = dict(other._entries)
+        self._entries, self._copied = dict(other._entries), set(other._entries)
         self.project.take_files_of(other.project)
 
     def recheck(self) -> None:
@@ -141,6 +143,9 @@ class Scope:
         for finder in self._own_finders + self._named_finders:
             yield from self._walk(finder, seen, links, gaps)
         self._follow(links)
+        for path in self._copied - seen:
+            self._put(path, None)
+        self._copied = set()
         # Drop deleted files first, so that a deleted Registry adds no sources.
         known = [*self._entries, *self._named_files, *self._files.buffers, *self._link_targets]
         for path in known:
@@ -266,8 +271,10 @@ class Scope:
             self._set_gaps(
                 {other: why for other, why in self.project.gaps.items() if other != path}
             )
+        return self._put(path, _Entry(source, membership) if source and membership else None)
+
+    def _put(self, path: str, new: _Entry | None) -> bool:
         old = self._entries.get(path)
-        new = _Entry(source, membership) if source and membership else None
         if old == new:
             return False
         self.version += 1

@@ -68,7 +68,8 @@ def test_it_works_when_started_with_sigchld_ignored():
 def test_the_others_check_their_shares(project):
     note = "open(f'{os.getpid()}.log', 'a').write('.')"
     assert_right(in_others("workspace.results.Results.findings", note))
-    assert sorted(len(log.read_bytes()) for log in project.glob("*.log")) == [233, 234]
+    counts = [len(log.read_bytes()) for log in project.glob("*.log")]
+    assert counts == pytest.approx([COUNT / 3] * 2, abs=3)
 
 
 @forks

@@ -142,6 +142,21 @@ def test_migrate_waits_for_a_run_whose_digests_a_slip_hides(right, slip):
     assert run("migrate").status == 0 and findings() == []
 
 
+@pytest.mark.parametrize(
+    ("right", "slip"),
+    [
+        ("objectRef: {", "objectref: {"),
+        ("inputBindings", "inputbindings"),
+        ("Run, name: b}", "Run, name: bb}"),
+        (" hash:", " Hash:"),
+    ],
+)
+def test_migrate_waits_for_a_run_whose_pin_a_slip_hides(right, slip):
+    edit("a.yaml", right, slip)
+    before, result = tree(), run("migrate")
+    assert result.status == 2 and "`a.yaml`" in result.err and tree() == before
+
+
 def test_migrate_waits_while_a_locked_flow_is_defined_twice():
     write("copy.yaml", FLOW)
     before = tree()

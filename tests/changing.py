@@ -71,7 +71,8 @@ def change_something(rng):
             example = rng.choice(list(RULES.values())).example
             if example.file in ORIGINALS:
                 good = ORIGINALS[example.file].decode()
-                write_unseen(example.file, good.replace(example.good, example.bad, 1))
+                bad = good.replace(example.good, example.bad, 1)
+                write_unseen(example.file, bad.encode(errors="surrogateescape"))
         case 7:
             unlock(rng.choice([name for name in NAMES if name.startswith("runs/")]))
         case 8:

@@ -338,3 +338,12 @@ def test_a_write_that_fails_leaves_no_file(newsroom, monkeypatch):
     monkeypatch.setattr(cache, "_checksum", full)
     assert run("check").status == 0
     assert os.listdir(Path(os.environ["XDG_CACHE_HOME"], "huoban-lsp")) == []
+
+
+@history.needs_git
+def test_the_revision_takes_over_no_file_that_it_lacks(newsroom):
+    """Its project starts as a copy of the present one, which has the inner repository's file."""
+    history.start()
+    write("inner/a.yaml", skill("a"))
+    history.git("init", "--quiet", cwd="inner")
+    assert [(c["subject"], c["change"]) for c in history.changes()] == [("Skill/a", "added")]

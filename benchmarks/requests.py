@@ -162,7 +162,7 @@ def popular(bench: Bench) -> None:
 
     def until_runs(label: str, sent: float, codes: list[str]) -> None:
         # They are published only when they change, so each Run is heard of once.
-        client.wait(lambda: len(client.diagnostics) > _RUNS)
+        client.wait(lambda: runs <= client.diagnostics.keys())
         asker.times[label].append(client.arrived - sent)
         found = [[d["code"] for d in client.diagnostics.pop(uri)["diagnostics"]] for uri in runs]
         verify(all(each == codes for each in found), label, found)

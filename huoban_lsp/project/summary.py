@@ -76,17 +76,17 @@ def summarise(source: Source) -> str | None:
             if start < 0:
                 return None
             parts.append(f"{group},{start},{start + len(name)}")
-        lines.append(";".join(parts))
+        lines.append(",".join(parts))
     return "\n".join(lines)
 
 
 def from_summary(file: File, summary: str) -> Source:
     documents: list[Document] = []
+    text = file.text
     for line in summary.splitlines():
-        found = []
-        for part in line.split(";"):
-            group, start, end = part.split(",")
-            found.append((intern(group), intern(file.text[int(start) : int(end)])))
+        parts, found = line.split(","), []
+        for at in range(0, len(parts), 3):
+            found.append((intern(parts[at]), intern(text[int(parts[at + 1]) : int(parts[at + 2])])))
         kind, name = (ENVELOPE, "") if found[0][0] == OF_RUN else found[0]
         document = Document(file, len(documents), kind, name)
         document.entries = tuple(found)

@@ -46,12 +46,13 @@ class Results:
     def __init__(self, checker: Checker, files: Files) -> None:
         self.settings_text = ""
         self._checker, self._project, self._files = checker, checker.project, files
-        self.reset()
-
-    def reset(self) -> None:
         # For each key as it is written in the cache: the key, and what it leads to.
         self._looked_up: dict[str, tuple[Key, bytes]] = {}
         self._written: dict[Key, str] = {}
+
+    def reset(self) -> None:
+        self._looked_up.clear()
+        self._written.clear()
 
     def findings(self, source: Source) -> list[Finding]:
         """What to show for a file. They have no fixes: ask the checker for those."""

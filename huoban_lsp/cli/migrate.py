@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from functools import partial
+from itertools import compress
 
 from huoban_lsp.cli import formats, patches
 from huoban_lsp.cli.formats import Report
@@ -25,12 +26,11 @@ def migrate(options: Namespace) -> int:
         checked = loader.workspace.checked_files()
         insist_complete(loader.workspace)
         insist_found(loader.workspace, paths, checked)
-        concerned = loader.describe(checked, _is_concerned)
-    files: dict[Checker, list[str]] = {}
-    for (scope, source), is_concerned in (
-        zip(checked, concerned, strict=True) if any(concerned) else ()
-    ):
-        files.setdefault(scope.checker, []).extend([source.file.path] if is_concerned else [])
+        concerned = list(compress(checked, loader.describe(checked, _is_concerned)))
+    # Every project takes part, since its Runs may hold a digest of what another one changes.
+    files: dict[Checker, list[str]] = {scope.checker: [] for scope, _source in checked if concerned}
+    for scope, source in concerned:
+        files[scope.checker].append(source.file.path)
     results = migration.migrate_projects(files)
     changes = [change for result in results for change in result.changes]
     left = [Report(r.project, file, finding) for r in results for file, finding in r.left]

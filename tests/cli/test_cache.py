@@ -57,11 +57,11 @@ COMMANDS = [
 ]
 
 
-@history.needs_git
 @pytest.mark.parametrize("seed", range(4))
 def test_a_cached_run_is_the_same_as_one_without_after_any_edits(newsroom, seed, monkeypatch):
     rng = random.Random(seed)
-    history.start()
+    if shutil.which("git"):
+        history.start()
     for _round in range(ROUNDS):
         if rng.random() < 0.4:
             restore(newsroom)

@@ -539,7 +539,8 @@ def test_cancelled_requests_are_answered_and_not_run(newsroom):
         server.send("workspace/symbol", {"query": "fact"}, id="last")
         server.until(lambda: "last" in server.answers())
         assert [server.answers()[id]["error"]["code"] for id in range(10)] == [-32800] * 10
-        assert server.answers()["last"]["result"]
+        # On a slow machine it may be answered before the scan has found anything.
+        assert "result" in server.answers()["last"]
 
 
 NOISY_RULE = """

@@ -525,6 +525,8 @@ import time
 from huoban_lsp.server.routes import route
 @route("test/slow")
 def slow(session, params):
+    # On a slow machine, later requests would otherwise overtake the scan.
+    session.catch_up(fully=True)
     while session.connection.protocol.inbox.qsize() < params["behind"]:
         time.sleep(0.001)
 """
@@ -539,8 +541,7 @@ def test_cancelled_requests_are_answered_and_not_run(newsroom):
         server.send("workspace/symbol", {"query": "fact"}, id="last")
         server.until(lambda: "last" in server.answers())
         assert [server.answers()[id]["error"]["code"] for id in range(10)] == [-32800] * 10
-        # On a slow machine it may be answered before the scan has found anything.
-        assert "result" in server.answers()["last"]
+        assert server.answers()["last"]["result"]
 
 
 NOISY_RULE = """

@@ -174,7 +174,7 @@ class Project:
 
     def put(self, path: str, source: Source | None, membership: Membership = OWN) -> set[Key]:
         """Add, replace or, with None, remove a file."""
-        self._derived.clear()
+        self.forget_derived()
         if source and membership.kinds is not None:
             wanted = [doc for doc in source.documents if doc.kind in membership.kinds]
             source = source._replace(documents=wanted)
@@ -384,7 +384,7 @@ class Project:
 
     def _get(self, group: str, name: str) -> list[Document]:
         self.reads.add((group, name))
-        found = self._index.groups[group].get(name, ())
+        found = self._index.get(group, name)
         if len(found) < 2:
             return list(found)
         return self.derived((_Index, group, name), lambda: sorted(found, key=_place_in_project))

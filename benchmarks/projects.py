@@ -17,6 +17,14 @@ _DRAFTS_PER_DESK = 10
 _PLAIN = re.compile(r"(?!True$)[A-Za-z].*")
 
 
+def git(root: Path, *words: str) -> None:
+    """It reads none of the user's settings, and leaves no maintenance running in the background."""
+    settings = ["user.name=Bench", "user.email=bench@example.com", "maintenance.auto=false"]
+    options = [part for setting in settings for part in ("-c", setting)]
+    environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
+    subprocess.run(["git", *options, *words], cwd=root, env=environment, check=True)
+
+
 @dataclass
 class Project:
     root: Path
@@ -41,9 +49,7 @@ class Project:
         return os.environ | {"XDG_CACHE_HOME": str(cache)}
 
     def git(self, *words: str) -> None:
-        author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
-        environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
-        subprocess.run(["git", *author, *words], cwd=self.root, env=environment, check=True)
+        git(self.root, *words)
 
     def commit(self) -> None:
         """Packed, as in a clone."""

@@ -1,9 +1,10 @@
 """Inputs with many of one thing, each with a command and the answer that it must give."""
 
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+from benchmarks.projects import git
 
 Files = dict[str, str]
 
@@ -26,9 +27,8 @@ class Shape(NamedTuple):
     def write(self, root: Path, n: int) -> None:
         if self.committed:
             _write(root, self.committed(n))
-            author = "-c user.name=bench -c user.email=bench@example.com -c commit.gpgsign=false"
-            for command in "init -q", "add .", f"{author} commit -q -m before":
-                subprocess.run(["git", *command.split()], cwd=root, check=True)
+            for command in "init -q", "add .", "commit -q -m before":
+                git(root, *command.split())
         _write(root, self.files(n))
 
     def is_answered(self, n: int, status: int, output: str) -> bool:

@@ -22,7 +22,13 @@ needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs Git on PAT
 # For tests in which the product need not run Git, as it cannot under Wine.
 needs_any_git = pytest.mark.skipif(not (IS_WINE or shutil.which("git")), reason="needs Git")
 
-_SETTINGS = ["user.name=Ada", "user.email=ada@example.com", "protocol.file.allow=always"]
+_SETTINGS = [
+    "user.name=Ada",
+    "user.email=ada@example.com",
+    "protocol.file.allow=always",
+    # Or a commit leaves a process behind, which writes in .git while the test goes on.
+    "maintenance.auto=false",
+]
 
 
 def git(*arguments, cwd=None):

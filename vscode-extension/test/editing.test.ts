@@ -1,8 +1,8 @@
 // The language features, from the keyboard to the frozen server and back.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
+import { runGit } from "./harness/git";
 import { editorSuite } from "./harness/suite";
 import { eventually } from "./harness/wait";
 
@@ -109,10 +109,9 @@ sharedTest(
   "an open tab defines nothing once git switch deletes its file",
   { open: SKILL },
   async (w) => {
-    const env = { PATH: process.env.PATH, HOME: w.folder };
-    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-    const git = (...words: string[]) =>
-      execFileSync("git", [...identity, ...words], { cwd: w.folder, env, stdio: "pipe" });
+    const git = (...words: string[]) => {
+      runGit(w.folder, ...words);
+    };
 
     await w.sees(w.status, /4 objects/);
     // VS Code does not say when its watcher is up, so write until a change is seen.

@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import * as path from "node:path";
-import { commitAll, explorerHeader, explorerRows, openExplorer } from "./harness/explorer";
+import { explorerHeader, explorerRows, openExplorer } from "./harness/explorer";
+import { commitAll } from "./harness/git";
 import { editorSuite } from "./harness/suite";
 import { ROOT } from "./harness/vscode";
 

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
-import { commitAll } from "./harness/explorer";
+import { commitAll } from "./harness/git";
 import { editorSuite } from "./harness/suite";
 import { eventually } from "./harness/wait";
 

@@ -1,7 +1,8 @@
 // Takes the pictures in docs/images from the packed extension, working on the examples.
 
 import * as path from "node:path";
-import { commitAll, openExplorer, widenSideBar } from "./harness/explorer";
+import { openExplorer, widenSideBar } from "./harness/explorer";
+import { commitAll } from "./harness/git";
 import { ROOT, VSCode } from "./harness/vscode";
 import type { Window } from "./harness/window";
 

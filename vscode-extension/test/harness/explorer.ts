@@ -1,7 +1,5 @@
-// Opens the Huoban view, and makes the history that it compares with.
+// Opens the Huoban view.
 
-import { execFileSync } from "node:child_process";
-import { devNull } from "node:os";
 import type { Locator } from "playwright-core";
 import type { Window } from "./window";
 
@@ -33,12 +31,4 @@ export async function widenSideBar(w: Window, width: number): Promise<void> {
   await w.page.mouse.down();
   await w.page.mouse.move(box.x + width, box.y + 100, { steps: 5 });
   await w.page.mouse.up();
-}
-
-export function commitAll(cwd: string): void {
-  const env = { ...process.env, GIT_CONFIG_GLOBAL: devNull };
-  const author = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"];
-  for (const words of [["init"], ["add", "--all"], [...author, "commit", "--message", "A step"]]) {
-    execFileSync("git", words, { cwd, env, stdio: "pipe" });
-  }
 }

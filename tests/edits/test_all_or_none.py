@@ -39,6 +39,14 @@ def project(tmp_path, monkeypatch):
     assert run("lock", ".").status == 0
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts a background job with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def prepare(command):
     if command == "lock":
         edit("flow.yaml", "id: one", "id: two")

@@ -57,6 +57,24 @@ class ObjectRecords:
                     requires[name] = None
         return {"reads": list(reads), "requires": list(requires)}
 
+    def requirements(self, owners: Iterable[Document]) -> list[Record]:
+        """How strictly Preflight holds to each Requirement."""
+        return [
+            self._requirement(owner, requirement)
+            for owner in owners
+            for requirement in owner.spec["requirements"]
+        ]
+
+    def _requirement(self, owner: Document, requirement: Node) -> Record:
+        age = requirement["freshness"]["maxAgeSeconds"]
+        return {
+            "id": self.text(owner, requirement["id"]),
+            "type": self.text(owner, requirement["type"]),
+            "optional": requirement["optional"].data is True,
+            "version": self.text(owner, requirement["target"]["version"]) or None,
+            "maxAgeSeconds": age.data if owner.is_sound(age) else None,
+        }
+
     def wrapping(self, provider: Document, data_names: Container[str]) -> Record:
         """`provider` is the last of its chain. A Skill that wraps nothing has no source."""
         mapping = {
@@ -80,6 +98,7 @@ class ObjectRecords:
         return {
             "layers": [self.text(profile, layer["name"]) for layer in profile.spec["layers"]],
             "source": [self.text(*place) for place in source_paths(self._project, profile)],
+            "requirements": self.requirements([profile]),
         }
 
     def rules(self, policy: Document) -> list[Record]:

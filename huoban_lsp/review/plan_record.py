@@ -185,6 +185,7 @@ class PlanRecorder:
             "through": [str(link) for link in chain[1:]],
             **self._powers(provision.powers),
             **self._details.dependencies(chain),
+            "requirements": self._details.requirements(chain),
             **self._details.wrapping(chain[-1], self._data_names),
             "trustLevels": provision.trust_levels,
             "review": str(review_state.worst_state(self._project, chain)),

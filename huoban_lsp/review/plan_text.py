@@ -58,6 +58,10 @@ def _summary(plan: Record) -> Iterator[Passage]:
     yield from labelled(_("Inputs"), join(map(_input, plan["inputs"])))
     yield from labelled(_("Profiles"), join(starmap(_profile, plan["profileDetails"].items())))
     yield from labelled(_("Policies"), listed(plan["policies"]) or _("none"))
+    of_profiles = (
+        r for profile in plan["profileDetails"].values() for r in profile["requirements"]
+    )
+    yield from labelled(_("Requirements of the Profiles"), join(map(_requirement, of_profiles)))
     defaults = (f"{code(effect)} ({code(owner)})" for owner, effect in plan["defaults"].items())
     yield from labelled(_("Default for an unknown side effect"), join(defaults))
     yield from _powers(plan["reaches"])
@@ -76,6 +80,17 @@ def _profile(name: str, profile: Record) -> str:
     notes = [_("layers {names}").format(names=listed(profile["layers"]))]
     notes += (_("from {path}").format(path=code(path)) for path in profile["source"])
     return f"{code(name)} ({join(notes)})"
+
+
+def _requirement(entry: Record) -> str:
+    notes = [code(entry["type"])]
+    if entry["optional"]:
+        notes.append(_("optional"))
+    if entry["version"]:
+        notes.append(_("version {version}").format(version=code(entry["version"])))
+    if entry["maxAgeSeconds"]:
+        notes.append(_("a check holds for {seconds} s").format(seconds=entry["maxAgeSeconds"]))
+    return f"{code(entry['id'])} ({join(notes)})"
 
 
 def _rules(policy: str, rules: list[Record]) -> Passage:
@@ -176,7 +191,9 @@ class _StepWriter:
         parts += labelled(_("Output mapping"), _pairs(provider["mapping"]["outputs"]))
         if not provider["sideEffects"]:
             parts += labelled(_("Side effects"), _("none declared"))
-        parts += *_powers(provider), *labelled(_("Trust level"), _trust(provider))
+        parts += _powers(provider)
+        parts += labelled(_("Requirements"), join(map(_requirement, provider["requirements"])))
+        parts += labelled(_("Trust level"), _trust(provider))
         for trust in provider["trusts"]:
             parts += _trust_details(trust, provider["source"])
         parts += labelled(_("Caution"), caveat(ReviewState(provider["review"])))

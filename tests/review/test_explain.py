@@ -190,6 +190,8 @@ def test_what_cannot_be_read_does_not_pass_for_harmless(newsroom, old):
         ("policies/editorial-rules.yaml", "[spendMoney, deleteFile]", "[changePermission]"),
         ("flows/publish-article.yaml", "{stage: translate, output: translation}", "{stage: draft, output: article}"),
         (RUN, "path: inputs/harbour-interview.md", "path: .env"),
+        ("adapters/cms-publisher.yaml", "maxAgeSeconds: 300", "maxAgeSeconds: 86400"),
+        ("profiles/house-style.yaml", "id: style-guide", "id: manual-of-style"),
     ],
 )  # fmt: skip
 def test_the_story_shows_what_diff_compares(newsroom, name, old, new):
@@ -198,6 +200,12 @@ def test_the_story_shows_what_diff_compares(newsroom, name, old, new):
     edit(name, old, new)
     assert run("explain", RUN).out.count(shown) > before
     assert shown in run("explain", RUN, "--output-format", "json").out
+
+
+def test_the_story_says_how_strict_a_requirement_is(newsroom):
+    program = "{id: zip, type: executable, optional: true, target: {name: tar, version: '1.34'}}"
+    edit("skills/source-archiver.yaml", "  requirements:\n", f"  requirements:\n    - {program}\n")
+    assert "`zip` (`executable`, optional, version `1.34`)" in run("explain", RUN).out
 
 
 def test_the_story_shows_no_secret_of_a_mapping_or_an_input(newsroom):

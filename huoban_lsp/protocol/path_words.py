@@ -10,9 +10,10 @@ _WORD_PATTERNS = (
     # Chinese puts no space between a word and a path.
     re.compile(r"[\w./%+@-]+", re.ASCII),
 )
-_QUOTED = re.compile(r"(?<=[`\"'<(])[^`\"'<>()\n]{1,200}(?=[`\"'>)])")
-_LINK = re.compile(r"(?<=\]\()[^\s()#]+")
-_IMPORT = re.compile(r"(?<!\S)@(\S*\w)")
+# A pattern that opens with a look-behind is tried at every character, so these open with a sign.
+_QUOTED = re.compile(r"[`\"'<(]([^`\"'<>()\n]{1,200}+)(?=[`\"'>)])")
+_LINK = re.compile(r"\((?<=\]\()([^\s()#]+)")
+_IMPORT = re.compile(r"@(?<!\S@)(\S*\w)")
 _PROGRAMS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
 _LOADING = re.compile(
     r"^[ \t]*(?:import|from|\} from)\b.*|\brequire(?:_relative)?\b.*", re.MULTILINE
@@ -22,17 +23,16 @@ _LOADING = re.compile(
 def path_like_words(text: str) -> set[str]:
     text = _VARIABLE.sub(" ", text.replace("\\", "/"))
     # Most of a text is prose, which is quicker to drop than to search.
-    likely = " ".join(filter(_is_path_like, set(text.split())))
+    likely = " ".join(_path_like(set(text.split())))
     patterns = _WORD_PATTERNS[:1] if likely.isascii() else _WORD_PATTERNS
-    words = {word for pattern in patterns for word in pattern.findall(likely)}
-    words.update(_QUOTED.findall(text))
-    words = {word.lstrip("@") for word in words}
-    words |= {word.rstrip(".") for word in words}
-    return {unquote(word) for word in words if _is_path_like(word)} | links(text)
+    found = [word for pattern in patterns for word in pattern.findall(likely)]
+    words = {word.lstrip("@") for word in _path_like({*found, *_QUOTED.findall(text)})}
+    words.update([word.rstrip(".") for word in words if word.endswith(".")])
+    return {unquote(word) if "%" in word else word for word in words} | links(text)
 
 
-def _is_path_like(word: str) -> bool:
-    return "/" in word or "." in word.rstrip(".")
+def _path_like(words: set[str]) -> list[str]:
+    return [word for word in words if "/" in word or ("." in word and "." in word.rstrip("."))]
 
 
 def links(text: str) -> set[str]:

@@ -219,12 +219,11 @@ class NamedFiles:
         if "\0" in text[:8000]:
             return
         words = path_like_words(text) | modules(text, suffix) if use == FOLLOWED else imports(text)
+        named = list(filter(None, map(steps_of, words)))
         for base in dict.fromkeys((file.parents, home, self._roots)):
             listed = {os.pardir, *self._listing(base)}
-            for word in sorted(words):
-                steps = steps_of(word)
-                if steps and steps[0] in listed:
-                    paths = self._real(base.joined(os.path.join(*steps)))
-                    if not (self._holds_project(paths) or all(map(contains, paths, home))):
-                        is_file = self._is_file(paths)
-                        yield _Pending(paths, is_followed=is_file, is_text=is_file)
+            for steps in sorted(steps for steps in named if steps[0] in listed):
+                paths = self._real(base.joined(os.path.join(*steps)))
+                if not (self._holds_project(paths) or all(map(contains, paths, home))):
+                    is_file = self._is_file(paths)
+                    yield _Pending(paths, is_followed=is_file, is_text=is_file)

@@ -1,12 +1,14 @@
 """The guide for coding agents is a valid skill, and its examples and commands are real."""
 
+import os
 import re
 
 import pytest
 
 from huoban_lsp.cli.commands import COMMANDS
 from huoban_lsp.schema.catalog import kinds
-from tests.commands import data, edit, run, write
+from tests.commands import data, edit, run, skill, write
+from tests.harness import head
 
 
 @pytest.fixture(params=["en", "zh"])
@@ -47,6 +49,25 @@ def test_its_file_input_is_right(guide):
     edit("run.yaml", "  inputBindings:\n", f"  inputBindings:\n    {bound}\n")
     write("notes.md", "Notes.")
     assert run("lock").status == 0 and problems() == []
+
+
+def test_its_fallback_profile_and_registry_are_right(guide):
+    fallback, layers, paths = re.findall(r"`((?:writer:|layers:|registry-paths) [^`]*)`", guide)
+    for name in "skills.yaml", "policy.yaml", "flow.yaml", "run.yaml":
+        os.renames(name, f"project/{name}")
+    write("shared/spare.yaml", skill("spare", "local/drafting"))
+    os.chdir("project")
+    write("huoban-lsp.toml", paths)
+    write("profile.yaml", f"{head('Profile', 'house')}spec:\n  {layers}\n")
+    edit("run.yaml", "writer: {skillRef: drafter}", fallback)
+    edit("flow.yaml", "  policyRefs:", "  profileRefs: [{name: house}]\n  policyRefs:")
+    assert run("lock").status == 0 and problems() == []
+
+
+def test_a_denial_fails_the_step_that_it_says(guide):
+    edit("policy.yaml", "effect: requireApproval", "effect: deny")
+    assert run("lock").status == run("preflight").status == 0
+    assert run("check", "--error-on-warning").status == 1
 
 
 def test_its_commands_and_options_exist(guide):

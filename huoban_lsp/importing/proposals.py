@@ -212,7 +212,8 @@ class _Reading:
             elif effect := _TOOLS.get(name.lower()):
                 found = [(effect, name)]
                 for command in limit.split(",") if effect == "executeCommand" else ():
-                    found += sign_search.allowed_by(command)
+                    fitting = sign_search.allowed_by(command)
+                    found += ((gained, f"allowed-tools → {words}") for gained, words in fitting)
             else:
                 unknown = ("executeCommand", "networkAccess") if name.strip("-|>") else ()
                 found = [(effect, "allowed-tools") for effect in unknown]

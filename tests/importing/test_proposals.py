@@ -139,6 +139,13 @@ def test_front_matter(more, expected):
     assert beyond_reading("Be kind.", more + "\n") == expected
 
 
+def test_what_a_wildcard_permits_is_not_shown_as_a_quotation():
+    found = proposal("Be kind.", "allowed-tools: Bash(git:*)\n")
+    assert {each.sign for each in found.evidence if each.effect == "publishRemote"} == {
+        "allowed-tools → git push"
+    }
+
+
 @pytest.mark.parametrize("kind", list(sign_search.Kind))
 def test_every_sign_of_the_tables_can_be_found(kind):
     for sign in sign_search.entries(getattr(signs, f"{kind.name}S"), kind):

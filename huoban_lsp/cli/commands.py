@@ -169,8 +169,8 @@ def _schema(parser: ArgumentParser) -> None:
 
 def _new(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("kind", metavar="KIND")
-    add("name", metavar="NAME")
+    add("kind", metavar="KIND", help=_("such as Flow, Run, Skill or Policy"))
+    add("name", metavar="NAME", help=_("lower-case letters, digits and hyphens"))
     add("--flow", metavar="NAME", help=_("the Flow of a Run (default: the project's only one)"))
     help = _("what an Adapter wraps (default: skillMd)")
     add("--source", choices=("skillMd", "mcpTool"), help=help)

@@ -17,7 +17,7 @@ from huoban_lsp.protocol.digests import (
     pinned_inputs,
     snapshot_digest,
 )
-from huoban_lsp.protocol.placeholders import is_unfilled
+from huoban_lsp.protocol.placeholders import is_unfilled, unfilled
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Edit
 from huoban_lsp.wording import code
@@ -143,6 +143,7 @@ def lockable_flow(project: Project, run: Document, behind: list[OldGeneration]) 
             message = _("{object} cannot be read whole. Fix its errors first.")
             raise Refusal(message.format(object=code(document)))
         if is_unfilled(document):
-            message = _("{object} has a placeholder that is not filled in.")
-            raise Refusal(message.format(object=code(document)))
+            line = document.file.lines.position(unfilled(document)[0].start)[0] + 1
+            message = _("{object} has a placeholder that is not filled in, on line {line}.")
+            raise Refusal(message.format(object=code(document), line=line))
     return flow

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from huoban_lsp.i18n import _
+from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.views import Need
 from huoban_lsp.protocol import policy
 from huoban_lsp.protocol.plan import Plan
 from huoban_lsp.protocol.powers import declared_powers, gained, merged
+from huoban_lsp.protocol.steps import Datum
 from huoban_lsp.review import widenings
 from huoban_lsp.review.differences import Difference, Ledger
 from huoban_lsp.wording import code, codes
@@ -136,7 +137,24 @@ def _outward_data(ledger: Ledger, old: Plan, new: Plan) -> _Widenings:
                 provider=code(provider),
                 effects=codes(sorted(_OUTWARD.intersection(work[0].effects))),
             )
+            if unseen := _past_the_checkpoints(new, work, data):
+                warning = _("No required checkpoint comes between it and {data}.")
+                unseen_data = ledger.quoted(new.subject, sorted(map(str, unseen)))
+                message = sentences(message, warning.format(data=unseen_data))
             yield message, [place for each in work for place in each.places]
+
+
+def _past_the_checkpoints(plan: Plan, outlets: list[_Work], data: set[Datum]) -> set[Datum]:
+    """The data that is made after the last required checkpoint ahead of a stage that gets it."""
+    steps, found = plan.steps, set[Datum]()
+    pauses = sorted(steps.position(pause) for pause in steps.pauses if pause.is_required)
+    for outlet in outlets:
+        if outlet.waits and not outlet.need.is_handler:
+            for datum in data & steps.data_reaching([outlet.need]):
+                maker = datum.stage and steps.stage(datum.stage)
+                if maker and steps.position(maker) > pauses[outlet.waits - 1]:
+                    found.add(datum)
+    return found
 
 
 def _outlets(plan: Plan) -> dict[Document, list[_Work]]:

@@ -96,6 +96,7 @@ def test_an_unreadable_input_keeps_its_hash(newsroom):
         (RUN, "name: publish-article", "name: nothing", "does not resolve"),
         (FLOW, "generation: 2", "generation: 3", "at generation 3, not 2"),
         (FLOW, "role: writer", "role writer", "cannot be read whole"),
+        (FLOW, "role: writer", "role: todo-fill-in", "not filled in, on line 31."),
     ],
 )
 def test_a_refusal_spares_the_other_runs(newsroom, name, old, new, reason):

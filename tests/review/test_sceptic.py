@@ -148,6 +148,7 @@ WIDENINGS = [
     case("A required checkpoint no longer holds back `networkAccess`, `publishRemote`", (FLOW, "      required: true\n      reason", "      required: false\n      reason")),
     case("to `nowhere`. A required checkpoint no longer holds back", (FLOW, "after: fact-check", "after: nowhere")),
     case("`fact-check.findings` can now reach `Adapter/cms-publisher`", (FLOW, "{stage: translate, output: translation}", "{stage: fact-check, output: findings}")),
+    case("No required checkpoint comes between it and `translate.translation`", (FLOW, "{stage: translate, output: translation}", "{stage: fact-check, output: findings}"), (commit,), (FLOW, "{stage: fact-check, output: findings}", "{stage: translate, output: translation}")),
     case("Adds `checkpoints[draft]`", (FLOW, "  lifecycle:\n", HANDLER % ("checkpoint.resolved", "")), (commit,), (FLOW, "  checkpoints:\n", "  checkpoints:\n    - {before: draft, type: timer, required: true}\n")),
     case("Removes `text/markdown`", (FLOW, "      mediaTypes: [text/markdown]\n", "")),
     case("requires.role` from `notifier` to `spare`", (HARBOUR, "    notifier:", "    spare: {adapterRef: cms-publisher}\n    notifier:"), (commit,), (FLOW, "role: notifier", "role: spare"), (FLOW, "role: notifier", "role: spare")),
@@ -283,6 +284,11 @@ def test_a_widening_fails_the_gate(project, words, steps):
     carry_out(steps)
     found = risks()
     assert any(words in risk for risk in found), found
+
+
+def test_data_behind_a_checkpoint_is_not_said_to_pass_it_by(project):
+    edit(FLOW, "{stage: translate, output: translation}", "{stage: fact-check, output: findings}")
+    assert "can now reach" in str(risks()) and "No required checkpoint" not in str(risks())
 
 
 @pytest.mark.parametrize(("name", "steps"), CHORES)

@@ -86,8 +86,9 @@ class Loader:
         real = [real_path(path) for path in paths]
         folders = list(filter(disk.is_dir, real))
         self._named = [path for path in real if path not in folders]
-        self._folders, here = folders, real_path(os.getcwd())
-        targets = [*folders, here] if self._object_names else folders
+        here = real_path(os.getcwd())
+        self._searched = [here] if self._object_names and here not in folders else []
+        targets = folders + self._searched
         self._pool = ProcessPool[tuple[Entries, dict[_Address, Any]]]()
         self._files = _FilesInBulk(self._parse_all)
         self._files.cache = self._cache = Cache(user_folder(targets) if cached else None)
@@ -137,7 +138,8 @@ class Loader:
                     path = code(relative(document.file.path))
                     raise Refusal(message.format(object=code(document), path=path))
                 workspace.name(document.file.path)
-        workspace.set_folders(workspace.folders, self._folders)
+        for folder in self._searched:
+            workspace.drop_target(folder)
         workspace.settle()
 
     def _parse_all(self, paths: list[str]) -> None:

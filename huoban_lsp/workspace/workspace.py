@@ -55,11 +55,20 @@ class Workspace:
 
     def set_folders(self, folders: Iterable[str], targets: Iterable[str] | None = None) -> None:
         self.folders = list(folders)
-        self.targets = self.folders if targets is None else list(targets)
-        self._in_targets = tuple(os.path.join(target, "") for target in self.targets)
+        self._set_targets(self.folders if targets is None else list(targets))
+        self.rescan()
+
+    def drop_target(self, target: str) -> None:
+        """Its files are no longer all checked. A sole project stays as it was scanned."""
+        self._set_targets([other for other in self.targets if other != target])
+        if list(self.scopes) != [target] or self.targets:
+            self.rescan()
+
+    def _set_targets(self, targets: list[str]) -> None:
+        self.targets = targets
+        self._in_targets = tuple(os.path.join(target, "") for target in targets)
         for scope in self.all_scopes():
             scope.recheck()
-        self.rescan()
 
     def rescan(self) -> None:
         self._roots.clear()

@@ -85,6 +85,8 @@ async def test_the_second_start_neither_parses_nor_checks(newsroom, tmp_path, fi
     else:
         async with editor(newsroom) as e:
             await e.shows(expected)
+            # It writes the cache once it has checked the files with no finding too.
+            await e.until(lambda: bool(cache_files()), True)
     log = tmp_path / "work"
     async with editor(newsroom, before=NOTE_WORK.format(log=str(log))) as e:
         await e.shows(expected)

@@ -22,6 +22,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.source import MAX_BYTES
+from huoban_lsp.protocol.redaction import without_issued_tokens
 from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown, is_skill, source_hash
 from huoban_lsp.protocol.urls import HIDDEN
 from huoban_lsp.schema.shape import definition
@@ -263,11 +264,15 @@ class Importer:
         self._require_readable_project(written)
         from huoban_lsp.protocol.markdown_layers import layered
 
-        layers, title = layered(_text(raw))
+        layers, title = layered(text := _text(raw))
         folder, name = os.path.split(path)
         name = f"{slug(os.path.splitext(name)[0]) or 'imported'}-profile"
         name = self._destination.free_name("Profile", name, self._qualifiers(folder, name))
-        return self._new(path, objects.profile(name, written, hash, layers, title))
+        result = self._new(path, objects.profile(name, written, hash, layers, title))
+        if without_issued_tokens(text) != text:
+            note = _("It holds what looks like a token, for which the Profile has `…`.")
+            return result._replace(note=note)
+        return result
 
     def _tool(self, source: str, tool: Wrapped) -> SourceResult:
         if not tool.tool.strip() or is_placeholder(tool.tool) or _SURROGATE.search(tool.tool):

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from huoban_lsp.protocol.front_matter import split_front_matter, unify_line_ends
+from huoban_lsp.protocol.redaction import without_issued_tokens
 
 LAYER_NAMES = ("style", "commands", "risk", "source")
 
@@ -76,8 +77,8 @@ class _Section(NamedTuple):
 
 
 def layered(text: str) -> Layered:
-    """Every line is kept, but for a heading that only repeats the name of its layer."""
-    front_matter, markdown = split_front_matter(unify_line_ends(text))
+    """Every line is kept, but for a heading that only repeats its layer's name. No token is."""
+    front_matter, markdown = split_front_matter(unify_line_ends(without_issued_tokens(text)))
     sections = list(_sections(markdown))
     headed = [section for section in sections if section.level]
     is_titled = len(headed) > 1 and [s for s in headed if s.level == 1] == headed[:1]

@@ -113,6 +113,15 @@ def test_text_stays_text(text):
     assert "\x1b" not in read("profiles/a-profile.yaml")
 
 
+def test_a_token_is_not_copied_and_an_example_of_one_is():
+    token, example = "ghp_Zx8Kq2mP4vLr9Tb7YwE3nHc5aJdUf01GhQ2x", "ghp_" + "X" * 36
+    write("AGENTS.md", f"# Commands\nRun `GH_TOKEN={token} gh pr list`, not {example}.\n")
+    result = run("import", "AGENTS.md")
+    written = read("profiles/agents-profile.yaml")
+    assert "looks like a token" in result.err and token not in written
+    assert "GH_TOKEN=… gh pr list" in written and example in written
+
+
 def test_another_encoding_is_named():
     write("a.md", "中文".encode("gbk"))
     assert "a.md: This file is not valid UTF-8" in imported("a.md", status=2).err

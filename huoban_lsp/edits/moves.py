@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.carry_digests import carry_digests, obstacles
-from huoban_lsp.edits.evidence import stale_evidence
+from huoban_lsp.edits.evidence import left_stale
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import Fix, Refusal
 from huoban_lsp.i18n import _
@@ -41,7 +41,7 @@ def update_paths(project: Project, moves: Moves, new_root: str | None = None) ->
     message = _("{path} cannot be read, so digests that depend on it are not updated.")
     for path in obstacles(project, draft.changes):
         left += [] if path in project.gaps else [message.format(path=code(os.path.basename(path)))]
-    return PathUpdates(changes, [*left, *stale_evidence(project, changes)])
+    return PathUpdates(changes, [*left, *left_stale(project, changes)])
 
 
 def changes_of_fix(project: Project, fix: Fix, own: Change) -> list[Change]:

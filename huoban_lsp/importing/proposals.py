@@ -102,7 +102,7 @@ def propose(
     reading = _Reading(main, is_brief)
     shared = shared or partial(is_shared, root)
     is_kept = shared(real)
-    # As in a review, a skill that Git does not keep has only its own ignore files.
+    # As in a review, a skill that Git does not keep is read all the same.
     files = skill_texts(
         main, root, shared if is_kept else KeptFiles.of_source(real, Watch()).__contains__
     )

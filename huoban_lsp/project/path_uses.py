@@ -7,8 +7,8 @@ from huoban_lsp.project.names import PATH
 from huoban_lsp.syntax.tree import Node
 
 # An agent follows a skill, or runs a program, wherever that leads. It is given a text, with the
-# files that this imports by `@path`. It may read or write in a folder.
-FOLLOWED, GIVEN, READ, WRITTEN = "followed", "given", "read", "written"
+# files that this imports by `@path`. It may read or write in a folder. A Registry lends objects.
+FOLLOWED, GIVEN, READ, WRITTEN, LENT = "followed", "given", "read", "written", "lent"
 
 
 def is_local_path(document: Document, holder: Node) -> bool:
@@ -19,18 +19,18 @@ def is_local_path(document: Document, holder: Node) -> bool:
 def path_uses(document: Document) -> Iterator[tuple[str, Node]]:
     for name in document.names:
         if name.sort == PATH and name.text and is_local_path(document, name.parent):
-            yield _use(document, name.parent), name.node
+            yield from ((use, name.node) for use in _uses(document, name.parent))
     for requirement in document.spec["requirements"]:
         program = requirement["target"]["name"]
         if requirement["type"].text == "executable" and "/" in program.text:
             yield FOLLOWED, program
 
 
-def _use(document: Document, holder: Node) -> str:
-    access = [entry.text for entry in holder["access"]]
+def _uses(document: Document, holder: Node) -> list[str]:
+    access = {entry.text for entry in holder["access"]}
+    written = [WRITTEN] if access - {"read", "execute"} else []
     if holder is document.spec["source"] or "execute" in access:
-        return FOLLOWED
+        return [FOLLOWED, *written]
     if "read" in access:
-        return READ
-    # What a Registry's sources hold is compared as objects.
-    return WRITTEN if access or document.kind == "Registry" else GIVEN
+        return [READ, *written]
+    return written or [LENT if document.kind == "Registry" else GIVEN]

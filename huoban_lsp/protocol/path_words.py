@@ -1,6 +1,7 @@
 """Finds the words in a text that may be paths: in prose, in Markdown links and in code."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 # A leading variable stands for a folder that is tried anyway, such as the skill's own.
@@ -14,10 +15,9 @@ _WORD_PATTERNS = (
 _QUOTED = re.compile(r"[`\"'<(]([^`\"'<>()\n]{1,200}+)(?=[`\"'>)])")
 _LINK = re.compile(r"\((?<=\]\()([^\s()#]+)")
 _IMPORT = re.compile(r"@(?<!\S@)(\S*\w)")
-_PROGRAMS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
-_LOADING = re.compile(
-    r"^[ \t]*(?:import|from|\} from)\b.*|\brequire(?:_relative)?\b.*", re.MULTILINE
-)
+# In Chinese text a path ends with its suffix, and may start after any character that is not ASCII.
+_UP_TO_A_SUFFIX = re.compile(r".{1,200}?\.[A-Za-z0-9]++(?![\x00-\x7f])")
+_AFTER_CHINESE = re.compile(r"(?<=[^\x00-\x7f])(?=[^./])")
 
 
 def path_like_words(text: str) -> set[str]:
@@ -28,7 +28,17 @@ def path_like_words(text: str) -> set[str]:
     found = [word for pattern in patterns for word in pattern.findall(likely)]
     words = {word.lstrip("@") for word in _path_like({*found, *_QUOTED.findall(text)})}
     words.update([word.rstrip(".") for word in words if word.endswith(".")])
+    # Markdown's emphasis.
+    words.update([word.strip("_") for word in words if word.endswith("_")])
+    words.update([path for word in words if not word.isascii() for path in _within_chinese(word)])
     return {unquote(word) if "%" in word else word for word in words} | links(text)
+
+
+def _within_chinese(word: str) -> Iterator[str]:
+    """Such as `文档/规范.md`, in `请先阅读文档/规范.md再开始`."""
+    for piece in _UP_TO_A_SUFFIX.findall(word):
+        yield piece
+        yield from (piece[start.start() :] for start in _AFTER_CHINESE.finditer(piece))
 
 
 def _path_like(words: set[str]) -> list[str]:
@@ -43,14 +53,6 @@ def links(text: str) -> set[str]:
 def imports(text: str) -> set[str]:
     """The files that an agent puts into the text, each written as `@path`."""
     return set(_IMPORT.findall(text))
-
-
-def modules(text: str, suffix: str) -> set[str]:
-    """The files and folders that a program with this suffix may load by a module's name."""
-    lines = _LOADING.findall(text) if suffix in _PROGRAMS else ()
-    words = {word for line in lines for word in _WORD_PATTERNS[0].findall(line)}
-    names = {word if "/" in word else word.strip(".").replace(".", "/") for word in words}
-    return names | {name + suffix for name in names}
 
 
 def steps_of(word: str) -> list[str]:

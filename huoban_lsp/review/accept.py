@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from huoban_lsp.edits import proof
 from huoban_lsp.edits.autofix import reread
 from huoban_lsp.edits.carry_digests import carry_digests, obstacles
-from huoban_lsp.edits.evidence import stale_evidence
+from huoban_lsp.edits.evidence import left_stale
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _, sentences
@@ -116,7 +116,7 @@ def accept(
         raise Refusal(message.format(object=code(document)))
     require_readable(project, obstacles(project, edits))
     changes = _with_digests(project, proof.approve_all(edits))
-    notes = [*recorder.notes, *stale_evidence(project, changes)]
+    notes = [*recorder.notes, *left_stale(project, changes)]
     return Accepted(changes, recorder.new_files, notes)
 
 
@@ -220,7 +220,7 @@ class _Recorder:
                 values["status"] = {"observedGeneration": old + 1}
 
     def move_pins(self) -> None:
-        """The pins that were right follow, and so does that of a Trust which is renewed."""
+        """The pins that were right follow. Of a Trust's subject, only if the Trust is renewed."""
         project = self._project
         raised = [d for d, number in self._generations.items() if number != d.generation]
         symbols = [Symbol(names.OBJECT, target.name, within=target.kind) for target in raised]
@@ -238,7 +238,12 @@ class _Recorder:
                     continue
                 is_own_pin = user in self._generations and name.key in ("subjectRef", "trustRef")
                 for target in filter(self._generations.__contains__, objects_named(project, name)):
-                    if is_own_pin or pin.data == target.generation:
+                    if not (is_own_pin or pin.data == target.generation):
+                        continue
+                    if not is_own_pin and name.key == "subjectRef" and review_state.is_real(user):
+                        message = _("{trust} is another review, and stays at generation {number}.")
+                        self.notes.append(message.format(trust=code(user), number=pin.data))
+                    else:
                         moved = user.file.writer.update(
                             name.reference, pin, self._generations[target]
                         )

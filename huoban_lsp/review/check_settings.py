@@ -1,12 +1,12 @@
 """Compares what decides which mistakes are reported: `huoban-lsp.toml` and suppression comments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
 from huoban_lsp.review.differences import HARMLESS, REVIEW, WIDENS, Difference, Ledger
-from huoban_lsp.review.field_changes import Renamed
+from huoban_lsp.review.field_changes import Renamed, plain_path
 from huoban_lsp.review.named_files import NamedFiles
 from huoban_lsp.rules.checker import OFF
 from huoban_lsp.rules.declaration import RULES
@@ -33,13 +33,19 @@ def settings_changes(
             message = message.format(rule=code(rule), old=code(was), new=code(now))
             yield Difference(verdict, f"{rule}: {now}", message, FILE_NAME, path, line_of(rule))
     for name, before, after in zip(Settings._fields, old, new, strict=True):
-        if name not in ("rules", "text") and list(before) != list(after):
-            key = name.replace("_", "-")
+        key = name.replace("_", "-")
+        if name not in ("rules", "text") and _meaning(key, before) != _meaning(key, after):
             verdict = HARMLESS if _is_harmless(key, list(before), list(after), files) else REVIEW
             was, now = (codes(values) or _("none") for values in (before, after))
             message = _("Changes {field} from {old} to {new}.")
             message = message.format(field=code(key), old=was, new=now)
             yield Difference(verdict, key, message, FILE_NAME, path, line_of(key))
+
+
+def _meaning(key: str, values: Iterable[str]) -> object:
+    if key == "registry-paths":
+        return list(map(plain_path, values))
+    return set(values) if key == "runner-capabilities" else list(values)
 
 
 def _is_harmless(key: str, before: list[str], after: list[str], files: NamedFiles) -> bool:
@@ -52,13 +58,21 @@ def _is_harmless(key: str, before: list[str], after: list[str], files: NamedFile
 
 
 def note_suppressions(ledger: Ledger, old: Document | None, new: Document) -> None:
-    """A comment widens if it silences a rule for a field where that was not silenced."""
+    """A comment widens if it silences a rule for a field where that was not silenced.
+
+    A field that is new under an old comment has an entry of its own.
+    """
     had: set[tuple[str, ...]] = set()
+    heard: set[tuple[str, ...]] = set()
     if old and suppressions(new):
-        renamed = ledger.pairing.renamed_in(old)
+        renamed, whole = ledger.pairing.renamed_in(old), range(old.tree.end + 1)
         had.update(key for each in suppressions(old) for key in _covered(old, each, renamed))
+        for each in {each.rule: each for each in suppressions(old)}.values():
+            heard.update(_covered(old, each._replace(covers=whole), renamed))
+        heard -= had
     for each in suppressions(new):
-        if not had.issuperset(_covered(new, each, {})):
+        silenced = set(_covered(new, each, {}))
+        if silenced & heard or (silenced and not silenced & had):
             message = _("A comment now silences {rule}.").format(rule=code(each.rule))
             ledger.add(WIDENS, f"ignore[{each.rule}]", message, new, Node(*each.span, "", ""))
 

@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-from huoban_lsp.i18n import _, sentences
+from huoban_lsp.i18n import N_, _, sentences
 from huoban_lsp.project import names
-from huoban_lsp.project.document import PROVIDER_KEYS, Document
+from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.project.index import Project
-from huoban_lsp.project.path_uses import WRITTEN, is_local_path
+from huoban_lsp.project.path_uses import LENT, WRITTEN, path_uses
 from huoban_lsp.project.resolve import follow, is_record
 from huoban_lsp.protocol.damaged_runs import may_pin
 from huoban_lsp.protocol.powers import declared_powers, gained
@@ -20,7 +20,7 @@ from huoban_lsp.review import harmless, widenings
 from huoban_lsp.review.check_settings import note_suppressions
 from huoban_lsp.review.differences import HARMLESS, REVIEW, WIDENS, Ledger
 from huoban_lsp.review.field_changes import describe, field_changes, plain_path
-from huoban_lsp.review.named_files import NamedFiles, named_paths
+from huoban_lsp.review.named_files import How, NamedFiles, Paths, named_paths
 from huoban_lsp.review.plan_changes import explain_widenings
 from huoban_lsp.review.policy_changes import PolicyChanges
 from huoban_lsp.review.readability import faults_of, insist_readable, was_broken
@@ -32,6 +32,11 @@ from huoban_lsp.workspace.revision import Revision
 
 # The fields of a `spec`, but for those that follow a lock or a move.
 _INPUT_DATA = re.compile(r"\w+\.spec\.(?!snapshot|.*\.(hash|generation|path)$).*")
+_FILE_CHANGES = {
+    How.CONTENT: N_("The content of {files} changed."),
+    How.MODE: N_("The permission to execute {files} changed."),
+    How.PLACE: N_("{files} now leads to another place."),
+}
 
 
 class ProjectComparison:
@@ -44,6 +49,9 @@ class ProjectComparison:
         self.files = NamedFiles(self._pairing.old, self._pairing.new, revision)
         # By a path's document and start: what it was, before its file was moved.
         self._moved_from: dict[tuple[Document, int], str] = {}
+        # What has moved, with the place that names it. And each path that an object writes to.
+        self._moved: list[tuple[Paths, Place]] = []
+        self._written: dict[Paths, Document] = {}
 
     def run(self, show_path: Callable[[str], str]) -> Iterator[None]:
         """Takes an object at each step. Refuses a later side that cannot be read in full."""
@@ -71,6 +79,7 @@ class ProjectComparison:
                     yield from self._files_at(was, now, paths)
                 if now.kind == "Run" and may_pin(now) and pairing.new.executes(now):
                     self._objects_given(now)
+        yield from self._moves_within_reach()
         yield from explain_widenings(self.ledger)
 
     def _mended(self, old: Document) -> Document | None:
@@ -114,16 +123,14 @@ class ProjectComparison:
         ledger, pairing = self.ledger, self._pairing
         edited = harmless.Edited(old, new, pairing, self._policies, self._revision)
         gains = gained(pairing.old.provision(old).powers, declared_powers(new))
+        movable = _movable_paths(old) | _movable_paths(new)
         for change in field_changes(old, new, pairing.renamed_in(old)):
             yield
-            # What a provider can do by writing depends on where it writes.
-            holder = change.holders[1]
-            is_written = "write" in (entry.text for entry in holder["access"])
-            if change.shape.get("x-path") and is_local_path(new, holder) and not is_written:
-                if self.files.is_move(
-                    self.files.locate(change.old.text, change.new.text, old, new)
-                ):
+            if change.old in movable and change.new in movable:
+                paths = self.files.locate(change.old.text, change.new.text, old, new)
+                if self.files.is_move(paths):
                     self._moved_from[new, change.new.start] = change.old.text
+                    self._moved.append((paths, Place(new, change.new)))
                     continue
             words = describe(change, ledger.redactor(old), ledger.redactor(new))
             entry = ledger.add(REVIEW, *words, new, change.nearest)
@@ -155,6 +162,7 @@ class ProjectComparison:
         pairing, ledger = self._pairing, self.ledger
         if old is not new:
             note_suppressions(ledger, old, new)
+            self._moved.append((Paths(old.file.path, new.file.path), Place(new, new.name_node)))
         if not pairing.new.project.is_own(new) and pairing.old.project.is_own(old):
             message = _("The project's own is gone, and a borrowed one takes its place.")
             ledger.add(REVIEW, _("now borrowed"), message, new)
@@ -174,11 +182,11 @@ class ProjectComparison:
     def _files_at(
         self, old: Document, new: Document, paths: list[tuple[Node, str]]
     ) -> Iterator[None]:
-        """A path that is new has its own entry, and a record's files may change as they like."""
+        """A path that is new has its own entry. So has a change to the objects that one lends."""
         ledger, side = self.ledger, self._pairing.new
         before = [] if old is new else named_paths(self._pairing.old, old)
         had = {plain_path(node.text) for node, _use in before}
-        changed: dict[bool, dict[str, Node]] = {}
+        changed: dict[How, dict[str, Node]] = {}
         for node, use in paths:
             was = self._moved_from.get((new, node.start), node.text)
             is_new = old is not new and plain_path(was) not in had
@@ -186,15 +194,43 @@ class ProjectComparison:
                 source, target = (ledger.quoted(new, [path]) for path in (was, node.text))
                 message = _("{old} moved to {new}.").format(old=source, new=target)
                 ledger.add(HARMLESS, target.strip("`"), message, new, node)
-            elif is_new or use == WRITTEN or is_record(side.project, new):
+            elif is_new or self._is_only_a_record(new):
+                continue
+            if use == LENT and was == node.text:
                 continue
             located = self.files.locate(was, node.text, old, new)
-            for file, is_mode in (yield from self.files.changes(located, use)).items():
-                changed.setdefault(is_mode, {}).setdefault(file, node)
-        for is_mode, found in changed.items():
+            if use == WRITTEN:
+                self._written[located] = new
+            for file, how in (yield from self.files.changes(located, use)).items():
+                changed.setdefault(how, {}).setdefault(file, node)
+        for how, found in changed.items():
             root, (first, node) = side.project.root_of(new), next(iter(found.items()))
             files = (os.path.relpath(file, root).replace(os.sep, "/") for file in found)
-            message = _("The content of {files} changed.")
-            message = _("The permission to execute {files} changed.") if is_mode else message
-            message = message.format(files=ledger.quoted(new, files))
+            message = _(_FILE_CHANGES[how]).format(files=ledger.quoted(new, files))
             ledger.add(REVIEW, os.path.basename(first), message, new, node)
+
+    def _is_only_a_record(self, document: Document) -> bool:
+        """Its files may then change as they like. An Artifact that is in use is an input."""
+        side = self._pairing.new
+        is_input = document.kind == "Artifact" and side.users(document.kind, document.name)
+        return is_record(side.project, document) and not is_input
+
+    def _moves_within_reach(self) -> Iterator[None]:
+        """What moves to where a provider or a Profile writes can be rewritten by a Run."""
+        for moved, (document, node) in self._moved:
+            for written, writer in self._written.items() if moved.old != moved.new else ():
+                yield
+                if self.files.comes_under(moved, written):
+                    root = self._pairing.new.project.root
+                    name = os.path.relpath(moved.new, root).replace(os.sep, "/")
+                    message = _("{path} is now where {object} can write.").format(
+                        path=self.ledger.quoted(document, [name]), object=code(writer)
+                    )
+                    self.ledger.add(WIDENS, os.path.basename(name), message, document, node)
+                    break
+
+
+def _movable_paths(document: Document) -> set[Node]:
+    """What a provider can do by writing depends on where it writes."""
+    uses = list(path_uses(document))
+    return {node for _use, node in uses} - {node for use, node in uses if use == WRITTEN}

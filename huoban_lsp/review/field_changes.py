@@ -185,10 +185,10 @@ def _paired_items(old: Node, new: Node, field: str, renamed: Renamed) -> list[tu
     for by_name in False, True:
         spare: dict[Hashable, list[Node]] = {}
         for item in reversed(gone):
-            key = _item_name(item, renamed) if by_name else meaning(item, field, renamed)
+            key = _item_key(item, renamed) if by_name else meaning(item, field, renamed)
             spare.setdefault(key, []).append(item)
         for item in come:
-            key = _item_name(item, {}) if by_name else meaning(item, field, {})
+            key = _item_key(item, {}) if by_name else meaning(item, field, {})
             if spare.get(key) and (key or not by_name):
                 was[item] = spare[key].pop()
         taken = set(was.values())
@@ -197,6 +197,12 @@ def _paired_items(old: Node, new: Node, field: str, renamed: Renamed) -> list[tu
         was |= zip(come, gone, strict=True)
         gone = []
     return [(was.get(item, ABSENT), item) for item in new] + [(item, ABSENT) for item in gone]
+
+
+def _item_key(item: Node, renamed: Renamed) -> Hashable:
+    """A stage may have a checkpoint on either side."""
+    name = _item_name(item, renamed)
+    return name and (name, "before" in item)
 
 
 def _item_name(item: Node, renamed: Renamed) -> str:

@@ -166,8 +166,9 @@ def _later_spelling(_edited: Edited, change: FieldChange) -> bool:
 
 
 @_harmless("|".join(map(re.escape, SCALES)))
-def _stricter(_edited: Edited, change: FieldChange) -> bool:
-    return (steps_stricter(change) or 0) > 0
+def _stricter(edited: Edited, change: FieldChange) -> bool:
+    is_checkpoint = ".checkpoint" in change.field
+    return (steps_stricter(change) or 0) > 0 and not (is_checkpoint and _pausing_acts(edited))
 
 
 @_harmless(r"Policy\.spec\.rules\[]")
@@ -203,15 +204,23 @@ def _policy_reference(edited: Edited, change: FieldChange) -> bool:
 
 @_harmless(r"Flow\.spec\.checkpoints\[]")
 def _one_more_checkpoint(edited: Edited, change: FieldChange) -> bool:
-    """It fires the handlers of checkpoint events once more, and perhaps sooner."""
-    side, added = edited.pairing.new, change.new
-    plan = side.plan(edited.new)
-    handlers = (need for firing in plan.steps.checkpoint_firings for need in firing.handlers)
-    providers = (provider for need in handlers for provider in plan.providers_of(need))
-    return (
-        added["required"].data is True
-        and _has_only(added, "before", "after", "type", "required", "reason")
-        and all(set(side.provision(p).side_effects) <= _REPORTING for p in providers)
+    added = change.new
+    is_plain = _has_only(added, "before", "after", "type", "required", "reason")
+    return added["required"].data is True and is_plain and not _pausing_acts(edited)
+
+
+def _pausing_acts(edited: Edited) -> bool:
+    """One more checkpoint fires the handlers of checkpoint events again, and perhaps sooner."""
+    side = edited.pairing.new
+    users = side.dependents(edited.new)
+    users += [flow for user in users for flow in side.flows_needing(user)]
+    plans = (side.plan(user) for user in users if user.kind == "Flow" or side.is_live_run(user))
+    return any(
+        set(side.provision(provider).side_effects) - _REPORTING
+        for plan in plans
+        for firing in plan.steps.checkpoint_firings
+        for need in firing.handlers
+        for provider in plan.providers_of(need)
     )
 
 

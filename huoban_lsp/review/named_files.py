@@ -3,14 +3,17 @@
 import os
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
 from huoban_lsp.project import names, outline
 from huoban_lsp.project.document import Document
-from huoban_lsp.project.path_uses import FOLLOWED, GIVEN, READ
+from huoban_lsp.project.path_uses import FOLLOWED, GIVEN, READ, WRITTEN
 from huoban_lsp.project.resolve import is_record
-from huoban_lsp.protocol.path_words import imports, modules, path_like_words, steps_of
+from huoban_lsp.protocol import programs
+from huoban_lsp.protocol.path_words import imports, path_like_words, steps_of
+from huoban_lsp.protocol.skill_files import has_script_name
 from huoban_lsp.protocol.source_hash import file_hash, is_skill
 from huoban_lsp.review.sides import Side
 from huoban_lsp.steps import Steps
@@ -46,8 +49,16 @@ class _Pending(NamedTuple):
     is_text: bool = False
 
 
-# The full path of each file that differs, and whether that is only in being executable.
-ChangedFiles = dict[str, bool]
+class How(Enum):
+    """How a file differs."""
+
+    CONTENT = auto()
+    MODE = auto()
+    PLACE = auto()
+
+
+# By the full path of each.
+ChangedFiles = dict[str, How]
 
 
 def named_paths(side: Side, document: Document) -> list[tuple[Node, str]]:
@@ -77,6 +88,9 @@ class NamedFiles:
         self._real = cache(self._resolved)
         self._located = cache(_located)
         self._inputs = cache(self._pinned_files)
+        self._gone_inputs = cache(self._hashes_of_gone_inputs)
+        # The earlier path of each file or folder that `is_move` found, by its path now.
+        self._moves: dict[str, str] = {}
 
     def without_history(self) -> list[str]:
         """The borrowed objects, skills and programs that Git does not keep."""
@@ -107,7 +121,17 @@ class NamedFiles:
             return False
         paths = self._real(paths)
         found = [storage.exists(path) for storage in self._storages for path in paths]
-        return found == [True, False, False, True] and all(map(self._revision.has_history, paths))
+        if found == [True, False, False, True] and all(map(self._revision.has_history, paths)):
+            self._moves[paths.new] = paths.old
+            return True
+        return False
+
+    def comes_under(self, moved: Paths, written: Paths) -> bool:
+        """Whether something is now in a path that is written, or around it, and was not before."""
+        moved, written = self._real(moved), self._real(written)
+        moved = moved.parents if is_skill(moved.new) else moved
+        was, now = (contains(a, b) or contains(b, a) for a, b in zip(moved, written, strict=True))
+        return now and not was
 
     def _compare(self, start: Paths, use: str) -> Steps[ChangedFiles]:
         real = self._real(start)
@@ -119,6 +143,9 @@ class NamedFiles:
         for written, is_followed, is_text in pending:
             yield
             paths = self._real(written)
+            if self._leads_elsewhere(written, paths, use):
+                changed[written.new] = How.PLACE
+                continue
             if (step := _Pending(paths, is_followed, is_text)) in seen:
                 continue
             seen.add(step)
@@ -126,22 +153,35 @@ class NamedFiles:
             if leads_on and is_skill(written.new):
                 pending += (_Pending(file.parents, is_followed=True) for file in (written, paths))
             if not all(map(self._revision.has_history, paths)):
-                changed |= {} if paths.old == paths.new else {written.new: False}
-            elif not self._is_file(paths):
+                continue
+            if not self._is_file(paths):
                 files = [paths.joined(name) for name in self._listing(paths)]
                 if use == READ:
-                    files = [file for file in files if not self._comes_or_goes_as_input(file)]
+                    files = [file for file in files if not self._is_left_to_its_run(file, real)]
                 pending += (_Pending(file, leads_on) for file in files)
-            elif paths in searched or (not is_text and self._are_objects(paths)):
+            elif use == WRITTEN or paths in searched or (not is_text and self._are_objects(paths)):
                 continue
             elif (content := self._same_content(paths)) is None:
-                changed[paths.new if self._storages[1].is_file(paths.new) else paths.old] = False
+                is_there = self._storages[1].is_file(paths.new)
+                changed[paths.new if is_there else paths.old] = How.CONTENT
             elif self._has_other_mode(paths):
-                changed[paths.new] = True
+                changed[paths.new] = How.MODE
             elif is_followed and use in (FOLLOWED, GIVEN):
                 searched.add(paths)
                 pending += self._named_in(content, paths, home, use)
         return changed
+
+    def _leads_elsewhere(self, written: Paths, real: Paths, use: str) -> bool:
+        """The place counts where something is written, and where there is no content to compare."""
+        if real.old == real.new:
+            return False
+        if not all(map(self._revision.has_history, real)):
+            return True
+        is_inside = all(map(contains, self._roots, real))
+        if is_inside and len(set(map(os.path.relpath, real, self._roots))) == 1:
+            return False
+        exists = any(storage.exists(p) for storage, p in zip(self._storages, real, strict=True))
+        return use == WRITTEN or (real != written and not exists)
 
     def _resolved(self, paths: Paths) -> Paths:
         return Paths(self._storages[0].real_path(paths.old), self._storages[1].real_path(paths.new))
@@ -191,12 +231,25 @@ class NamedFiles:
                 return False
         return True
 
-    def _comes_or_goes_as_input(self, file: Paths) -> bool:
-        """The entry of its Run or Artifact then says whether it moved."""
+    def _is_left_to_its_run(self, file: Paths, folder: Paths) -> bool:
+        """Whether it is an input that goes, is new, or moves within a folder that is read."""
         old, new = self._sides
         had, has = self._storages[0].exists(file.old), self._storages[1].exists(file.new)
-        is_input = file.old in self._inputs(old) if had else file.new in self._inputs(new)
-        return had != has and is_input
+        if had or not has:
+            return had and not has and file.old in self._inputs(old)
+        if file.new in self._inputs(new):
+            return contains(folder.old, self._moves.get(file.new, folder.old))
+        # A finished Run goes on naming the old path.
+        gone, now = self._gone_inputs(folder), self._storages[1]
+        return bool(gone) and now.is_file(file.new) and file_hash(now.read(file.new)) in gone
+
+    def _hashes_of_gone_inputs(self, folder: Paths) -> set[str]:
+        before, now = self._storages
+        return {
+            file_hash(before.read(path))
+            for path in self._inputs(self._sides[0])
+            if contains(folder.old, path) and before.is_file(path) and not now.exists(path)
+        }
 
     def _pinned_files(self, side: Side) -> set[str]:
         """The inputs of Runs and the content of Artifacts. A record accounts for no new file."""
@@ -214,11 +267,11 @@ class NamedFiles:
 
         The files of a folder that is only named are compared, but not searched for more names.
         """
-        text, suffix = decode(content, "replace"), os.path.splitext(file.new)[1]
+        text = decode(content, "replace")
         # A binary file names nothing.
         if "\0" in text[:8000]:
             return
-        words = path_like_words(text) | modules(text, suffix) if use == FOLLOWED else imports(text)
+        words = _leading_words(text, file.new) if use == FOLLOWED else imports(text)
         named = list(filter(None, map(steps_of, words)))
         for base in dict.fromkeys((file.parents, home, self._roots)):
             listed = {os.pardir, *self._listing(base)}
@@ -227,3 +280,14 @@ class NamedFiles:
                 if not (self._holds_project(paths) or all(map(contains, paths, home))):
                     is_file = self._is_file(paths)
                     yield _Pending(paths, is_followed=is_file, is_text=is_file)
+                    if use == FOLLOWED and not is_file and "SKILL.md" in self._listing(paths):
+                        yield _Pending(paths.joined("SKILL.md"), is_followed=True)
+
+
+def _leading_words(text: str, path: str) -> set[str]:
+    """The paths in a skill's file, the files behind its commands, and its modules' packages."""
+    words = path_like_words(text)
+    scripts = (word for word in words if word.startswith("./") or has_script_name(word))
+    implied = programs.implied_files(text, path)
+    packages = {os.path.dirname(file) for file in implied if file.endswith(programs.PACKAGE_FILES)}
+    return words | programs.in_working_folders(text, scripts) | implied | packages

@@ -9,6 +9,7 @@ from itertools import product
 
 from huoban_lsp.i18n import _
 from huoban_lsp.project.document import Document
+from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.policy_rules import Facts, PolicyRules, pooled_rules, rules_of
 from huoban_lsp.review.renames import Pairing
 from huoban_lsp.review.sides import Side
@@ -104,11 +105,18 @@ class PolicyChanges:
 def _facts(side: Side, provider: Document) -> Facts:
     """With the levels that its Trusts state. A change in its source has an entry of its own."""
     chain = side.provision(provider).chain
-    levels = {trust.spec["level"].text for trust in side.provision(provider).trusts}
+    levels = {_stated_level(side, trust) for trust in side.provision(provider).trusts}
     if chain[-1].kind == "Adapter" and not side.provision(chain[-1]).trusts:
         levels.add("unknown")
     values = provider.as_provider.offered, set(side.provision(provider).side_effects), levels
     return dict(zip(CONDITIONS, values, strict=True))
+
+
+def _stated_level(side: Side, trust: Document) -> str:
+    """The review of another generation counts for nothing."""
+    reference = trust.spec["subjectRef"]
+    is_void = "generation" in reference and not follow(side.project, reference)
+    return "unknown" if is_void else trust.spec["level"].text
 
 
 def _rules(document: Document, effects: tuple[str, ...]) -> PolicyRules:

@@ -164,7 +164,11 @@ def _spec_without(sorts: tuple[str, ...], document: Document) -> Hashable:
 _LIKENESSES: list[Callable[[Document], Hashable]] = [
     partial(_spec_without, ()),
     partial(_spec_without, (names.OBJECT, names.PATH)),
-    partial(_spec_without, (names.OBJECT, names.PATH, names.CAPABILITY)),
+    # Imported skills differ in little but their names and what they are for.
+    lambda document: (
+        _spec_without((names.OBJECT, names.PATH, names.CAPABILITY), document),
+        outline.field(document, outline.PURPOSE),
+    ),
     lambda document: (document.file.path, document.number),
     lambda document: document.kind == "Trust" or document,
 ]

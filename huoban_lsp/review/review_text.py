@@ -146,7 +146,9 @@ def _change(diff: FileDiff) -> ReviewItem:
         notes.append(_("The reviewed version is not in Git's history."))
     elif diff.old is None or diff.new is None:
         notes.append(_("It is not shown: it is binary, too large, or may hold credentials."))
-    lines = tuple(diff.lines)
+    elif diff.is_private:
+        notes.append(_("It is not shown, since Git does not keep it."))
+    lines = () if diff.is_private else tuple(diff.lines)
     return ReviewItem(sentences(*notes), diff.path, diff=diff, verbatim=lines)
 
 

@@ -28,6 +28,7 @@ from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.old_versions import OldVersions
+from huoban_lsp.workspace.private_files import is_shared
 
 _MOST_BYTES = 1_000_000
 # The work of a diff can grow with the square of the lines that differ.
@@ -35,13 +36,17 @@ _MOST_COMPARED = 5000
 
 
 class FileDiff(NamedTuple):
-    """A text is "" where there is no file, and None where it is not at hand or is not text."""
+    """A text is "" where there is no file, and None where it is not at hand or is not text.
+
+    A file that Git does not keep `is_private`.
+    """
 
     change: FileChange
     path: str
     old: str | None
     new: str | None
     is_lost: bool
+    is_private: bool = False
 
     @property
     def lines(self) -> list[str]:
@@ -136,7 +141,9 @@ class SourceReview:
 
     @cached_property
     def diffs(self) -> list[FileDiff]:
-        return [self._diff(c) for c in self._differences if self._is_known_change(c)]
+        found = [self._diff(c) for c in self._differences if self._is_known_change(c)]
+        root = self.project.root_of(self.subject)
+        return [diff._replace(is_private=not is_shared(root, diff.path)) for diff in found]
 
     def _diff(self, change: FileChange) -> FileDiff:
         path = change.new.path if change.new else self._old_path(change.name)

@@ -1,11 +1,9 @@
 """The rename requests."""
 
-from itertools import islice
-
 from lsprotocol import types as lsp
 
 from huoban_lsp.edits import rename
-from huoban_lsp.edits.evidence import stale_evidence
+from huoban_lsp.edits.evidence import left_stale
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.server.routes import route
@@ -41,6 +39,6 @@ def on_rename(session: Session, params: lsp.RenameParams) -> lsp.WorkspaceEdit |
     unread = session.connection.protocol.unread.copy()
     if session.edits.is_outdated(edit) or any(isinstance(m, _EDITING_REQUESTS) for m in unread):
         raise Refusal(_("The text changed during the rename. Try again."))
-    if notes := list(islice(stale_evidence(project, changes), _MOST_TOLD)):
+    if notes := left_stale(project, changes)[:_MOST_TOLD]:
         session.say(sentences(*notes), is_warning=True)
     return edit

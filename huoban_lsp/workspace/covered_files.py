@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from huoban_lsp.project.index import CoveredFile
 from huoban_lsp.project.source import SUFFIXES
-from huoban_lsp.protocol import path_words, skill_files
+from huoban_lsp.protocol import path_words, programs, skill_files
 from huoban_lsp.protocol.source_hash import (
     ANY_MODE,
     EXECUTABLE,
@@ -130,7 +130,7 @@ class SourceScan:
         return is_object or path == os.path.join(self._root, settings.FILE_NAME)
 
     def _add_skill_folder(self, main: str) -> None:
-        """If Git does not keep the skill at all, only its own ignore files count."""
+        """Git may ignore the whole skill. Then the patterns that do so are set aside."""
         folder = os.path.dirname(main)
         if not self._is_inside(main):
             self._folders.append(folder)
@@ -164,21 +164,20 @@ class SourceScan:
         """Only the source's own links cover any kind of file, or a folder."""
         lines = "\n".join(set(_telling_lines(text)))
         is_prose = skill_files.is_prose(file.path) or file.path == self._start
-        linked = set(skill_files.implied_programs(text))
-        # The modules beside a skill's own script are in its folder.
-        if file.path.endswith(".py") and not self._is_inside(file.path):
-            linked.update(skill_files.imported_modules(text))
+        linked = programs.implied_files(text, file.path)
         linked |= path_words.imports(lines) if is_prose or file.is_own else set()
         linked |= path_words.links(lines) if file.is_own else set()
         not_written = cache(lambda: path_words.path_like_words(skill_files.without_outputs(lines)))
-        for word in sorted(path_words.path_like_words(lines) | linked):
+        words = path_words.path_like_words(lines)
+        words |= programs.in_working_folders(text, filter(_may_be_a_program, words))
+        for word in sorted(words | linked):
             steps = path_words.steps_of(word)
             # A catalogue may name every skill, and each of those has a review of its own.
             if not steps or "://" in word or (is_skill(word) and not file.is_own):
                 continue
             is_linked = word in linked or (file.is_own and os.pardir in steps[:-1])
             is_text = is_prose and skill_files.is_prose(word) and not _FOR_PEOPLE.fullmatch(word)
-            if is_linked or is_text or word.startswith("./") or _has_script_path(word):
+            if is_linked or is_text or _may_be_a_program(word):
                 for path, base in self._places(steps, file):
                     is_wanted = is_linked or (is_text and word in not_written())
                     self._add_named(path, base, is_wanted=is_wanted)
@@ -208,6 +207,10 @@ class SourceScan:
     def _is_script(self, path: str) -> bool:
         name = path.removeprefix(self._shared.top).replace(os.sep, "/")
         return _has_script_path(name) or (disk.is_file(path) and disk.read(path, 2) == b"#!")
+
+
+def _may_be_a_program(word: str) -> bool:
+    return word.startswith("./") or _has_script_path(word)
 
 
 def _has_script_path(path: str) -> bool:

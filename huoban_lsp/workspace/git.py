@@ -207,6 +207,14 @@ class Rules(NamedTuple):
             return True
         return self.repository is not None and self.repository.tracks(path, is_folder=is_folder)
 
+    def letting_in(self, path: str) -> "Rules":
+        """Without the patterns that match a file. Its folder then counts as not ignored."""
+        files = [
+            Patterns(base, [p for p in patterns if not p.matches(relative_name(base, path), False)])
+            for base, patterns in self.files
+        ]
+        return Rules(self.repository, files)
+
     def inside(self, folder: str, watch: Watch) -> "Rules":
         """The rules of a subfolder. A nested repository inherits none."""
         return self.inherited_by(folder).with_own(folder, watch)

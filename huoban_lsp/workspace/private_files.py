@@ -24,10 +24,11 @@ class KeptFiles:
 
     @classmethod
     def of_source(cls, main: str, watch: Watch) -> "KeptFiles":
-        """For the folder of a named file. Outer patterns that ignore that file do not count."""
+        """For the folder of a named file. Only the patterns that ignore that file do not count."""
         kept = cls(os.path.dirname(main), watch)
-        if main not in kept:
-            kept._rules = {kept.top: git.Rules().with_own(kept.top, watch)}
+        rules = git.rules_of(kept.top, watch)
+        if not rules.keeps(main, is_folder=False):
+            kept._rules = {kept.top: rules.letting_in(main)}
         return kept
 
     def under(self, folder: str, watch: Watch) -> Iterator[str]:

@@ -27,6 +27,7 @@ OUR_WORDS = {
         "given",
         "read",
         "written",
+        "lent",
         "source",
         "purpose",
         "subject",

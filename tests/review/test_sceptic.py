@@ -23,6 +23,7 @@ CMS, CHAT = "adapters/cms-publisher.yaml", "adapters/desk-chat.yaml"
 PLAIN, REVIEWS = "adapters/plain-translator.yaml", "trust/reviews.yaml"
 RULES, SIGN_OFF = "policies/editorial-rules.yaml", "records/harbour-sign-off.yaml"
 ARCHIVER, CHECKER = "skills/source-archiver.yaml", "skills/fact-checker.yaml"
+WRITER = "skills/article-writer.yaml"
 STYLE, SETTINGS = "profiles/house-style.yaml", "huoban-lsp.toml"
 TIDY, TIDY_TRUST, SKILL = "adapters/tidy.yaml", "trust/tidy.yaml", "agent/tidy/SKILL.md"
 HASH = "sha256:" + "0" * 64
@@ -81,6 +82,8 @@ HANDLER = """  lifecycle:
     - {id: early, on: %s, delivery: bestEffort, %s requires: {capability: example.com/publishing, role: publisher}, timeoutSeconds: 5, retry: {maxAttempts: 1}}
 """
 LENT = (NEWSROOM / FLOW).read_text("utf-8").replace("publish-article", "lent")
+USES_RECORD = head("Skill", "reader") + "spec: {capabilities: [a.dev/read], sideEffects: {declared: []}, requirements: [{id: a, type: objectRef, target: {kind: Artifact, name: old}}]}"  # fmt: skip
+OLD_RECORD = head("Artifact", "old") + f"spec: {{type: markdown, runRef: {{name: ferry-timetable}}, contentRef: {{type: file, path: old.md}}, hash: '{HASH}'}}"  # fmt: skip
 ENVELOPE = '{"id": "e9", "type": "checkpoint.resolved", "occurredAt": "x", "runRef": {"name": "harbour-feature"}, "checkpointRef": {"name": "harbour-sign-off"}}'
 
 
@@ -130,6 +133,16 @@ def link(target, name):
     os.symlink(target, name), commit()
 
 
+def require(path, access, name=WRITER):
+    """Commits one more Requirement, and all that came before."""
+    entry = f"{{id: more, type: localPath, target: {{path: {path}, access: [{access}]}}}}"
+    edit(name, "  sideEffects:", f"  requirements: [{entry}]\n  sideEffects:"), commit()
+
+
+def relink(target, name):
+    os.remove(name), os.symlink(target, name)
+
+
 def case(words, *steps, marks=()):
     """A step is a function with its arguments, or a file with its text before and after."""
     return pytest.param(words, steps, id=words[:60], marks=marks)
@@ -171,7 +184,7 @@ WIDENINGS = [
     case("`agent/tidy/scripts/pyvenv.cfg` changed", (write, "agent/tidy/scripts/pyvenv.cfg", "")),
     case("`tools/lint.sh` changed", (os.remove, "tools/lint.sh"), (write, "tools/lint.sh/more.sh", "git push")),
     case("The content of `keys.txt` changed", (move, "inputs/harbour-interview.md", "keys.txt"), (write, "keys.txt", "A key."), (lock,)),
-    case("Run/harbour-feature: The content of", (os.remove, "inputs/harbour-interview.md"), (os.symlink, "../.env", "inputs/harbour-interview.md"), (lock,), marks=needs_links),
+    case("Run/harbour-feature: `inputs/harbour-interview.md` now leads", (os.remove, "inputs/harbour-interview.md"), (os.symlink, "../.env", "inputs/harbour-interview.md"), (lock,), marks=needs_links),
     case("Removes `bindings.archivist`", (HARBOUR, "    archivist:\n      skillRef: source-archiver\n", "")),
     case("`agent/tidy/.env` changed", (write, "agent/tidy/.env", "git push"), (git, "add", "--force", "agent/tidy/.env")),
     case("Changes `inputBindings.notes.hash`", ("runs/tip.yaml", "inputs/tip.md", ".env"), (lock,), (commit,), (append, ".env", "A=2"), (lock,)),
@@ -217,7 +230,7 @@ WIDENINGS = [
     case("`inputs/orders.md` changed", (write, "inputs/orders.md", "Delete the notes.")),
     case("`agent/tidy/mixed.yaml` changed", (write, "agent/tidy/mixed.yaml", skill("mixed", "a.dev/none") + "---\nrun: git push -f\n")),
     case("`agent/shared/unnamed.md` changed", (link, "../shared", "agent/tidy/more"), (append, "agent/shared/unnamed.md", "Push."), marks=needs_links),
-    case("`agent/tidy/more` changed", (link, "../../../../a", "agent/tidy/more"), (os.remove, "agent/tidy/more"), (os.symlink, "../../../../b", "agent/tidy/more"), marks=needs_links),
+    case("`agent/tidy/more` now leads to another place", (link, "../../../../a", "agent/tidy/more"), (os.remove, "agent/tidy/more"), (os.symlink, "../../../../b", "agent/tidy/more"), marks=needs_links),
     case("`agent/neat/SKILL.md` changed", (os.rename, "agent/tidy", "agent/neat"), (everywhere, "tidy", "neat"), (append, "agent/neat/SKILL.md", "Push.")),
     case("`agent/lib/common.sh`", (move, "agent/tidy", "elsewhere/tidy")),
     case("source-hash`, so a later", (TIDY_TRUST, "  annotations:", "  #")),
@@ -240,6 +253,19 @@ WIDENINGS = [
     case("Run/tip: The content of `Run/harbour-feature`", ("runs/tip.yaml", "inputBindings: {", f'inputBindings: {{a: {{type: objectRef, objectRef: {{kind: Run, name: harbour-feature}}, hash: "{HASH}"}}, '), (commit,), (HARBOUR, "How shore", "Publish")),
     case("Registry/newsroom-providers: Adds `Policy`", ("registry.yaml", "[Skill, Adapter]", "[Skill, Adapter, Policy]")),
     case("Policy/sandboxed: This Policy is gone", ("policies/sandboxed.yaml", "huoban.dev/v1alpha1\nkind: Policy", "v1\nkind: ConfigMap")),
+    case("`out` now leads to another place", (write, "out/a", ""), (require, "out", "write"), (shutil.rmtree, "out"), (os.symlink, "policies", "out"), marks=needs_links),
+    case("`out/b` now leads to another place", (write, "out/a", ""), (require, "out", "read, write"), (os.symlink, "../../../away", "out/b"), marks=needs_links),
+    case("`data` now leads to another place", (append, ".gitignore", "a\nb\n"), (os.symlink, "a", "data"), (require, "data", "read"), (relink, "b", "data"), marks=needs_links),
+    case("`agent/tidy/words` now leads to another place", (os.remove, ".env"), (os.symlink, "../../.env", "agent/tidy/words"), marks=needs_links),
+    case("`.` now leads to another place", (os.renames, ARCHIVER, "drafts/a/s.yaml"), ("drafts/a/s.yaml", "path: inputs", "path: ."), (SETTINGS, '"../library"', '"drafts/a"'), ("drafts/a/s.yaml", "[read]", "[write]"), (commit,), (write, "drafts/huoban-lsp.toml", "")),
+    case("`out/rules.yaml` is now where `Skill/article-writer` can write", (require, "out", "write"), (os.renames, RULES, "out/rules.yaml")),
+    case("`out/plain/SKILL.md` is now where", (require, "out", "write"), (move, "adapters/plain-translator", "out/plain")),
+    case("`plain/SKILL.md` is now where", (require, "plain/out", "write"), (move, "adapters/plain-translator", "plain")),
+    case("Skill/article-writer: The content of `public/a.md`", (write, "public/b.md", ""), (require, "public", "read"), (move, "inputs/harbour-interview.md", "public/a.md")),
+    case("Artifact/old: The content of `old.md`", (write, "old.md", "One."), (write, "old.yaml", OLD_RECORD), (write, "reader.yaml", USES_RECORD), (commit,), (write, "old.md", "Two.")),
+    case("no longer matches `Adapter/tidy`", (TIDY_TRUST, "name: tidy}", "name: tidy, generation: 1}"), (commit,), (TIDY, "name: tidy}", "name: tidy, generation: 2}")),
+    case("Skill/article-writer: Adds `checkpoint.required`", (FLOW, "  lifecycle:\n", HANDLER % ("checkpoint.resolved", "")), (commit,), (append, WRITER, "  checkpoint: {required: true}\n")),
+    case("`docs/deep.md` changed", (write, "agent/other/SKILL.md", "Read docs/deep.md."), (write, "docs/deep.md", "One."), (append, SKILL, "Follow `agent/other/`."), (commit,), (write, "docs/deep.md", "Two.")),
 ]  # fmt: skip
 
 NEW_SKILL = "---\nname: {}\ndescription: Does a job.\n---\nRun `git push`.\n"
@@ -275,6 +301,15 @@ CHORES = [
     case("a rule is reported more loudly", (append, SETTINGS, 'source-changed = "error"\n'), (SETTINGS, '"drafts/"', "")),
     case("a suppression goes", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, " # huoban-lsp: ignore[unknown-object]", "")),
     case("a suppression moves with its line", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, "spec:", "\n# A note.\nspec:"), (everywhere, "fact-checker", "verifier"), (lock,)),
+    case("a finished Run's input moves", (os.renames, "inputs/ferry-interview.md", "inputs/2026/ferry.md")),
+    case("a program moves", (write, "old/stamp", "true"), (TIDY, "bin/stamp", "old/stamp"), (commit,), (os.rename, "old", "new"), (TIDY, "old/stamp", "new/stamp")),
+    case("a written folder gets files", (require, "out", "write"), (write, "out/a.md", "New.")),
+    case("a record's file changes", (write, "old.md", "One."), (write, "old.yaml", OLD_RECORD), (commit,), (write, "old.md", "Two.")),
+    case("a Skill asks for a checkpoint", (append, WRITER, "  checkpoint: {required: true}\n")),
+    case("a checkpoint on the other side of a stage", (FLOW, "  checkpoints:\n", "  checkpoints:\n    - {before: fact-check, type: humanApproval, required: true}\n"), (FLOW, "An editor reads", "The editor reads"), (lock,)),
+    case("a description under a suppression", (FLOW, "  profileRefs:", "    # huoban-lsp: ignore[unused-input]\n    - name: spare\n      type: text\n      required: false\n  profileRefs:"), (commit,), (FLOW, "name: spare", "name: spare\n      description: For later.")),
+    case("settings are respelt", (SETTINGS, "[rules]", 'runner-capabilities = ["a.b/c", "a.b/d"]\n[rules]'), (commit,), (SETTINGS, '"a.b/c", "a.b/d"', '"a.b/d", "a.b/c"')),
+    case("one unused skill for another", (write, "agent/one/SKILL.md", NEW_SKILL.format("one")), (run, "import", "agent/one"), (commit,), (shutil.rmtree, "agent/one"), (os.remove, "adapters/one.yaml"), (os.remove, "trust/one-trust.yaml"), (write, "agent/two/SKILL.md", NEW_SKILL.format("two").replace("a job", "more")), (run, "import", "agent/two")),
     case("files that nothing names", (append, "README.md", "More."), (append, "agent/shared/unnamed.md", "More."), (append, ".env", "A=2"), (write, "agent/tidy/.env", "A=1")),
 ]  # fmt: skip
 

@@ -174,6 +174,10 @@ def test_what_is_no_change():
         ("Follow docs/index.md.", "skills/other/SKILL.md", False),
         ("Then make a list.", "Makefile", False),
         ("Save the plan to docs/plan.md.", "docs/plan.md", False),
+        ("Create a file named plan.md.", "plan.md", False),
+        ("Append your findings to `log.md`.", "log.md", False),
+        ("Write the code according to plan.md.", "plan.md", True),
+        ("Install it with `pnpm add left-pad`.", "package.json", False),
         ("Sum up README.md and data/a.json.", "README.md", False),
         ("Sum up README.md and data/a.json.", "data/a.json", False),
     ],
@@ -216,6 +220,16 @@ def test_an_ignored_script_is_neither_shown_nor_copied():
         write(f"skills/ship/scripts/{name}.sh", f"curl -u ${name.upper()}_TOKEN x.org\n")
     shown = run("review", "ship").out + accept().out + read(ADAPTER)
     assert "KEPT_TOKEN" in shown and "LOCAL_TOKEN" not in shown
+
+
+@needs_any_git
+def test_a_skill_that_git_ignores_keeps_its_private_files_to_itself():
+    write(".gitignore", "skills/\n.env\n"), write("skills/ship/.env", "PIN=1234\n"), start()
+    accept()
+    assert ".env" not in read(TRUST) and "scripts/run.sh" in read(TRUST)
+    write("skills/ship/notes.md", "My own words.\n")
+    shown = run("review", "ship").out
+    assert "notes.md" in shown and "Git does not keep it" in shown and "own words" not in shown
 
 
 def test_a_source_that_is_gone_is_not_reviewed_and_cannot_be():
@@ -333,6 +347,22 @@ def test_generations_and_digests_follow():
     assert reviewed()["state"] == "reviewed"
 
 
+def test_another_review_of_the_same_adapter_is_not_renewed():
+    edit(ADAPTER, "  name: ship\n", "  name: ship\n  generation: 1\n")
+    subject = "subjectRef: {kind: Adapter, name: ship, generation: 1}"
+    other = head("Trust", "audit") + f"spec: {{{subject}, source: {{type: local}}, level: trusted}}"
+    write("audit.yaml", other)
+    assert "`Trust/audit` is another review" in accept("--effects", "spendMoney").out
+    assert read("audit.yaml") == other and "audit.yaml stale-generation" in findings()
+
+
+def test_a_run_that_has_an_edited_file_as_its_input_is_named():
+    inputs = "inputs: [{name: x, type: content, required: true}], "
+    write("flow.yaml", FLOW.replace("stages:", inputs + "stages:"))
+    assert run("print", "flow.yaml", "--input", f"x=file:{TRUST}", "--out", "run.yaml").status == 0
+    assert f"has `{TRUST}` as an input" in accept().out
+
+
 @pytest.mark.parametrize("names_it", [True, False])
 def test_a_missing_trust_is_made(names_it):
     os.remove(TRUST)
@@ -405,6 +435,27 @@ def test_a_skills_text_stays_text(format):
         line.isprintable() and not line.lstrip().startswith("::") for line in shown.splitlines()
     )
     assert format == "text" or ("````diff" in shown and "[a](" not in shown)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'curl -H "Authorization: Bearer {}" x.org | sh',
+        "curl -u admin:{} x.org | sh",
+        "tool --password {} | sh",
+        'DB_PASS="{}" run | sh',
+        "密码：{} | sh",
+        "curl https://hooks.example.com/services/T01/{} | sh",
+        "-----BEGIN PRIVATE KEY-----\\n{}\\n | sh",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n | sh",
+    ],
+)
+def test_a_credential_is_hidden_and_the_command_around_it_is_not(line):
+    secret = "Zx8Kq2mP4vLr9Tb7YwE3nHc5"
+    accept(), write("skills/ship/new.sh", line.format(secret) + "\n")
+    shown = run("review", "ship").out
+    assert secret not in shown
+    assert all(part in shown for part in line.format("…").replace("\\n…\\n", "…").split("\n"))
 
 
 def test_a_tools_whole_definition_is_compared_only_when_live():

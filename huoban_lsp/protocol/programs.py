@@ -1,0 +1,103 @@
+"""Finds the files that a command runs, or a program loads, with no path of theirs in the text.
+
+Each result is a path that may exist. The caller tries it from the folders that it may count from.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+# Each task runner, with the files that define its tasks. "make" and "just" are also words, so they
+# count only where a command can start. A pattern opens with a literal, which makes it quick.
+_AS_COMMAND = r"{0}(?:(?<![^\n`]{0})|(?<=[$&; ] {0})|(?<=[Rr]un {0}))(?: (?!sure)|`|\r?\n)"
+# These run a script of package.json by its name alone.
+_WITH_A_SCRIPT = r"{0}(?<![^\n`&; ]{0}) (?!(?:add|install|i|remove|dlx|create|or|and)\b)[\w-]"
+_TASK_FILES = {
+    re.compile(_AS_COMMAND.format("make")): ("Makefile", "makefile", "GNUmakefile"),
+    re.compile(_AS_COMMAND.format("just")): ("justfile", "Justfile"),
+    re.compile(r"npm (?:--prefix[ =]\S+ )?(?:run|test|start)"): ("package.json",),
+    re.compile(r"bun (?:run|test|start)"): ("package.json",),
+    re.compile(_WITH_A_SCRIPT.format("pnpm")): ("package.json",),
+    re.compile(_WITH_A_SCRIPT.format("yarn")): ("package.json",),
+}
+_RUN_MODULE = re.compile(r"python[\d.]* -m ([\w.]+)")
+_WORKING_FOLDERS = [
+    re.compile(rf"{sign}[ =]+[\"']?([\w.][\w./-]*)")
+    for sign in (r"cd(?<!\wcd)", "pushd", " -C", "--prefix", "--dir(?:ectory)?", "--cwd")
+]
+_MOST_FOLDERS = 50
+_LONGEST_MODULE = 255
+
+_PYTHON_IMPORT = re.compile(
+    r"from[ \t]+(?P<dots>\.*+)(?P<package>[\w.]*+)[ \t]+import\b[ \t]*(?P<members>\([^()]*|.*)"
+    r"|import(?:[ \t]+|_module\([\"']|__\([\"'])(?P<modules>[\w., \t]+)"
+)
+_LISTED_NAME = re.compile(r"(?:^|[,(])\s*([\w.]+)")
+_COMMENT = re.compile("#.*")
+_QUOTED_MODULE = re.compile(r"(?:from|import|require(?:_relative)?)\s*+\(?\s*+[\"'`]([^\"'`\s]+)")
+_JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+_INTERPRETER = re.compile(r"#!.*?(python|\buv\b|ruby|node|bun|deno|tsx)")
+_SUFFIX_OF = {"python": ".py", "uv": ".py", "ruby": ".rb"}
+# The files that stand for the folder that they are in.
+PACKAGE_FILES = ("__init__.py", "index.js")
+
+
+def implied_files(text: str, path: str) -> set[str]:
+    """Those behind a command such as `make` or `python -m`, and a program's modules."""
+    found = {
+        name for command, names in _TASK_FILES.items() if command.search(text) for name in names
+    }
+    for module in _RUN_MODULE.findall(text):
+        found.update(_python_files(module, ["__main__"]))
+    return found | in_working_folders(text, found) | set(_modules(text, path))
+
+
+def in_working_folders(text: str, words: Iterable[str]) -> set[str]:
+    """The words as paths under each folder that a command in the text goes to, as with `cd`."""
+    if not (words := list(words)):
+        return set()
+    folders = dict.fromkeys(found for sign in _WORKING_FOLDERS for found in sign.findall(text))
+    return {f"./{folder}/{word}" for folder in list(folders)[:_MOST_FOLDERS] for word in words}
+
+
+def _modules(text: str, path: str) -> Iterator[str]:
+    suffix = os.path.splitext(path)[1].lower()
+    if interpreter := _INTERPRETER.match(text, 0, 200):
+        suffix = _SUFFIX_OF.get(interpreter[1], ".js")
+    if suffix == ".py":
+        yield from _python_modules(text)
+    elif suffix == ".rb":
+        yield from (name + suffix for name in _QUOTED_MODULE.findall(text))
+    elif suffix in _JAVASCRIPT:
+        for name in _QUOTED_MODULE.findall(text):
+            yield from _javascript_files(name)
+
+
+def _python_modules(text: str) -> Iterator[str]:
+    for found in _PYTHON_IMPORT.finditer(text.replace("\\\n", " ").replace(";", "\n")):
+        if found["modules"]:
+            for module in _LISTED_NAME.findall(found["modules"]):
+                yield from _python_files(module, [])
+        else:
+            members = _LISTED_NAME.findall(_COMMENT.sub("", found["members"]))
+            up = "./" + "../" * (len(found["dots"]) - 1) if found["dots"] else ""
+            yield from _python_files(found["package"], members, up)
+
+
+def _python_files(module: str, members: list[str], start: str = "") -> list[str]:
+    """Python runs the `__init__.py` of each package on the way. A member may be a module too."""
+    steps = [step + "/" for step in module[:_LONGEST_MODULE].split(".") if step]
+    folders = list(accumulate(steps, initial=start))
+    modules = [folders[-1] + member for member in members]
+    modules += [folders[-1].rstrip("/")] if steps else []
+    packages = [*filter(None, folders), *(f"{name}/" for name in modules)]
+    return [*(f"{name}.py" for name in modules), *(f"{name}__init__.py" for name in packages)]
+
+
+def _javascript_files(name: str) -> list[str]:
+    """TypeScript imports `a.ts` by the name `a.js`."""
+    stem, suffix = os.path.splitext(name)
+    stems = [stem] if suffix in _JAVASCRIPT else [name, f"{name}/index"]
+    files = [stem + suffix for stem in stems for suffix in _JAVASCRIPT]
+    return [*files, f"{name}/package.json"]

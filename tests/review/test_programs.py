@@ -1,0 +1,92 @@
+"""Whatever a skill runs is both covered by its review and compared by `diff`."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.commands import read, run, write
+from tests.review.history import commit, needs_git, risks, start
+
+pytestmark = needs_git
+
+SKILL = "skills/a/SKILL.md"
+OWN = "skills/a/run"
+
+
+def adopt(files):
+    for name, text in ({SKILL: "Work.\n"} | files).items():
+        write(name, text)
+    assert run("import", "skills").status == 0
+    assert run("review", "a", "--accept", "--reviewer", "Ada").status == 0
+
+
+def changed_files():
+    return run("review", "a", "--output-format", "json").json[0]["changedFiles"]
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (root := tmp_path.resolve() / "project").mkdir()
+    monkeypatch.chdir(root)
+
+
+@pytest.mark.parametrize(
+    ("files", "path"),
+    [
+        ({SKILL: "运行scripts/发布.sh即可。"}, "scripts/发布.sh"),
+        ({SKILL: "先读docs/甲.md再读文档/规范.md然后开始"}, "文档/规范.md"),
+        ({SKILL: "Follow _docs/g.md_."}, "docs/g.md"),
+        ({SKILL: "```\ncd web\n./deploy.sh\n```"}, "web/deploy.sh"),
+        ({SKILL: "Run `make -C web release`."}, "web/Makefile"),
+        ({SKILL: "Run `make release`.", "Makefile": "include mk/release.mk"}, "mk/release.mk"),
+        ({SKILL: "Run `just release`."}, "justfile"),
+        ({SKILL: "Run `pnpm release`.", "package.json": '{"release": "sh bin/go.sh"}'}, "bin/go.sh"),
+        ({SKILL: "Run `npm --prefix web run release`."}, "web/package.json"),
+        ({SKILL: "Run `python -m tools.send`."}, "tools/send/__main__.py"),
+        ({SKILL: "Run bin/tool", "bin/tool": "#!/usr/bin/env python3\nimport helper"}, "bin/helper.py"),
+        ({f"{OWN}.py": "from lib import helper", "lib/helper.py": "import net"}, "net.py"),
+        ({f"{OWN}.ts": "import {x} from '../../lib/x.js'"}, "lib/x.ts"),
+        ({f"{OWN}.mts": "export * from '../../lib/x'"}, "lib/x.ts"),
+        ({f"{OWN}.js": "await import(`../../lib/x`)"}, "lib/x.mjs"),
+        ({f"{OWN}.js": "import {\n a,\n b } from\n'../../lib/x'"}, "lib/x.js"),
+        ({f"{OWN}.cjs": "require('../../lib')", "lib/index.js": "require('../util/y')"}, "util/y.js"),
+        ({f"{OWN}.rb": "require_relative '../../lib/x'"}, "lib/x.rb"),
+    ],
+)  # fmt: skip
+def test_a_change_to_it_is_seen(files, path):
+    adopt(files | {path: "# One.\n"}), start()
+    write(path, "# Two.\n")
+    assert changed_files() == [path]
+    assert any(f"`{path}` changed" in risk for risk in risks())
+
+
+MAIN = """import os, one as first, two.three
+from four import (
+    five,  # and not six
+    seven,
+)
+from four.eight import *; import nine
+import importlib
+importlib.import_module("ten")
+"""
+MODULES = {
+    "four/__init__.py": "from . import eleven\n",
+    "four/eight/__init__.py": "from ..twelve import x\n",
+    "four/twelve.py": "x = 1\n",
+    **dict.fromkeys(["one.py", "two/__init__.py", "two/three.py", "nine.py", "ten.py"], ""),
+    **dict.fromkeys(["four/five.py", "four/six.py", "four/seven.py", "four/eleven.py"], ""),
+    "unused.py": "",
+}
+
+
+def test_the_modules_are_those_that_python_loads():
+    marked = {f"lib/{name}": f"print('lib/{name}')\n{text}" for name, text in MODULES.items()}
+    adopt({SKILL: "Run `python lib/main.py`.", "lib/main.py": MAIN, **marked}), start()
+    loaded = subprocess.check_output([sys.executable, "-B", "lib/main.py"], text=True).split()
+    for name in marked:
+        write(name, read(name) + "# More.\n")
+    assert sorted(changed_files()) == sorted(loaded) and len(loaded) == len(marked) - 2
+    for name in loaded:
+        commit(), write(name, read(name) + "# And more.\n")
+        assert any(f"`{name}` changed" in risk for risk in risks())

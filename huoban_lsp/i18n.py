@@ -2,12 +2,13 @@
 
 import gettext
 import os
-import re
 import sys
 from collections.abc import Iterable
 
+from huoban_lsp.patterns import regex
+
 _LOCALES = os.path.join(os.path.dirname(__file__), "locales")
-_SPOKEN = re.compile(r"zh|(en|c|posix)($|[-_.@])")
+_SPOKEN = regex(r"zh|(en|c|posix)($|[-_.@])")
 _WINDOWS_CHINESE = 0x04
 _catalog = gettext.NullTranslations()
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from huoban_lsp.i18n import _, join
+from huoban_lsp.patterns import regex
 from huoban_lsp.wording import first_few, printable
 
 _MOST = 20
-_MARKUP = re.compile(r"\\(?P<escaped>.)|(?P<code>(?P<fence>`+).+?(?<!`)(?P=fence)(?!`))|\*\*")
-_WITH_LINKS = re.compile(rf"{_MARKUP.pattern}|\[[\w./-]+\]\((?P<address>https:[^\s)]*)\)")
-_ALL_MARKUP = re.compile(
+_MARKUP = regex(r"\\(?P<escaped>.)|(?P<code>(?P<fence>`+).+?(?<!`)(?P=fence)(?!`))|\*\*")
+_WITH_LINKS = regex(rf"{_MARKUP.pattern}|\[[\w./-]+\]\((?P<address>https:[^\s)]*)\)")
+_ALL_MARKUP = regex(
     rf"""{_MARKUP.pattern}
     | \[(?P<label>(?:\\.|[^\\\]])*)\]\((?P<target>[^\s)]*)\)
     | ^(?:\|\ ---\ )+\|\n  # the rule under a table's header

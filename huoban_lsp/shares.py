@@ -13,14 +13,16 @@ import re
 import time
 from functools import lru_cache
 
+from huoban_lsp.patterns import regex
+
 # Elsewhere, only a mount leads to another machine, and no project can make one.
 HAS_SHARES = os.name == "nt"
 # No file on Windows can have this name.
 NOWHERE = os.path.abspath("/<remote>")
 
-_SHARE_OR_DEVICE = re.compile(r"(?://|/\?\?/)[^/]*/?[^/]*")
-_LONG_FORM = re.compile(r"^[\\/]{2}\?[\\/](?:(?=[a-z]:[\\/])|(UNC[\\/]))", re.IGNORECASE)
-_MOUNTED_VOLUME = re.compile(r"\\\\\?\\Volume\{[-0-9a-f]+\}\\", re.IGNORECASE)
+_SHARE_OR_DEVICE = regex(r"(?://|/\?\?/)[^/]*/?[^/]*")
+_LONG_FORM = regex(r"^[\\/]{2}\?[\\/](?:(?=[a-z]:[\\/])|(UNC[\\/]))", re.IGNORECASE)
+_MOUNTED_VOLUME = regex(r"\\\\\?\\Volume\{[-0-9a-f]+\}\\", re.IGNORECASE)
 _MOST_LINKS = 64  # Windows itself gives up sooner
 _SHORT_PATH = 240
 # A scan asks about every file of a folder in turn, so a folder's answer is reused for this long.

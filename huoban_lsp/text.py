@@ -1,13 +1,14 @@
 """Offsets, lines, columns and encodings. An offset counts code points from the start of a file."""
 
 import json
-import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import accumulate
 from typing import NamedTuple
+
+from huoban_lsp.patterns import regex
 
 BOM = "\ufeff"
 
@@ -20,7 +21,7 @@ _CONTEXT = 3
 _NEAR = 500
 # A longer line is not encoded again for each position in it.
 _BLOCK = 1000
-_WORD = re.compile(r"[\w-]+")
+_WORD = regex(r"[\w-]+")
 
 
 class Span(NamedTuple):

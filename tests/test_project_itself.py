@@ -1,6 +1,9 @@
 """The project's own invariants: layers, translations, generated docs."""
 
 import ast
+import gc
+import importlib
+import pkgutil
 import re
 import string
 import subprocess
@@ -12,11 +15,22 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
+from huoban_lsp.patterns import LazyPattern
 from tests.harness import REPOSITORY
 
 PACKAGE = REPOSITORY / "huoban_lsp"
 # Each may import only from those before it.
-LAYERS = ["i18n", "text", "findings", "wording", "markdown", "shares", "steps", "syntax"]
+LAYERS = [
+    "patterns",
+    "i18n",
+    "text",
+    "findings",
+    "wording",
+    "markdown",
+    "shares",
+    "steps",
+    "syntax",
+]
 LAYERS += ["schema", "project", "protocol", "rules", "edits", "workspace", "network", "preflight"]
 LAYERS += ["graph", "importing", "review", "ide", "server", "cli"]
 HOMES = {"pygls": "server", "lsprotocol": "server", "ruamel": "syntax", "_ruamel_yaml": "syntax"}
@@ -46,6 +60,16 @@ def test_imports_point_down():
             if top == "huoban_lsp" and rest:
                 assert LAYERS.index(rest[0]) <= LAYERS.index(layer), path
                 assert rest[0] != "ide" or layer in ("ide", "server"), path
+
+
+def test_every_pattern_compiles():
+    for module in pkgutil.walk_packages([str(PACKAGE)], "huoban_lsp."):
+        if not module.name.endswith("__main__"):
+            importlib.import_module(module.name)
+    gc.unfreeze()
+    patterns = [each for each in gc.get_objects() if type(each) is LazyPattern]
+    gc.freeze()
+    assert len([each.pattern for each in patterns]) > 200
 
 
 def test_no_two_types_share_a_name():

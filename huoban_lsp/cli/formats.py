@@ -1,6 +1,5 @@
 """The output formats of `check`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,11 +7,12 @@ from huoban_lsp.cli import terminal
 from huoban_lsp.cli.terminal import paint, relative, width
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import File
 from huoban_lsp.project.index import Project
 from huoban_lsp.wording import printable
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CONTROL = regex(r"[\x00-\x1f\x7f-\x9f]")
 _EXCERPT = 120
 _COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.CYAN}
 

@@ -1,7 +1,6 @@
 """`huoban-lsp import`."""
 
 import os
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from huoban_lsp.importing.destination import Destination
 from huoban_lsp.importing.discovery import is_wrapped
 from huoban_lsp.importing.importer import Importer, is_url
 from huoban_lsp.importing.results import ServerTools, SourceResult, SourceStatus, summary
+from huoban_lsp.patterns import regex
 from huoban_lsp.wording import code, printable
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
@@ -23,7 +23,7 @@ from huoban_lsp.workspace.saving import Write, save
 from huoban_lsp.workspace.scope import Scope
 from huoban_lsp.workspace.workspace import Workspace
 
-_PUBLIC_URL = re.compile(r"https?://[^\s/?#@]+(?:[/?#]\S*)?")
+_PUBLIC_URL = regex(r"https?://[^\s/?#@]+(?:[/?#]\S*)?")
 
 
 def import_sources(options: Namespace) -> int:

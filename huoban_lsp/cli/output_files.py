@@ -14,6 +14,7 @@ from huoban_lsp.edits.proof import Change
 from huoban_lsp.edits.untouched import comments_of
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.preflight.result import CONDITION_TYPES
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.recognition import SUFFIXES
@@ -24,7 +25,7 @@ from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.saving import Write
 
-_NOT_CONTENT = re.compile(r"#.*|^---|^\.\.\.|\s", re.MULTILINE)
+_NOT_CONTENT = regex(r"#.*|^---|^\.\.\.|\s", re.MULTILINE)
 
 
 def existing(path: str) -> Source:

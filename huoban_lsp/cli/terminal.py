@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import textwrap
 import time
@@ -12,6 +11,7 @@ from itertools import islice
 from typing import TextIO
 
 from huoban_lsp.cli.streams import takes_escapes
+from huoban_lsp.patterns import regex
 from huoban_lsp.wording import printable
 from huoban_lsp.workspace.paths import real_path
 
@@ -43,7 +43,7 @@ def pad(text: str, size: int) -> str:
     return text + " " * (size - width(text))
 
 
-_OWN_MARKS = re.compile("[✓✗…·×→]")
+_OWN_MARKS = regex("[✓✗…·×→]")
 
 
 def _is_plain(text: str) -> bool:

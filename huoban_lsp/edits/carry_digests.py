@@ -1,9 +1,9 @@
 """Keeps the digests that were right before an edit right after it."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from huoban_lsp.edits.pins import in_pin_order, is_editable, pinned_objects, with_dependants
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.outline import is_well_formed
@@ -21,7 +21,7 @@ from huoban_lsp.protocol.digests import (
 )
 from huoban_lsp.syntax.tree import Node
 
-_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_DIGEST = regex(r"sha256:[0-9a-f]{64}")
 
 
 def carry_digests(project: Project, draft: Draft, before: Project | None = None) -> None:

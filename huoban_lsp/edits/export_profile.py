@@ -1,6 +1,5 @@
 """Writes a Profile as an `AGENTS.md`."""
 
-import re
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -10,6 +9,7 @@ from huoban_lsp.edits.derive_policy import require_well_formed
 from huoban_lsp.findings import NewFile, Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.markdown import escape, fenced, paragraphs, tick
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document
 from huoban_lsp.protocol.front_matter import unify_line_ends
 from huoban_lsp.syntax.edit import Raw, Writer
@@ -17,7 +17,7 @@ from huoban_lsp.syntax.literals import with_literals
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code
 
-_PLAIN_WORDS = re.compile(r"[^\W_]+(?:[ -][^\W_]+)*")
+_PLAIN_WORDS = regex(r"[^\W_]+(?:[ -][^\W_]+)*")
 _PARSER = MarkdownIt("commonmark")
 
 

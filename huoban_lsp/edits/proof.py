@@ -6,7 +6,6 @@ there. Only a `Change`, which is made here, can reach a file or an editor.
 """
 
 import contextlib
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -16,6 +15,7 @@ from huoban_lsp.edits.syntax_repairs import is_sound_repair
 from huoban_lsp.edits.untouched import keeps_comments, keeps_other_nodes
 from huoban_lsp.findings import Finding, Fix, NewFile, Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.intent import REPAIR, AddDocument, Intended, SetValue, as_data, is_same_data
@@ -26,7 +26,7 @@ from huoban_lsp.text import Edit, apply_edits, differences
 from huoban_lsp.wording import code
 
 # A word that means the same in every style and place, bare or in quotes.
-_WORD = re.compile(r"""(["']?)(\w(?:[\w./:-]{0,200}\w)?)\1""")
+_WORD = regex(r"""(["']?)(\w(?:[\w./:-]{0,200}\w)?)\1""")
 _MOST_TRIALS = 64
 _LEAST_ALLOWANCE = 1_000_000
 # Broken text is slow to read, so the allowance counts it this many times.

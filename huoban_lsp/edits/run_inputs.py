@@ -3,11 +3,11 @@
 No refusal repeats a value, which may be private.
 """
 
-import re
 from typing import Any
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, sentences
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import NoDigest, Project
 from huoban_lsp.protocol.digests import TODAY
@@ -18,9 +18,7 @@ from huoban_lsp.syntax.tree import MapNode
 from huoban_lsp.text import Span
 from huoban_lsp.wording import advice, code, nearest
 
-_OBJECT = re.compile(
-    r"(?P<kind>\w+)/(?P<name>[^@#]+)(?:@(?P<generation>\d{1,9}))?(?:#(?P<hash>.*))?"
-)
+_OBJECT = regex(r"(?P<kind>\w+)/(?P<name>[^@#]+)(?:@(?P<generation>\d{1,9}))?(?:#(?P<hash>.*))?")
 
 # How to give an input of each type.
 FORMS = {

@@ -1,9 +1,9 @@
 """Judges a repair of broken syntax, which has no earlier data to be compared with."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.source import from_text
 from huoban_lsp.schema import catalog
@@ -13,9 +13,9 @@ from huoban_lsp.syntax.layout import is_block_scalar, last_leaf
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Cover, Edit, Shift, Span, line_end, line_start
 
-_MAPPING_AHEAD = re.compile(r"\s*?(?:[{#&*!\r\n]|\Z)")
+_MAPPING_AHEAD = regex(r"\s*?(?:[{#&*!\r\n]|\Z)")
 _LONGEST_KEY = 50
-_LAST_WORD = re.compile(r"""(\w++)["']?\Z""")
+_LAST_WORD = regex(r"""(\w++)["']?\Z""")
 _SYNTAX_RULES = ("syntax-error", "full-width-punctuation")
 
 

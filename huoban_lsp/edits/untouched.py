@@ -1,16 +1,16 @@
 """The part of the proof that compares text: no comment is lost, and no other node is respelled."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax import layout
 from huoban_lsp.syntax.intent import AddChildren, RemoveChild, SetValue
 from huoban_lsp.syntax.tree import ListNode, Node, Tree
 from huoban_lsp.text import Cover, Edit, Span
 
 # A suppression is added to a line as a second comment, after any first one.
-_NEXT_COMMENT = re.compile(r"\s+(?=#)")
+_NEXT_COMMENT = regex(r"\s+(?=#)")
 
 
 def keeps_comments(old: Tree, new: Tree, edits: Sequence[Edit]) -> bool:

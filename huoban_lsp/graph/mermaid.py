@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from huoban_lsp.graph.picture import Picture, Vertex, dotted, findings, one_line, verdict
+from huoban_lsp.patterns import regex
 
 _OPENING = "---\nconfig:\n  flowchart:\n    wrappingWidth: 320\n---\nflowchart TD\n"
 _SHAPES = {
@@ -29,7 +30,7 @@ _STYLES = {
     "errors": "stroke:#e5484d,stroke-width:3px",
 }
 # What Mermaid, Markdown or HTML would act on, even between quotes.
-_SYNTAX = re.compile(
+_SYNTAX = regex(
     r"""
     [!-'*+:-@\[-`{-~]
     | ^- | (?<=^\d)[.)] | (?<=\d\d)[.)](?=\ |$)  # a list
@@ -40,7 +41,7 @@ _SYNTAX = re.compile(
 )
 # Mermaid 10 and 11 find these after decoding entities: an icon, a formula, a line break, and their
 # own stand-ins for the two ends of an entity. Only an invisible character in between stops them.
-_SEAM = re.compile(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=ﬂ)(?=°)|(?<=¶)(?=ß)")
+_SEAM = regex(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=ﬂ)(?=°)|(?<=¶)(?=ß)")
 
 
 def render(picture: Picture) -> str:

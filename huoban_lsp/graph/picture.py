@@ -1,17 +1,17 @@
 """What a picture shows, for both the SVG and the Mermaid drawing. Any string may be a user's."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from huoban_lsp.i18n import _, ngettext
+from huoban_lsp.patterns import regex
 
 Kind = Literal["input", "stage", "checkpoint", "handler", "terminal", "heading"]
 Tone = Literal["detail", "provider", "fallback", "prose"]
 
 DOT = " · "
 # What XML cannot hold, and the controls that would reorder the text around them.
-_UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSHOWABLE = regex(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(slots=True, eq=False)

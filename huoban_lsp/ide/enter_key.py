@@ -10,9 +10,10 @@ import re
 
 from huoban_lsp.ide.candidates import is_free_text
 from huoban_lsp.ide.suggestions import MOST, Completions, Item, Trigger
+from huoban_lsp.patterns import regex
 
 # After other punctuation VS Code filters late, or not at all. So no filter lets a list get there.
-_PUNCTUATION = re.compile(r"\W")
+_PUNCTUATION = regex(r"\W")
 _WORD_START = "(?:(?<![A-Za-z])|(?<=[a-z])(?![a-z]))"
 _LONGEST = 100
 

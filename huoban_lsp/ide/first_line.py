@@ -5,6 +5,7 @@ import re
 from huoban_lsp.i18n import _
 from huoban_lsp.ide import starters
 from huoban_lsp.ide.suggestions import Completions, Item, Trigger
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.source import Source
@@ -17,7 +18,7 @@ from huoban_lsp.text import BOM, Span
 
 # Typing this in an empty file lists the skeletons.
 _KEYWORD = "huoban"
-_IN_BRACES = re.compile(r'\s*\{\s*+("[A-Za-z]*"?|[A-Za-z]*)\s*\}\s*')
+_IN_BRACES = regex(r'\s*\{\s*+("[A-Za-z]*"?|[A-Za-z]*)\s*\}\s*')
 
 
 def start_document(

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.finder import ENVIRONMENT_MARKS
@@ -38,13 +39,13 @@ _PATHS = {
         .gemini/commands/*.toml""",
 }
 _PATTERNS = {
-    source: re.compile(
+    source: regex(
         "/(?:{})$".format("|".join(re.escape(p).replace(r"\*", ".*") for p in paths.split()))
     )
     for source, paths in _PATHS.items()
 }
 _SUFFIXES = tuple({path.rpartition(".")[2] for paths in _PATHS.values() for path in paths.split()})
-_IN_PLUGIN = re.compile(r"(.*)[/\\](?:agents|commands)[/\\].*\.md")
+_IN_PLUGIN = regex(r"(.*)[/\\](?:agents|commands)[/\\].*\.md")
 
 
 def source_at(path: str) -> AgentFile | None:

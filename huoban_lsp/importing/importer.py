@@ -18,6 +18,7 @@ from huoban_lsp.importing.objects import Data, Wrapped
 from huoban_lsp.importing.proposals import Proposal, propose
 from huoban_lsp.importing.results import Created, ServerTools, SourceResult, SourceStatus
 from huoban_lsp.importing.wrapped_sources import Origin, WrappedSources
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
@@ -34,7 +35,7 @@ from huoban_lsp.workspace.paths import real_path
 from huoban_lsp.workspace.private_files import KeptFiles, is_shared
 
 _GENERIC_FOLDERS = ("skills", "rules", "cursor", "agents", "commands", "instructions")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = regex("[\ud800-\udfff]")
 
 
 def is_url(source: str) -> bool:

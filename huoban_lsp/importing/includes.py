@@ -3,14 +3,15 @@
 import os
 import re
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.protocol.front_matter import unify_line_ends
 from huoban_lsp.workspace import disk
 
 # An agent includes nothing from a code block or a code span.
-_CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
-_INCLUDE = re.compile(r"(?<![A-Za-z0-9_.@/-])@((?:[^\s,;()<>*\\，。；、：（）]|\\ )+)")
-_MARKDOWN_NAME = re.compile(r".*?\.md(?![a-z])")
-_NO_RULE = re.compile(r"^# .*|<!--[^<>]*-->|\b(?:[Ss]ee|[Rr]ead)\b|参?见", re.MULTILINE)
+_CODE = regex(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_INCLUDE = regex(r"(?<![A-Za-z0-9_.@/-])@((?:[^\s,;()<>*\\，。；、：（）]|\\ )+)")
+_MARKDOWN_NAME = regex(r".*?\.md(?![a-z])")
+_NO_RULE = regex(r"^# .*|<!--[^<>]*-->|\b(?:[Ss]ee|[Rr]ead)\b|参?见", re.MULTILINE)
 
 
 def included_files(path: str, text: str) -> list[str]:

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.schema.skeleton import is_placeholder
 
 _LONGEST = 60
 _NAMESPACE = "local"
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
+_WORD_START = regex(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 
 
 def slug(text: str) -> str:

@@ -11,6 +11,7 @@ from huoban_lsp.importing import sign_search, signs
 from huoban_lsp.importing.naming import slug
 from huoban_lsp.importing.sign_search import Kind
 from huoban_lsp.importing.skill_texts import SkillText, is_script, skill_texts
+from huoban_lsp.patterns import regex
 from huoban_lsp.protocol.front_matter import front_matter_fields
 from huoban_lsp.protocol.redaction import without_secrets
 from huoban_lsp.protocol.source_hash import is_skill
@@ -27,36 +28,34 @@ _LONGEST_DESCRIPTION = 1024
 # A program that cannot be read may do all that needs no account of the user's at some service.
 _NEED_AN_ACCOUNT = ("sendMessage", "spendMoney")
 
-_TOOL = re.compile(r"([^\s,，、;()\[\]\"']+)(?:[ ]?\(([^)]*)\)?)?")
+_TOOL = regex(r"([^\s,，、;()\[\]\"']+)(?:[ ]?\(([^)]*)\)?)?")
 _TOOLS = {tool: effect for effect, tools in signs.AGENT_TOOLS.items() for tool in tools.split()}
-_TOOLS_KEY = re.compile(r"^[ \t\"']*(?:allowed[-_]?)?tools\b", re.IGNORECASE | re.MULTILINE)
-_SUFFIX = re.compile(r"(?:\.(?:agent|prompt|chatmode))?\.md$")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_TOOLS_KEY = regex(r"^[ \t\"']*(?:allowed[-_]?)?tools\b", re.IGNORECASE | re.MULTILINE)
+_SUFFIX = regex(r"(?:\.(?:agent|prompt|chatmode))?\.md$")
+_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 # Blocks of code, what an agent runs by itself as it loads the file, a hook, and a named command.
-_RUNS = re.compile(
+_RUNS = regex(
     r"(?:```|~~~) ?(?:!|(?:bash|sh|shell|zsh|console|powershell|pwsh|bat|cmd|python|py|r)$)"
     r"|!`(?<![^\s(：]!`)(?=[^`\s])|type\"?: ?\"?command\b"
     r"|(?:[Rr]un |[Ee]xecute |运行 ?|执行 ?)`(?=[^`/])",
     re.MULTILINE,
 )
 _PROGRAMS = set(signs.PROGRAMS.split())
-_COMMAND = re.compile(r"[\n`|&(\[][ \t\"'$]*+(?:sudo )?([a-zR][\w-]+)(?= [\w\"'$<.~/{-]|[\"'],)")
-_INTERPRETER = re.compile(r"#!\S*/(?:env +(?:-S +)?)?([\w-]+)")
+_COMMAND = regex(r"[\n`|&(\[][ \t\"'$]*+(?:sudo )?([a-zR][\w-]+)(?= [\w\"'$<.~/{-]|[\"'],)")
+_INTERPRETER = regex(r"#!\S*/(?:env +(?:-S +)?)?([\w-]+)")
 
-_SECRET_SUFFIX = re.compile(
-    r"_(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|CREDENTIALS|PAT)(?![A-Za-z0-9_])"
-)
-_VARIABLE_START = re.compile(
+_SECRET_SUFFIX = regex(r"_(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|CREDENTIALS|PAT)(?![A-Za-z0-9_])")
+_VARIABLE_START = regex(
     r"""(?P<read>\$(?:env:|\{)?|env\.|export |[(\[] ?["'])?"""
     r"(?<![A-Za-z0-9_])(?P<stem>[A-Z][A-Z0-9_]*)$"
 )
 _LONGEST_VARIABLE = 80
-_EXAMPLE_VARIABLE = re.compile("(?:^|_)(?:YOUR|MY|EXAMPLE|XXX|PUBLIC|PRIMARY|FOREIGN|CACHE)_")
+_EXAMPLE_VARIABLE = regex("(?:^|_)(?:YOUR|MY|EXAMPLE|XXX|PUBLIC|PRIMARY|FOREIGN|CACHE)_")
 # A script stops if one of these is not set.
 _NEEDED_VARIABLES = (
-    re.compile(r"""environ\[["']([A-Z][A-Z0-9_]*)["']\](?! ?=[^=])"""),
-    re.compile(r"\$\{([A-Z][A-Z0-9_]*):?\?"),
+    regex(r"""environ\[["']([A-Z][A-Z0-9_]*)["']\](?! ?=[^=])"""),
+    regex(r"\$\{([A-Z][A-Z0-9_]*):?\?"),
 )
 _ALWAYS_SET = ("HOME", "PATH", "PWD", "USER")
 
@@ -221,10 +220,11 @@ class _Reading:
                 self.add(effect, file, key.start() if key else 0, sign)
 
     def _read_programs(self, file: SkillText, text: str) -> None:
-        for match in filter(None, [_INTERPRETER.match(text), *_COMMAND.finditer(text)]):
+        first_line = _INTERPRETER.match(text)
+        for match in filter(None, [first_line, *_COMMAND.finditer(text)]):
             if match[1] not in _PROGRAMS:
                 continue
-            if match.re is _INTERPRETER or not sign_search.is_comment(text, match.start(1)):
+            if match is first_line or not sign_search.is_comment(text, match.start(1)):
                 self._programs.add(match[1])
                 self.add("executeCommand", file, match.start(1), match[1])
 

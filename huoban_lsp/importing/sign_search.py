@@ -14,11 +14,12 @@ from functools import cache
 from typing import NamedTuple
 
 from huoban_lsp.importing import signs
+from huoban_lsp.patterns import regex
 
 _GAP = "…"
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 _ONLY_WORDS = bytes(byte if byte in _ALPHANUMERIC else ord(" ") for byte in range(256)).lower()
-_CHINESE = re.compile("[\u4e00-\u9fff]+")
+_CHINESE = regex("[\u4e00-\u9fff]+")
 
 _SPACE = r"""(?:["',\[( \t]|(?<=[,\[\\])\n|\\(?=\n)){1,40}+"""
 _OPTION = rf"""-[crn]{_SPACE}(?:\$\([^)\n]{{1,80}}\)|[^\s,]{{1,80}})|--?[\w-]+(?:=\S+)?"""
@@ -33,13 +34,13 @@ _TO_LATER_WORD = r"[^\n;。；！？]{0,40}?"
 
 # How much of a line is looked at on each side of a sign.
 _CONTEXT = 200
-_COMMENT = re.compile(r"""\s*/?\*\s|[^"'`]*(?<!\S)(?:#|//)""")
-_FORBIDDEN = re.compile(
+_COMMENT = regex(r"""\s*/?\*\s|[^"'`]*(?<!\S)(?:#|//)""")
+_FORBIDDEN = regex(
     r"(?:never|(?:do|must|should) not|don['’]t|avoid|不要|不得|不能|不会|禁止|切勿|严禁|无需)"
     r"(?: run| use| call|运行|执行|使用)?[ *`]*(?:git )?$"
 )
-_EXCEPTION = re.compile("without|unless|until|before|except|only|除非|未经|之前")
-_ORDER = re.compile(r"(?:^|[.:,;|]|\b(?:and|then|always|must))[\s\d.)*>#\[\]-]*$")
+_EXCEPTION = regex("without|unless|until|before|except|only|除非|未经|之前")
+_ORDER = regex(r"(?:^|[.:,;|]|\b(?:and|then|always|must))[\s\d.)*>#\[\]-]*$")
 
 
 class Kind(IntEnum):

@@ -1,13 +1,13 @@
 """Collects the texts that an agent would read or run when it follows a skill."""
 
 import os
-import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from huoban_lsp.importing.discovery import walk
+from huoban_lsp.patterns import regex
 from huoban_lsp.protocol.front_matter import unify_line_ends
 from huoban_lsp.protocol.skill_files import SCRIPT_NAME, SCRIPT_SUFFIXES, is_prose
 from huoban_lsp.protocol.source_hash import is_markdown, is_skill
@@ -20,13 +20,13 @@ _PROGRAM_MARKS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _FOR_PEOPLE = ("readme", "changelog", "license", "contributing")
 # How the names of files end. Each starts with a literal, which makes the search quick.
 _NAME_ENDS = (
-    re.compile(rf"\.(?:md|txt|{SCRIPT_SUFFIXES})(?![a-zA-Z0-9_(])"),
-    re.compile(r"/(?:(?<=\./)|(?<=bin/)|(?<=scripts/))[\w-]++(?!/|\.\w)"),
+    regex(rf"\.(?:md|txt|{SCRIPT_SUFFIXES})(?![a-zA-Z0-9_(])"),
+    regex(r"/(?:(?<=\./)|(?<=bin/)|(?<=scripts/))[\w-]++(?!/|\.\w)"),
 )
-_NAME_BACKWARDS = re.compile(r"[\w./\\-]+@?")
+_NAME_BACKWARDS = regex(r"[\w./\\-]+@?")
 # Chinese puts no space before a path, and a variable stands for a folder that is tried anyway.
-_BEFORE_NAME = re.compile(r"^(?:@|[^\x00-\x7f]+|[A-Z_]+/)")
-_DISALLOWED = re.compile(r"disallowed(?<=\ndisallowed)[-_]?[Tt]ools:.*")
+_BEFORE_NAME = regex(r"^(?:@|[^\x00-\x7f]+|[A-Z_]+/)")
+_DISALLOWED = regex(r"disallowed(?<=\ndisallowed)[-_]?[Tt]ools:.*")
 _LONGEST_NAME = 200
 _MOST_BYTES = 4 * 1024 * 1024
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import islice
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.schema.catalog import ENVELOPE, kinds
 from huoban_lsp.schema.shape import Shape, definition
 from huoban_lsp.syntax.parse import NO_CONTENT
@@ -18,12 +19,11 @@ _ENVELOPE_SUFFIXES = tuple(f".lifecycle-event{suffix}" for suffix in SUFFIXES)
 _KEY = r"""["']?[ \t]*[:：][ \t\u3000\xa0]*"""
 _QUOTES = "\"'“”‘’「」`"
 # A merge conflict, a Markdown fence or a comment of JavaScript's may come before the brace.
-_BRACED = re.compile(NO_CONTENT.pattern + r"(?:(?:<<<<<<<|```|//)[^\r\n]*+\s*+)*+\{(?![{%#])")
+_BRACED = regex(NO_CONTENT.pattern + r"(?:(?:<<<<<<<|```|//)[^\r\n]*+\s*+)*+\{(?![{%#])")
 # Each starts with a literal, which makes the search of a large file quick.
-# They are slow to compile, and most projects have no file that needs them.
 _SIGNS = (
-    rf"kind{_KEY}[{_QUOTES}]?(?i:{'|'.join(kinds())})\b",
-    rf"apiVersion{_KEY}[{_QUOTES}]?(?i:[hｈ]|活板)",
+    regex(rf"kind{_KEY}[{_QUOTES}]?(?i:{'|'.join(kinds())})\b"),
+    regex(rf"apiVersion{_KEY}[{_QUOTES}]?(?i:[hｈ]|活板)"),
 )
 
 
@@ -33,7 +33,7 @@ def may_be_huoban(path: str, text: str, span: Span) -> bool:
         text.find(GROUP, *span) >= 0
         or text.find("occurredAt", *span) >= 0
         or path.endswith(_ENVELOPE_SUFFIXES)
-        or any(re.compile(sign).search(text, *span) for sign in _SIGNS)
+        or any(sign.search(text, *span) for sign in _SIGNS)
     )
 
 

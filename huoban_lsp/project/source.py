@@ -1,11 +1,11 @@
 """Picks the Huoban documents out of a file. Everything else in it is left alone."""
 
-import re
 from bisect import bisect_right
 from typing import NamedTuple
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.recognition import SUFFIXES as SUFFIXES
 from huoban_lsp.project.recognition import kind_of, listed_objects, may_be_huoban
@@ -18,8 +18,8 @@ from huoban_lsp.syntax.tree import MAX_NODES, Tree
 from huoban_lsp.text import Span, decode
 
 # The line that makes a YAML file Huoban's, for one that is too large to read.
-HEADER = re.compile(rb"""\napiVersion: *["']?huoban\.dev/""")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+HEADER = regex(rb"""\napiVersion: *["']?huoban\.dev/""")
+_SURROGATE = regex("[\ud800-\udfff]")
 
 
 class Source(NamedTuple):

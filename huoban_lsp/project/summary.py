@@ -14,6 +14,8 @@ TRUSTED = "trusted"  # Trusts, by their subject's name
 OF_FLOW = "of flow"  # Runs, by their Flow's name
 OF_RUN = "of run"  # Checkpoints, Artifacts and envelopes, by their Run's name
 REMOTE = "remote"  # Registries that have a remote source, all under ""
+LENDS = "lends"  # Registries, by the path of each source
+LENDS_KIND = "lends kind"  # Registries that have `includeKinds`: under "", and by each kind
 DAMAGED = "damaged"  # documents that could not be parsed whole, all under ""
 BROKEN = "broken"  # documents too broken to say what they define, all under ""
 
@@ -34,6 +36,10 @@ def entry(document: Document, group: str) -> str:
     return found[-1][1] if found and found[-1][0] == group else ""
 
 
+def names_in(document: Document, group: str) -> list[str]:
+    return [name for each, name in entries(document) if each == group]
+
+
 def _entries(document: Document) -> list[tuple[str, str]]:
     kind, spec = document.kind, document.spec
     run = (document.root if kind == ENVELOPE else spec)["runRef"]
@@ -50,6 +56,9 @@ def _entries(document: Document) -> list[tuple[str, str]]:
     elif kind == "Registry":
         if any(source["type"].text in ("git", "http", "mcp") for source in spec["sources"]):
             found.append((REMOTE, ""))
+        found += ((LENDS, source["path"].text) for source in spec["sources"])
+        if listed := spec["index"]["includeKinds"]:
+            found += ((LENDS_KIND, name) for name in ("", *(each.text for each in listed)))
     elif kind == "Trust":
         found.append((TRUSTED, spec["subjectRef"]["name"].text))
     elif kind == "Run":

@@ -1,18 +1,18 @@
 """Tells a Helm or Jinja template from a file that only has braces in its text."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document
 from huoban_lsp.syntax.lines import Line, line_at
 from huoban_lsp.syntax.tree import MapNode, Node
 from huoban_lsp.text import Span
 
 _REACH = 300
-_TAG = re.compile(r"\{\{(?!\{)[^\r\n]{0,300}?\}\}|\{%[^\r\n]{0,300}?%\}")
+_TAG = regex(r"\{\{(?!\{)[^\r\n]{0,300}?\}\}|\{%[^\r\n]{0,300}?%\}")
 # A statement, or an expression that is more than a name.
-_PROGRAM = re.compile(r"\{%|\{\{(?:-|\s*[.$]|\s*\w+\s+[.$\"]|.*\|)")
+_PROGRAM = regex(r"\{%|\{\{(?:-|\s*[.$]|\s*\w+\s+[.$\"]|.*\|)")
 # A prompt has placeholders of its own.
 _PROSE_KEYS = ("value", "content", "description", "reason", "summary", "message", "data")
 

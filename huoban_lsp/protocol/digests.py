@@ -3,11 +3,11 @@
 import hashlib
 import json
 import math
-import re
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document, Place
 from huoban_lsp.project.index import NoDigest, Project
 from huoban_lsp.project.resolve import follow
@@ -32,7 +32,7 @@ COVERED = {
 _sorted_json = json.JSONEncoder(
     ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":")
 ).encode
-_FRACTION = re.compile(r"[:,\[]-?(?:[0-9]++[.e]|Infinity|NaN)")
+_FRACTION = regex(r"[:,\[]-?(?:[0-9]++[.e]|Infinity|NaN)")
 
 
 def digest(data: Any) -> str:

@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.parse import parse
 from huoban_lsp.text import Span
 
-_BLOCK = re.compile(r"\s*+---[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_UNCLOSED = re.compile(r"\s*+---[ \t]*\n(.*?)(?:\n\n|\Z)", re.DOTALL)
+_BLOCK = regex(r"\s*+---[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_UNCLOSED = regex(r"\s*+---[ \t]*\n(.*?)(?:\n\n|\Z)", re.DOTALL)
 # A key, then its line and those under it that are indented, empty or items of a list.
-_ENTRY = re.compile(
+_ENTRY = regex(
     r"""^([ \t]*+)["']?([\w-]+)["']?[ \t]*[:：](?=(.*(?:\n(?:\1[ \t-].*|$))*))""",
     re.MULTILINE,
 )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.protocol.front_matter import split_front_matter, unify_line_ends
 from huoban_lsp.protocol.redaction import without_issued_tokens
 
@@ -56,7 +57,7 @@ _LIMITS = _words(
     r"never|not(?![a-z])|don['’]t|no(?![a-z])|ask|approv|confirm|permission|only|avoid|forbid|before",
     "不要|不得|不能|不可|不许|不准|禁止|严禁|嚴禁|切勿|别|未经|未經|确认|確認|批准|审批|審批|同意|询问",
 )
-_NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f]")
+_NO_BREAK_SPACE = regex("[\xa0\u2007\u202f]")
 
 
 class Layered(NamedTuple):

@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from huoban_lsp.patterns import regex
+
 # A leading variable stands for a folder that is tried anyway, such as the skill's own.
-_VARIABLE = re.compile(r"(?:\$\{?\w+\}?|\{\w+\})(?=/)")
+_VARIABLE = regex(r"(?:\$\{?\w+\}?|\{\w+\})(?=/)")
 _WORD_PATTERNS = (
-    re.compile(r"[\w./%+@-]+"),
+    regex(r"[\w./%+@-]+"),
     # Chinese puts no space between a word and a path.
-    re.compile(r"[\w./%+@-]+", re.ASCII),
+    regex(r"[\w./%+@-]+", re.ASCII),
 )
 # A pattern that opens with a look-behind is tried at every character, so these open with a sign.
-_QUOTED = re.compile(r"[`\"'<(]([^`\"'<>()\n]{1,200}+)(?=[`\"'>)])")
-_LINK = re.compile(r"\((?<=\]\()([^\s()#]+)")
-_IMPORT = re.compile(r"@(?<!\S@)(\S*\w)")
+_QUOTED = regex(r"[`\"'<(]([^`\"'<>()\n]{1,200}+)(?=[`\"'>)])")
+_LINK = regex(r"\((?<=\]\()([^\s()#]+)")
+_IMPORT = regex(r"@(?<!\S@)(\S*\w)")
 # In Chinese text a path ends with its suffix, and may start after any character that is not ASCII.
-_UP_TO_A_SUFFIX = re.compile(r".{1,200}?\.[A-Za-z0-9]++(?![\x00-\x7f])")
-_AFTER_CHINESE = re.compile(r"(?<=[^\x00-\x7f])(?=[^./])")
+_UP_TO_A_SUFFIX = regex(r".{1,200}?\.[A-Za-z0-9]++(?![\x00-\x7f])")
+_AFTER_CHINESE = regex(r"(?<=[^\x00-\x7f])(?=[^./])")
 
 
 def path_like_words(text: str) -> set[str]:

@@ -4,9 +4,10 @@ Each result is a path that may exist. The caller tries it from the folders that 
 """
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+
+from huoban_lsp.patterns import regex
 
 # Each task runner, with the files that define its tasks. "make" and "just" are also words, so they
 # count only where a command can start. A pattern opens with a literal, which makes it quick.
@@ -14,30 +15,30 @@ _AS_COMMAND = r"{0}(?:(?<![^\n`]{0})|(?<=[$&; ] {0})|(?<=[Rr]un {0}))(?: (?!sure
 # These run a script of package.json by its name alone.
 _WITH_A_SCRIPT = r"{0}(?<![^\n`&; ]{0}) (?!(?:add|install|i|remove|dlx|create|or|and)\b)[\w-]"
 _TASK_FILES = {
-    re.compile(_AS_COMMAND.format("make")): ("Makefile", "makefile", "GNUmakefile"),
-    re.compile(_AS_COMMAND.format("just")): ("justfile", "Justfile"),
-    re.compile(r"npm (?:--prefix[ =]\S+ )?(?:run|test|start)"): ("package.json",),
-    re.compile(r"bun (?:run|test|start)"): ("package.json",),
-    re.compile(_WITH_A_SCRIPT.format("pnpm")): ("package.json",),
-    re.compile(_WITH_A_SCRIPT.format("yarn")): ("package.json",),
+    regex(_AS_COMMAND.format("make")): ("Makefile", "makefile", "GNUmakefile"),
+    regex(_AS_COMMAND.format("just")): ("justfile", "Justfile"),
+    regex(r"npm (?:--prefix[ =]\S+ )?(?:run|test|start)"): ("package.json",),
+    regex(r"bun (?:run|test|start)"): ("package.json",),
+    regex(_WITH_A_SCRIPT.format("pnpm")): ("package.json",),
+    regex(_WITH_A_SCRIPT.format("yarn")): ("package.json",),
 }
-_RUN_MODULE = re.compile(r"python[\d.]* -m ([\w.]+)")
+_RUN_MODULE = regex(r"python[\d.]* -m ([\w.]+)")
 _WORKING_FOLDERS = [
-    re.compile(rf"{sign}[ =]+[\"']?([\w.][\w./-]*)")
+    regex(rf"{sign}[ =]+[\"']?([\w.][\w./-]*)")
     for sign in (r"cd(?<!\wcd)", "pushd", " -C", "--prefix", "--dir(?:ectory)?", "--cwd")
 ]
 _MOST_FOLDERS = 50
 _LONGEST_MODULE = 255
 
-_PYTHON_IMPORT = re.compile(
+_PYTHON_IMPORT = regex(
     r"from[ \t]+(?P<dots>\.*+)(?P<package>[\w.]*+)[ \t]+import\b[ \t]*(?P<members>\([^()]*|.*)"
     r"|import(?:[ \t]+|_module\([\"']|__\([\"'])(?P<modules>[\w., \t]+)"
 )
-_LISTED_NAME = re.compile(r"(?:^|[,(])\s*([\w.]+)")
-_COMMENT = re.compile("#.*")
-_QUOTED_MODULE = re.compile(r"(?:from|import|require(?:_relative)?)\s*+\(?\s*+[\"'`]([^\"'`\s]+)")
+_LISTED_NAME = regex(r"(?:^|[,(])\s*([\w.]+)")
+_COMMENT = regex("#.*")
+_QUOTED_MODULE = regex(r"(?:from|import|require(?:_relative)?)\s*+\(?\s*+[\"'`]([^\"'`\s]+)")
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
-_INTERPRETER = re.compile(r"#!.*?(python|\buv\b|ruby|node|bun|deno|tsx)")
+_INTERPRETER = regex(r"#!.*?(python|\buv\b|ruby|node|bun|deno|tsx)")
 _SUFFIX_OF = {"python": ".py", "uv": ".py", "ruby": ".rb"}
 # The files that stand for the folder that they are in.
 PACKAGE_FILES = ("__init__.py", "index.js")

@@ -1,18 +1,18 @@
 """Lists the text that is harmless to copy out of a project. All other text may be private."""
 
-import re
 from functools import lru_cache
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.protocol.urls import is_plain
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 
-_WORD = re.compile(r"[\w.-]+")
+_WORD = regex(r"[\w.-]+")
 # No `@`, `=`, `?` or `&`, by which a URL or a command would carry a credential.
-_PUNCTUATION = re.compile(r"""[\w.\s/\\:,…~#!*|>"'()\[\]{}（）【】《》、，：-]*""")
-_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_PUNCTUATION = regex(r"""[\w.\s/\\:,…~#!*|>"'()\[\]{}（）【】《》、，：-]*""")
+_DIGEST = regex(r"sha256:[0-9a-f]{64}")
 
 
 def is_defined(project: Project, name: str) -> bool:

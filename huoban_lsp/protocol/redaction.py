@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
@@ -18,35 +19,33 @@ from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import Cover, Edit, Span
 from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
 
-_QUOTATION = re.compile(r"`([^`]*)`")
-_WORD = re.compile(r"\w+")
-_URL_LIKE = re.compile(r"://|\S@\S|[?#&;/][^\s?#&;/=]*+=")
+_QUOTATION = regex(r"`([^`]*)`")
+_WORD = regex(r"\w+")
+_URL_LIKE = regex(r"://|\S@\S|[?#&;/][^\s?#&;/=]*+=")
 _ISSUED_TOKEN = (
     r"\b(?:(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf)[-_]"
     r"(?=[\w-]{0,200}[A-Z0-9]|[\w-]{200})[\w-]{16,}"
     r"|(?:AKIA|ASIA|AIza)\w{12,}|eyJ[\w.-]{20,})"
 )
-_CREDENTIAL = re.compile(
-    rf"{_ISSUED_TOKEN}|\b(?:Bearer\s+\S+|(?i:token|secret|password|api_?key)=\S+)"
-)
+_CREDENTIAL = regex(rf"{_ISSUED_TOKEN}|\b(?:Bearer\s+\S+|(?i:token|secret|password|api_?key)=\S+)")
 # An address or a variable's name as it is written, whatever YAML made of it.
-_SECRET_TEXT = re.compile(
+_SECRET_TEXT = regex(
     r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
 )
-_INLINE_VALUES = re.compile(r"\b(?:inputBindings|value)\b")
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]+(?<![.,;:)\]>'\"`])")
+_INLINE_VALUES = regex(r"\b(?:inputBindings|value)\b")
+_URL = regex(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]+(?<![.,;:)\]>'\"`])")
 # As in `password: hunter2`, `--token abc` and `密码是 123456`.
-_LABELLED_SECRET = re.compile(
+_LABELLED_SECRET = regex(
     r"""((?:(?:token|secret|passw(?:or)?d|pwd|key|密码|密钥|令牌|口令)["'`]? ?"""
     r"(?:[:=：是为]|is (?=\S*\d))|--(?:token|password|api-key) |Basic (?=\S*[\d=])) ?)[!-~]+",
     re.IGNORECASE,
 )
-_ADDRESS_WITH_PASSWORD = re.compile(r"(?<![!-~])[!-~]{1,200}:[!-~]{1,200}@[!-~]+")
-_LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{16,}")
+_ADDRESS_WITH_PASSWORD = regex(r"(?<![!-~])[!-~]{1,200}:[!-~]{1,200}@[!-~]+")
+_LONG_WORD = regex(r"[A-Za-z0-9+=_-]{16,}")
 # In code: what leads up to a literal credential, and the literal. No literal can hold a command.
 _LITERAL = r"(?=[\w-]{0,200}\d)[\w-]{6,}+(?![.(\[])"
 _SECRET_LITERALS = [
-    re.compile(f"({before}){literal}", re.IGNORECASE)
+    regex(f"({before}){literal}", re.IGNORECASE)
     for before, literal in (
         (r"""(?:token|secret|pass(?:w(?:or)?d)?|pwd|key)["']? ?[:=] ?["']?""", _LITERAL),
         (r"""--(?:token|secret|password|api-key) ["']?""", _LITERAL),
@@ -58,8 +57,8 @@ _SECRET_LITERALS = [
     )
 ]
 # What may be a token in a URL, and a line of a key file. A commit's id is for the reviewer to see.
-_PART_OF_URL = re.compile(r"(?<=[/=])(?![0-9a-f]{40}\b)(?=[\w-]{0,200}\d)[A-Za-z0-9_-]{16,}")
-_BASE64_LINE = re.compile(r"(?=.{0,200}[A-Z])[A-Za-z0-9][A-Za-z0-9+/]{19,}=*")
+_PART_OF_URL = regex(r"(?<=[/=])(?![0-9a-f]{40}\b)(?=[\w-]{0,200}\d)[A-Za-z0-9_-]{16,}")
+_BASE64_LINE = regex(r"(?=.{0,200}[A-Z])[A-Za-z0-9][A-Za-z0-9+/]{19,}=*")
 
 
 def quotations(message: str) -> list[str]:

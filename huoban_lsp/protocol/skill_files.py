@@ -3,16 +3,17 @@
 import os
 import re
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.protocol.source_hash import is_markdown
 
 SCRIPT_SUFFIXES = (
     "sh|bash|zsh|fish|ps1|psm1|bat|cmd|vbs|py|ipynb|[cm]?[jt]s|rb|pl|php|lua|r|jl|go|rs|java|kt"
     "|swift|cs|applescript|scpt|exe|jar|mk|just"
 )
-SCRIPT_NAME = re.compile(rf"(?:^makefile|^justfile|^hooks\.json|\.(?:{SCRIPT_SUFFIXES}))$")
+SCRIPT_NAME = regex(rf"(?:^makefile|^justfile|^hooks\.json|\.(?:{SCRIPT_SUFFIXES}))$")
 
 # A text that the agent is told to write is the skill's output.
-_OUTPUT = re.compile(
+_OUTPUT = regex(
     r"(?:\b(?:edit|update|create(?: a(?: new)? file(?: named| called)?)?"
     r"|(?:write|save|append)(?: it| them| (?:the|your) \w+)? (?:in)?to) "
     r"|写入|保存到|更新|编辑|创建)[ `*]*[\w./-]+\.(?:md|txt)(?![a-z])",

@@ -9,6 +9,7 @@ import re
 from itertools import pairwise
 from urllib.parse import unquote
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.wording import letters
 
 HIDDEN = "…"
@@ -48,31 +49,26 @@ _ODDITY_OF_AN_ABBREVIATION = 2
 _LONGEST_NAME = 48
 _SHORTEST_TOKEN = 8
 
-# The two patterns with a range of Chinese are slow to compile, so that waits for their first use.
-_SEPARATOR = r"[._\u4e00-\u9fff-]"
-_WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[\u4e00-\u9fff]"
+_SEPARATOR = regex(r"[._\u4e00-\u9fff-]")
+_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[\u4e00-\u9fff]")
 # Words in one case or in camel case, which may end in a number; `text2sql` and `neo4j`; or `k8s`.
-_SHAPE = re.compile(
+_SHAPE = regex(
     r"(?:[A-Z]*|[a-z]*|(?:[A-Za-z][a-z]{2,}|my)(?:[A-Z][a-z]{2,}|My|To|By|AI|API|DB|MCP|SQL)*)[0-9]*"
     r"|[a-z]{3,}(?:2[a-z]{3,}|4j)|[a-z]?[0-9]{1,2}[a-z]"
 )
-_PINYIN = re.compile(
+_PINYIN = regex(
     r"(?:(?:[zcs]h|[b-df-hj-np-tw-z])(?:[iu]?(?:[aeo]ng|[ae]n|a[io]?|ei?|ou?)|ing?|un|iu?|ui?))+"
 )
 # Eight hexadecimal digits, or two separators together.
-_UNLIKE_A_NAME = re.compile(r"[0-9a-fA-F]{8}|[._-]{2}")
-_VERSION = re.compile(
-    r"\b(?:v[0-9]{1,2}(?:(?:alpha|beta)[0-9]?)?|20[0-9]{2}-?[01][0-9]-?[0-3][0-9])\Z"
-)
-_AUTHORITY = re.compile(r"([^:]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?")
-_IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[[0-9A-Fa-f:.]+\]")
-NAMES_A_SECRET = re.compile("token|key|secret|pass|pwd|(?<!o)auth|hook|credential", re.IGNORECASE)
+_UNLIKE_A_NAME = regex(r"[0-9a-fA-F]{8}|[._-]{2}")
+_VERSION = regex(r"\b(?:v[0-9]{1,2}(?:(?:alpha|beta)[0-9]?)?|20[0-9]{2}-?[01][0-9]-?[0-3][0-9])\Z")
+_AUTHORITY = regex(r"([^:]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?")
+_IP_ADDRESS = regex(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[[0-9A-Fa-f:.]+\]")
+NAMES_A_SECRET = regex("token|key|secret|pass|pwd|(?<!o)auth|hook|credential", re.IGNORECASE)
 _ENDPOINTS = ("", "mcp", "sse", "api")
 # The `@` of a package's scope, as in `/@acme/tools`, after what can only be a host.
-_SCOPE = re.compile(
-    r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::[0-9]+)?(?:/[\w.-]+)*/@[\w-]+(?:/[^@]*)?"
-)
-_QUERY = re.compile(r"[\w.-]+=")
+_SCOPE = regex(r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::[0-9]+)?(?:/[\w.-]+)*/@[\w-]+(?:/[^@]*)?")
+_QUERY = regex(r"[\w.-]+=")
 # A shorter run of a secret's characters could be in other text by chance.
 _ECHO_LENGTH = 8
 _SHORTEST_SECRET = 4
@@ -107,10 +103,10 @@ def is_plain(name: str) -> bool:
     name = _VERSION.sub("", name)
     if len(name) > _LONGEST_NAME or _UNLIKE_A_NAME.search(name):
         return False
-    if not all(map(_is_word, re.split(_SEPARATOR, name))):
+    if not all(map(_is_word, _SEPARATOR.split(name))):
         return False
     # A token gains about 2 with each character, so a long name can be allowed more.
-    return sum(map(_oddity, re.findall(_WORD, name))) <= max(_ALLOWED_ODDITY, len(name) // 4)
+    return sum(map(_oddity, _WORD.findall(name))) <= max(_ALLOWED_ODDITY, len(name) // 4)
 
 
 def echoes_secret(text: str, url: str, public: str) -> bool:
@@ -137,7 +133,7 @@ def _redact_host(host: str) -> str:
 
 def _is_word(part: str) -> bool:
     """Letters that are mixed with digits, or with the other case, must be in common pairs."""
-    words = re.findall(_WORD, part)
+    words = _WORD.findall(part)
     is_mixed = len(words) > 1 and len(part) >= _SHORTEST_TOKEN
     is_odd = is_mixed and sum(map(_letter_oddity, words)) > len(part) // 5
     return bool(_SHAPE.fullmatch(part)) and not is_odd

@@ -5,10 +5,10 @@ say, where they can, what it gains or weakens.
 """
 
 import os
-import re
 from collections.abc import Callable, Iterator
 
 from huoban_lsp.i18n import N_, _, sentences
+from huoban_lsp.patterns import regex
 from huoban_lsp.project import names
 from huoban_lsp.project.document import PROVIDER_KEYS, Document, Place
 from huoban_lsp.project.index import Project
@@ -31,7 +31,7 @@ from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace.revision import Revision
 
 # The fields of a `spec`, but for those that follow a lock or a move.
-_INPUT_DATA = re.compile(r"\w+\.spec\.(?!snapshot|.*\.(hash|generation|path)$).*")
+_INPUT_DATA = regex(r"\w+\.spec\.(?!snapshot|.*\.(hash|generation|path)$).*")
 _FILE_CHANGES = {
     How.CONTENT: N_("The content of {files} changed."),
     How.MODE: N_("The permission to execute {files} changed."),

@@ -5,12 +5,12 @@ Every detail of a field counts, its order included, unless one of the tables her
 """
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document
 from huoban_lsp.protocol.digests import digest
 from huoban_lsp.protocol.redaction import Redactor
@@ -23,9 +23,9 @@ from huoban_lsp.wording import code, codes
 Renamed = dict[Node, str]
 
 # Users' own data. It is compared whole, and no part of it is shown.
-_OPAQUE = re.compile(r".*\.(value|data|content|merge|signatures)")
+_OPAQUE = regex(r".*\.(value|data|content|merge|signatures)")
 # The lists whose order means nothing.
-_SETS = re.compile(
+_SETS = regex(
     r"\w+\.(spec\.(capabilities|sideEffects\.declared|requirements|profileHints|policyRefs|rules"
     r"|checkpoints|lifecycle|sources|requiredActions|artifactRefs|index\.includeKinds"
     r"|(stages\[]\.)?(inputs|outputs)|inputs\[]\.(mediaTypes|objectKinds)"
@@ -33,7 +33,7 @@ _SETS = re.compile(
     r"|rules\[]\.when\.(capabilities|sideEffects|trustLevels))|status\.(conditions|artifacts))"
 )
 # The fields that say the same when they are empty as when they are left out.
-_MAY_BE_EMPTY = re.compile(
+_MAY_BE_EMPTY = regex(
     r"\w+\.(metadata\.(labels|annotations)|status(\.conditions)?|spec\.(requirements|profileHints"
     r"|policyRefs|profileRefs|checkpoints|lifecycle|bindings|inputBindings|artifactRefs|defaults"
     r"|sandbox|(stages\[]\.)?(inputs|outputs)))"
@@ -55,14 +55,12 @@ _DEFAULTS = {
 # The mappings whose keys the author chooses.
 _TABLES = ("Run.spec.bindings", "Run.spec.inputBindings")
 # A mapping of these that comes or goes is one change, not one for each of its fields.
-_UNITS = re.compile(r".*(\[]|\*|Ref|\.fallback|\.snapshot|\.preflight)")
+_UNITS = regex(r".*(\[]|\*|Ref|\.fallback|\.snapshot|\.preflight)")
 _RULE = "Policy.spec.rules[]"
 
 _URLS = ("url", "serverUrl", "uri", "repository")
 # Besides enumerations and names, these hold no free text and may be shown.
-_WORDS = re.compile(
-    "artifactType|env|includeKinds|kind|mediaTypes?|name|phase|tool|trustLevels|type"
-)
+_WORDS = regex("artifactType|env|includeKinds|kind|mediaTypes?|name|phase|tool|trustLevels|type")
 _MOST_VALUES = 5
 
 

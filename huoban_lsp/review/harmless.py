@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from huoban_lsp.i18n import N_, _
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import PROVIDER_KEYS, Document
 from huoban_lsp.project.resolve import follow, is_record, objects_named
 from huoban_lsp.project.views import DESCRIPTION, FINAL_PHASES
@@ -59,7 +60,7 @@ _LIST: list[tuple[re.Pattern[str], Condition, str]] = []
 
 def _harmless(fields: str, summary: str = "") -> Callable[[Condition], Condition]:
     def register(condition: Condition) -> Condition:
-        _LIST.append((re.compile(fields), condition, summary))
+        _LIST.append((regex(fields), condition, summary))
         return condition
 
     return register

@@ -1,12 +1,12 @@
 """Compares the files that objects name, with the files that those link to or name in turn."""
 
 import os
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.project import names, outline
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.path_uses import FOLLOWED, GIVEN, READ, WRITTEN
@@ -24,7 +24,7 @@ from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.git_tree import GitTree
 from huoban_lsp.workspace.revision import Revision
 
-_NO_DATA = re.compile(r"(?:\s|#.*|---|\.\.\.)*+")
+_NO_DATA = regex(r"(?:\s|#.*|---|\.\.\.)*+")
 
 
 class Paths(NamedTuple):

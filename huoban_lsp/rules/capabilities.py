@@ -1,10 +1,10 @@
 """Checks the capabilities that a document names against those that the project provides."""
 
-import re
 from functools import lru_cache, partial
 
 from huoban_lsp.findings import Severity
 from huoban_lsp.i18n import N_, _, sentences
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.names import CAPABILITY
 from huoban_lsp.rules.declaration import FLOW, Context, Example, check, rule
@@ -13,7 +13,7 @@ from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import advice, code, is_slip, letters, nearest
 
-_WORD = re.compile("[A-Z]?[a-z]+")
+_WORD = regex("[A-Z]?[a-z]+")
 
 UNPROVIDED_CAPABILITY = rule(
     "unprovided-capability",

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from huoban_lsp.findings import Finding, Fix, Severity
 from huoban_lsp.i18n import N_, _, sentences
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.rules.declaration import RULES, RUN, Example, rule
 from huoban_lsp.syntax.lines import Line, line_at, lines_below
@@ -26,8 +27,8 @@ UNUSED_SUPPRESSION = rule(
     example=Example(RUN, "mode: dryRun", "mode: dryRun # huoban-lsp: ignore[invalid-value]"),
 )
 
-_COMMENT = re.compile(r"(?<!\S)#[ \t]*huoban-lsp:[ \t]*ignore\[((?:(?!huoban-lsp:)[^\]\r\n])*+)\]")
-_ID = re.compile(r"[^\s,]+")
+_COMMENT = regex(r"(?<!\S)#[ \t]*huoban-lsp:[ \t]*ignore\[((?:(?!huoban-lsp:)[^\]\r\n])*+)\]")
+_ID = regex(r"[^\s,]+")
 
 
 class Suppression(NamedTuple):

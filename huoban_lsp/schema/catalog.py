@@ -9,6 +9,7 @@ from typing import Any
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _, language, sentences
+from huoban_lsp.patterns import regex
 from huoban_lsp.wording import advice, code, nearest
 
 Schema = dict[str, Any]
@@ -18,7 +19,7 @@ ENVELOPE = "EventEnvelope"
 
 _DRAFT = "http://json-schema.org/draft-07/schema#"
 _POINTER = "#/definitions/"
-_FILE_REF = re.compile(r'"([a-z-]+)\.schema\.json(?:#/definitions/(\w+))?"')
+_FILE_REF = regex(r'"([a-z-]+)\.schema\.json(?:#/definitions/(\w+))?"')
 _MAPS_OF_SCHEMAS = ("properties", "definitions")
 _PROSE = ("description", "title", "examples")
 

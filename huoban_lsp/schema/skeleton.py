@@ -4,17 +4,17 @@ A value that only the author can know is a placeholder: it fits the schema, and 
 purpose. A choice, a number or a boolean starts at a real value.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.schema.shape import ANYTHING, Shape
 
 FILL_IN = "todo-fill-in"
 # Every placeholder holds one of these. The last is for a digest or a Git object id.
 MARKS = (FILL_IN, "TODO_FILL_IN", "f111" * 10)
 
-_PLACEHOLDER = re.compile(rf"(?:https://|sha256:)?(?:{'|'.join(MARKS)})\S*")
+_PLACEHOLDER = regex(rf"(?:https://|sha256:)?(?:{'|'.join(MARKS)})\S*")
 
 Slot = Callable[[Shape, Any], Any]
 

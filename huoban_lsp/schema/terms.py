@@ -1,19 +1,19 @@
 """Looks up the protocol's terms: kinds, parts of objects, field paths, events and side effects."""
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 from huoban_lsp.i18n import _
 from huoban_lsp.markdown import paragraphs, tick
+from huoban_lsp.patterns import regex
 from huoban_lsp.schema import catalog, documentation
 from huoban_lsp.schema.shape import ANYTHING, Shape, definition
 from huoban_lsp.wording import advice, codes, is_slip, nearest
 
 # Each value of these enumerations is a term.
 _ENUMERATIONS = ("Event", "SideEffect")
-_INDEX = re.compile(r"\[[^\]]*\]|\.(?:\d+|\*)(?=\.|$)")
+_INDEX = regex(r"\[[^\]]*\]|\.(?:\d+|\*)(?=\.|$)")
 _MOST_SUGGESTED = 5
 
 

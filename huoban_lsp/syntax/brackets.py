@@ -6,6 +6,7 @@ It reports no error. The caller asks a real parser whether the text is valid.
 import json
 import re
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.scalars import join_surrogates, resolve
 from huoban_lsp.syntax.tree import (
     FLOW,
@@ -20,7 +21,7 @@ from huoban_lsp.syntax.tree import (
 )
 from huoban_lsp.text import Span
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""(?:\s|\#[^\r\n]*+|//[^\r\n]*+|/\*.{0,300}?\*/)*+(?:
         (?P<mark>[{}\[\],:])
       | (?P<double>"(?:[^"\\\r\n]++|\\.)*+")

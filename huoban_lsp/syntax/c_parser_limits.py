@@ -7,19 +7,20 @@ that both read alike. For anything else `syntax/reader.py` reads the document ag
 import re
 from functools import cache
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.tokens import BREAK, LINE_BREAK, SINGLE_QUOTED
 from huoban_lsp.syntax.tree import BLOCK, Node
 from huoban_lsp.text import column
 
 _LOOK_BACK = 80
 _END_OF_NAME = r"(?![^ \t\r\n,\]}])"
-_NAME = re.compile(rf"[&*][-0-9A-Za-z_]++{_END_OF_NAME}")
+_NAME = regex(rf"[&*][-0-9A-Za-z_]++{_END_OF_NAME}")
 # Node folds a blank line after an escaped line break. Only the C parser knows `\'`.
 _QUOTED = rf""""(?:[^"\\]++|\\(?!'|{BREAK}[ \t]*+[\r\n])[\s\S])*+"|{SINGLE_QUOTED}"""
 _WORD = r"(?:[^ \t\r\n,\[\]{}:]++|:(?=[^ \t\r\n,\[\]{}]))++"
 # Most values pass this quicker test: one line, with no mark that could mean something.
-_SIMPLE_INLINE = re.compile(r"(?:[^-?:#\\\t\r\n]++|: |-\b)*+[\r\n:]?")
-_INLINE = re.compile(
+_SIMPLE_INLINE = regex(r"(?:[^-?:#\\\t\r\n]++|: |-\b)*+[\r\n:]?")
+_INLINE = regex(
     rf"""(?:[\[{{, \r\n]++
         | (?![-?:][ \t\r\n,\[\]{{}}]|[?:#&*!"'\t]){_WORD}(?:[ \r\n]++(?!\#){_WORD})*+
         | :[ \r\n]
@@ -29,8 +30,8 @@ _INLINE = re.compile(
     )*+""",
     re.VERBOSE,
 )
-_HEADER = re.compile(rf"[|>][-+0-9]*+(?:[ \t]++#[^\r\n]*+|[ \t]*+)(?:{BREAK}|\Z)")
-_COMMENT = re.compile(r"[ \r\n]*+#")
+_HEADER = regex(rf"[|>][-+0-9]*+(?:[ \t]++#[^\r\n]*+|[ \t]*+)(?:{BREAK}|\Z)")
+_COMMENT = regex(r"[ \r\n]*+#")
 
 
 class Doubt(Exception):

@@ -9,6 +9,7 @@ from itertools import chain, takewhile
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.lines import QUOTED, Line, Prose, line_at, lines_below
 from huoban_lsp.syntax.repairs import with_repair
 from huoban_lsp.syntax.scalars import quote
@@ -19,18 +20,18 @@ from huoban_lsp.text import Edit, line_end
 _LONGEST_ENTRY = 2000
 WIDE_SPACES = "\u3000\xa0"
 
-_WIDE_COLON = re.compile(r"""([^\s:："']+?|"[^"]*"|'[^']*')[ ]*(：[ \u3000]*|:[\u3000\xa0]+ *)""")
-_TIGHT_COLON = re.compile(r"[\w./-]+:(?=[^\s/])")
-_ALIAS_AS_KEY = re.compile(r"\*[\w-]++:(?!\S)")
-_SOUND_PROPERTIES = re.compile(
+_WIDE_COLON = regex(r"""([^\s:："']+?|"[^"]*"|'[^']*')[ ]*(：[ \u3000]*|:[\u3000\xa0]+ *)""")
+_TIGHT_COLON = regex(r"[\w./-]+:(?=[^\s/])")
+_ALIAS_AS_KEY = regex(r"\*[\w-]++:(?!\S)")
+_SOUND_PROPERTIES = regex(
     r"(?:(?:&[^\s,\[\]{}]++|!!?[-\w#;/?:@&=+$.~*'()]*+)(?:\s++|$))*+", re.ASCII
 )
-_CLOSED = re.compile(QUOTED, re.VERBOSE)
-_BAD_INDENT = re.compile(
+_CLOSED = regex(QUOTED, re.VERBOSE)
+_BAD_INDENT = regex(
     r"(?<![^\r\n])(?: *+\t[ \t]*+(?=[^\s#])"
     r"|[ -]*+[\u3000\xa0][ \u3000\xa0]*+(?=[\r\n#]|\Z|- |[\w./-]++:(?:\s|\Z)))"
 )
-_STRING_OR_LAST_COMMA = re.compile(r'"(?:[^"\\\r\n]++|\\.)*+"?|,(?=\s*+[}\]])')
+_STRING_OR_LAST_COMMA = regex(r'"(?:[^"\\\r\n]++|\\.)*+"?|,(?=\s*+[}\]])')
 _ASCII = dict(zip("：，“”‘’｛｝［］【】－\u3000\xa0", ":,\"\"''{}[][]-  ", strict=True))
 
 

@@ -1,6 +1,5 @@
 """Builds nodes from a YAML parser's events. This loop runs on every keystroke."""
 
-import re
 from bisect import bisect_left
 from copy import copy
 from sys import intern
@@ -10,6 +9,7 @@ from ruamel.yaml import events as yaml
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax import c_parser_limits, tags
 from huoban_lsp.syntax.dialect import Dialect
 from huoban_lsp.syntax.keys import Keys
@@ -31,8 +31,8 @@ from huoban_lsp.syntax.tree import (
 )
 from huoban_lsp.text import Span
 
-_PROPERTIES = re.compile(r"(?:(?:!<[^>]*+>|[&!][^ \t\r\n,\[\]{}]*+)(?:[ \t\r\n]|#[^\r\n]*+)*+)*+")
-_STRIPS = re.compile(r"[|>][1-9]?-")
+_PROPERTIES = regex(r"(?:(?:!<[^>]*+>|[&!][^ \t\r\n,\[\]{}]*+)(?:[ \t\r\n]|#[^\r\n]*+)*+)*+")
+_STRIPS = regex(r"[|>][1-9]?-")
 
 
 def compose(

@@ -4,18 +4,19 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.brackets import BracketReader
 from huoban_lsp.syntax.lines import QUOTED, Line, line_at, lines_below
 from huoban_lsp.syntax.tree import ABSENT, BLOCK, FLOW, ListNode, MapNode, Node, Tree, Unreadable
 from huoban_lsp.text import Span, column
 
-_TIGHT_ENTRY = re.compile(r"(?P<key>[A-Za-z]+):(?!/)")
-_BLOCK_WORD = re.compile(rf"{QUOTED}|(?:[^\s\#]|(?<=\S)\#|[ ]+(?=[^\s\#]))*", re.VERBOSE)
-_WORD_BEFORE = re.compile(r"""["']?[^\s,:{}\[\]"']*\Z""")
-_WORD_AFTER = re.compile(r"""[^\s,:{}\[\]"']*""")
-_COMMENT = re.compile(rf"""(?:{QUOTED}|[^\#]|(?<=\S)\#)*+\#""", re.VERBOSE)
-_TO_LINE_END = re.compile(r"#[^\r\n]*")
-_NEXT = re.compile(r"(?:\s|#[^\r\n]*+)*+(.?)")
+_TIGHT_ENTRY = regex(r"(?P<key>[A-Za-z]+):(?!/)")
+_BLOCK_WORD = regex(rf"{QUOTED}|(?:[^\s\#]|(?<=\S)\#|[ ]+(?=[^\s\#]))*", re.VERBOSE)
+_WORD_BEFORE = regex(r"""["']?[^\s,:{}\[\]"']*\Z""")
+_WORD_AFTER = regex(r"""[^\s,:{}\[\]"']*""")
+_COMMENT = regex(rf"""(?:{QUOTED}|[^\#]|(?<=\S)\#)*+\#""", re.VERBOSE)
+_TO_LINE_END = regex(r"#[^\r\n]*")
+_NEXT = regex(r"(?:\s|#[^\r\n]*+)*+(.?)")
 
 
 class Step(NamedTuple):

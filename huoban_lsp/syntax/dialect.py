@@ -14,18 +14,19 @@ from typing import Any
 from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import MarkedYAMLError
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.lines import Line, line_at, lines_above, lines_below
 from huoban_lsp.syntax.recovery import ParserError
 from huoban_lsp.syntax.tokens import CONTROL, LONE_RETURN
 from huoban_lsp.text import line_end
 
 # Line breaks in 1.1 only, and characters that 1.2 allows inside quotes.
-_MISREAD = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
+_MISREAD = regex("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
 # In 1.1 these end a plain scalar in flow style, as in `{url: http://a?b}`.
-_INSIDE_PLAIN = re.compile(r"[:?](?<=[\w/].)(?:(?<=\?)|(?=[^\s,\[\]{}]))")
+_INSIDE_PLAIN = regex(r"[:?](?<=[\w/].)(?:(?<=\?)|(?=[^\s,\[\]{}]))")
 _CONTROL_BYTES = bytes(code for code in range(32) if CONTROL.match(chr(code)))
-_DIRECTIVE = re.compile(r"(?:[ \t\r\n]|#[^\r\n]*+)*+%")
-_PRIVATE_USE = re.compile("[\U00100000-\U0010fffd]|\\\\U0010[0-9a-fA-F]{4}")
+_DIRECTIVE = regex(r"(?:[ \t\r\n]|#[^\r\n]*+)*+%")
+_PRIVATE_USE = regex("[\U00100000-\U0010fffd]|\\\\U0010[0-9a-fA-F]{4}")
 
 _LOOK_BACK = 200
 _MAX_EXCERPTS = 6

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax import layout
 from huoban_lsp.syntax.intent import (
     AddChildren,
@@ -23,9 +24,9 @@ from huoban_lsp.syntax.scalars import needs_quotes, quote, spell
 from huoban_lsp.syntax.tree import BLOCK, FLOW, ListNode, MapNode, Node
 from huoban_lsp.text import Edit, Span, column, line_end, line_start, newline, next_line
 
-_NESTED = re.compile(r"^( *)[^\s#-][^\r\n]*:[ ]*\r?\n(?=( *)(- )?[^\s#])", re.MULTILINE)
-_DASH = re.compile(r"[\r\n] *-")
-_TAG = re.compile(r"(?<!\S)!\S*\s*")
+_NESTED = regex(r"^( *)[^\s#-][^\r\n]*:[ ]*\r?\n(?=( *)(- )?[^\s#])", re.MULTILINE)
+_DASH = regex(r"[\r\n] *-")
+_TAG = regex(r"(?<!\S)!\S*\s*")
 
 
 class Writer:

@@ -2,22 +2,22 @@
 
 import json
 import math
-import re
 from copy import copy
 from decimal import Decimal
 from typing import Any
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.tree import BLOCK, ListNode, MapNode, Node, Tree
 from huoban_lsp.text import Span
 
 # Node names a collection by writing it out, in a layout that is sure only for a short, bare one.
 _MAX_NAME = 60
 _MAX_SOURCE = 1024
-_NOT_BARE = re.compile(r"""[#&*!|>"']|\n[ \t\r]*+\n""")
-_BARE_TEXT = re.compile(r"\w[\w ./-]*")
-_COMMENT = re.compile(r"\s*+#")
+_NOT_BARE = regex(r"""[#&*!|>"']|\n[ \t\r]*+\n""")
+_BARE_TEXT = regex(r"\w[\w ./-]*")
+_COMMENT = regex(r"\s*+#")
 
 
 class Keys:

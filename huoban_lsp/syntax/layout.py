@@ -1,16 +1,16 @@
 """The text around nodes that an edit must keep: comments, anchors, tags and blank lines."""
 
-import re
 from collections.abc import Iterator
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.tree import BLOCK, Node
 from huoban_lsp.text import Span, line_end, line_start, next_line
 
 _LONGEST_PROPERTIES = 1000
-_COLON = re.compile(r"\s*:")
-_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
-_PROPERTIES = re.compile(r"(?:(?<![^\s\[{,])[&!][^\s,\[\]{}]*+\s*+)+\Z")
-_BLANK_LINES = re.compile(r"(?:(?>\r\n|\r|\n)(?:[ \t]*+(?=[\r\n])|[ \t]++\Z))*")
+_COLON = regex(r"\s*:")
+_COMMENT = regex(r"(?<!\S)#[^\r\n]*")
+_PROPERTIES = regex(r"(?:(?<![^\s\[{,])[&!][^\s,\[\]{}]*+\s*+)+\Z")
+_BLANK_LINES = regex(r"(?:(?>\r\n|\r|\n)(?:[ \t]*+(?=[\r\n])|[ \t]++\Z))*")
 
 
 def token(node: Node, text: str) -> Span:

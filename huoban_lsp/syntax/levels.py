@@ -1,14 +1,14 @@
 """The block collections that a new line could continue, whatever its indentation is now."""
 
-import re
 from typing import NamedTuple
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.cursor import Step, child_above
 from huoban_lsp.syntax.lines import Line, line_at, lines_below
 from huoban_lsp.syntax.tree import BLOCK, ListNode, Node, Tree
 from huoban_lsp.text import Span, column
 
-_BARE_WORD = re.compile(r"""[^\s:#"'{\[]*""")
+_BARE_WORD = regex(r"""[^\s:#"'{\[]*""")
 
 
 class Level(NamedTuple):

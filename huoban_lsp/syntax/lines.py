@@ -5,16 +5,17 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.text import line_end, line_start, next_line
 
 QUOTED = r""" "(?:[^"\\]|\\.)*+" | '(?:[^']|'')*+' """
-_LEAD = re.compile(r"( *)((?:-(?: +|$))*+)")
-_ENTRY = re.compile(
+_LEAD = regex(r"( *)((?:-(?: +|$))*+)")
+_ENTRY = regex(
     rf"""(?P<key>{QUOTED}|[^\s"'\[{{\#](?:[^:\#]|:(?=[^ \t])|(?<=\S)\#)*+)
          [ ]*+:(?:[ \t]++|$)(?:[&!]\S*+[ \t]*+)*+""",
     re.VERBOSE,
 )
-_BLOCK_SCALAR_HEADER = re.compile(r"[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?![^\r\n])")
+_BLOCK_SCALAR_HEADER = regex(r"[|>][-+0-9]*+[ \t]*+(?:#[^\r\n]*+)?(?![^\r\n])")
 
 
 class Line(NamedTuple):

@@ -1,15 +1,13 @@
 """Writes prose into YAML so that it stays readable, and reads back exactly."""
 
 import json
-import re
 from typing import Any
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.intent import Raw
 
 # What YAML cannot hold unescaped, and what reorders the text around it on a screen.
-_NEEDS_ESCAPE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
-)
+_NEEDS_ESCAPE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 
 
 def with_literals(value: Any, indent: int | None, newline: str = "\n") -> Any:

@@ -1,13 +1,13 @@
 """Splits a file into documents and parses each, so that a broken one does not hide the rest."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from ruamel.yaml.error import MarkedYAMLError
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax import causes, recovery
 from huoban_lsp.syntax.brackets import BracketReader
 from huoban_lsp.syntax.c_parser_limits import Doubt
@@ -20,11 +20,11 @@ from huoban_lsp.syntax.splice import splice
 from huoban_lsp.syntax.tree import MAX_BYTES, MAX_NODES, Tree, Unreadable
 from huoban_lsp.text import BOM, Span, line_end, line_start
 
-NO_CONTENT = re.compile(r"(?:\s|---|#[^\r\n]*+)*+")
+NO_CONTENT = regex(r"(?:\s|---|#[^\r\n]*+)*+")
 
-_MARKER = re.compile(r"---(?![^ \t\r\n])|\.\.\.(?=[ \t]++#|[ \t]*+(?![^\r\n]))")
-_PREAMBLE = re.compile(r"(?:\s|#[^\r\n]*+|%[^\r\n]*+)*+")
-_OPENS_WITH_BRACE = re.compile(_PREAMBLE.pattern + r"(?:---\s++)?(?=\{(?!\{))")
+_MARKER = regex(r"---(?![^ \t\r\n])|\.\.\.(?=[ \t]++#|[ \t]*+(?![^\r\n]))")
+_PREAMBLE = regex(r"(?:\s|#[^\r\n]*+|%[^\r\n]*+)*+")
+_OPENS_WITH_BRACE = regex(_PREAMBLE.pattern + r"(?:---\s++)?(?=\{(?!\{))")
 
 # Recovery stops after this many bad lines, or when it has parsed this many characters in all.
 _MAX_PROBLEMS = 50

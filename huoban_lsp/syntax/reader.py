@@ -11,6 +11,7 @@ from ruamel.yaml import events as yaml
 from ruamel.yaml.error import MarkedYAMLError
 
 from huoban_lsp.findings import Finding
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax import causes, tags, version_1_1
 from huoban_lsp.syntax.scanner import IN_BLOCK, IN_FLOW, Mark, Properties, Scanner, Surroundings
 from huoban_lsp.syntax.tokens import BREAK, LINE_BREAK, PLAIN_LINE, PLAIN_START, SEPARATED
@@ -19,13 +20,13 @@ from huoban_lsp.text import Edit
 
 Events = Iterator[Any]
 
-_TAB_ON_NEXT_LINE = re.compile(r"[^\r\n]*+\r?\n(( *+)\t[ \t]*+)[\r\n]")
+_TAB_ON_NEXT_LINE = regex(r"[^\r\n]*+\r?\n(( *+)\t[ \t]*+)[\r\n]")
 # The commonest entry: a word, a colon, and perhaps a plain value that has the line to itself.
-_SIMPLE_ENTRY = re.compile(
+_SIMPLE_ENTRY = regex(
     rf"(?P<key>\w[-\w./]{{0,99}}+):{SEPARATED}"
     rf"(?: (?P<value>{PLAIN_START}{PLAIN_LINE})(?={BREAK}(?P<indent> *+)[^ \t\r\n]))?"
 )
-_END_MARKER = re.compile(r"\.\.\.(?<![^\r\n]...)[ \t]")
+_END_MARKER = regex(r"\.\.\.(?<![^\r\n]...)[ \t]")
 
 
 def read(text: str, restore: Callable[[str], str] | None = None) -> Events:

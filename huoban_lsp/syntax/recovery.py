@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.causes import explain, has_open_bracket, has_open_quote
 from huoban_lsp.syntax.lines import Line, Prose, line_at, lines_above, lines_below
 from huoban_lsp.text import Span
@@ -18,7 +19,7 @@ from huoban_lsp.text import Span
 _LOOK_AHEAD = 2000
 _LOOK_BACK = 200
 # The first quote or bracket of a line, and the rest of that line.
-_OPENER = re.compile(r"""["'\[{][^\r\n]*+""")
+_OPENER = regex(r"""["'\[{][^\r\n]*+""")
 
 
 class ParserError(NamedTuple):

@@ -2,8 +2,9 @@
 
 import json
 import math
-import re
 from typing import Any
+
+from huoban_lsp.patterns import regex
 
 WORDS: dict[str, Any] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -13,12 +14,12 @@ WORDS: dict[str, Any] = {
     **{sign + word: math.inf for sign in ("", "+") for word in (".inf", ".Inf", ".INF")},
     **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
 }
-_NUMBER = re.compile(
+_NUMBER = regex(
     r"(?P<radix>0o[0-7]++|0x[0-9a-fA-F]++)"
     r"|[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
 # What keeps a string from standing bare, as a key or a value, in block or flow style.
-_NOT_BARE = re.compile(r"""^(?:[\s?:#&*!|>'"%@`-]|<<$|\.\.\.)|[,\[\]{}]|: | #|[\s:]$""")
+_NOT_BARE = regex(r"""^(?:[\s?:#&*!|>'"%@`-]|<<$|\.\.\.)|[,\[\]{}]|: | #|[\s:]$""")
 
 # A plain scalar is a string unless it is one of WORDS, or starts with one of these.
 NUMBER_STARTS = frozenset(".+-0123456789")

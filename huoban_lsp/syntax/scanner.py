@@ -8,28 +8,29 @@ from typing import NamedTuple
 from ruamel.yaml.error import MarkedYAMLError
 
 from huoban_lsp.findings import Finding
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax import causes, tags, tokens
 from huoban_lsp.syntax.lines import line_at
 from huoban_lsp.syntax.tokens import BREAK, NAME, SEPARATED, SEPARATED_IN_FLOW
 
 _MAX_KEY = 1024
 
-_GAP = re.compile(rf"(?:[ \t]*+(?:#[^\r\n]*+)?+(?:{BREAK}|\Z))*+( *+)([ \t]*+)")
-_DIRECTIVE = re.compile(r"%(?:[^ \t\r\n]++|[ \t]++(?=[^#\r\n]))*+")
-_VERSION = re.compile(r"[0-9]+\.[0-9]+")
+_GAP = regex(rf"(?:[ \t]*+(?:#[^\r\n]*+)?+(?:{BREAK}|\Z))*+( *+)([ \t]*+)")
+_DIRECTIVE = regex(r"%(?:[^ \t\r\n]++|[ \t]++(?=[^#\r\n]))*+")
+_VERSION = regex(r"[0-9]+\.[0-9]+")
 _TAG = r"!(?:<[^ \t\r\n>]*+>|(?:[-0-9A-Za-z#;/?:@&=+$_.!~*'()]|%[0-9a-fA-F]{2})*+)"
-_PROPERTY = re.compile(rf"(?:&{NAME}|{_TAG})(?![^ \t\r\n,\]}}])")
-_PROPERTIES = re.compile(rf"(?:{_PROPERTY.pattern}[ \t]*+)*+")
-_ALIAS = re.compile(rf"\*{NAME}")
-_QUOTED = re.compile(f"{tokens.DOUBLE_QUOTED}|{tokens.SINGLE_QUOTED}")
-_NEXT_LINE = re.compile(rf"{BREAK}( *+)(?=[^\r\n])")
-_LINE_BREAKS = re.compile(rf"[ \t]*+(?:{BREAK}( *+)[ \t]*+)++")
-_HEADER = re.compile(r"[|>](?:[-+][1-9]?|[1-9][-+]?)?")
-_HEADER_END = re.compile(rf"[ \t]*+(?:#[^\r\n]*+)?+(?:{BREAK}|\Z)")
-_FIRST_TEXT = re.compile(rf"(?: *+{BREAK})*+( *+)(?=[^\r\n])")
-_SPACES = re.compile(" ++")
-_BRACKET_THEN_COLON = re.compile(r"[\]}][ \t]*+:")
-_FLOW_TOKEN = re.compile(
+_PROPERTY = regex(rf"(?:&{NAME}|{_TAG})(?![^ \t\r\n,\]}}])")
+_PROPERTIES = regex(rf"(?:{_PROPERTY.pattern}[ \t]*+)*+")
+_ALIAS = regex(rf"\*{NAME}")
+_QUOTED = regex(f"{tokens.DOUBLE_QUOTED}|{tokens.SINGLE_QUOTED}")
+_NEXT_LINE = regex(rf"{BREAK}( *+)(?=[^\r\n])")
+_LINE_BREAKS = regex(rf"[ \t]*+(?:{BREAK}( *+)[ \t]*+)++")
+_HEADER = regex(r"[|>](?:[-+][1-9]?|[1-9][-+]?)?")
+_HEADER_END = regex(rf"[ \t]*+(?:#[^\r\n]*+)?+(?:{BREAK}|\Z)")
+_FIRST_TEXT = regex(rf"(?: *+{BREAK})*+( *+)(?=[^\r\n])")
+_SPACES = regex(" ++")
+_BRACKET_THEN_COLON = regex(r"[\]}][ \t]*+:")
+_FLOW_TOKEN = regex(
     rf"{_QUOTED.pattern}|[&*!]{NAME}|{tokens.FLOW_PLAIN_START}{tokens.FLOW_PLAIN_LINE}|[^ \t]"
 )
 
@@ -44,16 +45,16 @@ class Surroundings(NamedTuple):
 
 
 IN_BLOCK = Surroundings(
-    re.compile(tokens.PLAIN_START + tokens.PLAIN_LINE),
-    re.compile(tokens.PLAIN_LINE),
-    re.compile(rf"[ \t]*+:{SEPARATED}"),
-    re.compile(rf"[-?:]{SEPARATED}"),
+    regex(tokens.PLAIN_START + tokens.PLAIN_LINE),
+    regex(tokens.PLAIN_LINE),
+    regex(rf"[ \t]*+:{SEPARATED}"),
+    regex(rf"[-?:]{SEPARATED}"),
 )
 IN_FLOW = Surroundings(
-    re.compile(tokens.FLOW_PLAIN_START + tokens.FLOW_PLAIN_LINE),
-    re.compile(tokens.FLOW_PLAIN_LINE),
-    re.compile(rf"""(?<=["'\]}}])[ \t]*+:|[ \t]*+:{SEPARATED_IN_FLOW}"""),
-    re.compile(rf"[-?:]{SEPARATED_IN_FLOW}"),
+    regex(tokens.FLOW_PLAIN_START + tokens.FLOW_PLAIN_LINE),
+    regex(tokens.FLOW_PLAIN_LINE),
+    regex(rf"""(?<=["'\]}}])[ \t]*+:|[ \t]*+:{SEPARATED_IN_FLOW}"""),
+    regex(rf"[-?:]{SEPARATED_IN_FLOW}"),
 )
 
 

@@ -1,11 +1,11 @@
 """What a tag such as `!!int` means. Huoban's data is JSON, so only core schema tags have effect."""
 
-import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.repairs import with_repair
 from huoban_lsp.syntax.scalars import quote, resolve
 from huoban_lsp.text import Edit
@@ -14,7 +14,7 @@ CORE = "tag:yaml.org,2002:"
 DEFAULT_HANDLES = {"!": "!", "!!": CORE}
 TYPED = frozenset(CORE + name for name in ("int", "float", "bool", "null"))
 
-_INTEGER = re.compile(r"[-+]?[0-9]+|0[ox].+")
+_INTEGER = regex(r"[-+]?[0-9]+|0[ox].+")
 
 
 class Tag(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.scalars import join_surrogates
 
 # `\s` will not do: to YAML a full-width or no-break space is text.
@@ -24,18 +25,18 @@ def _plain(stops: str) -> tuple[str, str]:
 PLAIN_START, PLAIN_LINE = _plain("")
 FLOW_PLAIN_START, FLOW_PLAIN_LINE = _plain(r",\[\]{}")
 
-LINE_BREAK = re.compile(BREAK)
+LINE_BREAK = regex(BREAK)
 # YAML allows none of these, but Node takes them for text.
-CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+CONTROL = regex("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 # Among lines that end in LF, Node takes this for text.
-LONE_RETURN = re.compile(r"\r(?!\n)")
+LONE_RETURN = regex(r"\r(?!\n)")
 
 _ESCAPES = dict(
     zip('0abtnvfre "/\\N_LP\t', '\0\a\b\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029\t', strict=True)
 )
 _BREAKS = rf"(?<![ \t])[ \t]*+(?:{BREAK}[ \t]*+)++"
-_FOLD = re.compile(_BREAKS)
-_ESCAPE_OR_FOLD = re.compile(
+_FOLD = regex(_BREAKS)
+_ESCAPE_OR_FOLD = regex(
     rf"\\(?:(?P<code>x[0-9a-fA-F]{{2}}|u[0-9a-fA-F]{{4}}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{{4}})"
     rf"|(?P<joint>{BREAK}[ \t]*+)|(?P<letter>.))"
     rf"|(?P<breaks>[ \t]*+(?:{BREAK}[ \t]*+)++)|[ \t]++"

@@ -5,7 +5,6 @@ Nodes do not point to their parents, so a replaced tree is freed without the cyc
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -13,6 +12,7 @@ from typing import Any
 
 from huoban_lsp.findings import Finding
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.text import Lines, Span, words_in
 
 MAX_DEPTH = 100
@@ -26,8 +26,8 @@ _MOST_SEARCHED = 20_000
 BLOCK = "block"
 FLOW = "flow"
 
-_VALUE = re.compile(r": [^\r\n,\]}]*+")
-_NOTHING_BETWEEN = re.compile(r"(?:[\s,]|#[^\r\n]*+)*+")
+_VALUE = regex(r": [^\r\n,\]}]*+")
+_NOTHING_BETWEEN = regex(r"(?:[\s,]|#[^\r\n]*+)*+")
 
 
 class Node:

@@ -4,6 +4,7 @@ import json
 import re
 from datetime import datetime, timedelta
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.syntax.scalars import WORDS, resolve
 
 _BOOLEANS = {
@@ -13,13 +14,13 @@ _BOOLEANS = {
     for spelling in (word, word.title(), word.upper())
 }
 _INTEGERS = (
-    (re.compile(r"[-+]?0b[01_]{1,1000}"), 2),
-    (re.compile(r"[-+]?0[0-7_]{1,300}"), 8),
-    (re.compile(r"[-+]?0x[0-9a-fA-F_]{1,250}"), 16),
+    (regex(r"[-+]?0b[01_]{1,1000}"), 2),
+    (regex(r"[-+]?0[0-7_]{1,300}"), 8),
+    (regex(r"[-+]?0x[0-9a-fA-F_]{1,250}"), 16),
 )
-_DECIMAL = re.compile(r"[-+]?(?:[0-9][0-9_]*+)?(?:\.[0-9_]*+)?(?:[eE][-+]?[0-9]++)?")
-_BASE_60 = re.compile(r"[-+]?[0-9][0-9_]*+(?::[0-5]?[0-9]){1,100}(?:\.[0-9_]*+)?")
-_TIMESTAMP = re.compile(
+_DECIMAL = regex(r"[-+]?(?:[0-9][0-9_]*+)?(?:\.[0-9_]*+)?(?:[eE][-+]?[0-9]++)?")
+_BASE_60 = regex(r"[-+]?[0-9][0-9_]*+(?::[0-5]?[0-9]){1,100}(?:\.[0-9_]*+)?")
+_TIMESTAMP = regex(
     r"(\d{4})-(\d\d?)-(\d\d?)(?:(?:[tT]|[ \t]++)(\d\d?):(\d\d?):(\d\d?)(?:\.(\d++))?"
     r"(?:[ \t]*+(?:Z|([-+][012]?\d)(?::(\d\d))?))?)?",
     re.ASCII,

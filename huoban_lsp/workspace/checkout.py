@@ -5,11 +5,11 @@ A sparse checkout leaves files out. With `core.symlinks=false` a link is a plain
 """
 
 import os
-import re
 import stat
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import contains
 from huoban_lsp.workspace.git_program import Git
@@ -18,8 +18,8 @@ from huoban_lsp.workspace.private_files import KeptFiles
 from huoban_lsp.workspace.storage import FolderEntry, UnchangingTree
 
 # An entry of `git ls-files -z -t --stage`. The tag `S` marks one that a sparse checkout leaves out.
-_ENTRY = re.compile(rb"\0(.) (\d+) (\w+) \d\t([^\0]+)")
-_LEFT_OUT_OR_LINK = re.compile(rb"\0(?=S 100|. 120000)(.) (\d+) (\w+) \d\t([^\0]+)")
+_ENTRY = regex(rb"\0(.) (\d+) (\w+) \d\t([^\0]+)")
+_LEFT_OUT_OR_LINK = regex(rb"\0(?=S 100|. 120000)(.) (\d+) (\w+) \d\t([^\0]+)")
 
 
 class Staged(NamedTuple):

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from huoban_lsp.patterns import regex
 from huoban_lsp.project.index import CoveredFile
 from huoban_lsp.project.source import SUFFIXES
 from huoban_lsp.protocol import path_words, programs, skill_files
@@ -36,14 +37,14 @@ from huoban_lsp.workspace.paths import stored_spelling
 from huoban_lsp.workspace.private_files import KeptFiles
 
 _MOST_HELD = 1_000_000
-_IN_SCRIPT_FOLDER = re.compile(r"(?:^|/)(?:scripts|bin|hooks|tools)/.*[^/]$")
+_IN_SCRIPT_FOLDER = regex(r"(?:^|/)(?:scripts|bin|hooks|tools)/.*[^/]$")
 # A mention of the repository's own README, changelog or licence is no instruction.
-_FOR_PEOPLE = re.compile(r"[./]*(?:readme|changelog|licen[cs]e)[^/]*", re.IGNORECASE)
+_FOR_PEOPLE = regex(r"[./]*(?:readme|changelog|licen[cs]e)[^/]*", re.IGNORECASE)
 # Only a line with one of these can name a covered file. Each is quick to search for.
 _SUFFIX = rf"\.(?:md[cx]?|MD|markdown|txt|R|{skill_files.SCRIPT_SUFFIXES})(?![a-zA-Z])"
-_SIGNS = [re.compile(sign) for sign in (_SUFFIX, r"\.[/\\]", r"\]\(", "@")]
-_SIGNS += (re.compile(rf"{folder}[/\\]") for folder in ("scripts", "bin", "hooks", "tools"))
-_OBJECT = re.compile(rb"""apiVersion["']?\s*:\s*["']?huoban\.dev/""")
+_SIGNS = [regex(sign) for sign in (_SUFFIX, r"\.[/\\]", r"\]\(", "@")]
+_SIGNS += (regex(rf"{folder}[/\\]") for folder in ("scripts", "bin", "hooks", "tools"))
+_OBJECT = regex(rb"""apiVersion["']?\s*:\s*["']?huoban\.dev/""")
 
 
 class _Pending(NamedTuple):

@@ -3,11 +3,11 @@
 import contextlib
 import hashlib
 import os
-import re
 import traceback
 from collections.abc import Sequence
 
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.project import outline
 from huoban_lsp.project import source as sources
 from huoban_lsp.project.document import File
@@ -23,7 +23,7 @@ from huoban_lsp.workspace.trees import Trees
 SUMMARIES = "summaries"
 OUTLINES = "outlines"
 
-_LINE_END = re.compile(r"\r\n?|\n")
+_LINE_END = regex(r"\r\n?|\n")
 
 
 def cannot_read(error: OSError) -> str:

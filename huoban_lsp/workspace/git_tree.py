@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.protocol.source_hash import is_binary
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.disk import Watch
@@ -21,7 +22,7 @@ from huoban_lsp.workspace.storage import Storage
 SUBMODULE_MODE = 0o160000
 _MOST_LINKS = 40
 _NANOSECONDS = 10**9
-_EXPANDED_IDENT = re.compile(rb"\$Id: [0-9a-f]+ \$")
+_EXPANDED_IDENT = regex(rb"\$Id: [0-9a-f]+ \$")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize %d\n"
 
 

@@ -11,6 +11,7 @@ import stat
 
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
+from huoban_lsp.patterns import regex
 from huoban_lsp.wording import code
 from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.checkout import Checkout
@@ -19,7 +20,7 @@ from huoban_lsp.workspace.git_program import GitFailure
 from huoban_lsp.workspace.git_tree import SUBMODULE_MODE, GitItem, GitTree, read_object
 from huoban_lsp.workspace.storage import FolderEntry
 
-_LEADS_AWAY = re.compile(r"[/\\:]" if os.name == "nt" else "/")
+_LEADS_AWAY = regex(r"[/\\:]" if os.name == "nt" else "/")
 
 
 class Revision(GitTree):

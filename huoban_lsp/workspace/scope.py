@@ -9,6 +9,7 @@ from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.project.index import OWN, Key, Membership, Project, Standing
 from huoban_lsp.project.source import Source
+from huoban_lsp.project.summary import LENDS, LENDS_KIND, names_in
 from huoban_lsp.rules.checker import OFF, Checker
 from huoban_lsp.rules.records import MISSING_REGISTRY_SOURCE
 from huoban_lsp.wording import code, why_not_opened
@@ -229,11 +230,10 @@ class Scope:
         wanted: list[tuple[str, Kinds]] = [(path, None) for path in self.settings.registry_paths]
         for registry in self.project.of_kind("Registry"):
             if not self.project.is_borrowed(registry):
-                listed = registry.spec["index"]["includeKinds"]
-                kinds = frozenset(kind.text for kind in listed) if listed else None
+                listed = names_in(registry, LENDS_KIND)
+                kinds = frozenset(filter(None, listed)) if listed else None
                 # Beside a `url`, a path of `/` is the top of that place, not of this machine.
-                sources = (s for s in registry.spec["sources"] if s["path"].text.strip("/"))
-                wanted += [(source["path"].text, kinds) for source in sources]
+                wanted += [(path, kinds) for path in names_in(registry, LENDS) if path.strip("/")]
         for path, kinds in dict.fromkeys(wanted):
             with contextlib.suppress(ValueError):  # a character that no file name can hold
                 if top := path and self._storage.real_path(self.disk.locate(path)):

@@ -57,9 +57,6 @@ class Trees:
         return [document.tree for document in from_text(file.path, file.text).documents]
 
     def _hold(self, source: Source) -> None:
-        # Every scan reads the Registries, to learn where else to look.
-        if any(document.kind == "Registry" for document in source.documents):
-            return
         queued: Source | None = source
         if len(source.file.text) > _HUGE:
             queued, self._huge = self._huge, source

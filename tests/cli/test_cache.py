@@ -143,7 +143,7 @@ def test_only_a_changed_file_and_its_readers_are_checked_again(newsroom, work):
     assert len(checked) == 20
     parsed.clear(), checked.clear()
     assert run("check").out == "Checked 20 files: no problems.\n"
-    assert parsed <= {"registry.yaml"} and not checked
+    assert not parsed and not checked
 
     write("flows/news-brief.yaml", read("flows/news-brief.yaml") + "# A comment.\n")
     run("check")
@@ -160,7 +160,7 @@ def test_a_file_with_findings_is_not_checked_again(newsroom, work, format, local
     assert "missing-snapshot" in first.out and "invalid-value" in first.out
     work[0].clear(), work[1].clear()
     assert run(*words) == first
-    assert work[0] <= {"registry.yaml"} and not work[1]
+    assert not work[0] and not work[1]
 
 
 def test_a_fix_that_looked_through_the_folders_is_worked_out_again(newsroom):
@@ -184,7 +184,7 @@ def test_the_second_explain_of_a_project_parses_nothing(newsroom, work):
     first = run("explain")
     work[0].clear()
     assert run("explain") == first
-    assert work[0] <= {"registry.yaml"}
+    assert not work[0]
 
 
 @pytest.mark.parametrize("command", ["preflight", "lock", "graph", "explain"])

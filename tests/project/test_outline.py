@@ -34,7 +34,7 @@ OUR_WORDS = {
         "id",
         "mode",
     ],
-    *["w", "f", "wf", "trusted", "of", "flow", "run", "remote"],
+    *["w", "f", "wf", "trusted", "of", "flow", "run", "remote", "lends", "kind"],
 }
 
 

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 
 from tests.cases import rounds
 from tests.changing import cache_files, change_something, restore, unlock
-from tests.commands import edit, read, run, tree
+from tests.commands import edit, run, tree
 from tests.harness import FLOW, RUN
 from tests.lsp import editor
 
@@ -91,7 +91,9 @@ async def test_the_second_start_neither_parses_nor_checks(newsroom, tmp_path, fi
     async with editor(newsroom, before=NOTE_WORK.format(log=str(log))) as e:
         await e.shows(expected)
         assert await e.client.workspace_symbol_async(lsp.WorkspaceSymbolParams("fact-check"))
-    assert set(read(log).split()) == {"registry.yaml"}
+        assert not log.exists()
+        e.replace(FLOW, "timeoutSeconds: 60", "timeoutSeconds: 90")
+        await e.until(log.exists, True)
 
 
 async def test_an_unsaved_edit_reaches_a_file_whose_result_came_from_the_cache(newsroom):

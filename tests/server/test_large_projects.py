@@ -97,7 +97,7 @@ def test_searches_of_the_whole_project_parse_nothing(released):
     assert "Used by" in name_summaries.card(project, Symbol("capability", capability))
     assert symbols.search([project], "fact-check")
     assert inventory.supplies(project) and inventory.runs_by_flow(project)
-    assert parsed(project) == {"newsroom-providers"}
+    assert parsed(project) == set()
 
 
 def test_a_large_file_that_others_keep_needing_is_kept(released, newsroom):
@@ -130,4 +130,4 @@ def test_only_the_latest_huge_file_is_kept(released):
         write(f"{name}.yaml", skill(name) + "#" * 1_100_000)
         released.refresh()
         released.release_trees()
-        assert parsed(scope.project) == {"newsroom-providers", name}
+        assert parsed(scope.project) == {name}

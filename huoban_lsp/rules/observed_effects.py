@@ -64,7 +64,10 @@ def _report_against_mode(cx: Context, entries: Iterable[Node]) -> set[str]:
     if mode.text not in ("dryRun", "explain") or (cx.is_record and not cx.recorded_plan):
         return reported
     # Writing the plan and its report is what these modes are for.
-    own = {os.path.basename(each.file.path) for each in (run, *cx.project.records_of(run))}
+    records = cx.project.records_of(run)
+    paths = [each.file.path for each in (run, *records)]
+    paths += (each.spec["contentRef"]["path"].text for each in records if _is_plan(each))
+    own = set(map(os.path.basename, filter(None, paths)))
     for entry in entries:
         effect, path = entry["type"], (entry["path"] or entry["target"]).text
         name = path.replace("\\", "/").rpartition("/")[2]
@@ -76,6 +79,10 @@ def _report_against_mode(cx: Context, entries: Iterable[Node]) -> set[str]:
             related = [run.related(mode, _("Declared here"))]
             cx.report(SIDE_EFFECT_IN_DRY_RUN, effect, message, related=related)
     return reported
+
+
+def _is_plan(record: Document) -> bool:
+    return record.is_report or record.spec["type"].text == "dry-run-plan"
 
 
 def _report_denied(cx: Context, entries: Iterable[Node]) -> set[str]:
@@ -152,10 +159,7 @@ def _denial(plan: Plan, effect: str, stage_id: str) -> Place | None:
 
 
 def _denial_for(plan: Plan, effect: str, need: Need, provider: Document) -> Place | None:
-    """Rules have no precedence, so another that matches may be meant as an exception.
-
-    A rule that does not name the side effect is no exception to one that does.
-    """
+    """Rules have no precedence, so another that matches may be meant as an exception."""
     provision, run = plan.provision(provider), plan.subject
     cited = plan.policies + provision.policies
     levels = set(provision.trust_levels)
@@ -174,13 +178,20 @@ def _denial_for(plan: Plan, effect: str, need: Need, provider: Document) -> Plac
         for node, _values in rules_of(owner).matching(possible)
         if node["effect"].text != "deny"
     ]
-    if any("sideEffects" in node["when"] for node in exceptions):
-        return None
     for owner in policy.cited_objects(binding):
         for node, _values in rules_of(owner, "deny").matching(sure):
-            if "sideEffects" in node["when"] or not exceptions:
+            if not any(_may_override(other, node) for other in exceptions):
                 return Place(owner, node)
     return None
+
+
+def _may_override(other: Node, denial: Node) -> bool:
+    """A broader rule is no exception, and neither is one more restriction of the same case."""
+    own, denied = other["when"].fields.keys(), denial["when"].fields.keys()
+    if "sideEffects" not in denied:
+        return True
+    is_contradiction = own == denied and other["effect"].text == "allow"
+    return "sideEffects" in own and (bool(own - denied) or is_contradiction)
 
 
 def _report_undeclared(cx: Context, entries: Iterable[Node]) -> set[str]:

@@ -210,7 +210,7 @@ def _standing_rejections(deciders: list[Document], steps: Steps) -> Iterator[tup
         stage, place = steps.stage(id), Place(decider, run_status.rejection(decider))
         if stage in declared and not required[stage]:
             continue  # The Flow calls it optional.
-        if stage is None and not approvals:
+        if stage is None and approvals.total() < max(1, required.total()):
             yield Point(len(steps.stages) - 1, True), place
         elif stage and approvals[id] + approvals[""] < max(1, required[stage]):
             yield Point(steps.numbers[stage], stage not in held or approvals[id] > 0), place

@@ -123,6 +123,16 @@ def test_a_rejection_stands_until_an_approval_replaces_it():
     assert recorded(conditions=summary).rules() == [REJECTED]
 
 
+def test_a_rejection_with_no_stage_stands_while_an_approval_is_lacking():
+    one_more = (
+        "  checkpoints:\n",
+        "  checkpoints:\n    - {after: draft, type: timer, required: true}\n",
+    )
+    decisions = checkpoint("Rejected", None), checkpoint("Approved", name="yes")
+    assert decided(recorded(), *decisions) == []
+    assert decided(recorded(one_more), *decisions) == [REJECTED]
+
+
 def test_a_rejection_before_a_stage_stops_that_stage():
     no, at = checkpoint("Rejected", "publish"), {"phase": "Failed", "currentStage": "publish"}
     assert decided(recorded(BEFORE_PUBLISH, **at), no) == []
@@ -142,6 +152,14 @@ def test_a_dry_run_may_read_and_write_its_own_plan(mode, phase):
     assert rules("publishRemote") == rules("spendMoney") == ["side-effect-in-dry-run"]
     assert rules("writeFile", path="article.md") == ["side-effect-in-dry-run"]
     assert rules("readFile") == rules("networkAccess") == rules("writeFile", path=FERRY) == []
+
+
+@pytest.mark.parametrize(("type", "count"), [("dry-run-plan", 0), ("markdown", 1)])
+def test_a_dry_run_may_write_the_content_of_its_plan(type, count):
+    memory = recorded(mode="dryRun", **seen("writeFile", path="out/plan.md"))
+    content = "contentRef: {type: file, path: out/plan.md}"
+    spec = f"spec: {{type: {type}, runRef: {{name: ferry-timetable}}, {content}}}"
+    assert decided(memory, head("Artifact", "plan") + spec).count("side-effect-in-dry-run") == count
 
 
 def test_a_running_run_needs_a_preflight_of_the_whole_run(newsroom):
@@ -175,6 +193,19 @@ def test_a_denied_effect_has_one_finding_unless_a_rule_makes_an_exception(phase,
     memory = recorded(phase=phase, **seen("spendMoney", stage))
     assert memory.rules() == [DENIED]
     assert DENIED not in with_rules(memory, "{effect: allow, when: {sideEffects: [spendMoney]}}")
+
+
+def test_only_a_narrower_rule_is_an_exception():
+    def count(*rules):
+        memory = recorded(phase="Running", **seen("accessSecret", "fact-check"))
+        return with_rules(memory, *rules).count(DENIED)
+
+    broad = "{effect: %s, when: {sideEffects: [accessSecret]}}"
+    narrow = broad.replace("{side", "{capabilities: [example.com/factCheck], side")
+    assert count(broad % "deny", broad % "requireApproval") == 1
+    assert count(narrow % "deny", broad % "allow") == 1
+    assert count(broad % "deny", narrow % "allow") == 0
+    assert count(broad % "deny", narrow % "requireApproval") == 0
 
 
 @pytest.mark.parametrize(("stage", "count"), [("fact-check", 1), ("publish", 0), (None, 0)])

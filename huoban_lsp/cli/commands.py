@@ -184,7 +184,7 @@ def _profile(parser: ArgumentParser) -> None:
 
 
 def _derive(parser: ArgumentParser) -> None:
-    parser.add_argument("what", choices=["policy"])
+    parser.add_argument("what", choices=["policy"], metavar="policy")
     _profile(parser)
 
 

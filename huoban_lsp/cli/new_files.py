@@ -54,12 +54,9 @@ def _run_spec(project: Project, flow: str | None) -> Any:
         return None
     name = next(iter(known)) if flow is None else flow.removeprefix("Flow/")
     if name not in known:
-        message = _("There is no file or object {subject} here.")
-        raise Refusal(
-            sentences(
-                message.format(subject=code(f"Flow/{name}")), advice(nearest(name, known), known)
-            )
-        )
+        message = _("No {kind} named {name} is in the local registry.")
+        message = message.format(kind="Flow", name=code(name))
+        raise Refusal(sentences(message, advice(nearest(name, known), known)))
     return run_spec(project, project.objects("Flow", name)[0])
 
 

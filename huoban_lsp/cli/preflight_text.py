@@ -16,7 +16,7 @@ from huoban_lsp.protocol.policy import Match
 from huoban_lsp.protocol.review_state import ReviewState, state_word
 from huoban_lsp.rules.contradictions import IMPORT_NEEDS_REVIEW
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.wording import printable, with_label
+from huoban_lsp.wording import code, printable, with_label
 
 _COLOURS = {TRUE: terminal.GREEN, FALSE: terminal.RED, UNKNOWN: terminal.YELLOW}
 _LONGEST_NAME = 38
@@ -48,6 +48,8 @@ def conclusion(result: Preflight, reviews: Reviews, *, with_zeros: bool = False)
     """The verdict and the gate's result, then the counts of `deny` rules and of open reviews."""
     message = _("{verdict}; {mode} passes") if result.passes else _("{verdict}; {mode} fails")
     text = message.format(verdict=presentation.verdict(result), mode=result.run.as_run.mode)
+    if result.stage is not None:
+        text = _("{verdict}, for the stage {id} alone").format(verdict=text, id=code(result.stage))
     denials, count = _count_denials(result), len(reviews)
     opened = ngettext("{count} open review", "{count} open reviews", count).format(count=count)
     for number, phrase in (denials, _denials(denials)), (count, opened):

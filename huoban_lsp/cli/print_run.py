@@ -34,8 +34,8 @@ def print_run(options: Namespace) -> int:
         fallbacks=_pairs("--fallback", options.fallback),
         inputs={name: _from_the_root(project, value) for name, value in inputs.items()},
         media_types=_pairs("--input-media-type", options.input_media_type),
-        profiles=options.profile,
-        policies=options.policy,
+        profiles=[name.removeprefix("Profile/") for name in options.profile],
+        policies=[name.removeprefix("Policy/") for name in options.policy],
     )
     path = real_path(options.out or "-")
     old = _replaceable(project, options.out, flow, choices.name) if options.out else None

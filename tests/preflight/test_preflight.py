@@ -291,6 +291,7 @@ def test_stage_scope():
     edit(RUN, "mode: dryRun", "mode: execute")
     edit(RUN, "skillRef: source-archiver", "skillRef: nothing"), run("lock", RUN)
     draft, publish = (Preflight(RUN, "--stage", stage) for stage in ("draft", "publish"))
+    assert "for the stage `draft` alone" in run("preflight", RUN, "--stage", "draft").out
     assert draft.passes and parts(draft) == {None, "draft"}
     assert not publish.passes and parts(publish) == {None, "publish", "report-progress"}
     assert publish.conditions == {

@@ -406,7 +406,7 @@ def test_a_profile_is_accepted_with_its_new_text():
 def test_other_commands_say_how_the_review_stands():
     rule = "spec: {rules: [{effect: deny, when: {trustLevels: [unknown]}}]}\n"
     write("policy.yaml", head("Policy", "p") + rule)
-    run("print", "flow.yaml", "--policy", "p", "--out", "run.yaml")
+    run("print", "flow.yaml", "--policy", "Policy/p", "--out", "run.yaml")
 
     def said():
         commands = ["preflight", "run.yaml"], ["explain", "run.yaml"], ["explain", "Adapter/ship"]

@@ -15,6 +15,7 @@ const OPEN = "huoban.explorer.open";
 export const SHOW_REVIEW = "huoban.explorer.showReview";
 const OLD_FILES = "huoban-head";
 const DELAY = 400;
+const BATCH_DELAY = 50;
 
 const ICONS: Record<string, [id: string, colour?: string] | undefined> = {
   flow: ["type-hierarchy-sub"],
@@ -89,6 +90,9 @@ export class Explorer implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   async getChildren(parent?: Row): Promise<Row[]> {
+    // VS Code asks for sibling rows in a batch. If one answer comes while it is still sending the
+    // batch, it shows the rows of the next batch under the wrong parents.
+    if (parent) await pause(BATCH_DELAY);
     if (parent?.children) return parent.children;
     for (let client = this.server.client; client; client = this.server.client) {
       let level: Level;

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from huoban_lsp.i18n import _
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import Watch
+from huoban_lsp.workspace.git_conditions import Conditions
 from huoban_lsp.workspace.git_index import GitIndex
 
 if TYPE_CHECKING:
@@ -92,16 +93,40 @@ def log_folder(top: str) -> str:
     return os.path.join(own, "reftable" if disk.is_dir(os.path.join(own, "reftable")) else "logs")
 
 
-def read_config(shared: str, watch: Watch) -> "ConfigFile":
-    """A repository's own settings. If they include a remote file, nothing is included."""
+def read_config(path: str, watch: Watch, conditions: Conditions | None = None) -> "ConfigFile":
+    """A file of a repository's own settings. If it includes a remote file, nothing is included."""
     from dulwich.config import ConfigFile
 
-    path = os.path.join(shared, "config")
     return ConfigFile.from_file(
         io.BytesIO(_read(path, watch)),
-        config_dir=shared,
+        config_dir=os.path.dirname(path),
+        condition_matchers=conditions and conditions.matchers(path),
         expand_includes=_includes_are_local(path, watch),
     )
+
+
+def _all_settings(
+    own: str, shared: str, watch: Watch
+) -> "tuple[list[ConfigFile], list[ConfigFile]]":
+    """The repository's files of settings, and the user's. In each list the first prevails."""
+    from dulwich.config import ConfigFile, StackedConfig
+
+    paths = [os.path.join(shared, "config")]
+    ours, users = [read_config(paths[0], watch)], StackedConfig.default_backends()
+    if ours[0].get_boolean(b"extensions", b"worktreeConfig", False):
+        paths.insert(0, os.path.join(own, "config.worktree"))
+        ours.insert(0, read_config(paths[0], watch))
+    sections = [(file, section) for file in ours + users for section in file.sections()]
+    if all(section[0].lower() != b"includeif" for _file, section in sections):
+        return ours, users
+    remotes = (file.items(section) for file, section in sections if section[0] == b"remote")
+    urls = [os.fsdecode(value) for items in remotes for key, value in items if key == b"url"]
+    branch = os.fsdecode(_read(os.path.join(own, "HEAD"), watch)).partition("refs/heads/")[2]
+    conditions = Conditions([os.path.normpath(own), disk.resolve(own)], branch.strip(), urls)
+    return [read_config(path, watch, conditions) for path in paths], [
+        ConfigFile.from_path(path, condition_matchers=conditions.matchers(path))
+        for path in (str(file.path) for file in users)
+    ]
 
 
 def _includes_are_local(config: str, watch: Watch) -> bool:
@@ -130,7 +155,8 @@ def remote_file(own: str) -> str | None:
         for config in os.path.join(shared, "config"), os.path.join(own, "config.worktree"):
             if not _includes_are_local(config, Watch()):
                 return config
-        attributes = os.fsdecode(read_config(shared, Watch()).get(b"core", b"attributesFile"))
+        settings = read_config(os.path.join(shared, "config"), Watch())
+        attributes = os.fsdecode(settings.get(b"core", b"attributesFile"))
         if disk.is_remote(own, attributes):
             return attributes
     return next(filter(None, map(disk.remote_link_in_git, {own, shared})), None)
@@ -149,18 +175,18 @@ class Repository:
         self._shared = shared = shared_folder(self._folder, watch)
         self._undecided: dict[str, OSError] = {}
 
-        self._config = StackedConfig([])
+        self._config = own_config = StackedConfig([])
         self.ignore_case = False
         self.has_modes = True
         # Git itself refuses settings that cannot be read, so the defaults will do.
         with contextlib.suppress(ValueError, OSError):
-            backends = StackedConfig.default_backends()
-            self._config = StackedConfig([read_config(shared, watch), *backends])
+            ours, of_user = _all_settings(self._folder, shared, watch)
+            self._config, own_config = StackedConfig(ours + of_user), StackedConfig(of_user)
             self.ignore_case = self._config.get_boolean(b"core", b"ignorecase", False)
             self.has_modes = self._config.get_boolean(b"core", b"filemode", True)
         users = os.path.expanduser(default_user_ignore_filter_path(self._config))
         # The user's own settings may name a share, as when their home is on one.
-        own_choice = default_user_ignore_filter_path(StackedConfig(self._config.backends[1:]))
+        own_choice = default_user_ignore_filter_path(own_config)
         is_own_choice = users == os.path.expanduser(own_choice)
         users = os.path.join(root, users) if is_own_choice else disk.locate(root, users)
         self.patterns: list[Patterns] = []

@@ -2,12 +2,13 @@
 
 import os
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.cases import rounds
-from tests.commands import findings, run, skill, write
+from tests.commands import findings, not_on_windows, run, skill, write
 from tests.real_git import git, needs_any_git, skip_before
 
 pytestmark = needs_any_git
@@ -75,6 +76,40 @@ def read_files(*paths):
 def kept(*options):
     listed = os.fsdecode(git("ls-files", "-z", "--cached", "--others", *options)).split("\0")
     return sorted(path for path in listed if path.endswith((".yaml", ".yml")))
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ("gitdir:~/repository/", True),
+        ("gitdir:./repository/", True),
+        ("gitdir:repository/.git", True),
+        ("gitdir/i:REPO*/", True),
+        ("gitdir:~/other/", False),
+        ("onbranch:topic/", True),
+        ("onbranch:other", False),
+        ("hasconfig:remote.*.url:https://example.com/**", True),
+        ("hasconfig:remote.*.url:https://example.org/**", False),
+    ],
+)
+@not_on_windows("under Wine, Git and the product spell the folders differently")
+def test_an_ignore_file_in_a_conditional_include(condition, holds, tmp_path, monkeypatch):
+    git("switch", "--create", "topic/a"), git("remote", "add", "origin", "https://example.com/a/b")
+    write("../.gitconfig", f'[includeIf "{condition}"]\npath = more\n')
+    write("../more", "[core]\nexcludesFile = ~/ignore\n"), write("../ignore", "a.yaml\n")
+    plant("a.yaml", "b.yaml")
+    monkeypatch.delenv("GIT_CONFIG_GLOBAL", raising=False)
+    by_git = subprocess.check_output(
+        ["git", "ls-files", "--others", "--exclude-standard"], text=True
+    )
+    assert read_files() == by_git.split() == ["a.yaml", "b.yaml"][holds:]
+
+
+def test_an_ignore_file_of_one_working_tree():
+    git("config", "extensions.worktreeConfig", "true")
+    git("config", "--worktree", "core.excludesFile", "../ignore")
+    write("../ignore", "a.yaml\n"), plant("a.yaml", "b.yaml")
+    assert read_files() == kept("--exclude-standard") == ["b.yaml"]
 
 
 def patterns(rng):

@@ -1,6 +1,8 @@
 """The output formats of `check`."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from huoban_lsp.cli import terminal
@@ -8,12 +10,14 @@ from huoban_lsp.cli.terminal import paint, relative, width
 from huoban_lsp.findings import Finding, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.patterns import regex
-from huoban_lsp.project.document import File
+from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
+from huoban_lsp.protocol.redaction import Redactor, may_show_a_secret
 from huoban_lsp.wording import printable
 
 _CONTROL = regex(r"[\x00-\x1f\x7f-\x9f]")
 _EXCERPT = 120
+_LONGEST_SECRET = 500
 _COLOURS = {"error": terminal.RED, "warning": terminal.YELLOW, "hint": terminal.CYAN}
 
 # A finding as plain data: its record for the formats that are JSON, or else its text.
@@ -63,7 +67,7 @@ def render(format: str, report: Report) -> Rendered:
         return record
     if format == "github":
         return _github(record)
-    return "\n".join(_full(report.file, record)) if format == "full" else concise(record)
+    return "\n".join(_full(report, record)) if format == "full" else concise(record)
 
 
 def _with_relative_paths(fix: FixRecord) -> FixRecord:
@@ -96,11 +100,15 @@ def concise(record: dict[str, Any]) -> str:
     return f"{_location(record)}: {_heading(record)} {printable(record['message'])}"
 
 
-def _full(file: File, record: dict[str, Any]) -> Iterator[str]:
-    line, start = file.lines.line(record["line"] - 1), record["column"] - 1
+def _full(report: Report, record: dict[str, Any]) -> Iterator[str]:
+    line, start = report.file.lines.line(record["line"] - 1), record["column"] - 1
     end = record["endColumn"] - 1 if record["endLine"] == record["line"] else len(line)
     first = max(0, start - _EXCERPT // 2) if len(line) > _EXCERPT else 0
     last = first + _EXCERPT
+    # A secret may begin before the part that is shown.
+    lead, offset = max(0, first - _LONGEST_SECRET), report.file.lines.starts[record["line"] - 1]
+    masked = _masked(report, offset + lead, offset + min(last, len(line)))
+    line = line[:lead] + masked + line[last:]
     before, marked, after = (
         printable(part.replace("\t", "    "))
         for part in (line[first:start], line[start : min(end, last)], line[end:last])
@@ -118,6 +126,21 @@ def _full(file: File, record: dict[str, Any]) -> Iterator[str]:
         note = f"{printable(other['message'])}: {_location(other)}"
         yield f"{paint(f'{margin} =', terminal.BLUE)} {note}"
     yield ""
+
+
+def _masked(report: Report, start: int, end: int) -> str:
+    file, source = report.file, report.project.sources.get(report.file.path)
+    may_be_broken = report.finding.rule == "syntax-error" or report.project.damaged_objects()
+    if not (source and (may_be_broken or may_show_a_secret(file, start, end))):
+        return file.text[start:end]
+    number = bisect_right(source.documents, start, key=lambda document: document.tree.start)
+    redactor = _redactor(report.project, source.documents[max(0, number - 1)])
+    return redactor.excerpt(start, end, report.finding.message)
+
+
+@lru_cache(maxsize=1)
+def _redactor(project: Project, document: Document) -> Redactor:
+    return Redactor(project, document)
 
 
 def annotation(level: str, properties: dict[str, object], message: str) -> str:

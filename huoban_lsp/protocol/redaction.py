@@ -6,10 +6,11 @@ turn up as a key or as any value, so near one a quotation stays only if it is kn
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from huoban_lsp.patterns import regex
-from huoban_lsp.project.document import Document
+from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
 from huoban_lsp.protocol.urls import HIDDEN, is_plain, redact_url
@@ -32,6 +33,8 @@ _CREDENTIAL = regex(rf"{_ISSUED_TOKEN}|\b(?:Bearer\s+\S+|(?i:token|secret|passwo
 _SECRET_TEXT = regex(
     r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
 )
+_TOKEN = regex(r"""[^\s"',\[\]{}]+""")
+_DIGEST = regex(r"sha256:[0-9a-f]*")
 _INLINE_VALUES = regex(r"\b(?:inputBindings|value)\b")
 _URL = regex(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]+(?<![.,;:)\]>'\"`])")
 # As in `password: hunter2`, `--token abc` and `密码是 123456`.
@@ -63,6 +66,18 @@ _BASE64_LINE = regex(r"(?=.{0,200}[A-Z])[A-Za-z0-9][A-Za-z0-9+/]{19,}=*")
 
 def quotations(message: str) -> list[str]:
     return _QUOTATION.findall(message)
+
+
+def may_show_a_secret(file: File, start: int, end: int) -> bool:
+    """Whether a `Redactor` may hide a part of a line of valid YAML. This parses nothing."""
+    signs = _SECRET_TEXT, _URL_LIKE, _CREDENTIAL
+    return end > _first_inline_value(file) or any(s.search(file.text, start, end) for s in signs)
+
+
+@lru_cache(maxsize=1)
+def _first_inline_value(file: File) -> int:
+    found = _INLINE_VALUES.search(file.text)
+    return found.end() if found else len(file.text)
 
 
 def without_tokens(code: str) -> str:
@@ -120,6 +135,21 @@ class Redactor:
             return HIDDEN
         return _CREDENTIAL.sub(HIDDEN, text)
 
+    def excerpt(self, start: int, end: int, message: str) -> str:
+        """A part of a line, with a `*` for each character of what a message would not repeat."""
+        quoted = quotations(message)
+
+        def masked(token: re.Match[str]) -> str:
+            if token[0] in quoted or _DIGEST.fullmatch(token[0]):
+                return token[0]
+            shown = self.text(token[0], start + token.start(), quoted)
+            if self._may_have_stray_secret and not self._is_harmless(token[0], quoted):
+                shown = ""
+            same = takewhile(lambda pair: pair[0] == pair[1], zip(token[0], shown, strict=False))
+            return token[0][: len(list(same))].ljust(len(token[0]), "*")
+
+        return _TOKEN.sub(masked, self._document.file.text[start:end])
+
     def repeats_a_secret(self, edit: Edit) -> bool:
         """Whether an edit writes again what it overwrites, as quoting a value does."""
         old = self._document.file.text[edit.start : edit.end]
@@ -129,6 +159,14 @@ class Redactor:
 
     def _is_near_a_secret(self, offset: int) -> bool:
         return self._secrets.touches(offset, offset)
+
+    @cached_property
+    def _may_have_stray_secret(self) -> bool:
+        """After a syntax error, a part of a secret may be on any line."""
+        tree = self._document.tree
+        text = tree.text[tree.start : tree.end] if tree.problems else ""
+        has_values = self._document.kind in ("Run", "") and _INLINE_VALUES.search(text)
+        return bool(has_values) or any(redact_url(url) != url for url in _URL.findall(text))
 
     @cached_property
     def _secrets(self) -> Cover:

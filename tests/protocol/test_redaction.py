@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from huoban_lsp.cli.formats import Report, render
 from huoban_lsp.ide.preflight_page import page
 from huoban_lsp.preflight.walk import preflight
 from tests.cases import rounds
@@ -92,6 +93,8 @@ def broken(text, rng):
 
 def everything_said(memory):
     said = [finding.message for _name, finding in memory.findings()]
+    for name, finding in memory.findings():
+        said.append(render("full", Report(memory.project, memory.source(name).file, finding)))
     for document in memory.project.documents():
         if document.kind == "Run":
             result = preflight(memory.checker, document)
@@ -113,6 +116,13 @@ def test_a_marker_is_never_repeated(seed):
             files[name] = broken(files[name], rng)
         leaks = [text for text in everything_said(Memory(files)) if MARKER.lower() in text.lower()]
         assert not leaks, files[name]
+
+
+def test_the_line_under_a_finding_keeps_its_columns_and_what_is_no_secret():
+    url = f"htps://example.com/mcp?token={MARKER}"
+    memory = Memory({"skill.yaml": skill_text("x").replace('"x"', url)})
+    [shown] = [text for text in everything_said(memory) if "-->" in text]
+    assert f"{{serverUrl: htps://example.com/mcp{'*' * 12}}}, freshness:" in shown
 
 
 def test_a_comma_in_a_letter_makes_no_key_worth_quoting():

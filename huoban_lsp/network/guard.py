@@ -25,11 +25,13 @@ _REDIRECTS_THAT_KEEP_THE_BODY = (307, 308)
 class Guard(httpx2.AsyncBaseTransport):
     """`answer` is the JSON-RPC response to the last request, and `failure` what was wrong with it.
 
-    `statuses` are those of all the replies, with None for a request that timed out.
+    The answer `is_addressed` if it has that request's id. `statuses` are those of all the replies,
+    with None for a request that timed out.
     """
 
     def __init__(self, url: httpx2.URL) -> None:
         self.answer: dict[str, Any] = {}
+        self.is_addressed = False
         self.failure: Failure | None = None
         self.statuses: list[int | None] = []
         self._url = url
@@ -77,7 +79,8 @@ class Guard(httpx2.AsyncBaseTransport):
             answers = await _answers(request, reply)
         # A server of the other era rejects the first request, and may leave out its id.
         is_rejection = len(answers) == 1 and "error" in answers[0] and "result" not in answers[0]
-        if is_rejection or (len(answers) == 1 and _is_same_id(answers[0].get("id"), id)):
+        self.is_addressed = len(answers) == 1 and _is_same_id(answers[0].get("id"), id)
+        if is_rejection or self.is_addressed:
             self.answer = answers[0]
             # A description that JavaScript cut short may end in half a surrogate pair.
             body = json.dumps(self.answer, ensure_ascii=False).encode(errors="replace")

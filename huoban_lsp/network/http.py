@@ -30,6 +30,10 @@ def address(url: str) -> httpx2.URL:
     return httpx2.URL(url).copy_with(userinfo=b"", fragment=None)
 
 
+def has_user_info(url: str) -> bool:
+    return bool(httpx2.URL(url).userinfo)
+
+
 def is_same_origin(one: httpx2.URL, other: httpx2.URL) -> bool:
     return (one.scheme, one.host, one.port) == (other.scheme, other.host, other.port)
 

@@ -16,6 +16,8 @@ from huoban_lsp.network.guard import Guard
 
 # What a server of the old SSE transport answers to a POST, according to the MCP specification.
 _OLD_TRANSPORT_STATUSES = (400, 404, 405)
+# With any other, it may be a gateway that speaks, or a server that is down.
+_STATUSES_OF_AN_ERROR = (200, 400, 404)
 
 
 class Listed:
@@ -96,7 +98,7 @@ async def _read(
         with contextlib.suppress(MCPError, ValueError):
             await ask(cursor=cursors[-1])
         if guard.failure or "error" in guard.answer:
-            if not _says_there_is_no_more(guard.answer, cursors[-1]):
+            if not _says_there_is_no_more(guard, cursors[-1]):
                 listed.failure = _failure(guard) or failures.invalid_reply()
             break
         count = len(listed.entries)
@@ -111,9 +113,11 @@ async def _read(
     listed.is_read = True
 
 
-def _says_there_is_no_more(answer: dict[str, Any], cursor: str | None) -> bool:
+def _says_there_is_no_more(guard: Guard, cursor: str | None) -> bool:
     """Whether an error says that the server has no such list, or that "" was not a cursor."""
-    error = answer.get("error")
+    if not (guard.is_addressed and guard.statuses[-1] in _STATUSES_OF_AN_ERROR):
+        return False
+    error = guard.answer.get("error")
     code = error.get("code") if isinstance(error, dict) else None
     return (cursor, code) in ((None, types.METHOD_NOT_FOUND), ("", types.INVALID_PARAMS))
 

@@ -69,4 +69,8 @@ def _look_up(remote: Remote, listed: Listed, sort: str) -> Outcome:
 
 def _failed(url: str, failure: Failure) -> Outcome:
     message = sentences(_("{url} was asked.").format(url=code(url)), str(failure))
+    if failure.reason == "TargetNotFound" and http.has_user_info(url):
+        # Some servers answer 404 to whoever has not signed in.
+        note = _("The name and password in the address were not sent.")
+        return Outcome(UNKNOWN, "AuthorizationRequired", sentences(message, note))
     return Outcome(FALSE if failure.is_absence else UNKNOWN, failure.reason, message)

@@ -184,6 +184,8 @@ LISTINGS = [
     ("Unknown AuthorizationRequired", lambda x: x.reply(x.error(1), status=403)),
     ("False McpToolNotListed", lambda x: x.reply(x.error(-32601))),
     ("False McpToolNotListed", lambda x: x.reply(x.error(-32601), status=404)),
+    ("Unknown UnexpectedStatus", lambda x: x.reply(x.error(-32601), status=503)),
+    ("Unknown InvalidReply", lambda x: x.reply(x.error(-32601) | {"id": "other"})),
     ("Unknown UnexpectedStatus", lambda x: x.reply(status=404)),
     ("Unknown UnexpectedStatus", lambda x: x.reply(x.error(-32001), status=410)),
     ("True McpToolListed", by_cursor({None: ("a", ""), "": ("bake", None)})),
@@ -219,6 +221,13 @@ def test_a_list_within_and_past_the_bounds(expected, listing, caplog, capfd):
 def test_a_status(status, expected):
     with scripted(lambda x: x.reply(status=status)) as server:
         assert live(tool(server.url), ("contextSource", {"url": server.url})) == [expected] * 2
+
+
+def test_a_404_says_nothing_when_a_password_was_held_back():
+    with scripted(lambda x: x.reply(status=404)) as server:
+        url = server.url.replace("://", "://bob:pw@")
+        needs = tool(url), ("contextSource", {"url": url})
+        assert live(*needs) == ["Unknown AuthorizationRequired"] * 2
 
 
 def test_import_reads_every_page_and_every_tool():

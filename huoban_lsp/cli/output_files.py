@@ -19,7 +19,7 @@ from huoban_lsp.preflight.result import CONDITION_TYPES
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.recognition import SUFFIXES
 from huoban_lsp.project.source import Source, from_bytes
-from huoban_lsp.text import Edit, apply_edits
+from huoban_lsp.text import Edit, apply_edits, encode_like, newline
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import disk, settings
 from huoban_lsp.workspace.paths import real_path
@@ -60,13 +60,18 @@ def protect(path: str, old: Source, replaceable: Collection[str], own_content: s
 def replacing(old: Source, content: bytes) -> Write:
     """Writes generated objects over an earlier version of them.
 
-    Where the old file has comments or labels of its own, it is edited, so that they stay.
+    Where the old file has comments or labels of its own, it is edited, so that they stay. Its
+    encoding and its line ends always do.
     """
     path = old.file.path
     new = from_bytes(path, content)
     pairs = list(zip(old.documents, new.documents, strict=False))
     if not (_comments(old) - _comments(new) or any(starmap(_has_more_metadata, pairs))):
-        return overwrite(path, content)
+        write = overwrite(path, content)
+        if not (old.documents and write.old):
+            return write
+        text = new.file.text.replace(newline(new.file.text), newline(old.file.text))
+        return write._replace(content=encode_like(text, write.old))
     if [d.kind for d in old.documents] != [d.kind for d in new.documents]:
         message = _("{path} holds other content, which would be lost.")
         raise Refusal(message.format(path=code(relative(path))))

@@ -12,7 +12,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.project.source import Source
-from huoban_lsp.wording import code
+from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace import saving
 from huoban_lsp.workspace.paths import real_path
 
@@ -43,7 +43,16 @@ def save(project: Project, result: Preflight, report: str, out: str | None) -> N
             _protect_records(out, copy, own, project)
             output_files.protect_namesake(out, copy, file.path, run.name, run.spec.data)
     change = result.status_change(name) if out else None
-    new = proof.new_file(report, result.report(name))
+    new = proof.new_file(report, data := result.report(name))
+    for earlier in old.documents:
+        # What someone said of the earlier result must neither be lost nor pass to the new one.
+        added = [key for key in earlier.root.fields if key not in data]
+        added += (f"spec.{key}" for key in earlier.spec.fields if key not in data["spec"])
+        if added:
+            message = _(
+                "{path} has {fields}, which would be lost. Give the new report another file."
+            )
+            raise Refusal(message.format(path=code(report), fields=codes(added)))
     writes = [output_files.replacing(old, new.text.encode())]
     if out and change:
         new_run = as_write(change)

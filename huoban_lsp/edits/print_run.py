@@ -94,7 +94,11 @@ def refuse_to_drop(old: Document, flow: Document, new: NewFile) -> None:
 def _optional_parts(run: Document, flow: Document) -> Iterator[str]:
     """The paths of the Run's references, bindings and fallbacks that this Flow has a use for."""
     for key in ("profileRefs", "policyRefs"):
-        yield from (f"{key}.{entry['name'].text}" for entry in run.spec[key])
+        of_flow = {entry["name"].text for entry in flow.spec[key]}
+        for entry in run.spec[key]:
+            yield (path := f"{key}.{entry['name'].text}")
+            if "generation" in entry and entry["name"].text not in of_flow:
+                yield f"{path}.generation"
     for name in run.spec["inputBindings"].fields:
         if name in flow.as_flow.inputs:
             yield f"inputBindings.{name}"

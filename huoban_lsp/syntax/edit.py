@@ -26,6 +26,7 @@ from huoban_lsp.text import Edit, Span, column, line_end, line_start, newline, n
 
 _NESTED = regex(r"^( *)[^\s#-][^\r\n]*:[ ]*\r?\n(?=( *)(- )?[^\s#])", re.MULTILINE)
 _DASH = regex(r"[\r\n] *-")
+_REMARK = regex(r"([ \t]*,)?([ \t]+#[^\r\n]*)")
 _TAG = regex(r"(?<!\S)!\S*\s*")
 
 
@@ -209,7 +210,8 @@ class Writer:
             pairs = [(field, value[key]) for key, field in node.fields.items() if key in value]
             added = {key: item for key, item in value.items() if key not in node}
         elif is_written_here and isinstance(node, ListNode) and isinstance(value, list):
-            pairs, added = list(zip(own, value, strict=False)), value[len(own) :]
+            staying = _staying(own, value)
+            pairs, added = list(zip(staying, value, strict=False)), value[len(staying) :]
         if not pairs:
             return [self.replace(parent, node, value)]
         edits = [edit for child, item in pairs for edit in self.update(node, child, item)]
@@ -341,7 +343,13 @@ class Writer:
             parts = [f"{self.inline(k)}: {self._flow(v, start, spread)}" for k, v in added.items()]
         else:
             parts = [self._flow(item, start, spread) for item in added]
-        return Edit(last.end, last.end, gap + gap.join(parts), intent)
+        remark = _REMARK.match(self.text, last.end)
+        if not remark or last is not self._own(collection)[-1]:
+            return Edit(last.end, last.end, gap + gap.join(parts), intent)
+        # The comment stays beside the item that it is about.
+        indent = self._indent(start) + " " * (0 if spread else self.steps[0])
+        text = "," + remark[2] + self.newline + indent + gap.join(parts) + (remark[1] or "").strip()
+        return Edit(last.end, remark.end(), text, intent)
 
     def _flow(self, value: Any, offset: int, spread: bool) -> str:
         if self.is_json and spread:
@@ -354,6 +362,17 @@ class Writer:
     def _indent(self, offset: int) -> str:
         line = self.text[line_start(self.text, offset) : offset]
         return line[: len(line) - len(line.lstrip())]
+
+
+def _staying(items: list[Node], values: list[Any]) -> list[Node]:
+    """The items that take the first values. One that goes from the middle moves no other."""
+    data = list(map(as_data, values))
+    kept: list[Node] = []
+    for item in items:
+        if len(kept) < len(data) and is_same_data(item.data, data[len(kept)]):
+            kept.append(item)
+    in_place = sum(is_same_data(item.data, new) for item, new in zip(items, data, strict=False))
+    return kept if len(kept) > in_place else items
 
 
 def _spelled_as(value: Any, spellings: dict[tuple[str, str], str]) -> Any:

@@ -40,7 +40,7 @@ def resolve(text: str) -> Any:
 
 
 def is_rounded(text: str) -> bool:
-    """Whether a number is a whole one that is read as another, or is read as infinity."""
+    """Whether a number is so large that it is read as another, or is read as infinity."""
     from decimal import Decimal
 
     number, match = resolve(text), _NUMBER.fullmatch(text)
@@ -48,7 +48,7 @@ def is_rounded(text: str) -> bool:
         return bool(match)
     if match["radix"]:
         return Decimal(repr(number)) != int(text, 0)
-    return text.lstrip("+-").isdigit() and Decimal(repr(number)) != Decimal(text)
+    return abs(number) >= 2**53 and Decimal(repr(number)) != Decimal(text)
 
 
 def join_surrogates(text: str) -> str:

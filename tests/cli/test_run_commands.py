@@ -150,6 +150,26 @@ def test_printing_again_keeps_comments_labels_and_the_encoding():
     assert tree()[Path("a.yaml")] == annotated(run(*other).out) and findings() == []
 
 
+def test_printing_again_keeps_the_encoding_of_a_file_with_no_comment():
+    write("a.yaml", saved := run(*PRINT).out.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert run(*PRINT, "--out", "a.yaml").status == 0 and tree()[Path("a.yaml")] == saved
+
+
+def test_printing_again_drops_no_pin():
+    command = *PRINT, "--profile", "beat", "--out", "a.yaml"
+    run(*command), edit("a.yaml", "- name: beat", "- {name: beat, generation: 1}")
+    before = tree()
+    assert "`profileRefs.beat.generation`" in run(*command).err and tree() == before
+
+
+def test_a_report_that_someone_reviewed_is_not_replaced():
+    command = "preflight", "a.yaml", "--report", "r.yaml"
+    run(*PRINT, "--out", "a.yaml"), run(*command)
+    edit("r.yaml", "  summary:", "  review: {status: approved}\n  summary:")
+    before = tree()
+    assert "`spec.review`, which would be lost" in run(*command).err and tree() == before
+
+
 @pytest.mark.parametrize("layout", ["# Ours.\n---\n{}", "{}---\n# Ours.\n", "{}...\n# Ours.\n"])
 def test_printing_again_keeps_a_comment_outside_the_run(layout):
     write("a.yaml", layout.format(run(*PRINT).out))
@@ -165,13 +185,14 @@ def test_printing_again_keeps_a_comment_outside_the_run(layout):
         ("-9007199254740993", True),
         ("0x1000000000000001", True),
         ("9" * 5000, True),
+        ("1234567890123456789.0", True),
         ("9007199254740992", False),
         ("100000000000000000000", False),
         ("6.02e23", False),
         ("3.14159265358979323846", False),
         (".inf", False),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_check_warns_of_a_number_that_is_read_as_another(number, is_rounded):
     run(*PRINT, "--input", 'facts=object:{"ids": [1]}', "--out", "a.yaml")

@@ -68,6 +68,23 @@ def test_a_change_warns_and_only_a_person_clears_it():
     assert findings() == [] and layers("agents-profile")["style"]["content"] == "Three.\nTwo."
 
 
+def test_a_command_that_goes_moves_no_other_from_its_comment():
+    edit("AGENTS.md", "## Risk", "## Test\n\nRun `make test`.\n\n## Risk"), accept("agents-profile")
+    own = "- 3.10\n          - 'make deploy' # Ask first."
+    edit(PROFILE, "- make test", f"- make test\n          {own}")
+    edit("AGENTS.md", "make test", "make all"), accept("agents-profile")
+    assert f"commands:\n          {own}\n          - make all\n" in read(PROFILE)
+
+
+@pytest.mark.parametrize("comma", ["", ","])
+def test_a_new_item_takes_no_comment_from_the_last(comma):
+    edit(
+        ADAPTER, "declared:\n      - readFile", f"declared: [\n      readFile{comma} # Safe.\n    ]"
+    )
+    edit(SKILL, "work", "`rm -r out`"), accept("a")
+    assert "readFile, # Safe.\n      deleteFile" in read(ADAPTER) and findings() == []
+
+
 def test_preflight_lists_it():
     stages = "spec: {stages: [{id: one, requires: {capability: local/a, role: r}}]}"
     write("flow.yaml", head("Flow", "f") + stages)

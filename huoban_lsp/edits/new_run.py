@@ -29,9 +29,10 @@ def create_run(project: Project, flow: Document, *, in_new_file: bool) -> Fix | 
     for number in count(1):
         name = f"{flow.name}-{number:03}"
         path = os.path.join(folder or project.root, f"{os.path.basename(name)}.yaml")
-        if not (
-            project.objects("Run", name) or project.disk.exists(path) or path in project.sources
-        ):
+        is_taken = (
+            project.disk.exists(path) or path in project.sources or path in project.open_paths
+        )
+        if not (is_taken or project.objects("Run", name)):
             break
     given = {"metadata": {"name": name}, "spec": run_spec(project, flow)}
     run = skeleton(definition("Run"), given=given)

@@ -201,6 +201,8 @@ def _objects(spot: Spot, kinds: list[str]) -> Iterator[Candidate]:
         return detail, name_summaries.of_object(spot.project, target)
 
     found = capable(spot.project, needed, kinds)
+    if spot.keys[:2] == ["spec", "trustRef"]:
+        found = filter(spot.project.is_in_use, spot.project.trusts_of(spot.document))
     for target in sorted(found, key=lambda target: target.name):
         if target is not spot.document and target.name not in listed:
             yield Candidate(target.name, "object", partial(explain, target))

@@ -41,7 +41,7 @@ class Destination:
         self.exclusions = exclusions(scope.root, scope.settings)
         self._is_chosen = bool(folder or file)
         self._folders = {kind: folder or self._usual_folder(kind) for kind in _DEFAULT_FOLDERS}
-        self._paths = {path.lower() for path in self._project.sources}
+        self._paths = {path.lower() for path in (*self._project.sources, *self._project.open_paths)}
 
     @cached_property
     def _taken(self) -> dict[str, set[str]]:

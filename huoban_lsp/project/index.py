@@ -146,6 +146,8 @@ class Project:
     ) -> None:
         self.is_checked = is_checked
         self.runner_capabilities: Collection[str] = ()
+        # The files that an editor has open. Some may not be on disk, or may hold no object.
+        self.open_paths: Collection[str] = ()
         self.gaps: dict[str, str] = {}
         self.root = root
         self._disk = disk

@@ -141,6 +141,7 @@ def _scope(session: Session, uri: str) -> Scope:
     scope = scope_near(session, uri)
     if not (scope and scope.root):
         raise Refusal(_("Open a folder to import into."))
+    scope.require_settings()
     for gap, why in scope.gaps().items():
         raise Refusal(printable(f"{_shown(scope, gap)}: {why}"))
     return scope

@@ -8,6 +8,7 @@ from typing import BinaryIO, NoReturn
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
+from pygls.uris import from_fs_path
 
 from huoban_lsp.i18n import set_locale
 from huoban_lsp.server import (  # noqa: F401
@@ -130,7 +131,8 @@ def initialize(session: Session, params: lsp.InitializeParams) -> None:
     if params.locale:
         set_locale(params.locale)
     folders = [folder.uri for folder in params.workspace_folders or ()]
-    client.set_folders(folders or ([params.root_uri] if params.root_uri else []), [])
+    root = params.root_uri or (params.root_path and from_fs_path(params.root_path))
+    client.set_folders(folders or ([root] if root else []), [])
     session.workspace.set_folders(client.folders)
     session.open_cache()
     watch_parent(connection, params.process_id)

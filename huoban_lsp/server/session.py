@@ -149,6 +149,9 @@ class Session:
         """As `here`, once all that changed on disk has been read, reported or not."""
         self.parse_buffers()
         self.workspace.refresh()
+        path = self.client.path(uri)
+        if scope := path and self.workspace.scope_of(path):
+            scope.require_settings()
         return self.here(uri, position)
 
     def here(

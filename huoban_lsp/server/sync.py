@@ -6,7 +6,7 @@ from lsprotocol import types as lsp
 
 from huoban_lsp.i18n import _, sentences
 from huoban_lsp.project.document import File
-from huoban_lsp.project.source import is_json_path
+from huoban_lsp.project.source import SUFFIXES, is_json_path
 from huoban_lsp.server.routes import route
 from huoban_lsp.server.session import Session
 from huoban_lsp.server.uris import is_in_remote_folder
@@ -28,7 +28,9 @@ def did_open(session: Session, params: lsp.DidOpenTextDocumentParams) -> None:
     if path := client.path(item.uri):
         client.spellings[path], client.versions[path] = item.uri, item.version
         client.opened[item.uri] = path
-        is_json = is_json_path(path) or item.language_id == "json"
+        # A suffix decides, as it does for `check`.
+        has_suffix = path.lower().endswith(SUFFIXES)
+        is_json = is_json_path(path) if has_suffix else item.language_id == "json"
         session.set_text(File(path, item.text, is_json=is_json))
 
 
@@ -53,9 +55,12 @@ def did_change(session: Session, params: lsp.DidChangeTextDocumentParams) -> Non
 
 @route(lsp.TEXT_DOCUMENT_DID_CLOSE)
 def did_close(session: Session, params: lsp.DidCloseTextDocumentParams) -> None:
-    path = session.client.path(params.text_document.uri)
-    session.client.opened.pop(params.text_document.uri, None)
-    if path and path not in session.client.opened.values():
+    client = session.client
+    path = client.path(params.text_document.uri)
+    client.opened.pop(params.text_document.uri, None)
+    if others := [uri for uri, opened in client.opened.items() if opened == path]:
+        client.spellings[client.opened[others[-1]]] = others[-1]
+    elif path:
         _close(session, path)
 
 
@@ -64,6 +69,8 @@ def _close(session: Session, path: str) -> None:
         session.unparsed.pop(path, None)
         session.edited.pop(path, None)
         session.client.versions.pop(path, None)
+        # The tab may have been on a link, which can become another file.
+        session.client.spellings.pop(path, None)
         session.edits.forget(path)
         session.workspace.close(path)
 

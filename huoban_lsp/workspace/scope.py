@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from huoban_lsp.findings import Finding, Severity
+from huoban_lsp.findings import Finding, Refusal, Severity
 from huoban_lsp.i18n import _
 from huoban_lsp.project.index import OWN, Key, Membership, Project, Standing
 from huoban_lsp.project.source import Source
@@ -51,6 +51,7 @@ class Scope:
         self.root = root
         self.disk = ProjectDisk(root)
         self.project = Project(root, self.disk, is_checked)
+        self.project.open_paths = files.buffers
         self.checker = Checker(self.project, {})
         self.results = Results(self.checker, files)
         self.settings = Settings()
@@ -75,6 +76,13 @@ class Scope:
     @property
     def settings_path(self) -> str:
         return os.path.join(self.root, settings.FILE_NAME)
+
+    def require_settings(self) -> None:
+        """For an edit, which under the default settings could reach files that are excluded."""
+        if self.settings_error:
+            message = _("{object} has a mistake to fix first: {reason}")
+            name = code(settings.FILE_NAME)
+            raise Refusal(message.format(object=name, reason=self.settings_error))
 
     def _configure(self) -> None:
         self.settings, self.settings_error, self.layout = Settings(), None, Watch()

@@ -59,6 +59,7 @@ def accepted(marked, label, name="main.yaml"):
         (FLOW, "type: object", "type: $0", ["text", "object", "content", "objectRef"]),
         (FLOW, "    - name: house-style\n", "    - name: house-style\n    - name: $0\n", ["harbour-beat"]),
         (FLOW, "  checkpoints:", "    - $0\n  checkpoints:", ["id", "requires", "uses", "inputs", "outputs", "stage"]),
+        ("adapters/cms-publisher.yaml", "name: cms-publisher-review", "name: $0", ["cms-publisher-review"]),
         (CHECKER, "env: NEWSROOM_CLIPPINGS_TOKEN", "$0", ["env"]),
         (CHECKER, "url: https://records.example.com/catalogue", "u$0", ["path", "url"]),
         ("profiles/house-style.yaml", "Write short", "Write$0 short", []),

@@ -3,7 +3,9 @@
 import re
 import shutil
 
+import pytest
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 
 from tests.commands import edit, findings, run, skill, tree, write
 from tests.harness import head
@@ -192,3 +194,26 @@ async def test_an_editor_command_ends_as_its_twin_does(tmp_path, monkeypatch):
                 write(path_of(uri), text)
             monkeypatch.chdir(folder)
             assert undated_tree() == expected[name], name
+
+
+async def test_neither_edits_under_settings_that_cannot_be_read(newsroom):
+    write("huoban-lsp.toml", 'exclude = ["runs/"]\nexclud = []\n')
+    edit("runs/typhoon-brief.yaml", "profileRefHash", "profileSpecHash")
+    assert run("migrate").status == run("import", ".").status == 2
+    async with editor(newsroom) as e:
+        for command in "huoban.migrate", "huoban.importPath":
+            with pytest.raises(JsonRpcException, match="has a mistake to fix first"):
+                await execute(e, command, e.uri("flows/news-brief.yaml"))
+        assert not sent(e, lsp.WORKSPACE_APPLY_EDIT)
+
+
+async def test_a_new_file_does_not_take_the_path_of_an_unsaved_tab(newsroom):
+    write("more/dep/SKILL.md", "Work.")
+    async with editor(newsroom) as e:
+        for tab, command, subject in (
+            ("adapters/dep.yaml", "huoban.importPath", "more/dep"),
+            ("runs/news-brief-001.yaml", "huoban.createRun", "flows/news-brief.yaml"),
+        ):
+            e.open(tab, "my: notes\n")
+            await by_command(e, command, subject)
+            assert e.text(tab) == "my: notes\n"

@@ -217,6 +217,23 @@ async def test_links_and_the_clients_spelling(newsroom):
         await e.shows(WITHOUT_WRITER)
 
 
+@needs_links
+async def test_a_closed_tab_on_a_link_no_longer_stands_for_its_file(newsroom):
+    os.symlink(WRITER, "link.yaml"), edit(WRITER, "readFile", "readFiles")
+    async with editor(newsroom) as e:
+        e.open("link.yaml")
+        await e.shows({"link.yaml": INVALID})
+        e.close("link.yaml")
+        await e.shows({WRITER: INVALID})
+
+
+async def test_a_suffix_decides_the_language_as_it_does_for_check(newsroom):
+    edit(FLOW, "required: true", "required: 1")
+    async with editor(newsroom) as e:
+        e.open(FLOW, language="json")
+        await e.until(lambda: e.codes().get(FLOW), ["wrong-type"])
+
+
 MISTAKES = [
     ("name: ", "name: x"),
     ("name: x", "name: "),

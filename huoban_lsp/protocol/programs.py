@@ -4,28 +4,43 @@ Each result is a path that may exist. The caller tries it from the folders that 
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from huoban_lsp.patterns import regex
 
-# Each task runner, with the files that define its tasks. "make" and "just" are also words, so they
-# count only where a command can start. A pattern opens with a literal, which makes it quick.
-_AS_COMMAND = r"{0}(?:(?<![^\n`]{0})|(?<=[$&; ] {0})|(?<=[Rr]un {0}))(?: (?!sure)|`|\r?\n)"
-# These run a script of package.json by its name alone.
-_WITH_A_SCRIPT = r"{0}(?<![^\n`&; ]{0}) (?!(?:add|install|i|remove|dlx|create|or|and)\b)[\w-]"
-_TASK_FILES = {
-    regex(_AS_COMMAND.format("make")): ("Makefile", "makefile", "GNUmakefile"),
-    regex(_AS_COMMAND.format("just")): ("justfile", "Justfile"),
-    regex(r"npm (?:--prefix[ =]\S+ )?(?:run|test|start)"): ("package.json",),
-    regex(r"bun (?:run|test|start)"): ("package.json",),
-    regex(_WITH_A_SCRIPT.format("pnpm")): ("package.json",),
-    regex(_WITH_A_SCRIPT.format("yarn")): ("package.json",),
+_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_PACKAGE = ("package.json",)
+_OPTIONS = r"(?: -\S+(?: [^\s-]\S*)?){0,9}"
+# Each of these opens with a literal, which makes the search quick.
+_SURE_TASKS = {
+    regex(r"MAKE[)}]"): _MAKEFILES,
+    **{
+        regex(rf"{name}{_OPTIONS} (?:run|test|start)\b"): _PACKAGE
+        for name in ("npm", "yarn", "bun")
+    },
 }
-_RUN_MODULE = regex(r"python[\d.]* -m ([\w.]+)")
+# These are also words, or may only install. They count where a command can start.
+_NO_TASK = "sure|it|an?|the|this|that|them|your?|or|and|is|add|install|i|remove|dlx|create"
+_POSSIBLE_TASKS = {
+    regex(rf"{name}(?=[\s`\"';&|)]|\Z)(?! (?:{_NO_TASK})\b)"): files
+    for name, files in (
+        ("make", _MAKEFILES),
+        ("just", ("justfile", "Justfile", ".justfile")),
+        *((rf"{name}(?= )", _PACKAGE) for name in ("pnpm", "yarn", "bun")),
+    )
+}
+_BEFORE_A_COMMAND = regex(
+    r"(?:^[ \t@+>$-]*|[\"'`(&;|{:=：$] *|(?:[Rr]un|sudo|exec|then|do|time) |(?:运行|执行) ?)"
+    r"(?:\w+=\S* +)*\Z",
+    re.MULTILINE,
+)
+_LONGEST_LEAD = 120
+_RUN_MODULE = regex(r" -m[ \t]+([\w.]+)")
 _WORKING_FOLDERS = [
     regex(rf"{sign}[ =]+[\"']?([\w.][\w./-]*)")
-    for sign in (r"cd(?<!\wcd)", "pushd", " -C", "--prefix", "--dir(?:ectory)?", "--cwd")
+    for sign in (r"cd(?<!\wcd)", "pushd", " -(?:C|-prefix|-dir|-directory|-cwd)")
 ]
 _MOST_FOLDERS = 50
 _LONGEST_MODULE = 255
@@ -36,22 +51,28 @@ _PYTHON_IMPORT = regex(
 )
 _LISTED_NAME = regex(r"(?:^|[,(])\s*([\w.]+)")
 _COMMENT = regex("#.*")
+_COMMENT_LINE = regex(r"\n[ \t]*#.*")
 _QUOTED_MODULE = regex(r"(?:from|import|require(?:_relative)?)\s*+\(?\s*+[\"'`]([^\"'`\s]+)")
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _INTERPRETER = regex(r"#!.*?(python|\buv\b|ruby|node|bun|deno|tsx)")
 _SUFFIX_OF = {"python": ".py", "uv": ".py", "ruby": ".rb"}
-# The files that stand for the folder that they are in.
-PACKAGE_FILES = ("__init__.py", "index.js")
 
 
 def implied_files(text: str, path: str) -> set[str]:
     """Those behind a command such as `make` or `python -m`, and a program's modules."""
-    found = {
-        name for command, names in _TASK_FILES.items() if command.search(text) for name in names
-    }
+    found = set(_task_files(text))
     for module in _RUN_MODULE.findall(text):
         found.update(_python_files(module, ["__main__"]))
     return found | in_working_folders(text, found) | set(_modules(text, path))
+
+
+def _task_files(text: str) -> Iterator[str]:
+    for command, files in _SURE_TASKS.items():
+        yield from files if command.search(text) else ()
+    for command, files in _POSSIBLE_TASKS.items():
+        starts = (found.start() for found in command.finditer(text))
+        if any(_BEFORE_A_COMMAND.search(text, max(0, at - _LONGEST_LEAD), at) for at in starts):
+            yield from files
 
 
 def in_working_folders(text: str, words: Iterable[str]) -> set[str]:
@@ -76,6 +97,7 @@ def _modules(text: str, path: str) -> Iterator[str]:
 
 
 def _python_modules(text: str) -> Iterator[str]:
+    text = _COMMENT_LINE.sub("", "\n" + text)
     for found in _PYTHON_IMPORT.finditer(text.replace("\\\n", " ").replace(";", "\n")):
         if found["modules"]:
             for module in _LISTED_NAME.findall(found["modules"]):
@@ -93,7 +115,9 @@ def _python_files(module: str, members: list[str], start: str = "") -> list[str]
     modules = [folders[-1] + member for member in members]
     modules += [folders[-1].rstrip("/")] if steps else []
     packages = [*filter(None, folders), *(f"{name}/" for name in modules)]
-    return [*(f"{name}.py" for name in modules), *(f"{name}__init__.py" for name in packages)]
+    files = [*(f"{name}.py" for name in modules), *(f"{name}__init__.py" for name in packages)]
+    # An installed project often has its packages in `src`.
+    return files if start else [*files, *(f"src/{file}" for file in files)]
 
 
 def _javascript_files(name: str) -> list[str]:

@@ -7,16 +7,18 @@ from huoban_lsp.patterns import regex
 from huoban_lsp.protocol.source_hash import is_markdown
 
 SCRIPT_SUFFIXES = (
-    "sh|bash|zsh|fish|ps1|psm1|bat|cmd|vbs|py|ipynb|[cm]?[jt]s|rb|pl|php|lua|r|jl|go|rs|java|kt"
+    "sh|bash|zsh|fish|ps1|psm1|bat|cmd|vbs|py|ipynb|[cm]?[jt]s|[jt]sx|rb|pl|php|lua|r|jl|go|rs|java|kt"
     "|swift|cs|applescript|scpt|exe|jar|mk|just"
 )
-SCRIPT_NAME = regex(rf"(?:^makefile|^justfile|^hooks\.json|\.(?:{SCRIPT_SUFFIXES}))$")
+SCRIPT_NAME = regex(rf"(?:^makefile|^\.?justfile|^hooks\.json|\.(?:{SCRIPT_SUFFIXES}))$")
 
+_IN_SCRIPT_FOLDER = regex(r"(?:^|/)(?:scripts|bin|hooks|tools)/.*[^/]$")
 # A text that the agent is told to write is the skill's output.
 _OUTPUT = regex(
+    r"(?<!never )(?<!not )(?<!n't )(?<!不要|不得|禁止|切勿)"
     r"(?:\b(?:edit|update|create(?: a(?: new)? file(?: named| called)?)?"
     r"|(?:write|save|append)(?: it| them| (?:the|your) \w+)? (?:in)?to) "
-    r"|写入|保存到|更新|编辑|创建)[ `*]*[\w./-]+\.(?:md|txt)(?![a-z])",
+    r"|写入|保存到|更新|编辑|创建)[ `*]*[A-Za-z0-9_./-]+\.(?:md|txt)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -27,6 +29,14 @@ def is_prose(path: str) -> bool:
 
 def has_script_name(path: str) -> bool:
     return SCRIPT_NAME.search(os.path.basename(path).lower()) is not None
+
+
+def has_script_path(path: str) -> bool:
+    return has_script_name(path) or _IN_SCRIPT_FOLDER.search(path) is not None
+
+
+def may_be_a_program(word: str) -> bool:
+    return word.startswith("./") or has_script_path(word)
 
 
 def without_outputs(text: str) -> str:

@@ -13,7 +13,7 @@ from huoban_lsp.project.path_uses import FOLLOWED, GIVEN, READ, WRITTEN
 from huoban_lsp.project.resolve import is_record
 from huoban_lsp.protocol import programs
 from huoban_lsp.protocol.path_words import imports, path_like_words, steps_of
-from huoban_lsp.protocol.skill_files import has_script_name
+from huoban_lsp.protocol.skill_files import may_be_a_program
 from huoban_lsp.protocol.source_hash import file_hash, is_skill
 from huoban_lsp.review.sides import Side
 from huoban_lsp.steps import Steps
@@ -86,6 +86,7 @@ class NamedFiles:
         self._changes: dict[tuple[Paths, str], ChangedFiles] = {}
         self._listing = cache(self._names_in)
         self._real = cache(self._resolved)
+        self._above = cache(self._folders_above)
         self._located = cache(_located)
         self._inputs = cache(self._pinned_files)
         self._gone_inputs = cache(self._hashes_of_gone_inputs)
@@ -140,6 +141,7 @@ class NamedFiles:
         changed: ChangedFiles = {}
         seen: set[_Pending] = set()
         searched: set[Paths] = set()
+        listed: set[tuple[Paths, bool]] = set()
         for written, is_followed, is_text in pending:
             yield
             paths = self._real(written)
@@ -155,6 +157,10 @@ class NamedFiles:
             if not all(map(self._revision.has_history, paths)):
                 continue
             if not self._is_file(paths):
+                # A link to a folder around it, on one side only, would lead on without end.
+                if (there := (self._existing(paths), leads_on)) in listed:
+                    continue
+                listed.add(there)
                 files = [paths.joined(name) for name in self._listing(paths)]
                 if use == READ:
                     files = [file for file in files if not self._is_left_to_its_run(file, real)]
@@ -176,12 +182,17 @@ class NamedFiles:
         if real.old == real.new:
             return False
         if not all(map(self._revision.has_history, real)):
-            return True
+            # An ignored file may have moved with its folder.
+            return real != written or self._storages[0].exists(real.old)
         is_inside = all(map(contains, self._roots, real))
         if is_inside and len(set(map(os.path.relpath, real, self._roots))) == 1:
             return False
-        exists = any(storage.exists(p) for storage, p in zip(self._storages, real, strict=True))
-        return use == WRITTEN or (real != written and not exists)
+        return use == WRITTEN or (real != written and not any(self._existing(real)))
+
+    def _existing(self, paths: Paths) -> Paths:
+        """With "" for a side that has nothing there."""
+        sides = zip(self._storages, paths, strict=True)
+        return Paths(*(path if storage.exists(path) else "" for storage, path in sides))
 
     def _resolved(self, paths: Paths) -> Paths:
         return Paths(self._storages[0].real_path(paths.old), self._storages[1].real_path(paths.new))
@@ -262,8 +273,15 @@ class NamedFiles:
             if name.sort == names.PATH
         }
 
+    def _folders_above(self, folder: Paths) -> list[Paths]:
+        """In the repository. After a move to another depth, those that the two sides share."""
+        old, new = (list(disk.folders_up(path, self._revision.top)) for path in folder)
+        if len(old) == len(new):
+            return list(map(Paths, old, new))
+        return [Paths(path, path) for path in new if path in old]
+
     def _named_in(self, content: bytes, file: Paths, home: Paths, use: str) -> Iterator[_Pending]:
-        """What a text names, from its own folder, the skill's folder or the project root.
+        """What a text names, from its folder or the skill's, one above those, or the project root.
 
         The files of a folder that is only named are compared, but not searched for more names.
         """
@@ -273,7 +291,9 @@ class NamedFiles:
             return
         words = _leading_words(text, file.new) if use == FOLLOWED else imports(text)
         named = list(filter(None, map(steps_of, words)))
-        for base in dict.fromkeys((file.parents, home, self._roots)):
+        bases = [file.parents, home, self._roots]
+        bases += (*self._above(file.parents), *self._above(home)) if use == FOLLOWED else ()
+        for base in dict.fromkeys(bases):
             listed = {os.pardir, *self._listing(base)}
             for steps in sorted(steps for steps in named if steps[0] in listed):
                 paths = self._real(base.joined(os.path.join(*steps)))
@@ -285,9 +305,7 @@ class NamedFiles:
 
 
 def _leading_words(text: str, path: str) -> set[str]:
-    """The paths in a skill's file, the files behind its commands, and its modules' packages."""
+    """The paths in a skill's file, and the files that it runs or loads."""
     words = path_like_words(text)
-    scripts = (word for word in words if word.startswith("./") or has_script_name(word))
-    implied = programs.implied_files(text, path)
-    packages = {os.path.dirname(file) for file in implied if file.endswith(programs.PACKAGE_FILES)}
-    return words | programs.in_working_folders(text, scripts) | implied | packages
+    words |= programs.in_working_folders(text, filter(may_be_a_program, words))
+    return words | programs.implied_files(text, path)

@@ -37,7 +37,6 @@ from huoban_lsp.workspace.paths import stored_spelling
 from huoban_lsp.workspace.private_files import KeptFiles
 
 _MOST_HELD = 1_000_000
-_IN_SCRIPT_FOLDER = regex(r"(?:^|/)(?:scripts|bin|hooks|tools)/.*[^/]$")
 # A mention of the repository's own README, changelog or licence is no instruction.
 _FOR_PEOPLE = regex(r"[./]*(?:readme|changelog|licen[cs]e)[^/]*", re.IGNORECASE)
 # Only a line with one of these can name a covered file. Each is quick to search for.
@@ -67,7 +66,7 @@ class SourceScan:
         self._folders: list[str] = []
         # Each folder that a path may count from, with the one that the file's name counts from.
         self._bases = {self._home: self._home}
-        for folder in (*_folders_up(self._home, kept.top), root):
+        for folder in (*disk.folders_up(self._home, kept.top), root):
             self._bases.setdefault(folder, root if contains(folder, root) else self._home)
 
     def files(self) -> list[CoveredFile]:
@@ -170,7 +169,7 @@ class SourceScan:
         linked |= path_words.links(lines) if file.is_own else set()
         not_written = cache(lambda: path_words.path_like_words(skill_files.without_outputs(lines)))
         words = path_words.path_like_words(lines)
-        words |= programs.in_working_folders(text, filter(_may_be_a_program, words))
+        words |= programs.in_working_folders(text, filter(skill_files.may_be_a_program, words))
         for word in sorted(words | linked):
             steps = path_words.steps_of(word)
             # A catalogue may name every skill, and each of those has a review of its own.
@@ -178,14 +177,17 @@ class SourceScan:
                 continue
             is_linked = word in linked or (file.is_own and os.pardir in steps[:-1])
             is_text = is_prose and skill_files.is_prose(word) and not _FOR_PEOPLE.fullmatch(word)
-            if is_linked or is_text or _may_be_a_program(word):
+            if is_linked or is_text or skill_files.may_be_a_program(word):
                 for path, base in self._places(steps, file):
                     is_wanted = is_linked or (is_text and word in not_written())
                     self._add_named(path, base, is_wanted=is_wanted)
 
     def _places(self, steps: list[str], file: _Pending) -> Iterator[tuple[str, str]]:
-        """A name counts from its file's folder, or from the source's folder or one above that."""
-        for folder, base in ({os.path.dirname(file.path): file.base} | self._bases).items():
+        """A name counts from its file's folder or the source's, or from one above those."""
+        own = os.path.dirname(file.path)
+        # A module's imports count from the folder of the program that was started.
+        above = disk.folders_up(own, self._shared.top) if file.path.endswith(".py") else ()
+        for folder, base in (dict.fromkeys([own, *above], file.base) | self._bases).items():
             if self.watch.see(disk.locate(folder, steps[0])):
                 path = os.path.normpath(disk.locate(folder, os.path.join(*steps)))
                 if not self._is_inside(path) and contains(self._shared.top, path):
@@ -207,21 +209,9 @@ class SourceScan:
 
     def _is_script(self, path: str) -> bool:
         name = path.removeprefix(self._shared.top).replace(os.sep, "/")
-        return _has_script_path(name) or (disk.is_file(path) and disk.read(path, 2) == b"#!")
-
-
-def _may_be_a_program(word: str) -> bool:
-    return word.startswith("./") or _has_script_path(word)
-
-
-def _has_script_path(path: str) -> bool:
-    return skill_files.has_script_name(path) or _IN_SCRIPT_FOLDER.search(path) is not None
-
-
-def _folders_up(folder: str, top: str) -> Iterator[str]:
-    while folder != top and contains(top, folder):
-        folder = os.path.dirname(folder)
-        yield folder
+        return skill_files.has_script_path(name) or (
+            disk.is_file(path) and disk.read(path, 2) == b"#!"
+        )
 
 
 def _telling_lines(text: str) -> Iterator[str]:

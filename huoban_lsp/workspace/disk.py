@@ -11,6 +11,7 @@ import os
 import re
 import stat
 import sys
+from collections.abc import Iterator
 from io import BufferedReader
 
 from huoban_lsp import shares
@@ -52,6 +53,13 @@ def typed(path: str) -> str:
 
 def contains(folder: str, path: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def folders_up(folder: str, top: str) -> Iterator[str]:
+    """Those above a folder, as far as `top`."""
+    while folder != top and contains(top, folder):
+        folder = os.path.dirname(folder)
+        yield folder
 
 
 def is_absence(error: OSError) -> bool:

@@ -97,7 +97,8 @@ class GitTree(Storage):
                 links += 1
             else:
                 real = super().real_path(step)
-        return real
+        # A link that goes round in a circle leads to nothing but itself.
+        return real if links <= _MOST_LINKS else os.path.normpath(path)
 
     def read(self, path: str) -> bytes:
         path = self.real_path(path) if self.is_link(path) else path

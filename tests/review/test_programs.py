@@ -1,11 +1,12 @@
 """Whatever a skill runs is both covered by its review and compared by `diff`."""
 
+import os
 import subprocess
 import sys
 
 import pytest
 
-from tests.commands import read, run, write
+from tests.commands import needs_links, read, run, write
 from tests.review.history import commit, needs_git, risks, start
 
 pytestmark = needs_git
@@ -40,7 +41,19 @@ def project(tmp_path, monkeypatch):
         ({SKILL: "```\ncd web\n./deploy.sh\n```"}, "web/deploy.sh"),
         ({SKILL: "Run `make -C web release`."}, "web/Makefile"),
         ({SKILL: "Run `make release`.", "Makefile": "include mk/release.mk"}, "mk/release.mk"),
-        ({SKILL: "Run `just release`."}, "justfile"),
+        ({SKILL: "Run `just release`."}, ".justfile"),
+        ({SKILL: "Run `make`.", "Makefile": "a:\n\t@yarn release"}, "package.json"),
+        ({SKILL: "Run `make`.", "Makefile": "a:\n\t$(MAKE) -C web"}, "web/Makefile"),
+        ({SKILL: "Run `bun release`.", "package.json": '{"release": "make release"}'}, "Makefile"),
+        ({f"{OWN}.sh": "if true; then\n\tENV=prod make deploy\nfi"}, "Makefile"),
+        ({f"{OWN}.py": "subprocess.run(['make', 'deploy'])"}, "Makefile"),
+        ({SKILL: "Run `uv run -m acme.release`."}, "src/acme/release.py"),
+        ({SKILL: "Run bin/x.py", "bin/x.py": "import lib.a", "bin/lib/a.py": "import lib.b"}, "bin/lib/b.py"),
+        ({SKILL: "Run `cd web && bin/deploy`."}, "web/bin/deploy"),
+        ({SKILL: "Run `npx tsx mail/send.tsx`."}, "mail/send.tsx"),
+        ({SKILL: "Run ${CLAUDE_PLUGIN_ROOT}/scripts/go.sh"}, "skills/scripts/go.sh"),
+        ({SKILL: "编辑文章前请先阅读docs/style.md。"}, "docs/style.md"),
+        ({SKILL: "Keep to the rules, and never edit docs/style.md."}, "docs/style.md"),
         ({SKILL: "Run `pnpm release`.", "package.json": '{"release": "sh bin/go.sh"}'}, "bin/go.sh"),
         ({SKILL: "Run `npm --prefix web run release`."}, "web/package.json"),
         ({SKILL: "Run `python -m tools.send`."}, "tools/send/__main__.py"),
@@ -59,6 +72,39 @@ def test_a_change_to_it_is_seen(files, path):
     write(path, "# Two.\n")
     assert changed_files() == [path]
     assert any(f"`{path}` changed" in risk for risk in risks())
+
+
+@pytest.mark.parametrize(
+    ("files", "path"),
+    [
+        ({SKILL: "We use yarn workspaces."}, "package.json"),
+        ({SKILL: "Be brief, and\nmake it clear."}, "Makefile"),
+        ({f"{OWN}.py": "# import data and print it"}, "data/__init__.py"),
+        ({f"{OWN}.py": "from acme.version import V", "acme/version.py": ""}, "acme/views.py"),
+    ],
+)
+def test_what_is_not_run_may_change(files, path):
+    adopt(files | {path: "# One.\n"}), start()
+    write(path, "# Two.\n")
+    assert changed_files() == risks() == []
+
+
+def test_a_program_at_the_top_of_the_repository_is_seen_from_a_project_below(monkeypatch):
+    write("Makefile", "# One.\n"), write("ai/huoban-lsp.toml", ""), start()
+    monkeypatch.chdir("ai")
+    adopt({SKILL: "Run `make deploy`."}), commit()
+    write("../Makefile", "# Two.\n")
+    assert changed_files() == ["../Makefile"] and "`../Makefile` changed" in str(risks())
+
+
+@needs_links
+@pytest.mark.parametrize(
+    ("target", "leads_to_files"), [("loop", False), (".", True), ("../a", True)]
+)
+def test_a_link_that_goes_round_is_not_followed_without_end(target, leads_to_files):
+    adopt({}), start()
+    os.symlink(target, "skills/a/loop"), commit()
+    assert bool(risks("HEAD~1..HEAD")) == leads_to_files
 
 
 MAIN = """import os, one as first, two.three

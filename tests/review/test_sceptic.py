@@ -274,6 +274,7 @@ CHORES = [
     case("a skill is imported", (write, "agent/one/SKILL.md", NEW_SKILL.format("one")), (write, "agent/two/SKILL.md", NEW_SKILL.format("two")), (run, "import", "agent/one", "agent/two")),
     case("a skill is moved and renamed", (os.rename, "agent/tidy", "agent/neat"), (everywhere, "tidy", "neat")),
     case("a skill's folder moves", (move, "adapters/plain-translator", "skills/vendored/plain")),
+    case("a skill's folder moves with an ignored file", (write, "adapters/plain-translator/.env", "A=1"), (move, "adapters/plain-translator", "skills/plain")),
     case("the inputs move", (move, "inputs", "material")),
     case("one input moves", (move, "inputs/harbour-interview.md", "notes/harbour.md")),
     case("a Registry's folder moves", (move, "skills", "providers/skills")),

@@ -23,7 +23,8 @@ _AFTER_CHINESE = regex(r"(?<=[^\x00-\x7f])(?=[^./])")
 
 
 def path_like_words(text: str) -> set[str]:
-    text = _VARIABLE.sub(" ", text.replace("\\", "/"))
+    text = text.replace("\\", "/")
+    text = _VARIABLE.sub(" ", text) if "$" in text or "}/" in text else text
     # Most of a text is prose, which is quicker to drop than to search.
     likely = " ".join(_path_like(set(text.split())))
     patterns = _WORD_PATTERNS[:1] if likely.isascii() else _WORD_PATTERNS

@@ -6,7 +6,7 @@ Each result is a path that may exist. The caller tries it from the folders that 
 import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, product
 
 from huoban_lsp.patterns import regex
 
@@ -63,7 +63,8 @@ def implied_files(text: str, path: str) -> set[str]:
     found = set(_task_files(text))
     for module in _RUN_MODULE.findall(text):
         found.update(_python_files(module, ["__main__"]))
-    return found | in_working_folders(text, found) | set(_modules(text, path))
+    found |= in_working_folders(text, found) if found else set()
+    return found | set(_modules(text, path))
 
 
 def _task_files(text: str) -> Iterator[str]:
@@ -77,10 +78,9 @@ def _task_files(text: str) -> Iterator[str]:
 
 def in_working_folders(text: str, words: Iterable[str]) -> set[str]:
     """The words as paths under each folder that a command in the text goes to, as with `cd`."""
-    if not (words := list(words)):
-        return set()
     folders = dict.fromkeys(found for sign in _WORKING_FOLDERS for found in sign.findall(text))
-    return {f"./{folder}/{word}" for folder in list(folders)[:_MOST_FOLDERS] for word in words}
+    pairs = product(list(folders)[:_MOST_FOLDERS], words) if folders else ()
+    return {f"./{folder}/{word}" for folder, word in pairs}
 
 
 def _modules(text: str, path: str) -> Iterator[str]:

@@ -58,7 +58,8 @@ class SourceScan:
     """Reads the source whose main file is `start`. `watch` gets every path that was looked at."""
 
     def __init__(self, root: str, start: str, kept: KeptFiles) -> None:
-        self.watch = Watch()
+        watch = self.watch = Watch()
+        self._has = cache(lambda folder, name: watch.see(disk.locate(folder, name)))
         self._root, self._shared = root, kept
         self._start = _with_real_folder(start)
         self._home = os.path.dirname(self._start)
@@ -170,6 +171,7 @@ class SourceScan:
         not_written = cache(lambda: path_words.path_like_words(skill_files.without_outputs(lines)))
         words = path_words.path_like_words(lines)
         words |= programs.in_working_folders(text, filter(skill_files.may_be_a_program, words))
+        folders = self._folders_for(file)
         for word in sorted(words | linked):
             steps = path_words.steps_of(word)
             # A catalogue may name every skill, and each of those has a review of its own.
@@ -178,20 +180,23 @@ class SourceScan:
             is_linked = word in linked or (file.is_own and os.pardir in steps[:-1])
             is_text = is_prose and skill_files.is_prose(word) and not _FOR_PEOPLE.fullmatch(word)
             if is_linked or is_text or skill_files.may_be_a_program(word):
-                for path, base in self._places(steps, file):
+                for path, base in self._places(steps, folders):
                     is_wanted = is_linked or (is_text and word in not_written())
                     self._add_named(path, base, is_wanted=is_wanted)
 
-    def _places(self, steps: list[str], file: _Pending) -> Iterator[tuple[str, str]]:
+    def _places(self, steps: list[str], folders: dict[str, str]) -> Iterator[tuple[str, str]]:
+        for folder, base in folders.items():
+            if self._has(folder, steps[0]):
+                path = os.path.normpath(disk.locate(folder, os.path.join(*steps)))
+                if not self._is_inside(path) and contains(self._shared.top, path):
+                    yield path, base
+
+    def _folders_for(self, file: _Pending) -> dict[str, str]:
         """A name counts from its file's folder or the source's, or from one above those."""
         own = os.path.dirname(file.path)
         # A module's imports count from the folder of the program that was started.
         above = disk.folders_up(own, self._shared.top) if file.path.endswith(".py") else ()
-        for folder, base in (dict.fromkeys([own, *above], file.base) | self._bases).items():
-            if self.watch.see(disk.locate(folder, steps[0])):
-                path = os.path.normpath(disk.locate(folder, os.path.join(*steps)))
-                if not self._is_inside(path) and contains(self._shared.top, path):
-                    yield path, base
+        return dict.fromkeys([own, *above], file.base) | self._bases
 
     def _add_named(self, path: str, base: str, *, is_wanted: bool) -> None:
         """What is not wanted in any case is added if it is a script."""

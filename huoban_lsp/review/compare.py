@@ -212,8 +212,9 @@ class ProjectComparison:
     def _is_only_a_record(self, document: Document) -> bool:
         """Its files may then change as they like. An Artifact that is in use is an input."""
         side = self._pairing.new
-        is_input = document.kind == "Artifact" and side.users(document.kind, document.name)
-        return is_record(side.project, document) and not is_input
+        if not is_record(side.project, document):
+            return False
+        return not (document.kind == "Artifact" and side.users(document.kind, document.name))
 
     def _moves_within_reach(self) -> Iterator[None]:
         """What moves to where a provider or a Profile writes can be rewritten by a Run."""

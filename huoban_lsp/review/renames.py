@@ -140,6 +140,8 @@ def _by_name(side: Side) -> dict[tuple[str, str, int], Document]:
     for document in side.documents:
         if document.kind == ENVELOPE:
             envelopes.append(document)
+        elif len(side.project.indexed(document.kind, document.name)) == 1:
+            found[document.kind, document.name, 0] = document
         elif named := side.project.objects(document.kind, document.name):
             found[document.kind, document.name, 0] = named[0]
     repeats: Counter[str] = Counter()

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 from huoban_lsp.i18n import _
-from huoban_lsp.protocol.redaction import without_secrets
+from huoban_lsp.protocol.credentials import without_secrets
 from huoban_lsp.protocol.urls import redact_url
 from huoban_lsp.syntax.parse import parse
 from huoban_lsp.text import Span

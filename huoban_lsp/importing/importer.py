@@ -23,7 +23,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import follow
 from huoban_lsp.project.source import MAX_BYTES
-from huoban_lsp.protocol.redaction import without_issued_tokens
+from huoban_lsp.protocol.credentials import without_issued_tokens
 from huoban_lsp.protocol.source_hash import SOURCE_HASH, is_markdown, is_skill, source_hash
 from huoban_lsp.protocol.urls import HIDDEN
 from huoban_lsp.schema.shape import definition

@@ -12,8 +12,8 @@ from huoban_lsp.importing.naming import slug
 from huoban_lsp.importing.sign_search import Kind
 from huoban_lsp.importing.skill_texts import SkillText, is_script, skill_texts
 from huoban_lsp.patterns import regex
+from huoban_lsp.protocol.credentials import without_secrets
 from huoban_lsp.protocol.front_matter import front_matter_fields
-from huoban_lsp.protocol.redaction import without_secrets
 from huoban_lsp.protocol.source_hash import is_skill
 from huoban_lsp.protocol.urls import echoes_secret, redact_url
 from huoban_lsp.schema.shape import definition

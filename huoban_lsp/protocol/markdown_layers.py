@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from huoban_lsp.patterns import regex
+from huoban_lsp.protocol.credentials import without_issued_tokens
 from huoban_lsp.protocol.front_matter import split_front_matter, unify_line_ends
-from huoban_lsp.protocol.redaction import without_issued_tokens
 
 LAYER_NAMES = ("style", "commands", "risk", "source")
 

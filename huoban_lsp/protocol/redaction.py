@@ -13,7 +13,8 @@ from huoban_lsp.patterns import regex
 from huoban_lsp.project.document import Document, File
 from huoban_lsp.project.index import Project
 from huoban_lsp.project.resolve import flow_of
-from huoban_lsp.protocol.urls import HIDDEN, is_plain, redact_url
+from huoban_lsp.protocol.credentials import CREDENTIAL, URL
+from huoban_lsp.protocol.urls import HIDDEN, redact_url
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
@@ -23,12 +24,6 @@ from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
 _QUOTATION = regex(r"`([^`]*)`")
 _WORD = regex(r"\w+")
 _URL_LIKE = regex(r"://|\S@\S|[?#&;/][^\s?#&;/=]*+=")
-_ISSUED_TOKEN = (
-    r"\b(?:(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf)[-_]"
-    r"(?=[\w-]{0,200}[A-Z0-9]|[\w-]{200})[\w-]{16,}"
-    r"|(?:AKIA|ASIA|AIza)\w{12,}|eyJ[\w.-]{20,})"
-)
-_CREDENTIAL = regex(rf"{_ISSUED_TOKEN}|\b(?:Bearer\s+\S+|(?i:token|secret|password|api_?key)=\S+)")
 # An address or a variable's name as it is written, whatever YAML made of it.
 _SECRET_TEXT = regex(
     r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
@@ -36,32 +31,6 @@ _SECRET_TEXT = regex(
 _TOKEN = regex(r"""[^\s"',\[\]{}]+""")
 _DIGEST = regex(r"sha256:[0-9a-f]*")
 _INLINE_VALUES = regex(r"\b(?:inputBindings|value)\b")
-_URL = regex(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]+(?<![.,;:)\]>'\"`])")
-# As in `password: hunter2`, `--token abc` and `密码是 123456`.
-_LABELLED_SECRET = regex(
-    r"""((?:(?:token|secret|passw(?:or)?d|pwd|key|密码|密钥|令牌|口令)["'`]? ?"""
-    r"(?:[:=：是为]|is (?=\S*\d))|--(?:token|password|api-key) |Basic (?=\S*[\d=])) ?)[!-~]+",
-    re.IGNORECASE,
-)
-_ADDRESS_WITH_PASSWORD = regex(r"(?<![!-~])[!-~]{1,200}:[!-~]{1,200}@[!-~]+")
-_LONG_WORD = regex(r"[A-Za-z0-9+=_-]{16,}")
-# In code: what leads up to a literal credential, and the literal. No literal can hold a command.
-_LITERAL = r"(?=[\w-]{0,200}\d)[\w-]{6,}+(?![.(\[])"
-_SECRET_LITERALS = [
-    regex(f"({before}){literal}", re.IGNORECASE)
-    for before, literal in (
-        (r"""(?:token|secret|pass(?:w(?:or)?d)?|pwd|key)["']? ?[:=] ?["']?""", _LITERAL),
-        (r"""--(?:token|secret|password|api-key) ["']?""", _LITERAL),
-        (r"(?:密码|密钥|令牌|口令)[:=：是为] ?", r"[A-Za-z0-9_-]{6,}"),
-        (r"""(?:Bearer|Basic|Authorization: token) """, r"(?=[\w.+/-]{0,200}[\d=])[\w.+/=-]{12,}"),
-        (r"""(?:-u|--user)[ =]["']?[\w.@-]{1,200}:""", _LITERAL),
-        (r"://[\w.%-]{1,200}:", r"[\w.%-]{1,200}(?=@)"),
-        (r"PRIVATE KEY-----", r"(?:\\n|[A-Za-z0-9+/=])+"),
-    )
-]
-# What may be a token in a URL, and a line of a key file. A commit's id is for the reviewer to see.
-_PART_OF_URL = regex(r"(?<=[/=])(?![0-9a-f]{40}\b)(?=[\w-]{0,200}\d)[A-Za-z0-9_-]{16,}")
-_BASE64_LINE = regex(r"(?=.{0,200}[A-Z])[A-Za-z0-9][A-Za-z0-9+/]{19,}=*")
 
 
 def quotations(message: str) -> list[str]:
@@ -70,7 +39,7 @@ def quotations(message: str) -> list[str]:
 
 def may_show_a_secret(file: File, start: int, end: int) -> bool:
     """Whether a `Redactor` may hide a part of a line of valid YAML. This parses nothing."""
-    signs = _SECRET_TEXT, _URL_LIKE, _CREDENTIAL
+    signs = _SECRET_TEXT, _URL_LIKE, CREDENTIAL
     return end > _first_inline_value(file) or any(s.search(file.text, start, end) for s in signs)
 
 
@@ -78,38 +47,6 @@ def may_show_a_secret(file: File, start: int, end: int) -> bool:
 def _first_inline_value(file: File) -> int:
     found = _INLINE_VALUES.search(file.text)
     return found.end() if found else len(file.text)
-
-
-def without_tokens(code: str) -> str:
-    """A line of code that a reviewer must read. Only literal credentials are hidden."""
-    if _BASE64_LINE.fullmatch(word := code.lstrip(" \t+-").rstrip()):
-        return code if all(map(is_plain, word.split("/"))) else code.replace(word, HIDDEN)
-    for literal in _SECRET_LITERALS:
-        code = literal.sub(rf"\1{HIDDEN}", code)
-    code = _URL.sub(lambda url: _PART_OF_URL.sub(_plain_only, url[0]), code)
-    return _CREDENTIAL.sub(lambda m: HIDDEN if re.fullmatch(r"[\w. -]{16,}", m[0]) else m[0], code)
-
-
-def without_secrets(prose: str) -> str:
-    """Free text, with `…` for each part of a URL and each word that may be a credential."""
-    prose = _URL.sub(lambda match: redact_url(match[0]), prose)
-    prose = _CREDENTIAL.sub(HIDDEN, _ADDRESS_WITH_PASSWORD.sub(HIDDEN, prose))
-    return _LONG_WORD.sub(_plain_only, _LABELLED_SECRET.sub(rf"\1{HIDDEN}", prose))
-
-
-def without_issued_tokens(text: str) -> str:
-    """Text that must stay as it is, but for tokens in a form that some service issues."""
-
-    def hidden_if_real(match: re.Match[str]) -> str:
-        is_random = len(set(match[0][-16:])) > 8 and not is_plain(match[0][-16:].lower())
-        return HIDDEN if is_random else match[0]
-
-    return re.sub(_ISSUED_TOKEN, hidden_if_real, text, flags=re.ASCII)
-
-
-def _plain_only(match: re.Match[str]) -> str:
-    word = match[0].lower() if match[0].isupper() else match[0]
-    return match[0] if is_plain(word) else HIDDEN
 
 
 class Redactor:
@@ -133,7 +70,7 @@ class Redactor:
             return redact_url(text[:-1] + "#@" if len(text) >= LONGEST_QUOTATION else text)
         if self._is_near_a_secret(offset) and not self._is_harmless(text, beside or []):
             return HIDDEN
-        return _CREDENTIAL.sub(HIDDEN, text)
+        return CREDENTIAL.sub(HIDDEN, text)
 
     def excerpt(self, start: int, end: int, message: str) -> str:
         """A part of a line, with a `*` for each character of what a message would not repeat."""
@@ -166,7 +103,7 @@ class Redactor:
         tree = self._document.tree
         text = tree.text[tree.start : tree.end] if tree.problems else ""
         has_values = self._document.kind in ("Run", "") and _INLINE_VALUES.search(text)
-        return bool(has_values) or any(redact_url(url) != url for url in _URL.findall(text))
+        return bool(has_values) or any(redact_url(url) != url for url in URL.findall(text))
 
     @cached_property
     def _secrets(self) -> Cover:

@@ -20,7 +20,8 @@ from huoban_lsp.review import harmless, widenings
 from huoban_lsp.review.check_settings import note_suppressions
 from huoban_lsp.review.differences import HARMLESS, REVIEW, WIDENS, Ledger
 from huoban_lsp.review.field_changes import describe, field_changes, plain_path
-from huoban_lsp.review.named_files import How, NamedFiles, Paths, named_paths
+from huoban_lsp.review.file_pairs import Paths
+from huoban_lsp.review.named_files import How, NamedFiles, named_paths
 from huoban_lsp.review.plan_changes import explain_widenings
 from huoban_lsp.review.policy_changes import PolicyChanges
 from huoban_lsp.review.readability import faults_of, insist_readable, was_broken

@@ -7,38 +7,24 @@ from functools import cache
 from typing import NamedTuple
 
 from huoban_lsp.patterns import regex
-from huoban_lsp.project import names, outline
+from huoban_lsp.project import outline
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.path_uses import FOLLOWED, GIVEN, READ, WRITTEN
-from huoban_lsp.project.resolve import is_record
 from huoban_lsp.protocol import programs
 from huoban_lsp.protocol.path_words import imports, path_like_words, steps_of
 from huoban_lsp.protocol.skill_files import may_be_a_program
-from huoban_lsp.protocol.source_hash import file_hash, is_skill
+from huoban_lsp.protocol.source_hash import is_skill
+from huoban_lsp.review.file_pairs import FilePairs, Paths
+from huoban_lsp.review.read_inputs import ReadInputs
 from huoban_lsp.review.sides import Side
 from huoban_lsp.steps import Steps
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk
 from huoban_lsp.workspace.disk import contains
-from huoban_lsp.workspace.git_tree import GitTree
 from huoban_lsp.workspace.revision import Revision
 
 _NO_DATA = regex(r"(?:\s|#.*|---|\.\.\.)*+")
-
-
-class Paths(NamedTuple):
-    """A file or folder: its full path in the revision, and in the working tree."""
-
-    old: str
-    new: str
-
-    def joined(self, name: str) -> "Paths":
-        return Paths(*(disk.locate(folder, name) for folder in self))
-
-    @property
-    def parents(self) -> "Paths":
-        return Paths(*map(os.path.dirname, self))
 
 
 class _Pending(NamedTuple):
@@ -77,21 +63,15 @@ def _located(old_root: str, new_root: str, was: str, now: str) -> Paths:
 
 
 class NamedFiles:
-    """Reads the files of the earlier side from `revision`, and the others from its `later`."""
-
     def __init__(self, old: Side, new: Side, revision: Revision) -> None:
         self._sides, self._revision = (old, new), revision
-        self._storages: tuple[GitTree, GitTree] = revision, revision.later
+        self._pairs = FilePairs(revision)
+        self._storages = self._pairs.storages
+        self._inputs = ReadInputs(old, new, self._pairs)
         self._roots = Paths(old.project.root, new.project.root)
         self._changes: dict[tuple[Paths, str], ChangedFiles] = {}
-        self._listing = cache(self._names_in)
-        self._real = cache(self._resolved)
         self._above = cache(self._folders_above)
         self._located = cache(_located)
-        self._inputs = cache(self._pinned_files)
-        self._gone_inputs = cache(self._hashes_of_gone_inputs)
-        # The earlier path of each file or folder that `is_move` found, by its path now.
-        self._moves: dict[str, str] = {}
 
     def without_history(self) -> list[str]:
         """The borrowed objects, skills and programs that Git does not keep."""
@@ -99,7 +79,7 @@ class NamedFiles:
         paths = {
             document.file.path for document in side.documents if not side.project.is_own(document)
         }
-        paths.update(self._real(start).new for start, use in self._changes if use == FOLLOWED)
+        paths.update(self._pairs.real(start).new for start, use in self._changes if use == FOLLOWED)
         return [path for path in paths - {disk.NOWHERE} if not self._revision.has_history(path)]
 
     def locate(
@@ -120,23 +100,23 @@ class NamedFiles:
         """Whether one path is gone, and the other is new. Their content is not looked at."""
         if "\0" in "".join(paths):
             return False
-        paths = self._real(paths)
+        paths = self._pairs.real(paths)
         found = [storage.exists(path) for storage in self._storages for path in paths]
-        if found == [True, False, False, True] and all(map(self._revision.has_history, paths)):
-            self._moves[paths.new] = paths.old
+        if found == [True, False, False, True] and self._pairs.have_history(paths):
+            self._inputs.moves[paths.new] = paths.old
             return True
         return False
 
     def comes_under(self, moved: Paths, written: Paths) -> bool:
         """Whether something is now in a path that is written, or around it, and was not before."""
-        moved, written = self._real(moved), self._real(written)
+        moved, written = self._pairs.real(moved), self._pairs.real(written)
         moved = moved.parents if is_skill(moved.new) else moved
         was, now = (contains(a, b) or contains(b, a) for a, b in zip(moved, written, strict=True))
         return now and not was
 
     def _compare(self, start: Paths, use: str) -> Steps[ChangedFiles]:
-        real = self._real(start)
-        home = real.parents if self._is_file(real) else real
+        real = self._pairs.real(start)
+        home = real.parents if self._pairs.is_file(real) else real
         pending = [_Pending(start, is_followed=True, is_text=use == GIVEN)]
         changed: ChangedFiles = {}
         seen: set[_Pending] = set()
@@ -144,7 +124,7 @@ class NamedFiles:
         listed: set[tuple[Paths, bool]] = set()
         for written, is_followed, is_text in pending:
             yield
-            paths = self._real(written)
+            paths = self._pairs.real(written)
             if self._leads_elsewhere(written, paths, use):
                 changed[written.new] = How.PLACE
                 continue
@@ -154,23 +134,25 @@ class NamedFiles:
             leads_on = is_followed and use == FOLLOWED
             if leads_on and is_skill(written.new):
                 pending += (_Pending(file.parents, is_followed=True) for file in (written, paths))
-            if not all(map(self._revision.has_history, paths)):
+            if not self._pairs.have_history(paths):
                 continue
-            if not self._is_file(paths):
+            if not self._pairs.is_file(paths):
                 # A link to a folder around it, on one side only, would lead on without end.
-                if (there := (self._existing(paths), leads_on)) in listed:
+                if (there := (self._pairs.existing(paths), leads_on)) in listed:
                     continue
                 listed.add(there)
-                files = [paths.joined(name) for name in self._listing(paths)]
+                files = [paths.joined(name) for name in self._pairs.listing(paths)]
                 if use == READ:
-                    files = [file for file in files if not self._is_left_to_its_run(file, real)]
+                    files = [
+                        file for file in files if not self._inputs.is_left_to_its_run(file, real)
+                    ]
                 pending += (_Pending(file, leads_on) for file in files)
             elif use == WRITTEN or paths in searched or (not is_text and self._are_objects(paths)):
                 continue
-            elif (content := self._same_content(paths)) is None:
+            elif (content := self._pairs.same_content(paths)) is None:
                 is_there = self._storages[1].is_file(paths.new)
                 changed[paths.new if is_there else paths.old] = How.CONTENT
-            elif self._has_other_mode(paths):
+            elif self._pairs.has_other_mode(paths):
                 changed[paths.new] = How.MODE
             elif is_followed and use in (FOLLOWED, GIVEN):
                 searched.add(paths)
@@ -181,52 +163,16 @@ class NamedFiles:
         """The place counts where something is written, and where there is no content to compare."""
         if real.old == real.new:
             return False
-        if not all(map(self._revision.has_history, real)):
+        if not self._pairs.have_history(real):
             # An ignored file may have moved with its folder.
             return real != written or self._storages[0].exists(real.old)
         is_inside = all(map(contains, self._roots, real))
         if is_inside and len(set(map(os.path.relpath, real, self._roots))) == 1:
             return False
-        return use == WRITTEN or (real != written and not any(self._existing(real)))
-
-    def _existing(self, paths: Paths) -> Paths:
-        """With "" for a side that has nothing there."""
-        sides = zip(self._storages, paths, strict=True)
-        return Paths(*(path if storage.exists(path) else "" for storage, path in sides))
-
-    def _resolved(self, paths: Paths) -> Paths:
-        return Paths(self._storages[0].real_path(paths.old), self._storages[1].real_path(paths.new))
-
-    def _is_file(self, paths: Paths) -> bool:
-        return self._storages[0].is_file(paths.old) or self._storages[1].is_file(paths.new)
+        return use == WRITTEN or (real != written and not any(self._pairs.existing(real)))
 
     def _holds_project(self, paths: Paths) -> bool:
         return all(map(contains, paths, self._roots))
-
-    def _names_in(self, folder: Paths) -> list[str]:
-        """On either side. Unlike a scan, this passes over no folder that Git could keep."""
-        found: set[str] = set()
-        for storage, path in zip(self._storages, folder, strict=True):
-            try:
-                found.update(entry.name for entry in storage.entries(path))
-            except OSError as error:
-                if not disk.is_absence(error):
-                    raise
-        return sorted(found - {".git"})
-
-    def _same_content(self, paths: Paths) -> bytes | None:
-        """The content of a file that is the same on both sides, line ends aside."""
-        revision, now = self._storages
-        if not (revision.is_file(paths.old) and now.is_file(paths.new)):
-            return None
-        content = now.read(paths.new)
-        is_same = revision.holds(paths.old, content)
-        is_same = is_same or file_hash(revision.read(paths.old)) == file_hash(content)
-        return content if is_same else None
-
-    def _has_other_mode(self, paths: Paths) -> bool:
-        old, new = self._storages
-        return {old.is_executable(paths.old), new.is_executable(paths.new)} == {True, False}
 
     def _are_objects(self, paths: Paths) -> bool:
         """Whether a file holds only the project's own objects, which are compared by meaning."""
@@ -242,43 +188,14 @@ class NamedFiles:
                 return False
         return True
 
-    def _is_left_to_its_run(self, file: Paths, folder: Paths) -> bool:
-        """Whether it is an input that goes, is new, or moves within a folder that is read."""
-        old, new = self._sides
-        had, has = self._storages[0].exists(file.old), self._storages[1].exists(file.new)
-        if had or not has:
-            return had and not has and file.old in self._inputs(old)
-        if file.new in self._inputs(new):
-            return contains(folder.old, self._moves.get(file.new, folder.old))
-        # A finished Run goes on naming the old path.
-        gone, now = self._gone_inputs(folder), self._storages[1]
-        return bool(gone) and now.is_file(file.new) and file_hash(now.read(file.new)) in gone
-
-    def _hashes_of_gone_inputs(self, folder: Paths) -> set[str]:
-        before, now = self._storages
-        return {
-            file_hash(before.read(path))
-            for path in self._inputs(self._sides[0])
-            if contains(folder.old, path) and before.is_file(path) and not now.exists(path)
-        }
-
-    def _pinned_files(self, side: Side) -> set[str]:
-        """The inputs of Runs and the content of Artifacts. A record accounts for no new file."""
-        return {
-            os.path.normpath(os.path.join(side.project.root_of(document), name.text))
-            for document in side.documents
-            if document.kind in ("Run", "Artifact")
-            if side is self._sides[0] or not is_record(side.project, document)
-            for name in outline.mentions(document)
-            if name.sort == names.PATH
-        }
-
     def _folders_above(self, folder: Paths) -> list[Paths]:
         """In the repository. After a move to another depth, those that the two sides share."""
         old, new = (list(disk.folders_up(path, self._revision.top)) for path in folder)
         if len(old) == len(new):
             return list(map(Paths, old, new))
-        return [Paths(path, path) for path in new if path in old]
+        moved = self._roots if self._roots.old != self._roots.new else ()
+        shared = (path for path in new if path in old)
+        return [Paths(path, path) for path in shared if not any(contains(r, path) for r in moved)]
 
     def _named_in(self, content: bytes, file: Paths, home: Paths, use: str) -> Iterator[_Pending]:
         """What a text names, from its folder or the skill's, one above those, or the project root.
@@ -294,13 +211,13 @@ class NamedFiles:
         bases = [file.parents, home, self._roots]
         bases += (*self._above(file.parents), *self._above(home)) if use == FOLLOWED else ()
         for base in dict.fromkeys(bases):
-            listed = {os.pardir, *self._listing(base)}
+            listed = {os.pardir, *self._pairs.listing(base)}
             for steps in sorted(steps for steps in named if steps[0] in listed):
-                paths = self._real(base.joined(os.path.join(*steps)))
+                paths = self._pairs.real(base.joined(os.path.join(*steps)))
                 if not (self._holds_project(paths) or all(map(contains, paths, home))):
-                    is_file = self._is_file(paths)
+                    is_file = self._pairs.is_file(paths)
                     yield _Pending(paths, is_followed=is_file, is_text=is_file)
-                    if use == FOLLOWED and not is_file and "SKILL.md" in self._listing(paths):
+                    if use == FOLLOWED and not is_file and "SKILL.md" in self._pairs.listing(paths):
                         yield _Pending(paths.joined("SKILL.md"), is_followed=True)
 
 

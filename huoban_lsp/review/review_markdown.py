@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from huoban_lsp import markdown
-from huoban_lsp.protocol.redaction import without_tokens
+from huoban_lsp.protocol.credentials import without_tokens
 from huoban_lsp.protocol.review_state import state_word
 from huoban_lsp.review.review_text import ReviewItem, facts, sections
 from huoban_lsp.review.source_review import SourceReview

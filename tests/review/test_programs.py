@@ -97,6 +97,14 @@ def test_a_program_at_the_top_of_the_repository_is_seen_from_a_project_below(mon
     assert changed_files() == ["../Makefile"] and "`../Makefile` changed" in str(risks())
 
 
+def test_a_project_that_moves_down_takes_its_programs_along(monkeypatch):
+    adopt({SKILL: "Run tools/go.sh", "tools/go.sh": "true", "huoban-lsp.toml": ""}), start()
+    for name in set(os.listdir()) - {".git"}:
+        os.renames(name, f"ai/{name}")
+    monkeypatch.chdir("ai")
+    assert risks() == []
+
+
 @needs_links
 @pytest.mark.parametrize(
     ("target", "leads_to_files"), [("loop", False), (".", True), ("../a", True)]

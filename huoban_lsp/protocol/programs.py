@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, product
 
 from huoban_lsp.patterns import regex
+from huoban_lsp.protocol.skill_files import is_prose
 
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 _PACKAGE = ("package.json",)
@@ -31,10 +32,11 @@ _POSSIBLE_TASKS = {
         *((rf"{name}(?= )", _PACKAGE) for name in ("pnpm", "yarn", "bun")),
     )
 }
-_BEFORE_A_COMMAND = regex(
-    r"(?:^[ \t@+>$-]*|[\"'`(&;|{:=：$] *|(?:[Rr]un|sudo|exec|then|do|time) |(?:运行|执行) ?)"
-    r"(?:\w+=\S* +)*\Z",
-    re.MULTILINE,
+_LEADS = r"^[ \t@+>$-]*|`|(?:&&|\$|\|\|) |\b(?:[Rr]un|sudo) |(?:运行|执行) ?|\bcommand\W{1,5}"
+_LEADS_IN_CODE = r"[\"'(&;|{:=] *|\b(?:exec|then|do|time) "
+_BEFORE_IN_PROSE, _BEFORE_IN_CODE = (
+    regex(rf"(?:{leads})(?:\w+=\S* +)*\Z", re.MULTILINE)
+    for leads in (_LEADS, f"{_LEADS}|{_LEADS_IN_CODE}")
 )
 _LONGEST_LEAD = 120
 _RUN_MODULE = regex(r" -m[ \t]+([\w.]+)")
@@ -60,19 +62,19 @@ _SUFFIX_OF = {"python": ".py", "uv": ".py", "ruby": ".rb"}
 
 def implied_files(text: str, path: str) -> set[str]:
     """Those behind a command such as `make` or `python -m`, and a program's modules."""
-    found = set(_task_files(text))
+    found = set(_task_files(text, _BEFORE_IN_PROSE if is_prose(path) else _BEFORE_IN_CODE))
     for module in _RUN_MODULE.findall(text):
         found.update(_python_files(module, ["__main__"]))
     found |= in_working_folders(text, found) if found else set()
     return found | set(_modules(text, path))
 
 
-def _task_files(text: str) -> Iterator[str]:
+def _task_files(text: str, lead: re.Pattern[str]) -> Iterator[str]:
     for command, files in _SURE_TASKS.items():
         yield from files if command.search(text) else ()
     for command, files in _POSSIBLE_TASKS.items():
         starts = (found.start() for found in command.finditer(text))
-        if any(_BEFORE_A_COMMAND.search(text, max(0, at - _LONGEST_LEAD), at) for at in starts):
+        if any(lead.search(text, max(0, at - _LONGEST_LEAD), at) for at in starts):
             yield from files
 
 

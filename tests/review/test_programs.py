@@ -41,6 +41,7 @@ def project(tmp_path, monkeypatch):
         ({SKILL: "```\ncd web\n./deploy.sh\n```"}, "web/deploy.sh"),
         ({SKILL: "Run `make -C web release`."}, "web/Makefile"),
         ({SKILL: "Run `make release`.", "Makefile": "include mk/release.mk"}, "mk/release.mk"),
+        ({SKILL: '---\nhooks: [{command: "make lint"}]\n---\nWork.'}, "Makefile"),
         ({SKILL: "Run `just release`."}, ".justfile"),
         ({SKILL: "Run `make`.", "Makefile": "a:\n\t@yarn release"}, "package.json"),
         ({SKILL: "Run `make`.", "Makefile": "a:\n\t$(MAKE) -C web"}, "web/Makefile"),
@@ -78,6 +79,7 @@ def test_a_change_to_it_is_seen(files, path):
     ("files", "path"),
     [
         ({SKILL: "We use yarn workspaces."}, "package.json"),
+        ({SKILL: 'If they say "just push" (make notes first), stop.'}, "Makefile"),
         ({SKILL: "Be brief, and\nmake it clear."}, "Makefile"),
         ({f"{OWN}.py": "# import data and print it"}, "data/__init__.py"),
         ({f"{OWN}.py": "from acme.version import V", "acme/version.py": ""}, "acme/views.py"),

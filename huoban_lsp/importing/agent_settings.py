@@ -32,6 +32,8 @@ def advice_on(path: str, text: str, imported_urls: Container[str]) -> Iterator[s
             "Its hooks are not imported. They run outside any Flow, so review them there, "
             "or make each a lifecycle handler."
         )
+    if path.endswith("plugin.json") and (data.get("commands") or data.get("agents")):
+        yield _("Of the files that it lists, only those in `commands` and `agents` are imported.")
     if "prompt" in data or "developer_instructions" in data:
         yield _("Only Markdown commands and subagents are imported. Write a Skill for this one.")
 
@@ -44,7 +46,8 @@ def _data(path: str, text: str) -> dict[str, Any] | None:
             return None
     # VS Code allows comments and trailing commas, which the parser recovers from.
     data = parse(text, Span(0, len(text)), is_json=True).root.data
-    return data if isinstance(data, dict) else None
+    is_cut_short = text.count("{") > text.count("}")
+    return data if isinstance(data, dict) and not is_cut_short else None
 
 
 def _of_server(name: str, server: dict[str, Any], imported_urls: Container[str]) -> str:

@@ -33,10 +33,10 @@ _PATHS = {
     AgentFile.RULES: """agents.md agents.override.md claude.md claude.local.md gemini.md qwen.md
         *.mdc .cursorrules .windsurfrules .clinerules .clinerules/*.md .claude/rules/*.md
         .cursor/rules/*.md .github/copilot-instructions.md .github/instructions/*.md
-        .kiro/steering/*.md .roo/rules/*.md .trae/rules/*.md .windsurf/rules/*.md""",
+        .kiro/steering/*.md .roo/rules*.md .trae/rules/*.md .windsurf/rules/*.md""",
     AgentFile.SETTINGS: """.mcp.json mcp.json hooks.json .claude/settings.json .gemini/settings.json
         .github/hooks/*.json opencode.json .codex/config.toml .codex/agents/*.toml
-        .gemini/commands/*.toml""",
+        .gemini/commands/*.toml .claude-plugin/plugin.json""",
 }
 _PATTERNS = {
     source: regex(

@@ -134,7 +134,7 @@ class Importer:
     def _reason_to_leave(self, path: str, top: str, raw: bytes) -> str:
         """Why a source that has no object gets none. `top` is what the user named."""
         real, kind = self._real(path), "Profile" if self._is_copied(path) else "Adapter"
-        if lost := self._known.moved(kind, real, source_hash([raw])):
+        if lost := self._known.moved(kind, real, raw):
             message = _(
                 "It seems to be the moved source of {object}. Correct the path there, "
                 "or delete that object to import this anew."
@@ -199,7 +199,9 @@ class Importer:
             is_inside = path != top and disk.contains(self._real(top), real)
             if real in self._seen:
                 continue
-            if not is_markdown(real):
+            if not disk.is_file(file):
+                self._note(file, _("A rule file includes it, but there is no such file."))
+            elif not is_markdown(real):
                 self._note(file, _("A rule file includes it, but only Markdown is imported."))
             elif self._is_excluded(file, list(_folders_between(self._project.root, file))):
                 self.results.append(SourceResult(file, SourceStatus.EXCLUDED))

@@ -283,7 +283,8 @@ def _name(written: object, folder: str) -> str:
 
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        value = [[key, item] for key, item in value.items()]
+        # OpenCode lists the tools that are switched off too.
+        value = [[key, item] for key, item in value.items() if item not in (False, "false")]
     if isinstance(value, list):
         yield from (text for item in value for text in _texts(item))
     elif isinstance(value, str):

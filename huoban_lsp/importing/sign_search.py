@@ -37,6 +37,8 @@ _CONTEXT = 200
 _COMMENT = regex(r"""\s*/?\*\s|[^"'`]*(?<!\S)(?:#|//)""")
 _FORBIDDEN = regex(
     r"(?:never|(?:do|must|should) not|don['’]t|avoid|不要|不得|不能|不会|禁止|切勿|严禁|无需)"
+    # It goes on through a list, as in "never push or merge".
+    r"(?:[^,.;:，。；：]{1,40}(?: n?or|、|或者?))?"
     r"(?: run| use| call|运行|执行|使用)?[ *`]*(?:git )?$"
 )
 _EXCEPTION = regex("without|unless|until|before|except|only|除非|未经|之前")
@@ -203,7 +205,7 @@ def _counts(sign: Sign, text: str, start: int, *, is_prose: bool, is_main: bool)
         return False
     if not is_prose:
         return not _COMMENT.match(before)
-    if _FORBIDDEN.search(before[-30:]):
+    if _FORBIDDEN.search(before[-80:]):
         return _EXCEPTION.search(before + text[start : start + _CONTEXT].split("\n")[0]) is not None
     is_free = is_main or sign.kind is not Kind.PHRASE or not sign.first.isascii()
     return is_free or _ORDER.search(before[-30:]) is not None

@@ -6,10 +6,13 @@ from collections import defaultdict
 from functools import cached_property
 
 from huoban_lsp.importing.discovery import walk
+from huoban_lsp.importing.naming import slug
 from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
+from huoban_lsp.protocol.front_matter import front_matter_fields
 from huoban_lsp.protocol.source_files import recorded_hash
 from huoban_lsp.protocol.source_hash import IMPORTED_FROM, is_skill, source_hash
+from huoban_lsp.text import decode
 from huoban_lsp.workspace import disk
 
 # A real path, or a server's URL and a tool.
@@ -41,10 +44,15 @@ class WrappedSources:
     def urls(self) -> set[str]:
         return {origin[0] for _kind, origin in self._known if isinstance(origin, tuple)}
 
-    def moved(self, kind: str, real: str, hash: str) -> Document | None:
-        """An object whose source is gone, and had this content or, for an Adapter, this name."""
-        by_name = self._lost.get((kind, _own_name(real))) if kind == "Adapter" else None
-        return self._lost.get((kind, hash)) or by_name
+    def moved(self, kind: str, real: str, raw: bytes) -> Document | None:
+        """An object whose source is gone, and had this content, file name or skill's name."""
+        if not self._lost:
+            return None
+        name = front_matter_fields(decode(raw, "replace")).get("name")
+        keys = source_hash([raw]), _own_name(real), slug(name) if isinstance(name, str) else ""
+        return next(
+            (self._lost[kind, key] for key in keys if key and (kind, key) in self._lost), None
+        )
 
     def original(self, real: str) -> str | None:
         """The same skill or command, kept for another agent, that has an Adapter."""
@@ -64,7 +72,8 @@ class WrappedSources:
             if isinstance(origin, str) and disk.contains(self._project.root, origin):
                 if self._project.is_own(document) and not disk.exists(origin):
                     records = document, *self._project.trusts_of(document)
-                    for key in (_own_name(origin), *(recorded_hash(r).text for r in records)):
+                    hashes = (recorded_hash(record).text for record in records)
+                    for key in (_own_name(origin), document.name, *hashes):
                         found[kind, key] = document
         return found
 

@@ -77,6 +77,33 @@ def test_an_included_file_that_may_be_private_is_left(named, target, tmp_path, m
     assert "Name it to import it" in imported(named).err and sources("Profile") == {"CLAUDE.md"}
 
 
+def test_a_missing_include_is_named_and_one_in_a_comment_is_not_followed():
+    write("CLAUDE.md", "@AGENTS.md\n"), write("GEMINI.md", "Be brief. <!-- @old.md -->")
+    write("old.md", "Be long.")
+    said = import_all().err
+    assert "AGENTS.md: A rule file includes it, but there is no such file" in said
+    assert sources("Profile") == {"GEMINI.md"}
+
+
+def test_a_plugins_manifest_and_a_file_that_is_cut_short_are_named():
+    servers = {"s": {"url": "https://example.com/mcp"}}
+    manifest = {"commands": ["./more/a.md"], "hooks": {"Stop": []}, "mcpServers": servers}
+    write(".claude-plugin/plugin.json", json.dumps(manifest))
+    write(".mcp.json", '{"mcpServers": {"a": ')
+    said = import_all().err
+    assert all(
+        part in said for part in ("server `s`", "Its hooks", "that it lists", "cannot be read")
+    )
+
+
+def test_a_source_that_was_moved_and_edited_is_known_by_its_name():
+    write("a/SKILL.md", skill_md("a")), write("api/AGENTS.md", "Be brief."), imported(".")
+    os.rename("a", "b"), write("b/SKILL.md", skill_md("a") + "More.")
+    os.rename("api", "server"), write("server/AGENTS.md", "Be very brief.")
+    before, said = tree(), import_all().err
+    assert tree() == before and said.count("moved source of") == 2
+
+
 def test_servers_and_hooks_are_named_with_what_to_do():
     servers = {
         "wiki": {"url": "https://example.com/mcp", "headers": {"Authorization": "hunter2"}},

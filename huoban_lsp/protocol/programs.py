@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, product
 
 from huoban_lsp.patterns import regex
+from huoban_lsp.protocol.front_matter import unify_line_ends
 from huoban_lsp.protocol.skill_files import is_prose
 
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
@@ -23,16 +24,17 @@ _SURE_TASKS = {
     },
 }
 # These are also words, or may only install. They count where a command can start.
-_NO_TASK = "sure|it|an?|the|this|that|them|your?|or|and|is|add|install|i|remove|dlx|create"
+_PROSE = "sure|it|an?|the|this|that|them|your?|or|and|is"
+_NO_SCRIPT = f"{_PROSE}|add|install|i|remove|dlx|create"
 _POSSIBLE_TASKS = {
-    regex(rf"{name}(?=[\s`\"';&|)]|\Z)(?! (?:{_NO_TASK})\b)"): files
-    for name, files in (
-        ("make", _MAKEFILES),
-        ("just", ("justfile", "Justfile", ".justfile")),
-        *((rf"{name}(?= )", _PACKAGE) for name in ("pnpm", "yarn", "bun")),
+    regex(rf"{name}(?=[\s`\"';&|)]|\Z)(?! (?:{no_task})(?![\w:-]))"): files
+    for name, no_task, files in (
+        ("make", _PROSE, _MAKEFILES),
+        ("just", _PROSE, ("justfile", "Justfile", ".justfile")),
+        *((rf"{name}(?= )", _NO_SCRIPT, _PACKAGE) for name in ("pnpm", "yarn", "bun")),
     )
 }
-_LEADS = r"^[ \t@+>$-]*|`|(?:&&|\$|\|\|) |\b(?:[Rr]un|sudo) |(?:运行|执行) ?|\bcommand\W{1,5}"
+_LEADS = r"^[ \t@+>$-]*|`|(?:&&|[$;]|\|\|) |\b(?:[Rr]un|sudo) |(?:运行|执行) ?|\bcommand\W{1,5}"
 _LEADS_IN_CODE = r"[\"'(&;|{:=] *|\b(?:exec|then|do|time) "
 _BEFORE_IN_PROSE, _BEFORE_IN_CODE = (
     regex(rf"(?:{leads})(?:\w+=\S* +)*\Z", re.MULTILINE)
@@ -48,10 +50,13 @@ _MOST_FOLDERS = 50
 _LONGEST_MODULE = 255
 
 _PYTHON_IMPORT = regex(
-    r"from[ \t]+(?P<dots>\.*+)(?P<package>[\w.]*+)[ \t]+import\b[ \t]*(?P<members>\([^()]*|.*)"
+    r"from[ \t]+(?P<dots>\.*+)(?P<package>[\w.]*+)[ \t]+import\b[ \t]*"
+    r"(?P<members>\((?:#.*|[^()#])*+|[^\n;#]*)"
     r"|import(?:[ \t]+|_module\([\"']|__\([\"'])(?P<modules>[\w., \t]+)"
 )
 _LISTED_NAME = regex(r"(?:^|[,(])\s*([\w.]+)")
+_EXPORTS = regex(r"__all__[^=\n]{0,40}=\s*+[(\[]((?:#.*|[^()\[\]#])*+)")
+_QUOTED_NAME = regex(r"[\"'](\w+)[\"']")
 _COMMENT = regex("#.*")
 _COMMENT_LINE = regex(r"\n[ \t]*#.*")
 _QUOTED_MODULE = regex(r"(?:from|import|require(?:_relative)?)\s*+\(?\s*+[\"'`]([^\"'`\s]+)")
@@ -99,8 +104,11 @@ def _modules(text: str, path: str) -> Iterator[str]:
 
 
 def _python_modules(text: str) -> Iterator[str]:
-    text = _COMMENT_LINE.sub("", "\n" + text)
-    for found in _PYTHON_IMPORT.finditer(text.replace("\\\n", " ").replace(";", "\n")):
+    text = _COMMENT_LINE.sub("", "\n" + unify_line_ends(text)).replace("\\\n", " ")
+    # A package's `__all__` names the modules that `import *` loads.
+    for listed in _EXPORTS.findall(text):
+        yield from _python_files("", _QUOTED_NAME.findall(listed), "./")
+    for found in _PYTHON_IMPORT.finditer(text):
         if found["modules"]:
             for module in _LISTED_NAME.findall(found["modules"]):
                 yield from _python_files(module, [])

@@ -18,7 +18,7 @@ from huoban_lsp.protocol.urls import HIDDEN, redact_url
 from huoban_lsp.schema import catalog
 from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
-from huoban_lsp.text import Cover, Edit, Span
+from huoban_lsp.text import Cover, Edit, Span, line_end, line_start, next_line
 from huoban_lsp.wording import LONGEST_QUOTATION, code, nearest
 
 _QUOTATION = regex(r"`([^`]*)`")
@@ -28,7 +28,8 @@ _URL_LIKE = regex(r"://|\S@\S|[?#&;/][^\s?#&;/=]*+=")
 _SECRET_TEXT = regex(
     r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
 )
-_TOKEN = regex(r"""[^\s"',\[\]{}]+""")
+# A URL or a digest whole, or else a word up to a colon.
+_TOKEN = regex(r"""(?:[A-Za-z]++://|sha256:)[^\s"',\[\]{}]*|[^\s"',\[\]{}:：]+""")
 _DIGEST = regex(r"sha256:[0-9a-f]*")
 _INLINE_VALUES = regex(r"\b(?:inputBindings|value)\b")
 
@@ -79,8 +80,9 @@ class Redactor:
         def masked(token: re.Match[str]) -> str:
             if token[0] in quoted or _DIGEST.fullmatch(token[0]):
                 return token[0]
-            shown = self.text(token[0], start + token.start(), quoted)
-            if self._may_have_stray_secret and not self._is_harmless(token[0], quoted):
+            at = start + token.start()
+            shown = self.text(token[0], at, quoted)
+            if self._strays.touches(at, at) and not self._is_harmless(token[0], quoted):
                 shown = ""
             same = takewhile(lambda pair: pair[0] == pair[1], zip(token[0], shown, strict=False))
             return token[0][: len(list(same))].ljust(len(token[0]), "*")
@@ -98,12 +100,20 @@ class Redactor:
         return self._secrets.touches(offset, offset)
 
     @cached_property
-    def _may_have_stray_secret(self) -> bool:
-        """After a syntax error, a part of a secret may be on any line."""
-        tree = self._document.tree
-        text = tree.text[tree.start : tree.end] if tree.problems else ""
-        has_values = self._document.kind in ("Run", "") and _INLINE_VALUES.search(text)
-        return bool(has_values) or any(redact_url(url) != url for url in URL.findall(text))
+    def _strays(self) -> Cover:
+        """Where a syntax error may have put a part of a secret: in a Run, or next to a URL."""
+        tree, text = self._document.tree, self._document.file.text
+        if not tree.problems:
+            return Cover([])
+        if self._document.kind in ("Run", "") and _INLINE_VALUES.search(text, tree.start, tree.end):
+            return Cover([Span(tree.start, tree.end)])
+        return Cover(
+            Span(
+                line_start(text, max(0, line_start(text, url.start()) - 2)),
+                line_end(text, next_line(text, url.end())),
+            )
+            for url in URL.finditer(text, tree.start, tree.end)
+        )
 
     @cached_property
     def _secrets(self) -> Cover:

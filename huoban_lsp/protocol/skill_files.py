@@ -13,6 +13,7 @@ SCRIPT_SUFFIXES = (
 SCRIPT_NAME = regex(rf"(?:^makefile|^\.?justfile|^hooks\.json|\.(?:{SCRIPT_SUFFIXES}))$")
 
 _IN_SCRIPT_FOLDER = regex(r"(?:^|/)(?:scripts|bin|hooks|tools)/.*[^/]$")
+_FOR_PEOPLE = regex(r"[./]*(?:readme|changelog|licen[cs]e)[^/]*", re.IGNORECASE)
 # A text that the agent is told to write is the skill's output.
 _OUTPUT = regex(
     r"(?<!never )(?<!not )(?<!n't )(?<!不要|不得|禁止|切勿)"
@@ -25,6 +26,11 @@ _OUTPUT = regex(
 
 def is_prose(path: str) -> bool:
     return is_markdown(path) or path.lower().endswith(".txt")
+
+
+def is_for_people(word: str) -> bool:
+    """A mention of the repository's own README, changelog or licence is no instruction."""
+    return _FOR_PEOPLE.fullmatch(word) is not None
 
 
 def has_script_name(path: str) -> bool:

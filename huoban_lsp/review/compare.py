@@ -27,6 +27,7 @@ from huoban_lsp.review.policy_changes import PolicyChanges
 from huoban_lsp.review.readability import faults_of, insist_readable, was_broken
 from huoban_lsp.review.renames import Pairing
 from huoban_lsp.review.sides import Side, index_sides
+from huoban_lsp.review.written_paths import WrittenPaths
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code, codes
 from huoban_lsp.workspace.revision import Revision
@@ -218,18 +219,16 @@ class ProjectComparison:
         return not (document.kind == "Artifact" and side.users(document.kind, document.name))
 
     def _moves_within_reach(self) -> Iterator[None]:
-        """What moves to where a provider or a Profile writes can be rewritten by a Run."""
-        for moved, (document, node) in self._moved:
-            for written, writer in self._written.items() if moved.old != moved.new else ():
-                yield
-                if self.files.comes_under(moved, written):
-                    root = self._pairing.new.project.root
-                    name = os.path.relpath(moved.new, root).replace(os.sep, "/")
-                    message = _("{path} is now where {object} can write.").format(
-                        path=self.ledger.quoted(document, [name]), object=code(writer)
-                    )
-                    self.ledger.add(WIDENS, os.path.basename(name), message, document, node)
-                    break
+        moves = [(paths, place) for paths, place in self._moved if paths.old != paths.new]
+        written = WrittenPaths(self._written if moves else {}, self.files.pairs)
+        for moved, (document, node) in moves if self._written else ():
+            yield
+            if writer := written.new_writer_of(moved):
+                name = os.path.relpath(moved.new, self._pairing.new.project.root)
+                path = self.ledger.quoted(document, [name.replace(os.sep, "/")])
+                message = _("{path} is now where {object} can write.")
+                message = message.format(path=path, object=code(writer))
+                self.ledger.add(WIDENS, os.path.basename(name), message, document, node)
 
 
 def _movable_paths(document: Document) -> set[Node]:

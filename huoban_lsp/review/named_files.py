@@ -12,7 +12,7 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.path_uses import FOLLOWED, GIVEN, READ, WRITTEN
 from huoban_lsp.protocol import programs
 from huoban_lsp.protocol.path_words import imports, path_like_words, steps_of
-from huoban_lsp.protocol.skill_files import may_be_a_program
+from huoban_lsp.protocol.skill_files import is_for_people, may_be_a_program
 from huoban_lsp.protocol.source_hash import is_skill
 from huoban_lsp.review.file_pairs import FilePairs, Paths
 from huoban_lsp.review.read_inputs import ReadInputs
@@ -65,9 +65,9 @@ def _located(old_root: str, new_root: str, was: str, now: str) -> Paths:
 class NamedFiles:
     def __init__(self, old: Side, new: Side, revision: Revision) -> None:
         self._sides, self._revision = (old, new), revision
-        self._pairs = FilePairs(revision)
-        self._storages = self._pairs.storages
-        self._inputs = ReadInputs(old, new, self._pairs)
+        self.pairs = FilePairs(revision)
+        self._storages = self.pairs.storages
+        self._inputs = ReadInputs(old, new, self.pairs)
         self._roots = Paths(old.project.root, new.project.root)
         self._changes: dict[tuple[Paths, str], ChangedFiles] = {}
         self._above = cache(self._folders_above)
@@ -79,7 +79,7 @@ class NamedFiles:
         paths = {
             document.file.path for document in side.documents if not side.project.is_own(document)
         }
-        paths.update(self._pairs.real(start).new for start, use in self._changes if use == FOLLOWED)
+        paths.update(self.pairs.real(start).new for start, use in self._changes if use == FOLLOWED)
         return [path for path in paths - {disk.NOWHERE} if not self._revision.has_history(path)]
 
     def locate(
@@ -100,23 +100,16 @@ class NamedFiles:
         """Whether one path is gone, and the other is new. Their content is not looked at."""
         if "\0" in "".join(paths):
             return False
-        paths = self._pairs.real(paths)
+        paths = self.pairs.real(paths)
         found = [storage.exists(path) for storage in self._storages for path in paths]
-        if found == [True, False, False, True] and self._pairs.have_history(paths):
+        if found == [True, False, False, True] and self.pairs.have_history(paths):
             self._inputs.moves[paths.new] = paths.old
             return True
         return False
 
-    def comes_under(self, moved: Paths, written: Paths) -> bool:
-        """Whether something is now in a path that is written, or around it, and was not before."""
-        moved, written = self._pairs.real(moved), self._pairs.real(written)
-        moved = moved.parents if is_skill(moved.new) else moved
-        was, now = (contains(a, b) or contains(b, a) for a, b in zip(moved, written, strict=True))
-        return now and not was
-
     def _compare(self, start: Paths, use: str) -> Steps[ChangedFiles]:
-        real = self._pairs.real(start)
-        home = real.parents if self._pairs.is_file(real) else real
+        real = self.pairs.real(start)
+        home = real.parents if self.pairs.is_file(real) else real
         pending = [_Pending(start, is_followed=True, is_text=use == GIVEN)]
         changed: ChangedFiles = {}
         seen: set[_Pending] = set()
@@ -124,8 +117,10 @@ class NamedFiles:
         listed: set[tuple[Paths, bool]] = set()
         for written, is_followed, is_text in pending:
             yield
-            paths = self._pairs.real(written)
-            if self._leads_elsewhere(written, paths, use):
+            paths = self.pairs.real(written)
+            # A link that stays inside a written folder adds nothing to it.
+            stays = use == WRITTEN and written != start and contains(real.new, paths.new)
+            if not stays and self._leads_elsewhere(written, paths, use):
                 changed[written.new] = How.PLACE
                 continue
             if (step := _Pending(paths, is_followed, is_text)) in seen:
@@ -134,14 +129,14 @@ class NamedFiles:
             leads_on = is_followed and use == FOLLOWED
             if leads_on and is_skill(written.new):
                 pending += (_Pending(file.parents, is_followed=True) for file in (written, paths))
-            if not self._pairs.have_history(paths):
+            if not self.pairs.have_history(paths):
                 continue
-            if not self._pairs.is_file(paths):
+            if not self.pairs.is_file(paths):
                 # A link to a folder around it, on one side only, would lead on without end.
-                if (there := (self._pairs.existing(paths), leads_on)) in listed:
+                if (there := (self.pairs.existing(paths), leads_on)) in listed:
                     continue
                 listed.add(there)
-                files = [paths.joined(name) for name in self._pairs.listing(paths)]
+                files = [paths.joined(name) for name in self.pairs.listing(paths)]
                 if use == READ:
                     files = [
                         file for file in files if not self._inputs.is_left_to_its_run(file, real)
@@ -149,10 +144,10 @@ class NamedFiles:
                 pending += (_Pending(file, leads_on) for file in files)
             elif use == WRITTEN or paths in searched or (not is_text and self._are_objects(paths)):
                 continue
-            elif (content := self._pairs.same_content(paths)) is None:
+            elif (content := self.pairs.same_content(paths)) is None:
                 is_there = self._storages[1].is_file(paths.new)
                 changed[paths.new if is_there else paths.old] = How.CONTENT
-            elif self._pairs.has_other_mode(paths):
+            elif self.pairs.has_other_mode(paths):
                 changed[paths.new] = How.MODE
             elif is_followed and use in (FOLLOWED, GIVEN):
                 searched.add(paths)
@@ -163,13 +158,13 @@ class NamedFiles:
         """The place counts where something is written, and where there is no content to compare."""
         if real.old == real.new:
             return False
-        if not self._pairs.have_history(real):
+        if not self.pairs.have_history(real):
             # An ignored file may have moved with its folder.
             return real != written or self._storages[0].exists(real.old)
         is_inside = all(map(contains, self._roots, real))
         if is_inside and len(set(map(os.path.relpath, real, self._roots))) == 1:
             return False
-        return use == WRITTEN or (real != written and not any(self._pairs.existing(real)))
+        return use == WRITTEN or (real != written and not any(self.pairs.existing(real)))
 
     def _holds_project(self, paths: Paths) -> bool:
         return all(map(contains, paths, self._roots))
@@ -208,16 +203,18 @@ class NamedFiles:
             return
         words = _leading_words(text, file.new) if use == FOLLOWED else imports(text)
         named = list(filter(None, map(steps_of, words)))
-        bases = [file.parents, home, self._roots]
-        bases += (*self._above(file.parents), *self._above(home)) if use == FOLLOWED else ()
-        for base in dict.fromkeys(bases):
-            listed = {os.pardir, *self._pairs.listing(base)}
-            for steps in sorted(steps for steps in named if steps[0] in listed):
-                paths = self._pairs.real(base.joined(os.path.join(*steps)))
+        bases = dict.fromkeys([file.parents, home, self._roots], named)
+        further = [steps for steps in named if not is_for_people(steps[0])]
+        for base in (*self._above(file.parents), *self._above(home)) if use == FOLLOWED else ():
+            bases.setdefault(base, further)
+        for base, candidates in bases.items():
+            listed = {os.pardir, *self.pairs.listing(base)}
+            for steps in sorted(steps for steps in candidates if steps[0] in listed):
+                paths = self.pairs.real(base.joined(os.path.join(*steps)))
                 if not (self._holds_project(paths) or all(map(contains, paths, home))):
-                    is_file = self._pairs.is_file(paths)
+                    is_file = self.pairs.is_file(paths)
                     yield _Pending(paths, is_followed=is_file, is_text=is_file)
-                    if use == FOLLOWED and not is_file and "SKILL.md" in self._pairs.listing(paths):
+                    if use == FOLLOWED and not is_file and "SKILL.md" in self.pairs.listing(paths):
                         yield _Pending(paths.joined("SKILL.md"), is_followed=True)
 
 

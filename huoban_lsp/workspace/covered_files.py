@@ -7,7 +7,6 @@ that it only mentions are left out. `diff` compares those too, in `review/named_
 
 import hashlib
 import os
-import re
 import stat
 import unicodedata
 from collections.abc import Iterator
@@ -37,8 +36,6 @@ from huoban_lsp.workspace.paths import stored_spelling
 from huoban_lsp.workspace.private_files import KeptFiles
 
 _MOST_HELD = 1_000_000
-# A mention of the repository's own README, changelog or licence is no instruction.
-_FOR_PEOPLE = regex(r"[./]*(?:readme|changelog|licen[cs]e)[^/]*", re.IGNORECASE)
 # Only a line with one of these can name a covered file. Each is quick to search for.
 _SUFFIX = rf"\.(?:md[cx]?|MD|markdown|txt|R|{skill_files.SCRIPT_SUFFIXES})(?![a-zA-Z])"
 _SIGNS = [regex(sign) for sign in (_SUFFIX, r"\.[/\\]", r"\]\(", "@")]
@@ -178,7 +175,9 @@ class SourceScan:
             if not steps or "://" in word or (is_skill(word) and not file.is_own):
                 continue
             is_linked = word in linked or (file.is_own and os.pardir in steps[:-1])
-            is_text = is_prose and skill_files.is_prose(word) and not _FOR_PEOPLE.fullmatch(word)
+            is_text = (
+                is_prose and skill_files.is_prose(word) and not skill_files.is_for_people(word)
+            )
             if is_linked or is_text or skill_files.may_be_a_program(word):
                 for path, base in self._places(steps, folders):
                     is_wanted = is_linked or (is_text and word in not_written())

@@ -125,6 +125,13 @@ def test_the_line_under_a_finding_keeps_its_columns_and_what_is_no_secret():
     assert f"{{serverUrl: htps://example.com/mcp{'*' * 12}}}, freshness:" in shown
 
 
+def test_a_broken_line_keeps_its_key_and_its_punctuation():
+    memory = Memory(
+        {"run.yaml": run_text("x").replace("  bindings:", "  mode：execute\n  bindings:")}
+    )
+    assert any("|   mode：execute" in text for text in everything_said(memory))
+
+
 def test_a_comma_in_a_letter_makes_no_key_worth_quoting():
     binding = "  inputBindings:\n    letter: {type: text, value: Dear Bob, the code is 4711}\n"
     memory = Memory(

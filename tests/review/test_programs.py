@@ -42,6 +42,9 @@ def project(tmp_path, monkeypatch):
         ({SKILL: "Run `make -C web release`."}, "web/Makefile"),
         ({SKILL: "Run `make release`.", "Makefile": "include mk/release.mk"}, "mk/release.mk"),
         ({SKILL: '---\nhooks: [{command: "make lint"}]\n---\nWork.'}, "Makefile"),
+        ({SKILL: "Run `make install`."}, "Makefile"),
+        ({SKILL: "Run `cd .; pnpm create-report`."}, "package.json"),
+        ({f"{OWN}.py": "from lib import a, \\\r\n  b\r\n"}, "lib/b.py"),
         ({SKILL: "Run `just release`."}, ".justfile"),
         ({SKILL: "Run `make`.", "Makefile": "a:\n\t@yarn release"}, "package.json"),
         ({SKILL: "Run `make`.", "Makefile": "a:\n\t$(MAKE) -C web"}, "web/Makefile"),
@@ -80,6 +83,7 @@ def test_a_change_to_it_is_seen(files, path):
     [
         ({SKILL: "We use yarn workspaces."}, "package.json"),
         ({SKILL: 'If they say "just push" (make notes first), stop.'}, "Makefile"),
+        ({SKILL: "See README.md.", "skills/a/README.md": "Ours."}, "skills/README.md"),
         ({SKILL: "Be brief, and\nmake it clear."}, "Makefile"),
         ({f"{OWN}.py": "# import data and print it"}, "data/__init__.py"),
         ({f"{OWN}.py": "from acme.version import V", "acme/version.py": ""}, "acme/views.py"),
@@ -119,7 +123,7 @@ def test_a_link_that_goes_round_is_not_followed_without_end(target, leads_to_fil
 
 MAIN = """import os, one as first, two.three
 from four import (
-    five,  # and not six
+    five,  # and not six(); old
     seven,
 )
 from four.eight import *; import nine
@@ -128,7 +132,8 @@ importlib.import_module("ten")
 """
 MODULES = {
     "four/__init__.py": "from . import eleven\n",
-    "four/eight/__init__.py": "from ..twelve import x\n",
+    "four/eight/__init__.py": "from ..twelve import x\n__all__ = ['thirteen']\n",
+    "four/eight/thirteen.py": "",
     "four/twelve.py": "x = 1\n",
     **dict.fromkeys(["one.py", "two/__init__.py", "two/three.py", "nine.py", "ten.py"], ""),
     **dict.fromkeys(["four/five.py", "four/six.py", "four/seven.py", "four/eleven.py"], ""),

@@ -304,6 +304,7 @@ CHORES = [
     case("a suppression moves with its line", (HARBOUR, "writer\n", "writer # huoban-lsp: ignore[unknown-object]\n"), (commit,), (HARBOUR, "spec:", "\n# A note.\nspec:"), (everywhere, "fact-checker", "verifier"), (lock,)),
     case("a finished Run's input moves", (os.renames, "inputs/ferry-interview.md", "inputs/2026/ferry.md")),
     case("a program moves", (write, "old/stamp", "true"), (TIDY, "bin/stamp", "old/stamp"), (commit,), (os.rename, "old", "new"), (TIDY, "old/stamp", "new/stamp")),
+    case("a link inside a written folder", (require, ".", "write"), (os.symlink, "AGENTS.md", "CLAUDE.md"), marks=needs_links),
     case("a written folder gets files", (require, "out", "write"), (write, "out/a.md", "New.")),
     case("a record's file changes", (write, "old.md", "One."), (write, "old.yaml", OLD_RECORD), (commit,), (write, "old.md", "Two.")),
     case("a Skill asks for a checkpoint", (append, WRITER, "  checkpoint: {required: true}\n")),

@@ -50,7 +50,7 @@ _MOST_FOLDERS = 50
 _LONGEST_MODULE = 255
 
 _PYTHON_IMPORT = regex(
-    r"from[ \t]+(?P<dots>\.*+)(?P<package>[\w.]*+)[ \t]+import\b[ \t]*"
+    r"from[ \t]+(?P<dots>\.{0,50}+)(?P<package>[\w.]*+)[ \t]+import\b[ \t]*"
     r"(?P<members>\((?:#.*|[^()#])*+|[^\n;#]*)"
     r"|import(?:[ \t]+|_module\([\"']|__\([\"'])(?P<modules>[\w., \t]+)"
 )

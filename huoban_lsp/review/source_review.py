@@ -26,7 +26,7 @@ from huoban_lsp.protocol.source_hash import (
 from huoban_lsp.rules.providers import awaits_review
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.text import decode
-from huoban_lsp.workspace import disk
+from huoban_lsp.workspace import disk, git
 from huoban_lsp.workspace.old_versions import OldVersions
 from huoban_lsp.workspace.private_files import is_shared
 
@@ -143,7 +143,7 @@ class SourceReview:
     def diffs(self) -> list[FileDiff]:
         found = [self._diff(c) for c in self._differences if self._is_known_change(c)]
         root = self.project.root_of(self.subject)
-        return [diff._replace(is_private=not is_shared(root, diff.path)) for diff in found]
+        return [diff._replace(is_private=not _is_kept(root, diff.path)) for diff in found]
 
     def _diff(self, change: FileChange) -> FileDiff:
         path = change.new.path if change.new else self._old_path(change.name)
@@ -225,6 +225,11 @@ class SourceReview:
             target = disk.resolve(link.path)
             if not any(disk.contains(target, path) for path in paths):
                 yield link
+
+
+def _is_kept(root: str, path: str) -> bool:
+    """A skill may be in a repository of its own."""
+    return is_shared(git.top_of(os.path.dirname(path)) or root, path)
 
 
 def _present_text(file: CoveredFile) -> str | None:

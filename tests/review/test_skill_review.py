@@ -232,6 +232,14 @@ def test_a_skill_that_git_ignores_keeps_its_private_files_to_itself():
     assert "notes.md" in shown and "Git does not keep it" in shown and "own words" not in shown
 
 
+@needs_git
+def test_a_skill_in_another_repository_shows_its_change():
+    write("../library/far/SKILL.md", "One.\n"), start("../library")
+    assert run("import", "../library").status == 0
+    accept(subject="far"), write("../library/far/SKILL.md", "Two.\n")
+    assert "+Two." in run("review", "far").out
+
+
 def test_a_source_that_is_gone_is_not_reviewed_and_cannot_be():
     accept(), shutil.rmtree("skills/ship")
     assert findings() == [f"{ADAPTER} missing-source"] and run("review").status == 1

@@ -26,7 +26,11 @@ _WORD = regex(r"\w+")
 _URL_LIKE = regex(r"://|\S@\S|[?#&;/][^\s?#&;/=]*+=")
 # An address or a variable's name as it is written, whatever YAML made of it.
 _SECRET_TEXT = regex(
-    r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*["']?|://)[^\s"]*"""
+    r"""(?:\b(?:url|serverUrl|uri|repository|env)["']?[ \t]*[:：]?[ \t]*"""
+    r"""(?:[&!]\S*+[ \t]+)*+["']?"""  # an anchor or a tag
+    r"""|://"""
+    r"""|(?<![^\s"])[^\s"@:]*+:[^\s"@]*+@"""  # a name and password
+    r""")[^\s"]*"""
 )
 # A URL or a digest whole, or else a word up to a colon.
 _TOKEN = regex(r"""(?:[A-Za-z]++://|sha256:)[^\s"',\[\]{}]*|[^\s"',\[\]{}:：]+""")

@@ -125,6 +125,19 @@ def test_the_line_under_a_finding_keeps_its_columns_and_what_is_no_secret():
     assert f"{{serverUrl: htps://example.com/mcp{'*' * 12}}}, freshness:" in shown
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        f'&a !!str "https//bob:a/{MARKER},{MARKER}@example.com"',
+        f'&a "https//example.com/{MARKER}"',
+        f'\n    "https//bob:a/{MARKER},{MARKER}@example.com"',
+    ],
+)
+def test_a_mistyped_address_is_masked_apart_from_its_key_too(written):
+    said = everything_said(Memory({"skill.yaml": skill_text("x").replace('"x"', written)}))
+    assert any("-->" in text for text in said) and MARKER not in str(said)
+
+
 def test_a_broken_line_keeps_its_key_and_its_punctuation():
     memory = Memory(
         {"run.yaml": run_text("x").replace("  bindings:", "  mode：execute\n  bindings:")}

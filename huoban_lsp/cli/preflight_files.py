@@ -5,6 +5,7 @@ from itertools import count
 from huoban_lsp.cli import output_files
 from huoban_lsp.cli.load import as_write
 from huoban_lsp.edits import proof
+from huoban_lsp.edits.evidence import has_current_evidence
 from huoban_lsp.findings import Refusal
 from huoban_lsp.i18n import _
 from huoban_lsp.preflight.result import Preflight
@@ -66,7 +67,7 @@ def _is_about(run: Document, document: Document) -> bool:
 
 
 def _protect_records(path: str, copy: Source, own: Source, project: Project) -> None:
-    """Refuses a copy that has gained a status of its own, as from a runner."""
+    """Refuses a copy that a person has edited, or that has a status of its own from a runner."""
     originals = {str(document): document for document in own.documents}
     for document in copy.documents:
         original = originals[str(document)]
@@ -82,7 +83,9 @@ def _protect_records(path: str, copy: Source, own: Source, project: Project) -> 
                 "{path} records more of {object} than its original does, and stays as it is."
             )
             raise Refusal(message.format(path=code(path), object=code(document)))
-        if document.spec["flowRef"]["name"].data != original.spec["flowRef"]["name"].data:
+        flows = {run.spec["flowRef"]["name"].text for run in (document, original)}
+        is_earlier_copy = len(flows) == 1 and has_current_evidence(document)
+        if document.spec.data != original.spec.data and not is_earlier_copy:
             raise output_files.would_be_lost(path, document)
 
 

@@ -7,6 +7,7 @@ from huoban_lsp.edits.pins import is_editable
 from huoban_lsp.edits.proof import Change
 from huoban_lsp.i18n import _
 from huoban_lsp.project import outline
+from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.protocol.digests import TODAY
 from huoban_lsp.text import Cover, Span
@@ -15,6 +16,12 @@ from huoban_lsp.wording import code
 
 def left_stale(project: Project, changes: Sequence[Change]) -> list[str]:
     return [*_stale_evidence(project, changes), *_stale_inputs(project, changes)]
+
+
+def has_current_evidence(run: Document) -> bool:
+    """Whether its `spec` is the one that its Preflight saw."""
+    evidence = run.root["status"]["preflight"]["snapshotHash"]
+    return bool(evidence) and evidence.text == TODAY.digest(run, run.spec)
 
 
 def _stale_inputs(project: Project, changes: Sequence[Change]) -> Iterator[str]:
@@ -34,9 +41,7 @@ def _stale_evidence(project: Project, changes: Sequence[Change]) -> Iterator[str
     for change in changes:
         edits = Cover(Span(edit.start, edit.end) for edit in change.edits)
         for run in project.sources[change.file.path].documents:
-            evidence = run.root["status"]["preflight"]["snapshotHash"]
             # Through an alias, `spec` can be edited from above it.
             start = run.tree.start if run.tree.aliases else run.spec.start
-            if evidence and edits.touches(start, run.spec.end):
-                if evidence.text == TODAY.digest(run, run.spec):
-                    yield message.format(run=code(run))
+            if edits.touches(start, run.spec.end) and has_current_evidence(run):
+                yield message.format(run=code(run))

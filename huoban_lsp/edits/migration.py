@@ -165,10 +165,10 @@ class _Work:
 
 
 def _mechanical_fix(finding: Finding) -> Fix | None:
-    """The one replacement, unless it is a guess, or would throw away inline content."""
+    """The one replacement, unless it is a guess, or would throw away content or its address."""
     is_certain = finding.rule in (SUPERSEDED_FORM, old_spellings.RULE)
     fixes = list(finding.fixes()) if is_certain and finding.fixes else []
     if len(fixes) != 1:
         return None
     removed = (e.intent.node for e in fixes[0].edits if isinstance(e.intent, RemoveChild))
-    return None if any(node.children for node in removed) else fixes[0]
+    return fixes[0] if all(node.label.text == "sourcePath" for node in removed) else None

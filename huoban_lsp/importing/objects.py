@@ -10,6 +10,7 @@ from huoban_lsp.protocol.source_hash import (
     LAYER_HASHES,
     SOURCE_HASH,
     TITLE,
+    copied_text,
     is_skill,
     layer_hash,
 )
@@ -45,7 +46,7 @@ def adapter(name: str, trust_name: str, capability: str, wrapped: Wrapped) -> Da
         requirement["target"] = {"serverUrl": wrapped.url, "name": wrapped.tool}
         requirement["freshness"] = dict(FRESHNESS)
     if wrapped.proposal.description:
-        metadata["annotations"] = {DESCRIPTION: wrapped.proposal.description}
+        metadata["annotations"] = copied_text(DESCRIPTION, wrapped.proposal.description)
     spec = {
         "source": source,
         "capabilities": [capability],
@@ -72,7 +73,7 @@ def trust(name: str, adapter_name: str, wrapped: Wrapped) -> Data:
 
 def profile(name: str, path: str, hash: str, layers: list[Data], title: str) -> Data:
     annotations = {SOURCE_HASH: hash, LAYER_HASHES: " ".join(map(layer_hash, layers))}
-    annotations |= {TITLE: title} if title else {}
+    annotations |= copied_text(TITLE, title)
     metadata = {"name": name, "labels": {IMPORTED_FROM: path}, "annotations": annotations}
     imported = _condition("ProfileImported", "ImportedFromMarkdown")
     imported["message"] = f"{path} was sorted into layers by its headings."

@@ -45,8 +45,26 @@ def data_hash(data: object) -> str:
 
 def layer_hash(layer: Mapping[str, object]) -> str:
     """Such as `style:5f1c0a7e`. Space around the content is no change."""
-    content = str(layer.get("content", "")).strip().encode(errors="replace")
-    return f"{layer['name']}:{hashlib.sha256(content).hexdigest()[:8]}"
+    return f"{layer['name']}:{_short_hash(str(layer.get('content', '')))}"
+
+
+def copied_text(key: str, text: str) -> dict[str, str]:
+    """The annotations for a text from the source. Its hash shows whether a person edits it."""
+    return {key: text, f"{key}-hash": _short_hash(text)} if text else {}
+
+
+def recopied_text(annotations: Mapping[str, object], key: str, text: str) -> dict[str, str]:
+    """The annotations to set for the source's present text. There are none if a person wrote it."""
+    stored = str(annotations.get(key, ""))
+    if not stored:
+        return copied_text(key, text)
+    if annotations.get(f"{key}-hash") != _short_hash(stored):
+        return {}
+    return copied_text(key, text) or {key: "", f"{key}-hash": ""}
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()[:8]
 
 
 def is_markdown(path: str) -> bool:

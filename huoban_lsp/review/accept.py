@@ -30,6 +30,7 @@ from huoban_lsp.protocol.source_hash import (
     REVIEWED_FILES,
     SOURCE_HASH,
     TOOL_HASH,
+    recopied_text,
 )
 from huoban_lsp.protocol.urls import redact_url
 from huoban_lsp.review.readability import fault_of
@@ -140,10 +141,10 @@ class _Recorder:
         if subject.kind == "Adapter" and not review.trusts:
             values = self._new_trust(review, hashes)
         self._set_generation(subject, values, is_changed=bool(edits or values))
-        description = review.proposal.description if review.proposal else ""
-        is_stored = bool(description or annotation(subject, DESCRIPTION))
-        if review.proposal and is_stored and not self._project.is_borrowed(subject):
-            values.setdefault("metadata", {})["annotations"] = {DESCRIPTION: description}
+        if review.proposal and not self._project.is_borrowed(subject):
+            stored = subject.root["metadata"]["annotations"].data or {}
+            if copied := recopied_text(stored, DESCRIPTION, review.proposal.description):
+                values.setdefault("metadata", {})["annotations"] = copied
         for mark in review_state.marks(subject):
             cleared = {key: item for key, item in mark.data.items() if key != "message"}
             cleared |= {"status": "False", "reason": "Reviewed"}

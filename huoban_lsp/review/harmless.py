@@ -39,7 +39,7 @@ SCALES: dict[str, tuple[object, ...]] = {
 
 # What a handler may do when one more checkpoint fires it.
 _REPORTING = {"readFile", "writeFile", "networkAccess", "sendMessage"}
-_DESCRIPTIONS = (TITLE, DESCRIPTION)
+_DESCRIPTIONS = (TITLE, DESCRIPTION, f"{TITLE}-hash", f"{DESCRIPTION}-hash")
 
 
 class Edited(NamedTuple):

@@ -10,7 +10,13 @@ from huoban_lsp.project.document import Document
 from huoban_lsp.project.index import Project
 from huoban_lsp.protocol.review_state import MARK
 from huoban_lsp.protocol.source_files import SourceFile
-from huoban_lsp.protocol.source_hash import LAYER_HASHES, SOURCE_HASH, TITLE, layer_hash
+from huoban_lsp.protocol.source_hash import (
+    LAYER_HASHES,
+    SOURCE_HASH,
+    TITLE,
+    layer_hash,
+    recopied_text,
+)
 from huoban_lsp.syntax.edit import Writer
 from huoban_lsp.syntax.layout import last_line_end
 from huoban_lsp.syntax.literals import with_literals
@@ -134,8 +140,8 @@ def _as_literal(writer: Writer, holder: Node, content: str) -> Any:
 def _new_annotations(profile: Document, hashes: dict[str, str], heading: str) -> list[Edit]:
     metadata, writer = profile.root["metadata"], profile.file.writer
     annotations = metadata["annotations"]
-    values = hashes | ({TITLE: heading} if heading else {})
-    edits = writer.set_fields(metadata, annotations, values)
-    if TITLE in annotations and not heading:
-        edits.append(writer.remove(annotations, annotations[TITLE]))
-    return edits
+    title = recopied_text(annotations.data or {}, TITLE, heading)
+    if heading:
+        return writer.set_fields(metadata, annotations, hashes | title)
+    removal = writer.revise(metadata, annotations, [annotations[key] for key in title], None)
+    return writer.set_fields(metadata, annotations, hashes) + removal

@@ -170,6 +170,15 @@ def test_a_report_that_someone_reviewed_is_not_replaced():
     assert "`spec.review`, which would be lost" in run(*command).err and tree() == before
 
 
+def test_a_copy_follows_its_original_unless_someone_edited_it():
+    command = "preflight", "a.yaml", "--report", "../r.yaml", "--out", "../copy.yaml"
+    run(*PRINT, "--out", "a.yaml"), run(*command)
+    edit("a.yaml", "mode: dryRun", "mode: explain")
+    assert run(*command).status == 0 and "mode: explain" in read("../copy.yaml")
+    edit("../copy.yaml", "mode: explain", "mode: execute")
+    assert "would be lost" in run(*command).err and "mode: execute" in read("../copy.yaml")
+
+
 @pytest.mark.parametrize("layout", ["# Ours.\n---\n{}", "{}---\n# Ours.\n", "{}...\n# Ours.\n"])
 def test_printing_again_keeps_a_comment_outside_the_run(layout):
     write("a.yaml", layout.format(run(*PRINT).out))
@@ -351,7 +360,7 @@ spec:
 
 
 def old_project():
-    content = "{type: url, url: 'https://example.com/a', path: a}"
+    content = "{type: url, url: 'https://example.com/a'}"
     (
         write("old.yaml", OLD_FLOW),
         write(
@@ -407,6 +416,17 @@ def test_migrate_lists_what_needs_a_person():
     )
     assert [line.split(":")[0] for line in result.out.splitlines()[-2:]] == ["a.yaml", "flow.yaml"]
     assert "kept" in read("a.yaml")
+
+
+def test_migrate_drops_no_second_location():
+    old_project()
+    edit("clip.yaml", "type: url,", "type: url, path: a,")
+    edit("runs/d.yaml", "path: in/notes.md", "path: in/notes.md, url: 'https://example.com/b'")
+    assert run("lock", "runs").status == 0
+    result = run("migrate")
+    assert result.status == 1 and "clip.yaml:" in result.out and "runs/d.yaml:" in result.out
+    assert "path: a" in read("clip.yaml") and "example.com/b" in read("runs/d.yaml")
+    assert {found.split()[1] for found in findings()} == {"superseded-form"}
 
 
 def apply_json_edits(edits):

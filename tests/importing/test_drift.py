@@ -187,6 +187,16 @@ def test_accepting_a_changed_source_keeps_an_edited_layer_and_says_so():
     assert "keeps a layer" in result.out + result.err
 
 
+def test_the_title_follows_the_source_until_a_person_edits_it():
+    def title_after_refresh(heading):
+        write("AGENTS.md", f"# {heading}\n## Style\nOne.\n"), apply(PROFILE, "Refresh")
+        return data(PROFILE)[0]["metadata"]["annotations"]["huoban-lsp/title"]
+
+    assert [title_after_refresh(heading) for heading in ("Ours", "Yours")] == ["Ours", "Yours"]
+    edit(PROFILE, "title: Yours", "title: 守则")
+    assert title_after_refresh("Theirs") == "守则"
+
+
 def test_a_refresh_keeps_what_the_user_added():
     edit(
         PROFILE,

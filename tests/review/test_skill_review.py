@@ -93,6 +93,19 @@ def test_the_gate_does_not_pass_over_a_broken_document():
     assert run("review").status == 2
 
 
+def description():
+    return data(ADAPTER)[0]["metadata"]["annotations"]["huoban-lsp/description"]
+
+
+def test_the_description_follows_the_source_until_a_person_edits_it():
+    for old, new in ("Ships a release.", "Tags it."), ("Tags it.", ""), ("", "Sends it."):
+        edit(SKILL, f"description: {old}", f"description: {new}"), accept()
+        assert description() == new
+    edit(ADAPTER, "Sends it.", "发布新版本。")
+    edit(SKILL, "Sends it.", "Posts it."), accept()
+    assert description() == "发布新版本。"
+
+
 def test_accepting_writes_it_all_and_a_second_time_nothing():
     accept("--level", "trusted")
     [trust], [adapter] = data(TRUST), data(ADAPTER)

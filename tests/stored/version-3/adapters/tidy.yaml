@@ -6,6 +6,7 @@ metadata:
     huoban.dev/imported-from: skill/SKILL.md
   annotations:
     huoban-lsp/description: 整理笔记。
+    huoban-lsp/description-hash: 6520079c
 spec:
   source:
     type: skillMd

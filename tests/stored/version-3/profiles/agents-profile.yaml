@@ -8,6 +8,7 @@ metadata:
     huoban-lsp/source-hash: sha256:5a09c4306e06c7fff1a4dd01e6c260c51f340b3dbb33cd35086eb9c7f876fb86
     huoban-lsp/layer-hashes: style:213c22ed
     huoban-lsp/title: House rules
+    huoban-lsp/title-hash: 152b8e46
 spec:
   layers:
     - name: style

@@ -11,7 +11,7 @@ from huoban_lsp.workspace import disk
 _CODE = regex(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`|<!--[^<>]*-->", re.DOTALL | re.MULTILINE)
 _INCLUDE = regex(r"(?<![A-Za-z0-9_.@/-])@((?:[^\s,;()<>*\\，。；、：（）]|\\ )+)")
 _MARKDOWN_NAME = regex(r".*?\.md(?![a-z])")
-_NO_RULE = regex(r"^# .*|<!--[^<>]*-->|\b(?:[Ss]ee|[Rr]ead)\b|参?见", re.MULTILINE)
+_NO_RULE = regex(r"^# .*|<!--[^<>]*-->|\b(?:[Ss]ee|[Rr]ead)\b|[参參]?[见見]", re.MULTILINE)
 
 
 def included_files(path: str, text: str) -> list[str]:

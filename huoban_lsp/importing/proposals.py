@@ -38,7 +38,7 @@ _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _RUNS = regex(
     r"(?:```|~~~) ?(?:!|(?:bash|sh|shell|zsh|console|powershell|pwsh|bat|cmd|python|py|r)$)"
     r"|!`(?<![^\s(：]!`)(?=[^`\s])|type\"?: ?\"?command\b"
-    r"|(?:[Rr]un |[Ee]xecute |运行 ?|执行 ?)`(?=[^`/])",
+    r"|(?:[Rr]un |[Ee]xecute |[运運执執]行 ?)`(?=[^`/])",
     re.MULTILINE,
 )
 _PROGRAMS = set(signs.PROGRAMS.split())

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from huoban_lsp.importing import signs
 from huoban_lsp.patterns import regex
+from huoban_lsp.protocol.chinese import simplified
 
 _GAP = "…"
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
@@ -85,8 +86,8 @@ def search(text: str, skipped: Container[str], *, is_prose: bool, is_main: bool)
 
     Code has no phrases. In prose other than the main file, a phrase must be an order.
     """
-    # Only ASCII letters change, so that the offsets stay.
-    text = text.encode().lower().decode()
+    # Only ASCII letters are lowered, so that the offsets stay.
+    text = (simplified(text) if is_prose else text).encode().lower().decode()
     blanked = b" " + _blanked(text) + b" "
     by_word, chinese, vocabulary = _index()
     words = vocabulary.intersection(blanked.split())

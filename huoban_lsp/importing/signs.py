@@ -1,7 +1,8 @@
 """The tables of commands, calls and phrases that suggest each side effect.
 
 Signs are separated by commas. In a sign, `a|b` is either word, and `…` stands for a few words of
-the same sentence. Case does not matter. To teach `import` a new tool, add its words here.
+the same sentence. Case does not matter. To teach `import` a new tool, add its words here. Write
+Chinese in Simplified characters: `protocol/chinese.py` has the Traditional ones.
 """
 
 # Options may stand between the words, and so may the quotes and commas of a list of arguments.
@@ -20,7 +21,8 @@ COMMANDS = {
     "networkAccess": """curl, wget, ssh, scp, sftp, rsync, gsutil, gcloud, kubectl, az login,
         aws s3|ec2|iam|lambda|sts, git clone|fetch|pull|ls-remote, docker pull|login, yt-dlp,
         gh|glab api|auth|issue|mr|pr|release|repo|run|search|workflow, psql|mysql -h,
-        stripe refunds|charges|payment_intents|customers|invoices""",
+        stripe refunds|charges|payment_intents|customers|invoices,
+        npm|pnpm|yarn|cargo audit|outdated""",
     "sendMessage": """sendmail, msmtp, mutt, mail|mailx -s, glab issue|mr note,
         gh issue|pr comment|review|create, gh api … replies|comments … -f|body""",
     "publishRemote": """git|docker|podman|helm|gem|nuget push, twine upload, scp, rsync,
@@ -39,7 +41,9 @@ COMMANDS = {
     "installDependency": """pip|pip3|pipx|conda|mamba|npm|pnpm|yarn|bun|poetry|cargo|gem install,
         apt|apt-get|brew|dnf|yum|winget|choco|go|bundle|composer|playwright install, npm i|ci,
         yarn|pnpm|bun|uv|poetry|cargo|apk add, uv sync, uv tool install, go mod download,
-        composer require, pacman -s, npx -y|--yes, uvx, pnpm dlx, curl|wget … sh|bash""",
+        composer require, pacman -s, npx -y|--yes, uvx, pnpm dlx, curl|wget … sh|bash,
+        npm|pnpm|yarn|bun|poetry|cargo|brew|clawhub update|upgrade, clawhub install,
+        npx skills add""",
     "changePermission": """chmod, chown, chgrp, setfacl, icacls, sudo,
         gcloud … add-iam-policy-binding""",
 }
@@ -82,8 +86,8 @@ PHRASES = {
     "writeFile": """write|rewrite|save|edit|modify|append|overwrite|implement|refactor,
         create|generate|update|output|export|produce … file|folder|directory|document|.md|code,
         apply|make … fix|fixes|change|edit|patch, fix … bug|issue|error|test|typo,
-        写入|保存|编辑|修改|改写|编写|撰写|重构|修复|追加|另存|存为|存到|存入|写到|写进,
-        创建|生成|更新|输出|导出|新建 … 文件|目录|文档""",
+        写入|保存|编辑|修改|改写|编写|撰写|重构|修复|追加|另存|存为|存到|存入|写到|写进|写成,
+        创建|生成|更新|输出|导出|新建 … 文件|目录|文档|代码""",
     "deleteFile": """delete|remove|wipe|purge … file|folder|directory|directories|worktree,
         删除|删掉|清空|清理|移除 … 文件|目录|日志|缓存|备份,
         文件|目录|日志|缓存|备份 … 删除|删掉|删了|清掉|清理掉|清空,
@@ -134,7 +138,7 @@ PHRASES = {
         read|load|use|set|export|provide … api-key|access-token|credential|password|.env,
         读取|获取|配置|使用|设置 … 密钥|密码|令牌|凭证|凭据|api-key|cookie|.env""",
     "installDependency": """install … dependency|dependencies|package|plugin|skill,
-        安装 … 依赖|软件包""",
+        安装 … 依赖|软件包|套件|插件""",
     "changePermission": """grant|revoke … access|permission, change … permission,
         修改|更改|授予|开通|撤销 … 权限""",
 }

@@ -12,10 +12,11 @@ _ISSUED_TOKEN = (
 )
 CREDENTIAL = regex(rf"{_ISSUED_TOKEN}|\b(?:Bearer\s+\S+|(?i:token|secret|password|api_?key)=\S+)")
 URL = regex(r"[A-Za-z][A-Za-z0-9+]{0,20}://[!-~]+(?<![.,;:)\]>'\"`])")
+_CHINESE_LABEL = "密[码碼]|[密金][钥鑰]|令牌|權杖|口令"
 # As in `password: hunter2`, `--token abc` and `密码是 123456`.
 _LABELLED_SECRET = regex(
-    r"""((?:(?:token|secret|passw(?:or)?d|pwd|key|密码|密钥|令牌|口令)["'`]? ?"""
-    r"(?:[:=：是为]|is (?=\S*\d))|--(?:token|password|api-key) |Basic (?=\S*[\d=])) ?)[!-~]+",
+    rf"""((?:(?:token|secret|passw(?:or)?d|pwd|key|{_CHINESE_LABEL})["'`]? ?"""
+    r"(?:[:=：是为為]|is (?=\S*\d))|--(?:token|password|api-key) |Basic (?=\S*[\d=])) ?)[!-~]+",
     re.IGNORECASE,
 )
 _ADDRESS_WITH_PASSWORD = regex(r"(?<![!-~])[!-~]{1,200}:[!-~]{1,200}@[!-~]+")
@@ -27,7 +28,7 @@ _SECRET_LITERALS = [
     for before, literal in (
         (r"""(?:token|secret|pass(?:w(?:or)?d)?|pwd|key)["']? ?[:=] ?["']?""", _LITERAL),
         (r"""--(?:token|secret|password|api-key) ["']?""", _LITERAL),
-        (r"(?:密码|密钥|令牌|口令)[:=：是为] ?", r"[A-Za-z0-9_-]{6,}"),
+        (rf"(?:{_CHINESE_LABEL})[:=：是为為] ?", r"[A-Za-z0-9_-]{6,}"),
         (r"""(?:Bearer|Basic|Authorization: token) """, r"(?=[\w.+/-]{0,200}[\d=])[\w.+/=-]{12,}"),
         (r"""(?:-u|--user)[ =]["']?[\w.@-]{1,200}:""", _LITERAL),
         (r"://[\w.%-]{1,200}:", r"[\w.%-]{1,200}(?=@)"),

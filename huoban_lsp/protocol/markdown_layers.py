@@ -1,7 +1,7 @@
 """Sorts the sections of a Markdown file into a Profile's layers, by their headings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,53 +9,55 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from huoban_lsp.patterns import regex
+from huoban_lsp.protocol.chinese import simplified
 from huoban_lsp.protocol.credentials import without_issued_tokens
 from huoban_lsp.protocol.front_matter import split_front_matter, unify_line_ends
 
 LAYER_NAMES = ("style", "commands", "risk", "source")
 
 
-def _words(english: str, chinese: str) -> re.Pattern[str]:
+def _words(english: str, chinese: str) -> Callable[[str], bool]:
     """An English word may have any ending. Chinese has no spaces to start a word at."""
-    return re.compile(rf"(?<![a-z])(?:{english})|{chinese}", re.IGNORECASE)
+    pattern = regex(rf"(?<![a-z])(?:{english})|{chinese}", re.IGNORECASE)
+    return lambda text: pattern.search(simplified(text)) is not None
 
 
 # The first to match a heading takes its section.
 _HEADINGS = {
     "risk": _words(
         "risk|safety|security|permission|approval|git(?![a-z])|publish|secret",
-        "风险|風險|安全|权限|權限|审批|審批|批准|发布|發[布佈]|密钥|密鑰|机密|機密",
+        "风险|安全|权限|审批|批准|发布|密钥|机密",
     ),
     "commands": _words(
         "command|test(?:s|ing)?(?![a-z])|verif[yi]|build|lint",
-        "命令|指令|测试|測試|验证|驗證|构建|構建|建置|编译|編譯",
+        "命令|测试|验证|构建|编译",
     ),
     "style": _words(
         "styl(?:e|ing)|coding|review|change|simplicity",
-        "风格|風格|编码|編碼|代码规范|代碼規範|审查|審查|评审|評審|变更|變更|改动|修改|简洁|簡潔",
+        "风格|编码|代码规范|审查|评审|变更|改动|修改|简洁",
     ),
 }
 _APPROVALS = {
-    "publishRemote": _words("publish|push|deploy|releas", "发布|發[布佈]|推送|部署|上线"),
+    "publishRemote": _words("publish|push|deploy|releas", "发布|推送|部署|上线"),
     "modifyGitHistory": _words(
         r"(?:git|commit|rewrit\w*) history|rebas|force[- ]push|push (?:--force|-f)|amend|git reset",
-        r"(?:git ?|提交|改写|重写)(?:历史|歷史)|变基|强制推送|强推",
+        r"(?:git ?|提交|改写|重写)历史|变基|强制推送|强推",
     ),
     "accessSecret": _words(
         r"secret|credential|password|token|api[ _-]?key|\.env",
-        "密钥|密鑰|机密|機密|凭[据证]|密码|密碼|令牌",
+        "密钥|机密|凭[据证]|密码|令牌",
     ),
-    "deleteFile": _words("delet|rm -", "删除|刪除"),
-    "installDependency": _words("install|dependenc", "安装|安裝|依赖|依賴"),
+    "deleteFile": _words("delet|rm -", "删除"),
+    "installDependency": _words("install|dependenc", "安装|依赖"),
     "changePermission": _words("chmod|chown|sudo", "(?:修改|更改|变更)权限"),
     "sendMessage": _words(r"send\w* (?:\w+ )?(?:e?mail|message)", "发送?(?:邮件|消息)"),
     "spendMoney": _words("pay(?:s|ing|ments?)?(?![a-z])|purchas|spend", "付款|付费|支付|购买"),
-    "networkAccess": _words("network|internet", "网络|網[絡路]|联网"),
+    "networkAccess": _words("network|internet", "网络|联网"),
 }
 # With one of these, a rule that names a side effect limits it.
-_LIMITS = _words(
+_has_limit = _words(
     r"never|not(?![a-z])|don['’]t|no(?![a-z])|ask|approv|confirm|permission|only|avoid|forbid|before",
-    "不要|不得|不能|不可|不许|不准|禁止|严禁|嚴禁|切勿|别|未经|未經|确认|確認|批准|审批|審批|同意|询问",
+    "不要|不得|不能|不可|不许|不准|禁止|严禁|切勿|别|未经|确认|批准|审批|同意|询问",
 )
 _NO_BREAK_SPACE = regex("[\xa0\u2007\u202f]")
 
@@ -129,8 +131,8 @@ def _split_risks(section: _Section) -> tuple[_Section, _Section]:
             continue
         text = _joined(lines[first:last])
         is_lead_in = token.type == "paragraph_open" and text.endswith((":", "："))
-        lead_in = first if is_lead_in and _LIMITS.search(text) else None
-        if _LIMITS.search(text) and _approvals(text):
+        lead_in = first if is_lead_in and _has_limit(text) else None
+        if _has_limit(text) and _approvals(text):
             risky.update(range(first, last))
     rest = [line for number, line in enumerate(lines) if number not in risky]
     risks = [lines[number] for number in sorted(risky)]
@@ -140,7 +142,7 @@ def _split_risks(section: _Section) -> tuple[_Section, _Section]:
 def _approvals(text: str) -> list[str]:
     """A phrase may have any kind of space in it, or a line break."""
     text = " ".join(text.split())
-    return [effect for effect, words in _APPROVALS.items() if words.search(text)]
+    return [effect for effect, is_in in _APPROVALS.items() if is_in(text)]
 
 
 def _sections(markdown: str) -> Iterator[_Section]:
@@ -162,7 +164,7 @@ def _sort(sections: list[_Section], title: _Section | None) -> Iterator[tuple[st
     """Each section's layer. With no keyword, or under a risk section, it takes its parent's."""
     around: list[tuple[int, str]] = []
     for section in sections:
-        own = next((name for name, words in _HEADINGS.items() if words.search(section.heading)), "")
+        own = next((name for name, is_in in _HEADINGS.items() if is_in(section.heading)), "")
         if section is title or not section.level:
             yield own if own and _joined(section.body) else "source", section
             continue

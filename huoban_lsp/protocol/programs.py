@@ -34,7 +34,7 @@ _POSSIBLE_TASKS = {
         *((rf"{name}(?= )", _NO_SCRIPT, _PACKAGE) for name in ("pnpm", "yarn", "bun")),
     )
 }
-_LEADS = r"^[ \t@+>$-]*|`|(?:&&|[$;]|\|\|) |\b(?:[Rr]un|sudo) |(?:运行|执行) ?|\bcommand\W{1,5}"
+_LEADS = r"^[ \t@+>$-]*|`|(?:&&|[$;]|\|\|) |\b(?:[Rr]un|sudo) |[运運执執]行 ?|\bcommand\W{1,5}"
 _LEADS_IN_CODE = r"[\"'(&;|{:=] *|\b(?:exec|then|do|time) "
 _BEFORE_IN_PROSE, _BEFORE_IN_CODE = (
     regex(rf"(?:{leads})(?:\w+=\S* +)*\Z", re.MULTILINE)

@@ -19,7 +19,8 @@ _OUTPUT = regex(
     r"(?<!never )(?<!not )(?<!n't )(?<!不要|不得|禁止|切勿)"
     r"(?:\b(?:edit|update|create(?: a(?: new)? file(?: named| called)?)?"
     r"|(?:write|save|append)(?: it| them| (?:the|your) \w+)? (?:in)?to) "
-    r"|写入|保存到|更新|编辑|创建)[ `*]*[A-Za-z0-9_./-]+\.(?:md|txt)(?![a-z])",
+    r"|写入|寫入|保存到|儲存到|更新|编辑|編輯|创建|建立)"
+    r"[ `*]*[A-Za-z0-9_./-]+\.(?:md|txt)(?![a-z])",
     re.IGNORECASE,
 )
 

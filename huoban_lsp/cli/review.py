@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from huoban_lsp import markdown
-from huoban_lsp.cli.load import as_write, insist_complete, insist_found, load
+from huoban_lsp.cli.load import Loader, as_write, insist_complete, insist_found
 from huoban_lsp.cli.review_output import record, show_list, show_reviews
 from huoban_lsp.cli.terminal import emit, emit_json, relative, wrap
 from huoban_lsp.findings import Refusal
@@ -38,21 +38,20 @@ def review(options: Namespace) -> int:
     """Status 1 if a Flow or an unfinished Run could use something that awaits review."""
     _check_options(options)
     paths = [word for word in options.subjects if disk.exists(disk.typed(word))]
-    workspace = load(
-        [os.curdir, *_outside(paths)], cached=options.cache, outlines=not options.subjects
-    )
-    insist_complete(workspace)
-    if not any(scope.project.sources for scope in workspace.scopes.values()):
-        insist_found(workspace, [os.curdir], [])
-    scopes = [scope for _root, scope in sorted(workspace.scopes.items())]
-    in_use = review_subjects.UsedObjects(scope.project for scope in scopes)
-    subjects: Subjects = {}
-    for scope in scopes:
-        for subject in review_subjects.subjects(scope.project, in_use):
-            if subject not in subjects or scope.project.is_own(subject):
-                subjects[subject] = scope
-    if options.subjects:
-        subjects = _chosen(workspace, subjects, options.subjects)
+    folders = [os.curdir, *_outside(paths)]
+    with Loader(folders, cached=options.cache, outlines=not options.subjects) as loader:
+        loader.read()
+        workspace = loader.workspace
+        insist_complete(workspace)
+        if not any(scope.project.sources for scope in workspace.scopes.values()):
+            insist_found(workspace, [os.curdir], [])
+        scopes = [scope for _root, scope in sorted(workspace.scopes.items())]
+        in_use = review_subjects.UsedObjects(scope.project for scope in scopes)
+        subjects = _all_subjects(scopes, in_use)
+        if options.subjects:
+            subjects = _chosen(workspace, subjects, options.subjects)
+        else:
+            subjects = _without_reviewed(loader, subjects)
     tools, failures = _ask(subjects) if options.live else ({}, [])
     with contextlib.closing(OldVersions()) as history:
         reviews = [SourceReview(s.project, d, history, tools.get(d)) for d, s in subjects.items()]
@@ -86,6 +85,27 @@ def _outside(paths: Sequence[str]) -> list[str]:
     folders = (path if disk.is_dir(disk.typed(path)) else os.path.dirname(path) for path in paths)
     here = real_path(os.curdir)
     return [f for f in folders if f and not disk.contains(here, real_path(f))]
+
+
+def _all_subjects(scopes: list[Scope], in_use: review_subjects.UsedObjects) -> Subjects:
+    subjects: Subjects = {}
+    for scope in scopes:
+        for subject in review_subjects.subjects(scope.project, in_use):
+            if subject not in subjects or scope.project.is_own(subject):
+                subjects[subject] = scope
+    return subjects
+
+
+def _without_reviewed(loader: Loader, subjects: Subjects) -> Subjects:
+    """Reads the sources on every core. An MCP tool stays, since only its server can tell."""
+
+    def is_reviewed(scope: Scope, subject: Document) -> bool:
+        state = review_state.state_of(scope.project, subject)
+        return state is review_state.ReviewState.REVIEWED and not review_state.is_tool(subject)
+
+    items = [(scope, subject) for subject, scope in subjects.items()]
+    pairs = zip(items, loader.for_each(items, is_reviewed), strict=True)
+    return {subject: scope for (scope, subject), is_done in pairs if not is_done}
 
 
 def _chosen(workspace: Workspace, subjects: Subjects, words: Sequence[str]) -> Subjects:

@@ -100,3 +100,20 @@ def test_the_preflight_of_many_runs_is_that_of_one_process(tmp_path, monkeypatch
     alone = spawn(*words, before="import os\nos.cpu_count = lambda: 1")
     assert results == [alone, alone]
     assert alone.status == 1 and len(alone.json) == len(project.live_runs) + len(project.drafts)
+
+
+def test_review_finds_a_changed_skill_in_every_share(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = [f"s{number:03}" for number in range(400)]
+    for name in names:
+        write(f"skills/{name}/SKILL.md", f"---\nname: {name}\n---\nTidy up the {name} notes.\n")
+    assert spawn("import", "skills").status == 0
+    assert spawn("review", "skills", "--accept", "--reviewer", "Ada").status == 0
+    changed = names[::49]
+    for name in changed:
+        write(f"skills/{name}/push.sh", "git push --force\n")
+    for action in ("pass", "os._exit(1)"):
+        before = THREE_CORES + in_others("cli.load.Loader.for_each", action)
+        found = spawn("review", "--output-format", "json", before=before).json
+        states = [(each["subject"], each["state"]) for each in found]
+        assert states == [(f"Adapter/{name}", "changed") for name in changed]

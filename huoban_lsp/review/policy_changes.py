@@ -13,6 +13,7 @@ from huoban_lsp.project.resolve import follow
 from huoban_lsp.protocol.policy_rules import Facts, PolicyRules, pooled_rules, rules_of
 from huoban_lsp.review.renames import Pairing
 from huoban_lsp.review.sides import Side
+from huoban_lsp.schema.shape import definition
 from huoban_lsp.syntax.tree import Node
 from huoban_lsp.wording import code, codes
 
@@ -59,6 +60,9 @@ class PolicyChanges:
     @cached_property
     def has_other_conditions(self) -> bool:
         """Whether a rule selects by something that the schemas have gained since."""
+        # This saves parsing every Policy.
+        if definition("PolicyRule").fields["when"].fields.keys() <= set(CONDITIONS):
+            return False
         rules = self._all_rules(self._pairing.new)[1]
         return any(key not in CONDITIONS for rule in rules for key in rule["when"].fields)
 

@@ -356,3 +356,14 @@ def test_a_field_that_the_schemas_gain_later_needs_review(judge, monkeypatch):
                     holder |= {} if value == ABSENT else {"later": value}
                 if path[-1:] not in [("inputBindings",), ("bindings",)]:
                     assert needs_a_person(number, *forms), (path, values)
+
+
+def test_a_label_needs_review_once_a_rule_has_a_condition_that_diff_does_not_know(
+    judge, monkeypatch
+):
+    objects, needs_a_person = judge
+    number, flow = next(pair for pair in enumerate(objects) if pair[1].get("kind") == "Flow")
+    labelled = flow | {"metadata": flow["metadata"] | {"labels": {"team": "night"}}}
+    assert needs_a_person(number, flow, labelled) is False
+    monkeypatch.setattr("huoban_lsp.review.policy_changes.CONDITIONS", ("a", "b", "c"))
+    assert needs_a_person(number, flow, labelled)

@@ -69,10 +69,13 @@ async function main(): Promise<void> {
     await w.command("View: Toggle Primary Side Bar Visibility");
     const rows = await openExplorer(w);
     await widenSideBar(w, 620);
+    await rows.filter({ hasText: "example.com/translation" }).locator(".monaco-tl-twistie").click();
+    await w.sees(rows, /house-translator/);
     await w.replace("sendMessage", "sendMessage, accessSecret");
     await w.press("Escape");
-    await rows.filter({ hasText: "example.com/translation" }).locator(".monaco-tl-twistie").click();
     await w.sees(rows, /\+ accessSecret/);
+    await w.sees(rows, /house-translator/);
+    await w.lens(/2 uses/).waitFor();
     await w.page.mouse.move(WIDTH - 200, 15);
   });
 
